@@ -1,0 +1,23 @@
+/* Reads a trace of any known format as a stream of events. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/sink.h"
+
+struct ut_read_options {
+    bool wants_args; /* without it, a reader may save the time of splitting arguments */
+    /* Called now and then, where set. `total` is 0 for a pipe. */
+    void (*progress)(uint64_t done, uint64_t total);
+};
+
+struct ut_read_result {
+    const char *format; /* a static string, for people: "Perfetto", "Mesa CSV" */
+    bool truncated;
+};
+
+/* Writes the events of `path` ("-" is standard input) to `sink`, and leaves the sink open. False,
+ * after a message with the cause and the place, for what cannot be read. */
+bool ut_read_trace(const char *path, const struct ut_read_options *options, struct ut_sink *sink,
+                   struct ut_read_result *result);

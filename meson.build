@@ -1,0 +1,36 @@
+project('utrace', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DUT_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
+  language: 'c',
+)
+
+python = find_program('python3')
+threads = dependency('threads')
+zlib = dependency('zlib', required: get_option('zlib'))
+sysprof = dependency('sysprof-capture-4', required: get_option('sysprof'))
+have_vulkan = cc.has_header('vulkan/vulkan.h', required: get_option('vulkan'))
+add_project_arguments(
+  '-DUT_HAVE_ZLIB=@0@'.format(zlib.found().to_int()),
+  '-DUT_HAVE_SYSPROF=@0@'.format(sysprof.found().to_int()),
+  language: 'c',
+)
+
+public_includes = include_directories('include')
+private_includes = include_directories('include', 'src')
+
+subdir('generator')
+subdir('src')
+if have_vulkan
+  subdir('layer')
+endif
+subdir('cli')
+subdir('examples')
+subdir('bench')

@@ -1,0 +1,26 @@
+/* A trace file being written, safely for the program that hosts it. One thread at a time.
+ *
+ * It raises no signal, never writes through a descriptor that the program has closed and reused,
+ * and gives up on a reader that takes nothing for seconds. The first failure gets one message and
+ * ends the file after the last write that was whole; later writes fail quietly. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct ut_output;
+
+/* Opens `pattern`, in which %p is the process id and %i is `instance`; a name that ends in .gz is
+ * compressed. NULL means standard output. Where a live writer holds the file, the pid is added to
+ * the name. Says why and returns NULL, with errno set, on failure. */
+struct ut_output *ut_output_open(const char *pattern, unsigned instance);
+
+/* Unbuffered: pass large blocks that end where a reader may stop. 0, or a negative errno. */
+int ut_output_write(struct ut_output *output, const void *data, size_t size);
+
+/* The name that was really opened; owned by `output`. */
+const char *ut_output_path(const struct ut_output *output);
+
+/* Frees it; accepts NULL. Returns the first failure, or 0. In a forked child it only lets go of the
+ * parent's file. */
+int ut_output_close(struct ut_output *output);

@@ -1,0 +1,19 @@
+/* Background threads that stay out of the program's way. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define UT_FOREVER UINT64_MAX
+
+/* Starts a joinable thread with all signals blocked. `name` holds 15 bytes. 0, or a negative errno.
+ */
+int ut_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* Sleeps while *word is `expected`, for at most `timeout_ns`. May return early. Keeps errno. */
+void ut_futex_wait(atomic_uint *word, unsigned expected, uint64_t timeout_ns);
+
+/* Wakes every thread of this process that sleeps on `word`. Keeps errno. */
+void ut_futex_wake(atomic_uint *word);

@@ -1,0 +1,23 @@
+/* How retired GPU work joins the capture. Any thread may call these; none blocks on the drain. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/event.h"
+
+/* Starts what the environment asks for, once. Calls `changed`, now and whenever the answer changes,
+ * with whether anything takes GPU events. There is one listener; it must not call back in here. */
+void ut_capture_watch_gpu(void (*changed)(bool wanted));
+
+/* Connects to Perfetto's daemon in the background, if that has not happened yet. With a `suffix`,
+ * which is copied, the data source gpu.renderstages.SUFFIX is offered too. */
+void ut_capture_connect(const char *suffix);
+
+/* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only
+ * kind, name, clock_estimated and uuid are read, and uuid need only be unique in this copy of the
+ * library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */
+void ut_capture_write(const struct ut_event *event);
+
+/* Counts events that never got as far as ut_capture_write(), and says so once on standard error. */
+void ut_capture_count_dropped(uint64_t count);

@@ -1,0 +1,41 @@
+/* Where events go: a file, a daemon, statistics. One thread at a time calls a sink. */
+#pragma once
+
+#include <stdint.h>
+
+#include "model/event.h"
+
+/* A sink embeds this, and finds itself with UT_CONTAINER_OF(). */
+struct ut_sink {
+    /* Never fails: a sink counts what it cannot take, and reports its first failure itself. */
+    void (*write)(struct ut_sink *sink, const struct ut_event *event);
+
+    /* Passes on what it holds. 0, or a negative errno. */
+    int (*flush)(struct ut_sink *sink);
+
+    /* Flushes and frees the sink. Scopes still open end at `end_ns`, or stay unfinished where that
+     * is UT_LEAVE_OPEN. 0, or the first failure as a negative errno. */
+    int (*close)(struct ut_sink *sink, uint64_t end_ns);
+};
+
+#define UT_LEAVE_OPEN 0
+
+/* What a sink asks to get. Queues are the GPU's; LOSS goes to everyone; the rest is the CPU's. */
+enum ut_domain {
+    UT_DOMAIN_CPU = 1 << 0,
+    UT_DOMAIN_GPU = 1 << 1,
+    UT_DOMAIN_ALL = UT_DOMAIN_CPU | UT_DOMAIN_GPU,
+};
+
+/* How a transport whose recordings come and go reaches the drain. Any thread may call these, but
+ * not from inside a sink's callback. */
+struct ut_sink_host {
+    /* From now on the drain calls `sink` with the events of `domains`. 0, or a negative errno. */
+    int (*attach)(struct ut_sink *sink, unsigned domains);
+
+    /* Hands every event made so far to the sinks, then flushes them. */
+    void (*flush)(void);
+
+    /* Hands every event made so far to the sinks, then forgets this one. The caller closes it. */
+    void (*detach)(struct ut_sink *sink);
+};
