@@ -1,0 +1,21 @@
+cli_sources = files('main.c', 'options.c')
+
+# Recording
+
+# Reading
+
+# Reporting
+
+cli_includes = include_directories('.')
+cli_dependencies = [
+  utrace_internal_dep,
+  dependency('yajl'),
+  dependency('zlib'),
+  cc.find_library('m'),
+]
+
+utrace = executable('utrace', cli_sources,
+  include_directories: cli_includes,
+  dependencies: cli_dependencies,
+  install: true,
+)

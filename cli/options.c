@@ -1,0 +1,67 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands.h"
+
+static char invocation[32] = "utrace";
+
+void ut_options_begin(const char *command)
+{
+    snprintf(invocation, sizeof(invocation), command ? "utrace %s" : "utrace", command);
+    optind = 0;
+}
+
+static void point_to_help(void)
+{
+    fprintf(stderr, "Try '%s --help'.\n", invocation);
+}
+
+int ut_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    argv[0] = invocation; /* getopt_long() starts its messages with it */
+    int option = getopt_long(argc, argv, letters, options, NULL);
+    if (option == '?')
+        point_to_help();
+    return option;
+}
+
+int ut_usage_error(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "utrace: %s\n", message);
+    point_to_help();
+    return UT_EXIT_USAGE;
+}
+
+bool ut_option_integer(const char *option, const char *text, uint64_t min, uint64_t max,
+                       uint64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    if (isdigit((unsigned char)text[0]) && !*end && !errno && *value >= min && *value <= max)
+        return true;
+    ut_usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, min,
+                   max, text);
+    return false;
+}
+
+bool ut_option_real(const char *option, const char *text, double min, double max, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && !*end && *value >= min && *value <= max)
+        return true;
+    ut_usage_error("%s takes a number from %g to %g, not '%s'", option, min, max, text);
+    return false;
+}
