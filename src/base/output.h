@@ -15,6 +15,16 @@ struct ut_output;
  * the name. Says why and returns NULL, with errno set, on failure. */
 struct ut_output *ut_output_open(const char *pattern, unsigned instance);
 
+enum ut_output_flags {
+    /* Adds the pid even where no live writer holds the file: for a forked child. */
+    UT_OUTPUT_BESIDE = 1 << 0,
+    /* Leaves an earlier file as it is, and makes no new one, unless something gets written. */
+    UT_OUTPUT_KEEP_UNTIL_WRITTEN = 1 << 1,
+};
+
+/* The same, with flags. */
+struct ut_output *ut_output_open_with(const char *pattern, unsigned instance, unsigned flags);
+
 /* Unbuffered: pass large blocks that end where a reader may stop. 0, or a negative errno. */
 int ut_output_write(struct ut_output *output, const void *data, size_t size);
 

@@ -78,6 +78,7 @@ struct ut_event {
     uint64_t time_ns; /* boot time; from a Mesa print format, the GPU's own */
     struct ut_name name;
     struct ut_name format; /* what `name` was formatted from; empty for a plain name */
+    const char *group;     /* of a thread's BEGIN or INSTANT: its project's name; NULL for ours */
     uint64_t duration_ns;
     uint64_t flow_id;       /* links scopes; unique across processes; 0 for none */
     uint64_t submission_id; /* links a submit to its GPU work; 0 for none */

@@ -1,0 +1,98 @@
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+enum {
+    HIGH_NUMBER = 200
+};
+
+bool ut_descriptor_adopt(struct ut_descriptor *descriptor, int fd)
+{
+    descriptor->fd = -1;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_NUMBER);
+    if (moved >= 0) {
+        close(fd);
+        fd = moved;
+    }
+    *descriptor = (struct ut_descriptor){fd, status.st_dev, status.st_ino, S_ISREG(status.st_mode)};
+    return true;
+}
+
+bool ut_descriptor_is_ours(const struct ut_descriptor *descriptor)
+{
+    struct stat status;
+    return descriptor->fd >= 0 && fstat(descriptor->fd, &status) == 0 &&
+           status.st_dev == descriptor->device && status.st_ino == descriptor->inode;
+}
+
+void ut_descriptor_close(struct ut_descriptor *descriptor)
+{
+    if (ut_descriptor_is_ours(descriptor))
+        close(descriptor->fd);
+    descriptor->fd = -1;
+}
+
+static ssize_t write_some(int fd, const char *data, size_t size, int patience_ms)
+{
+    if (patience_ms == UT_NEVER_WAITS)
+        return write(fd, data, size);
+
+    int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, patience_ms);
+    if (ready == 0)
+        errno = ETIMEDOUT;
+    /* A pipe that is ready takes this much without blocking, whatever its flags are. */
+    return ready > 0 ? write(fd, data, UT_MIN(size, PIPE_BUF)) : -1;
+}
+
+static int write_all(int fd, const char *data, size_t size, int patience_ms)
+{
+    while (size > 0) {
+        ssize_t written = write_some(fd, data, size, patience_ms);
+        if (written >= 0) {
+            data += written;
+            size -= (size_t)written;
+        } else if (errno != EINTR && errno != EAGAIN) {
+            return -errno;
+        }
+    }
+    return 0;
+}
+
+/* Takes back the signal that our write raised, unless one was waiting for the program already. */
+static void swallow(int signal_number, const sigset_t *pending_before)
+{
+    if (sigismember(pending_before, signal_number))
+        return;
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal_number);
+    sigtimedwait(&one, NULL, &(struct timespec){0});
+}
+
+int ut_write_quietly(int fd, const void *data, size_t size, int patience_ms)
+{
+    sigset_t quiet, mask, pending;
+    sigemptyset(&quiet);
+    sigaddset(&quiet, SIGPIPE);
+    sigaddset(&quiet, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &quiet, &mask);
+    sigpending(&pending);
+
+    int result = write_all(fd, data, size, patience_ms);
+    if (result == -EPIPE || result == -EFBIG)
+        swallow(result == -EPIPE ? SIGPIPE : SIGXFSZ, &pending);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return result;
+}

@@ -1,0 +1,116 @@
+#include "base/settings.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/keep_errno.h"
+#include "base/log.h"
+#include "base/text.h"
+
+enum {
+    DEFAULT_BUFFER_MB = 64,
+    MAX_BUFFER_MB = 1024,
+    MAX_RECORDER_NAME = 100
+};
+
+/* In the order of enum ut_word's bits. */
+static const char *const word_names[] = {"print",   "print_csv", "print_json", "ranges",
+                                         "markers", "indirects", "perfetto",   "gpuvis"};
+
+static struct ut_settings ours, with_mesa;
+
+static const char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* The program may change its environment later, so a value is copied. */
+static const char *copy_variable(const char *name, char *copy, size_t size)
+{
+    const char *value = variable(name);
+    if (value && (size_t)snprintf(copy, size, "%s", value) >= size) {
+        ut_log("%s is longer than %zu bytes, and is ignored", name, size - 1);
+        return NULL;
+    }
+    return value ? copy : NULL;
+}
+
+static void warn_of_word(const char *name, struct ut_text word)
+{
+    char valid[128];
+    size_t size = 0;
+    for (size_t i = 0; i < UT_COUNT(word_names); i++)
+        size += (size_t)snprintf(valid + size, sizeof(valid) - size, ", %s", word_names[i]);
+    ut_log("%s: unknown word \"%.*s\"; the valid ones are%s", name, (int)word.size, word.data,
+           valid + 1);
+}
+
+static uint32_t read_words(const char *name)
+{
+    static const char separators[] = ", \t\r\n";
+    uint32_t words = 0;
+    for (const char *at = variable(name); at && *(at += strspn(at, separators));) {
+        struct ut_text word = {at, strcspn(at, separators)};
+        size_t index = 0;
+        while (index < UT_COUNT(word_names) && !ut_text_equal(word, ut_text_of(word_names[index])))
+            index++;
+        if (index < UT_COUNT(word_names))
+            words |= 1u << index;
+        else
+            warn_of_word(name, word);
+        at += word.size;
+    }
+    return words;
+}
+
+static size_t read_buffer_mb(void)
+{
+    const char *value = variable("UTRACE_BUFFER_MB");
+    if (!value)
+        return DEFAULT_BUFFER_MB;
+    char *end;
+    long megabytes = strtol(value, &end, 10);
+    if (*end == '\0' && megabytes >= 1 && megabytes <= MAX_BUFFER_MB)
+        return (size_t)megabytes;
+    ut_log("UTRACE_BUFFER_MB: \"%s\" is not a whole number from 1 to %d; using %d", value,
+           MAX_BUFFER_MB, DEFAULT_BUFFER_MB);
+    return DEFAULT_BUFFER_MB;
+}
+
+static void read_ours(void)
+{
+    UT_KEEP_ERRNO;
+    static char print_path[PATH_MAX], pftrace_path[PATH_MAX], recorder[MAX_RECORDER_NAME];
+    ours.words = read_words("UTRACE");
+    ours.print_path = copy_variable("UTRACE_FILE", print_path, sizeof(print_path));
+    ours.pftrace_path = copy_variable("UTRACE_PFTRACE", pftrace_path, sizeof(pftrace_path));
+    ours.recorder_name = copy_variable("UTRACE_RECORDER", recorder, sizeof(recorder));
+    ours.buffer_size = read_buffer_mb() << 20;
+}
+
+static void read_with_mesa(void)
+{
+    static char print_path[PATH_MAX];
+    with_mesa = *ut_settings();
+    if (!variable("UTRACE"))
+        with_mesa.words = read_words("MESA_GPU_TRACES");
+    if (!with_mesa.print_path)
+        with_mesa.print_path = copy_variable("MESA_GPU_TRACEFILE", print_path, sizeof(print_path));
+}
+
+const struct ut_settings *ut_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_ours);
+    return &ours;
+}
+
+const struct ut_settings *ut_settings_with_mesa(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_with_mesa);
+    return &with_mesa;
+}
