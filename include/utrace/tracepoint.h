@@ -1,0 +1,108 @@
+/* What generated code is made of: the description of a tracepoint, and the calls that record and
+ * print one. Programs write a definition file (docs/tracepoints.md) and rarely need this header. */
+#ifndef UTRACE_TRACEPOINT_H
+#define UTRACE_TRACEPOINT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <utrace/api.h>
+
+U_TRACE_BEGIN_DECLS
+
+struct u_trace;
+struct u_trace_address;
+struct u_trace_field_printer;
+struct u_tracepoint_cache;
+
+/* A longer variable-length string is cut here, and U_TRACE_CUT_MARK follows it. */
+#define U_TRACE_MAX_STRING 65536
+#define U_TRACE_CUT_MARK "...[cut]"
+
+enum u_tracepoint_type {
+    u_tracepoint_type_marker, /* an instant */
+    u_tracepoint_type_begin_range,
+    u_tracepoint_type_end_range,
+};
+
+enum u_tracepoint_field_flags {
+    U_TRACE_FIELD_NAMES_RANGE = 1 << 0,  /* its value, unless empty, is shown as the range's name */
+    U_TRACE_FIELD_GROUPS = 1 << 1,       /* `ranges` keeps its values apart */
+    U_TRACE_FIELD_UNSTRUCTURED = 1 << 2, /* free text, and the tracepoint's only field */
+};
+
+struct u_tracepoint_field {
+    const char *name;
+    const char *format; /* printf's */
+    uint32_t flags;     /* enum u_tracepoint_field_flags */
+};
+
+/* Constant, and outlives every event of it. One written by hand needs only a name. */
+struct u_tracepoint {
+    const char *name;
+    uint32_t payload_sz;  /* bytes, without variable-length strings; alignment is at most 8 */
+    uint32_t indirect_sz; /* bytes of all indirect arguments, which lie back to back */
+    uint32_t flags;       /* passed to the driver's timestamp callbacks */
+    uint16_t tp_idx;      /* its place in the definition file */
+
+    /* For descriptors written by hand. What `print` writes is the event's text in every output;
+     * `print_json` is never called. */
+    void (*print)(FILE *out, const void *payload, const void *indirect);
+    void (*print_json)(FILE *out, const void *payload, const void *indirect);
+
+    /* The driver's own Perfetto output, or NULL. Called on the context's thread. */
+    void (*perfetto)(void *pctx, uint64_t ts_ns, uint16_t tp_idx, const void *flush_data,
+                     const void *payload, const void *indirect);
+
+    enum u_tracepoint_type type;
+    /* What timelines call it; NULL means `name`. */
+    const char *range_name;
+    /* For an end, the start that it closes. */
+    const struct u_tracepoint *begin;
+
+    uint32_t field_count;
+    const struct u_tracepoint_field *fields;
+    /* Calls u_trace_print_field() once for each field, in order, on the context's thread. */
+    void (*print_fields)(struct u_trace_field_printer *printer, const void *payload,
+                         const void *indirect);
+    /* Points to a static pointer, NULL at first, where the library keeps the parsed formats. */
+    struct u_tracepoint_cache **cache;
+};
+
+/* Records an event in `ut`, and returns room for its payload, 8-byte aligned and not cleared, to be
+ * filled before the next call on `ut`. NULL where the event was dropped. One thread for each `ut`.
+ */
+U_TRACE_API void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp);
+
+/* The same, with `variable_sz` more bytes of payload, and with indirect arguments. The arrays are
+ * borrowed for the call. */
+U_TRACE_API void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *tp,
+                                  unsigned variable_sz, unsigned n_indirects,
+                                  const struct u_trace_address *addresses, const uint8_t *sizes);
+
+/* Gives the next field its value. Only for `print_fields`; `format` is that field's. */
+U_TRACE_API void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The toggles of one definition file. */
+struct u_trace_toggles {
+    const char *variable;     /* the environment variable */
+    const char *const *names; /* names[i] is bit i */
+    uint32_t count;
+    uint64_t defaults;
+    uint64_t *enabled; /* read and written atomically */
+    bool configured;   /* the library's; false at first */
+};
+
+/* Applies the environment variable, the first time that it is called. Thread safe. */
+U_TRACE_API void u_trace_toggles_configure(struct u_trace_toggles *toggles);
+
+/* Applies `words`, such as "-all,+draw", after the environment variable and earlier calls. Names
+ * an unknown word on standard error, applies the rest and returns false. Thread safe. */
+U_TRACE_API bool u_trace_toggles_set(struct u_trace_toggles *toggles, const char *words);
+
+U_TRACE_END_DECLS
+
+#endif
