@@ -1,0 +1,54 @@
+/* What the layer needs beyond <utrace/vulkan.h>, as it traces a program that it does not know.
+ * Threading is as there, and every `ut` comes from u_trace_vk_attach().
+ *
+ * Tracepoints are safe anywhere. Where Vulkan forbids a timestamp, an end_of_pipe event takes the
+ * time of the timestamp before it, and any other that of the next one. Where a whole recording
+ * cannot hold timestamps, its trace is mute and a primary is timed from outside, by `enclose`. */
+#pragma once
+
+#include <utrace/vulkan.h>
+
+struct ut_vk_interposer {
+    PFN_vkGetDeviceProcAddr get_device_proc_addr; /* the next layer's */
+
+    /* The loader's pfnSetDeviceLoaderData, for the back end's own command buffers. */
+    VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object);
+
+    /* Called inside a submit, for each primary whose trace was mute or that was recorded while
+     * nothing was traced. Tracepoints on `ut`, with a NULL `cs`, take the time at which the command
+     * buffer starts or, with end_of_pipe, ends. `owner` is from ut_vk_set_owner(). May be NULL. */
+    void (*enclose)(struct u_trace *ut, void *owner);
+};
+
+/* u_trace_vk_device_create(), for a caller that reports every action with ut_vk_before_action(). */
+struct u_trace_vk_device *ut_vk_device_create(const struct u_trace_vk_device_params *params,
+                                              const struct ut_vk_interposer *interposer);
+
+void ut_vk_set_owner(struct u_trace *ut, void *owner);
+
+/* The debug names for hang reports and the track. `name` is copied, and may be NULL. */
+void ut_vk_name_commands(struct u_trace *ut, const char *name);
+void ut_vk_name_queue(struct u_trace_vk_queue *queue, const char *name);
+
+/* Lets go of the recording when a command buffer is reset. Optional: it only returns memory. */
+void ut_vk_reset(struct u_trace *ut);
+
+/* A command buffer may start by resuming a pass, so its timestamps are held back until this call.
+ * Make it before every action or synchronisation command outside a pass, traced or not, and before
+ * beginning a pass that does not resume. Cheap, and harmless anywhere else but before a resume. */
+void ut_vk_before_action(struct u_trace *ut);
+
+/* Call before vkCmdEndRendering: it is the last chance to time a pass that suspends. */
+void ut_vk_before_leaving_pass(struct u_trace *ut);
+
+/* No timestamp is written between these. Pause before per-tile execution begins, and unpause after
+ * it ends; pause before the end of a performance query that spans the command buffer. */
+void ut_vk_pause(struct u_trace *ut);
+void ut_vk_unpause(struct u_trace *ut);
+
+/* For events between submits, such as queue labels, with a NULL `cs`. With end_of_pipe they take
+ * the time at which the last traced work ended, and otherwise that at which the next starts. */
+struct u_trace *ut_vk_queue_trace(struct u_trace_vk_queue *queue);
+
+/* The number of the frame that is being built, from 0. Thread safe. */
+uint32_t ut_vk_frame(const struct u_trace_vk_device *device);
