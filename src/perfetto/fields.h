@@ -1,0 +1,173 @@
+/* Field numbers and values of Perfetto's trace format, and the names that utrace gives a meaning
+ * to. docs/trace-format.md says how events map onto them. */
+#pragma once
+
+enum ut_trace_field {
+    UT_TRACE_PACKET = 1,
+};
+
+enum ut_packet_field {
+    UT_PACKET_CLOCK_SNAPSHOT = 6,
+    UT_PACKET_TIMESTAMP = 8,
+    UT_PACKET_SEQUENCE_ID = 10,
+    UT_PACKET_TRACK_EVENT = 11,
+    UT_PACKET_INTERNED_DATA = 12,
+    UT_PACKET_SEQUENCE_FLAGS = 13,
+    UT_PACKET_PREVIOUS_DROPPED = 42,
+    UT_PACKET_COMPRESSED = 50,
+    UT_PACKET_RENDER_STAGE = 53,
+    UT_PACKET_CLOCK_ID = 58,
+    UT_PACKET_DEFAULTS = 59,
+    UT_PACKET_TRACK_DESCRIPTOR = 60,
+    UT_PACKET_TRUSTED_PID = 79,
+    UT_PACKET_FIRST_ON_SEQUENCE = 87,
+};
+
+enum ut_sequence_flag {
+    UT_SEQUENCE_STATE_CLEARED = 1,
+    UT_SEQUENCE_NEEDS_STATE = 2,
+};
+
+enum ut_defaults_field {
+    UT_DEFAULTS_TRACK_EVENT = 11, /* holds UT_TRACK_EVENT_TRACK_UUID */
+    UT_DEFAULTS_CLOCK_ID = 58,
+};
+
+enum ut_snapshot_field {
+    UT_SNAPSHOT_CLOCK = 1,
+    UT_SNAPSHOT_PRIMARY_CLOCK = 2,
+};
+
+enum ut_clock_field {
+    UT_CLOCK_ID = 1,
+    UT_CLOCK_TIMESTAMP = 2,
+    UT_CLOCK_IS_INCREMENTAL = 3,
+    UT_CLOCK_UNIT_NS = 4,
+};
+
+enum ut_clock_id {
+    UT_CLOCK_ID_REALTIME = 1,
+    UT_CLOCK_ID_MONOTONIC = 3,
+    UT_CLOCK_ID_BOOT = 6,
+    UT_CLOCK_ID_FIRST_OF_SEQUENCE = 64,
+    UT_CLOCK_ID_LAST_OF_SEQUENCE = 127,
+};
+
+enum ut_descriptor_field {
+    UT_DESCRIPTOR_UUID = 1,
+    UT_DESCRIPTOR_NAME = 2,
+    UT_DESCRIPTOR_PROCESS = 3,
+    UT_DESCRIPTOR_THREAD = 4,
+    UT_DESCRIPTOR_PARENT_UUID = 5,
+    UT_DESCRIPTOR_COUNTER = 8,
+    UT_DESCRIPTOR_STATIC_NAME = 10,
+};
+
+enum ut_process_field {
+    UT_PROCESS_PID = 1,
+    UT_PROCESS_NAME = 6,
+};
+
+enum ut_thread_field {
+    UT_THREAD_PID = 1,
+    UT_THREAD_TID = 2,
+    UT_THREAD_NAME = 5,
+};
+
+enum ut_track_event_field {
+    UT_TRACK_EVENT_CATEGORY_IID = 3,
+    UT_TRACK_EVENT_ANNOTATION = 4,
+    UT_TRACK_EVENT_TYPE = 9,
+    UT_TRACK_EVENT_NAME_IID = 10,
+    UT_TRACK_EVENT_TRACK_UUID = 11,
+    UT_TRACK_EVENT_CATEGORY = 22,
+    UT_TRACK_EVENT_NAME = 23,
+    UT_TRACK_EVENT_COUNTER_INT = 30,
+    UT_TRACK_EVENT_COUNTER_DOUBLE = 44,
+    UT_TRACK_EVENT_FLOW_ID = 47,
+    UT_TRACK_EVENT_TERMINATING_FLOW_ID = 48,
+};
+
+enum ut_track_event_type {
+    UT_TYPE_BEGIN = 1,
+    UT_TYPE_END = 2,
+    UT_TYPE_INSTANT = 3,
+    UT_TYPE_COUNTER = 4,
+};
+
+enum ut_annotation_field {
+    UT_ANNOTATION_NAME_IID = 1,
+    UT_ANNOTATION_BOOL = 2,
+    UT_ANNOTATION_UINT = 3,
+    UT_ANNOTATION_INT = 4,
+    UT_ANNOTATION_DOUBLE = 5,
+    UT_ANNOTATION_STRING = 6,
+    UT_ANNOTATION_POINTER = 7,
+    UT_ANNOTATION_NAME = 10,
+    UT_ANNOTATION_STRING_IID = 17,
+};
+
+/* The tables of InternedData. */
+enum ut_interned_field {
+    UT_INTERNED_CATEGORY = 1,
+    UT_INTERNED_EVENT_NAME = 2,
+    UT_INTERNED_ANNOTATION_NAME = 3,
+    UT_INTERNED_GRAPHICS_CONTEXT = 23,
+    UT_INTERNED_GPU_SPECIFICATION = 24,
+    UT_INTERNED_ANNOTATION_STRING = 29,
+};
+
+/* An entry of one of those tables. */
+enum ut_entry_field {
+    UT_ENTRY_IID = 1,
+    UT_ENTRY_TEXT = 2,
+    UT_ENTRY_CONTEXT_PID = 2,
+    UT_ENTRY_SPECIFICATION_DESCRIPTION = 3,
+};
+
+enum ut_stage_field {
+    UT_STAGE_EVENT_ID = 1,
+    UT_STAGE_DURATION = 2,
+    UT_STAGE_QUEUE_INDEX = 3,
+    UT_STAGE_STAGE_INDEX = 4,
+    UT_STAGE_CONTEXT = 5,
+    UT_STAGE_EXTRA = 6,
+    UT_STAGE_SPECIFICATIONS = 7,
+    UT_STAGE_SUBMISSION_ID = 10,
+    UT_STAGE_GPU_ID = 11,
+    UT_STAGE_QUEUE_IID = 13,
+    UT_STAGE_STAGE_IID = 14,
+};
+
+enum ut_extra_field {
+    UT_EXTRA_NAME = 1,
+    UT_EXTRA_VALUE = 2,
+};
+
+/* What UT_STAGE_QUEUE_INDEX and UT_STAGE_STAGE_INDEX of older writers point into. */
+enum ut_specifications_field {
+    UT_SPECIFICATIONS_QUEUE = 2,
+    UT_SPECIFICATIONS_STAGE = 3,
+    UT_SPECIFICATION_NAME = 1, /* inside either */
+};
+
+#define UT_CATEGORY "utrace"
+#define UT_CATEGORY_VERSION_PREFIX "utrace.format."
+#define UT_CATEGORY_VERSION UT_CATEGORY_VERSION_PREFIX "1"
+
+/* The categories of marks: instants that utrace makes itself. */
+#define UT_MARK_FRAME "utrace.frame"
+#define UT_MARK_LOSS "utrace.loss"
+#define UT_MARK_UNMATCHED "utrace.unmatched"
+#define UT_MARK_HANG "utrace.hang"
+#define UT_MARK_ESTIMATED_CLOCK "utrace.estimated_clock"
+
+/* Annotations of track events. */
+#define UT_KEY_FORMAT "name_format"
+#define UT_KEY_SUBMISSION "submission_id"
+#define UT_KEY_FRAME "frame"
+#define UT_KEY_COUNT "count"
+
+/* Extra data of render stages. */
+#define UT_KEY_STAGE_DEPTH "utrace.depth"
+#define UT_KEY_STAGE_FRAME "utrace.frame"
