@@ -26,11 +26,13 @@ add_project_arguments(
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'src')
 
+subdir('include')
 subdir('generator')
 subdir('src')
 if have_vulkan
   subdir('layer')
 endif
 subdir('cli')
+subdir('packaging')
 subdir('examples')
 subdir('bench')

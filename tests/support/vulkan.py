@@ -1,0 +1,40 @@
+"""Selects one of the software Vulkan drivers."""
+import platform
+from pathlib import Path
+
+import pytest
+
+from .paths import CACHE
+
+
+def new_stack_dir():
+    """conda-forge's current headers, loader, lavapipe and validation layer."""
+    folder = CACHE / "vulkan-stack"
+    if not (folder / "include").exists():
+        pytest.skip("needs conda-forge's Vulkan stack: install micromamba, run scripts/get-vulkan")
+    return folder
+
+
+def driver_env(folder, *names):
+    manifests = [Path(folder, name) for name in names if Path(folder, name).exists()]
+    if not manifests:
+        pytest.skip(f"needs the Vulkan driver {folder}/{names[0]}; run scripts/setup")
+    # Mesa's device selection layer would look for a display server.
+    return {"VK_ICD_FILENAMES": str(manifests[0]), "NODEVICE_SELECT": "1"}
+
+
+def lavapipe_env(share):
+    return driver_env(share / "vulkan/icd.d", f"lvp_icd.{platform.machine()}.json", "lvp_icd.json")
+
+
+def vulkan_env(stack="debian"):
+    """The variables that select a driver: "debian" or "new" for lavapipe, or "swiftshader".
+    VK_LAYER_KHRONOS_validation can be enabled on each."""
+    if stack == "swiftshader":
+        return driver_env("/usr/lib/chromium", "vk_swiftshader_icd.json")
+    if stack == "debian":
+        return lavapipe_env(Path("/usr/share"))
+    assert stack == "new", f"unknown Vulkan stack {stack!r}"
+    folder = new_stack_dir()
+    return {**lavapipe_env(folder / "share"), "LD_LIBRARY_PATH": str(folder / "lib"),
+            "XDG_DATA_DIRS": str(folder / "share")}
