@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <utrace/api.h>
 
@@ -59,7 +60,8 @@ struct u_tracepoint {
     enum u_tracepoint_type type;
     /* What timelines call it; NULL means `name`. */
     const char *range_name;
-    /* For an end, the start that it closes. */
+    /* For an end, the start that it closes; NULL means the innermost open range. For a start, an
+     * earlier start of the same range, which stands for it, or NULL. */
     const struct u_tracepoint *begin;
 
     uint32_t field_count;
@@ -85,6 +87,38 @@ U_TRACE_API void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_t
 /* Gives the next field its value. Only for `print_fields`; `format` is that field's. */
 U_TRACE_API void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The bytes that a payload needs for a string of at most `length` characters. */
+static inline size_t u_trace_string_room(size_t length)
+{
+    return length > U_TRACE_MAX_STRING ? U_TRACE_MAX_STRING + sizeof(U_TRACE_CUT_MARK) : length + 1;
+}
+
+/* How many of them to copy: one more than is kept shows whether the string goes on. */
+static inline size_t u_trace_string_read_size(size_t length)
+{
+    return length > U_TRACE_MAX_STRING ? U_TRACE_MAX_STRING + 1 : length;
+}
+
+/* Terminates the copy, and marks it where it was cut. */
+static inline void u_trace_string_end(char *copy, size_t length)
+{
+    if (length <= U_TRACE_MAX_STRING)
+        copy[length] = '\0';
+    else if (!memchr(copy, '\0', U_TRACE_MAX_STRING + 1))
+        memcpy(copy + U_TRACE_MAX_STRING, U_TRACE_CUT_MARK, sizeof(U_TRACE_CUT_MARK));
+}
+
+/* Copies and terminates. `string` may be shorter than `length`, or unterminated; NULL is empty. */
+static inline void u_trace_string_copy(char *copy, const char *string, size_t length)
+{
+    if (string) {
+        strncpy(copy, string, u_trace_string_read_size(length));
+        u_trace_string_end(copy, length);
+    } else {
+        copy[0] = '\0';
+    }
+}
 
 /* The toggles of one definition file. */
 struct u_trace_toggles {

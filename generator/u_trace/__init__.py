@@ -1,0 +1,17 @@
+"""Turns tracepoint definitions into C. See docs/tracepoints.md."""
+from .definitions import (ForwardDecl, Header, HeaderScope, Tracepoint, TracepointArg,
+                          TracepointArgStruct)
+from .errors import DefinitionError
+from .generate import utrace_generate, utrace_generate_perfetto_utils
+
+__all__ = [
+    "DefinitionError",
+    "ForwardDecl",
+    "Header",
+    "HeaderScope",
+    "Tracepoint",
+    "TracepointArg",
+    "TracepointArgStruct",
+    "utrace_generate",
+    "utrace_generate_perfetto_utils",
+]

@@ -1,0 +1,139 @@
+"""What a definition file declares. Creating an object registers it, as Mesa's files expect."""
+from __future__ import annotations
+
+import enum
+from typing import Sequence, TypeVar
+
+from .errors import Origin, reject_keywords
+
+Item = TypeVar("Item")
+
+HEADERS: list[Header] = []
+FORWARD_DECLS: list[ForwardDecl] = []
+TRACEPOINTS: list[Tracepoint] = []
+
+
+class HeaderScope(enum.IntFlag):
+    """Which generated files include a header."""
+
+    HEADER = 1
+    SOURCE = 2
+    PERFETTO = 4
+
+
+class Header:
+    """An #include in the generated files."""
+
+    def __init__(self, hdr: str, scope: HeaderScope = HeaderScope.HEADER,
+                 **unknown: object) -> None:
+        reject_keywords(unknown, Header, Origin(), f"Header '{hdr}'")
+        self.hdr = hdr
+        self.scope = scope
+        HEADERS.append(self)
+
+
+class ForwardDecl:
+    """A declaration, without its semicolon, at the top of the generated header."""
+
+    def __init__(self, decl: str, **unknown: object) -> None:
+        reject_keywords(unknown, ForwardDecl, Origin(), f"ForwardDecl '{decl}'")
+        self.decl = decl
+        FORWARD_DECLS.append(self)
+
+
+class TracepointArg:
+    """A parameter or a stored field. It is checked with each tracepoint that uses it."""
+
+    def __init__(self, type: str, var: str, c_format: str | None = None, name: str | None = None,
+                 to_prim_type: str | None = None, length_arg: str | int | None = None,
+                 copy_func: str | None = None, is_indirect: bool = False,
+                 perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
+                 names_range: bool = False, **unknown: object) -> None:
+        self.type = type
+        self.var = var
+        self.c_format = c_format
+        self.name = var if name is None else name
+        self.to_prim_type = to_prim_type
+        self.length_arg = length_arg
+        self.copy_func = copy_func
+        self.is_indirect = is_indirect
+        self.perfetto_field = perfetto_field
+        self.fuzzy_hash = fuzzy_hash
+        self.names_range = names_range
+        self.fields: Sequence[str] = []
+        self.unknown = unknown
+        self.origin = Origin()
+
+    @property
+    def is_string(self) -> bool:
+        return self.type == "str"
+
+    @property
+    def is_variable_string(self) -> bool:
+        return self.is_string and not str(self.length_arg).strip().isdigit()
+
+
+class TracepointArgStruct(TracepointArg):
+    """An argument whose members, `fields`, are the arguments of its `c_format`."""
+
+    def __init__(self, type: str, var: str, c_format: str | None = None, name: str | None = None,
+                 to_prim_type: str | None = None, length_arg: str | int | None = None,
+                 copy_func: str | None = None, is_indirect: bool = False,
+                 perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
+                 names_range: bool = False, fields: Sequence[str] = (), **unknown: object) -> None:
+        super().__init__(type, var, c_format, name, to_prim_type, length_arg, copy_func,
+                         is_indirect, perfetto_field, fuzzy_hash, names_range, **unknown)
+        self.fields = fields
+
+
+class Tracepoint:
+    """An event, which the program records by calling trace_NAME()."""
+
+    def __init__(self, name: str, args: Sequence[TracepointArg] | None = (),
+                 toggle_name: str | None = None, tp_struct: Sequence[TracepointArg] | None = None,
+                 tp_print: Sequence[str] | None = None, tp_perfetto: str | None = None,
+                 tp_markers: str | None = None, tp_flags: Sequence[str] | None = (),
+                 need_cs_param: bool = True, tp_type: str | None = None, end_of_pipe: bool = False,
+                 **unknown: object) -> None:
+        self.origin = Origin()
+        reject_keywords(unknown, Tracepoint, self.origin, f"tracepoint '{name}'")
+        self.name = name
+        self.args = _snapshot(args)
+        self.toggle_name = toggle_name
+        self.tp_struct = _snapshot(tp_struct)
+        self.tp_print = _snapshot(tp_print)
+        self.tp_perfetto = tp_perfetto
+        self.tp_markers = tp_markers
+        self.tp_flags = _snapshot(tp_flags)
+        self.need_cs_param = need_cs_param
+        self.tp_type = tp_type
+        self.end_of_pipe = end_of_pipe
+        TRACEPOINTS.append(self)
+
+    @property
+    def formatted_args(self) -> list[TracepointArg]:
+        """In older files tp_struct repeats an argument; that entry then stands for it."""
+        repeated = {entry.name for entry in self.tp_struct}
+        return [arg for arg in self.args if arg.c_format is not None and arg.name not in repeated]
+
+    @property
+    def stored(self) -> list[TracepointArg]:
+        """The payload's fields, in the order in which they are filled."""
+        return [*self.tp_struct, *(arg for arg in self.formatted_args if not arg.is_indirect)]
+
+    @property
+    def printed(self) -> list[TracepointArg]:
+        return [*self.formatted_args, *(arg for arg in self.tp_struct if arg.c_format is not None)]
+
+    @property
+    def indirects(self) -> list[TracepointArg]:
+        return [arg for arg in self.args if arg.is_indirect]
+
+    @property
+    def variable_strings(self) -> list[TracepointArg]:
+        return [arg for arg in self.stored if arg.is_variable_string]
+
+
+def _snapshot(items: Sequence[Item] | None) -> Sequence[Item]:
+    """Files reuse and extend their lists. Anything but a list is left for the checks to name."""
+    return list(items) if isinstance(items, list) else items or []

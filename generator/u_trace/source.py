@@ -1,0 +1,232 @@
+"""The generated source, valid as C and C++: descriptors, and the code that records and prints."""
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from .definitions import HeaderScope, Tracepoint, TracepointArg
+from .expressions import (BANNER, function, includes, indent, indirect_size, load_indirects,
+                          printed_values, resolve_strings)
+from .ranges import Role, assign_roles, label_of
+from .unit import Unit
+
+
+class _Field(NamedTuple):
+    name: str
+    format: str
+    values: list[str]
+    flags: str
+
+
+def render_source(unit: Unit) -> str:
+    lines = [BANNER, f'#include "{unit.header_name}"', "",
+             "#include <assert.h>", "#include <stdlib.h>", "", *includes(HeaderScope.SOURCE), "",
+             "#include <utrace/tracepoint.h>", "", unit.additional_code, "",
+             *_marker_prototypes(unit), *_toggles(unit)]
+    roles = assign_roles(unit.tracepoints)
+    # A descriptor follows the one that it points to: C++ cannot declare a static one ahead.
+    for index, tp in sorted(enumerate(unit.tracepoints),
+                            key=lambda each: roles[each[1].name].begin is not None):
+        lines += [*_printer(tp), *_perfetto_thunk(unit, tp),
+                  *_descriptor(tp, index, roles[tp.name]), *_recorder(unit, tp)]
+    return "\n".join(lines)
+
+
+def _marker_prototypes(unit: Unit) -> list[str]:
+    names = dict.fromkeys(tp.tp_markers for tp in unit.tracepoints if tp.tp_markers)
+    return [f"__attribute__((format(printf, 3, 4)))\n"
+            f"void {name}(struct u_trace_context *utctx, void *cs, const char *format, ...);\n"
+            for name in names]
+
+
+def _toggles(unit: Unit) -> list[str]:
+    variable = unit.toggle_variable
+    if variable is None:
+        return []
+    defaults = " |\n    ".join(unit.toggle_constant(toggle) for toggle in unit.toggles
+                               if toggle in unit.toggle_defaults) or "0"
+    return [
+        f"uint64_t {variable} =\n    {defaults};", "",
+        "static const char *const __toggle_names[] = {",
+        *indent(f'"{toggle}",' for toggle in unit.toggles), "    NULL,", "};", "",
+        "static struct u_trace_toggles __toggles = {",
+        f'    "{variable.upper()}", __toggle_names, {len(unit.toggles)},',
+        f"    {defaults},", f"    &{variable}, false,", "};", "",
+        *function(f"void {variable}_config_variable(void)",
+                  ["u_trace_toggles_configure(&__toggles);"]),
+        *function(f"bool {variable}_set(const char *words)",
+                  ["return u_trace_toggles_set(&__toggles, words);"]),
+    ]
+
+
+def _fields(tp: Tracepoint) -> list[_Field]:
+    if tp.tp_print:
+        text, *values = tp.tp_print
+        return [_Field("unstructured", text, [resolve_strings(tp, value) for value in values],
+                       "U_TRACE_FIELD_UNSTRUCTURED")]
+    label = label_of(tp)
+    return [_Field(arg.name, str(arg.c_format), [printed_values(tp, arg)],
+                   " | ".join(["U_TRACE_FIELD_NAMES_RANGE"] * (arg is label)
+                              + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)) or "0")
+            for arg in tp.printed]
+
+
+def _printer(tp: Tracepoint) -> list[str]:
+    cache = [f"static struct u_tracepoint_cache *__cache_{tp.name};", ""]
+    fields = _fields(tp)
+    if not fields:
+        return cache
+    calls = [", ".join(["__printer", f'"{field.format}"', *field.values]) for field in fields]
+    return [
+        *cache,
+        f"static const struct u_tracepoint_field __fields_{tp.name}[] = {{",
+        *indent(f'{{"{field.name}", "{field.format}", {field.flags}}},' for field in fields),
+        "};", "",
+        *function(f"static void __print_{tp.name}(struct u_trace_field_printer *__printer,\n"
+                  "    const void *__payload, const void *__indirect)",
+                  [f"const struct trace_{tp.name} *__entry = "
+                   f"(const struct trace_{tp.name} *)__payload;",
+                   "(void)__entry;", "(void)__indirect;", *load_indirects(tp),
+                   *(f"u_trace_print_field({call});" for call in calls)]),
+    ]
+
+
+def _perfetto_thunk(unit: Unit, tp: Tracepoint) -> list[str]:
+    """Calling the driver's function through another type would be undefined."""
+    if tp.tp_perfetto is None:
+        return []
+    context_type = re.sub(r"(?<=[*\s])\w+$", "", unit.ctx_param.strip()).strip()
+    return [
+        "#ifdef HAVE_PERFETTO",
+        *function(f"static void __perfetto_{tp.name}(void *pctx, uint64_t ts_ns, uint16_t tp_idx,\n"
+                  "    const void *flush_data, const void *payload, const void *indirect)",
+                  [f"{tp.tp_perfetto}(({context_type})pctx, ts_ns, tp_idx, flush_data,",
+                   f"    (const struct trace_{tp.name} *)payload, indirect);"]),
+        "#else", f"#define __perfetto_{tp.name} NULL", "#endif", "",
+    ]
+
+
+def _descriptor(tp: Tracepoint, index: int, role: Role) -> list[str]:
+    flags = [f"({flag})" for flag in tp.tp_flags] + ["U_TRACE_END_OF_PIPE"] * bool(tp.end_of_pipe)
+    count = len(_fields(tp))
+    members = {
+        "name": f'"{tp.name}"',
+        "payload_sz": f"sizeof(struct trace_{tp.name})" if tp.stored else "0",
+        "indirect_sz": indirect_size(tp.indirects),
+        "flags": " | ".join(f"(uint32_t){flag}" for flag in flags) or "0",
+        "tp_idx": index,
+        "print": "NULL",
+        "print_json": "NULL",
+        "perfetto": f"__perfetto_{tp.name}" if tp.tp_perfetto else "NULL",
+        "type": role.type,
+        "range_name": f'"{role.range_name}"',
+        "begin": f"&__tp_{role.begin.name}" if role.begin else "NULL",
+        "field_count": count,
+        "fields": f"__fields_{tp.name}" if count else "NULL",
+        "print_fields": f"__print_{tp.name}" if count else "NULL",
+        "cache": f"&__cache_{tp.name}",
+    }
+    return [f"static const struct u_tracepoint __tp_{tp.name} = {{",
+            *indent(f"/* {member} */ {value}," for member, value in members.items()), "};", ""]
+
+
+def _counts_terminator(arg: TracepointArg) -> bool:
+    """`len + 1` is a size that leaves room for the NUL. `len` does not, and loses no byte here."""
+    return re.search(r"\+\s*1[uUlL]*[\s)]*$|^[\s(]*1[uUlL]*\s*\+", str(arg.length_arg)) is not None
+
+
+def _measure(tp: Tracepoint) -> list[str]:
+    lines = []
+    for arg in tp.variable_strings:
+        length = f"__length_{arg.name}"
+        lines.append(f"size_t {length} = (size_t)({arg.length_arg});")
+        if _counts_terminator(arg):
+            lines.append(f"{length} -= {length} != 0;")
+    return lines
+
+
+def _string_room(strings: list[TracepointArg]) -> str:
+    return " + ".join(f"u_trace_string_room(__length_{arg.name})" for arg in strings) or "0"
+
+
+def _store_string(tp: Tracepoint, arg: TracepointArg, value: str) -> list[str]:
+    lines = []
+    target, length = f"__entry->{arg.name}", str(arg.length_arg)
+    size = length
+    if arg.is_variable_string:
+        length = f"__length_{arg.name}"
+        size = f"u_trace_string_read_size({length}){' + 1' if _counts_terminator(arg) else ''}"
+        if before := tp.variable_strings[:tp.variable_strings.index(arg)]:
+            lines.append(f"{target}_offset = "
+                         f"(uint32_t)(sizeof(*__entry) + {_string_room(before)});")
+            target = f"(char *)__entry + {target}_offset"
+    if arg.copy_func in (None, "strncpy"):
+        return [*lines, f"u_trace_string_copy({target}, {value}, {length});"]
+    return [*lines, f"{arg.copy_func}({target}, {value}, {size});",
+            f"u_trace_string_end({target}, {length});"]
+
+
+def _store(tp: Tracepoint, arg: TracepointArg) -> list[str]:
+    value = resolve_strings(tp, arg.var)
+    if arg.is_string:
+        return _store_string(tp, arg, value)
+    if arg.copy_func is None:
+        return [f"__entry->{arg.name} = {value};"]
+    length = "" if arg.length_arg is None else f", {arg.length_arg}"
+    return [f"{arg.copy_func}(__entry->{arg.name}, {value}{length});"]
+
+
+def _append(tp: Tracepoint, cs: str) -> list[str]:
+    lines = []
+    call = f"u_trace_append(ut, {cs}, &__tp_{tp.name})"
+    arrays = "NULL, NULL"
+    if tp.indirects:
+        arrays = "__addresses, __sizes"
+        lines = [
+            *(f'static_assert(sizeof({arg.type}) <= UINT8_MAX, "{tp.name}: the indirect argument '
+              f'{arg.name} is larger than 255 bytes");' for arg in tp.indirects),
+            "const struct u_trace_address __addresses[] = "
+            f"{{{', '.join(arg.var for arg in tp.indirects)}}};",
+            "static const uint8_t __sizes[] = "
+            f"{{{', '.join(f'sizeof({arg.type})' for arg in tp.indirects)}}};",
+        ]
+    if tp.indirects or tp.variable_strings:
+        call = (f"u_trace_appendv(ut, {cs}, &__tp_{tp.name}, "
+                f"(unsigned)({_string_room(tp.variable_strings)}), {len(tp.indirects)}, {arrays})")
+    return [*lines, f"struct trace_{tp.name} *__entry = NULL;",
+            "if (__outputs & U_TRACE_TYPE_REQUIRE_QUEUING)",
+            f"    __entry = (struct trace_{tp.name} *){call};"]
+
+
+def _with_marker(tp: Tracepoint, cs: str, stores: list[str]) -> list[str]:
+    """A marker is made from a payload, so it needs a spare one where no event was recorded."""
+    shown = [arg for arg in tp.printed if not arg.is_indirect]
+    text = ",".join(f"{arg.name}={arg.c_format}" for arg in shown)
+    call = ", ".join(["ut->utctx", cs, f'"{tp.name}({text})"',
+                      *(printed_values(tp, arg) for arg in shown)])
+    marker = ["if (__outputs & U_TRACE_TYPE_MARKERS)", f"    {tp.tp_markers}({call});"]
+    payload = f"struct trace_{tp.name}"
+    if not stores:
+        return ["(void)__entry;", *marker]
+    unwanted = ["if (!__entry && !(__outputs & U_TRACE_TYPE_MARKERS))", "    return;"]
+    if not tp.variable_strings:
+        return [*unwanted, f"{payload} __spare;", "if (!__entry)", "    __entry = &__spare;",
+                *stores, *marker]
+    return [*unwanted, "void *__spare = NULL;", "if (!__entry)",
+            f"    __entry = ({payload} *)(__spare = "
+            f"malloc(sizeof(*__entry) + {_string_room(tp.variable_strings)}));",
+            "if (!__entry)", "    return;", *stores, *marker, "free(__spare);"]
+
+
+def _recorder(unit: Unit, tp: Tracepoint) -> list[str]:
+    cs = "cs" if unit.takes_cs(tp) else "NULL"
+    body = [f"(void){arg.var};" for arg in tp.args if arg not in tp.stored]
+    body += [*_measure(tp), *_append(tp, cs)]
+    stores = [line for arg in tp.stored for line in _store(tp, arg)]
+    if tp.tp_markers:
+        body += _with_marker(tp, cs, stores)
+    elif stores:
+        body += ["if (!__entry)", "    return;", *stores]
+    else:
+        body += ["(void)__entry;"]
+    return function(unit.recorder_prototype(tp), body)

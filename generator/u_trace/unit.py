@@ -1,0 +1,48 @@
+"""One generated pair of files: the checked definitions, and the names that both files use."""
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Sequence
+
+from .definitions import Tracepoint, TracepointArg
+from .expressions import declaration
+
+
+@dataclass(frozen=True)
+class Unit:
+    tracepoints: Sequence[Tracepoint]
+    header_name: str
+    ctx_param: str
+    need_cs_param: bool
+    additional_code: str
+    toggle_variable: str | None
+    toggles: Sequence[str]
+    toggle_defaults: Sequence[str]
+
+    def takes_cs(self, tp: Tracepoint) -> bool:
+        return self.need_cs_param and tp.need_cs_param
+
+    def toggle_constant(self, toggle: str | None) -> str:
+        return f"{self.toggle_variable}_{toggle}".upper()
+
+    def parameters(self, tp: Tracepoint) -> list[tuple[str, str]]:
+        """The types and names of what trace_NAME() takes after `ut`."""
+        cs = [("void *", "cs")] if self.takes_cs(tp) else []
+        return cs + [(_parameter_type(arg), arg.var) for arg in tp.args]
+
+    def recorder_name(self, tp: Tracepoint) -> str:
+        """Holds the header's name, so that two files in one program may share a tracepoint's."""
+        stem = re.sub(r"\W", "_", self.header_name.rsplit(".", 1)[0], flags=re.ASCII)
+        return f"__trace_{stem}_{tp.name}"
+
+    def recorder_prototype(self, tp: Tracepoint) -> str:
+        parameters = ["struct u_trace *ut", "uint32_t __outputs",
+                      *(declaration(*parameter) for parameter in self.parameters(tp))]
+        return f"void {self.recorder_name(tp)}({', '.join(parameters)})"
+
+
+def _parameter_type(arg: TracepointArg) -> str:
+    if arg.is_indirect:
+        return "struct u_trace_address"
+    return "const char *" if arg.is_string else arg.type

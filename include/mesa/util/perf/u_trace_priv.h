@@ -1,0 +1,8 @@
+/* Mesa's name for what generated code uses. */
+#ifndef UTRACE_MESA_U_TRACE_PRIV_H
+#define UTRACE_MESA_U_TRACE_PRIV_H
+
+#include <utrace/gpu.h>
+#include <utrace/tracepoint.h>
+
+#endif
