@@ -161,7 +161,8 @@ static int reopen(struct ut_output *output)
         !ut_descriptor_adopt(&output->descriptor, open(output->real_path, OPEN_FLAGS)))
         return -EBADF;
     bool usable = output->descriptor.inode == lost.inode && !is_held_by_another(output) &&
-                  lseek(output->descriptor.fd, 0, SEEK_END) == output->size;
+                  lseek(output->descriptor.fd, 0, SEEK_END) >= output->size &&
+                  lseek(output->descriptor.fd, output->size, SEEK_SET) >= 0;
     return usable ? 0 : -EBADF;
 }
 
@@ -218,6 +219,20 @@ int ut_output_write(struct ut_output *output, const void *data, size_t size)
         ut_log("cannot write %s: %s; the trace ends here", ut_output_path(output),
                describe(output->error));
     return output->error;
+}
+
+bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t size)
+{
+    if (!output->descriptor.is_file || output->is_gzip || ut_output_write(output, data, size) != 0)
+        return false;
+    output->size -= (off_t)size;
+    lseek(output->descriptor.fd, output->size, SEEK_SET);
+    return true;
+}
+
+void ut_output_forget(struct ut_output *output)
+{
+    ut_descriptor_close(&output->descriptor);
 }
 
 const char *ut_output_path(const struct ut_output *output)
