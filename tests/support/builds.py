@@ -81,17 +81,22 @@ class Build:
         return self.dir / "src/libutrace.a", [arg for entry in found for arg in entry["link_args"]]
 
     def compile(self, sources, *, flags=(), libs=(), static=False, internal=False, shared=False,
-                cc=None, definitions=()):
+                cc=None, definitions=(), shaders=(), vkx=False):
         """Returns a program, or with `shared` a shared object, linked with the library.
 
         `sources` are C or C++ files, absolute or from the project's root. `flags` go to the
         compiler and the linker, and `libs` ("vulkan", "-lm" or a path) to the linker. `internal`
         links statically and puts src/ and cli/ on the include path. `definitions` are generator
-        files, whose output is compiled in.
+        files, whose output is compiled in. Each of `shaders`, NAME.STAGE, becomes a header
+        NAME.STAGE.h with the array NAME_STAGE. `vkx` adds examples/common and Vulkan's loader.
         """
         cache = self.dir / "programs"
         sources = paths(sources)
-        generated = [compiler.generate(cache, file) for file in paths(definitions)]
+        if vkx:
+            sources += sorted((ROOT / "examples/common").glob("*.c"))
+            libs = [*libs, "vulkan"]
+        generated = [*(compiler.generate(cache, file) for file in paths(definitions)),
+                     *(compiler.compile_shader(BUILDS / "glsl", file) for file in paths(shaders))]
         folders = [ROOT / "include", ROOT / "include/mesa", ROOT / "include/mesa/util/perf",
                    *([ROOT / "src", ROOT / "cli"] if internal else []), *generated,
                    *dict.fromkeys(source.parent for source in sources)]

@@ -18,6 +18,18 @@ def generate(cache, definitions):
     return cached(cache, definitions, make)
 
 
+def compile_shader(cache, source):
+    """Returns a folder with NAME.STAGE.h, which holds the array NAME_STAGE."""
+    needs_spirv_1_4 = source.suffix in (".mesh", ".task", ".rgen", ".rmiss", ".rchit")
+
+    def make(folder):
+        run(["glslangValidator", "--target-env", "vulkan1.2" if needs_spirv_1_4 else "vulkan1.0",
+             "--vn", source.name.replace(".", "_"), source, "-o", folder / f"{source.name}.h"])
+        return [source, *source.parent.glob("*.glsl")]
+
+    return cached(cache, source, make)
+
+
 def compile_object(cache, command, source):
     def make(folder):
         run([*command, "-MMD", "-MT", "object", "-c", source, "-o", folder / "object.o"],
