@@ -1,0 +1,5 @@
+# scripts/bench runs each benchmark() below, in order, in an empty folder.
+bench_dep = declare_dependency(
+  link_with: static_library('harness', 'harness.c', build_by_default: false),
+  include_directories: include_directories('.'),
+)

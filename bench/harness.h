@@ -1,0 +1,39 @@
+/* What the benchmarks share: the floor, medians and the rows that scripts/bench gathers.
+ * For one thread at a time, except bench_now_ns() and bench_floor.run. */
+#pragma once
+
+#include <stddef.h>
+
+/* A piece of work, timed in rounds. */
+struct bench_work {
+    void (*run)(void *data, long iterations);
+    void (*settle)(void *data); /* untimed, after each round; may be NULL */
+    void *data;
+};
+
+/* Two reads of the CPU's counter in a function call: the least that timing a range can cost. */
+extern const struct bench_work bench_floor;
+
+struct bench_result {
+    double ours, baseline; /* median nanoseconds for an iteration */
+};
+
+double bench_now_ns(void);
+/* Sorts `values`. */
+double bench_median(double *values, size_t count);
+
+/* The median nanoseconds for an iteration, after a round to warm up. */
+double bench_time(struct bench_work work, long iterations);
+/* The same for two, in alternate rounds, so that a change in the machine's speed hits both. */
+struct bench_result bench_compare(struct bench_work ours, struct bench_work baseline,
+                                  long iterations);
+
+/* Rows go to standard output as: name, ours, baseline, ratio, budget. A missed budget is marked,
+ * but is no failure, since the machine may be busy. */
+#define BENCH_NO_BUDGET 0.0
+
+/* `budget` is the highest ratio allowed. */
+void bench_row(const char *name, double ours, double baseline, const char *unit, double budget);
+/* For figures that have a limit of their own instead of a baseline. */
+void bench_row_at_most(const char *name, double ours, const char *unit, double limit);
+void bench_row_at_least(const char *name, double ours, const char *unit, double limit);
