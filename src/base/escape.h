@@ -6,6 +6,9 @@
 #include "base/bytes.h"
 #include "base/text.h"
 
+/* Whether it is printable ASCII without a quote, comma or backslash, which every output keeps. */
+bool ut_text_is_plain(struct ut_text text);
+
 bool ut_utf8_is_valid(struct ut_text text);
 
 /* The text, with U+FFFD for each byte that is not part of valid UTF-8. */

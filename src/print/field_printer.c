@@ -1,0 +1,130 @@
+#include "print/field_printer.h"
+
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/format_piece.h"
+
+static void format_unusual(struct ut_bytes *out, const char *format, va_list *args)
+{
+    char *text;
+    const int size = vasprintf(&text, format, *args);
+    if (size < 0) {
+        out->failed = true;
+        return;
+    }
+    ut_bytes_append(out, text, (size_t)size);
+    free(text);
+}
+
+/* A quote opens a cell only right after its comma, so the space and the name go inside. */
+static void put_csv_cell(struct ut_bytes *out, struct ut_text before, struct ut_text value)
+{
+    const bool quoted = ut_csv_needs_quotes(value);
+    const bool has_comma = before.size && before.data[0] == ',';
+    /* A spreadsheet would run free text that starts like a formula. */
+    const bool guarded = !before.size && value.size && strchr("=+-@", value.data[0]);
+    ut_bytes_append(out, ",", has_comma);
+    ut_bytes_append(out, "\"", quoted);
+    ut_bytes_append(out, " ", guarded);
+    ut_bytes_append(out, before.data + has_comma, before.size - has_comma);
+    ut_escape_csv(out, value);
+    ut_bytes_append(out, "\"", quoted);
+}
+
+/* Writes the value at the end of `out`, which starts at `start`, once more and escaped. */
+static void escape_value(struct ut_bytes *out, unsigned style, struct ut_text before, size_t start)
+{
+    struct ut_bytes value = {0};
+    ut_bytes_append(&value, out->data + start, out->size - start);
+    out->failed |= value.failed;
+    out->size = start;
+    if (style == UT_PRINT_CSV) {
+        out->size -= before.size;
+        put_csv_cell(out, before, ut_bytes_text(&value));
+    } else {
+        (style == UT_PRINT_JSON ? ut_escape_json : ut_escape_terminal)(out, ut_bytes_text(&value));
+    }
+    ut_bytes_fini(&value);
+}
+
+/* Out of line, to keep the path for integers short. */
+__attribute__((noinline)) static void print_any(const struct u_trace_field_printer *printer,
+                                                const struct ut_field_layout *field,
+                                                const char *format, va_list *args)
+{
+    struct ut_bytes *out = printer->out;
+    const struct ut_text before = field->before[printer->style];
+    char *at = ut_bytes_room(out, before.size + UT_COPY_BLOCK);
+    if (!at)
+        return;
+    const size_t start = out->size = (size_t)(ut_copy_blocks(at, before) - out->data);
+
+    if (field->format->unusual) {
+        format_unusual(out, format, args);
+    } else {
+        union ut_format_value values[UT_FORMAT_MAX_ARGS];
+        ut_format_fetch(field->format, args, values);
+        ut_format_apply(field->format, values, out);
+    }
+
+    const bool whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
+    const struct ut_text value = {out->data + start, out->size - start};
+    if (printer->style != UT_STYLE_RAW && (whole_cell || !(field->plain || ut_text_is_plain(value))))
+        escape_value(out, printer->style, before, start);
+}
+
+static void print_integer(const struct u_trace_field_printer *printer,
+                          const struct ut_field_layout *field, uint64_t value)
+{
+    struct ut_bytes *out = printer->out;
+    const struct ut_text before = field->before[printer->style];
+    const struct ut_text literal = field->integer->literal;
+    char *at = ut_bytes_room(out, before.size + literal.size + UT_COPY_BLOCK);
+    if (!at)
+        return;
+    at = ut_copy_blocks(at, before);
+    if (literal.size)
+        at = ut_copy_blocks(at, literal);
+    at = ut_format_bare(at, field->integer, value);
+    out->size = (size_t)(at - out->data);
+}
+
+void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
+{
+    if (UT_UNLIKELY(printer->next == printer->end))
+        return;
+    const struct ut_field_layout *field = printer->next++;
+    const size_t start = printer->out->size;
+
+    va_list args;
+    va_start(args, format);
+    if (UT_LIKELY(field->integer))
+        print_integer(printer, field, ut_format_fetch_integer(field->format->args[0].type, &args));
+    else
+        print_any(printer, field, format, &args);
+    va_end(args);
+
+    if (printer->arg)
+        *printer->arg++ = (struct ut_arg){field->name, {NULL, printer->out->size - start}};
+}
+
+void ut_field_printer_run_by_hand(struct u_trace_field_printer *printer,
+                                  const struct u_tracepoint *tp, const void *payload,
+                                  const void *indirect)
+{
+    char *text = NULL;
+    size_t size = 0;
+    void *aligned = calloc(1, (size_t)tp->indirect_sz + 1);
+    FILE *stream = aligned ? open_memstream(&text, &size) : NULL;
+    if (stream) {
+        tp->print(stream, payload, indirect ? memcpy(aligned, indirect, tp->indirect_sz) : aligned);
+        if (fclose(stream) == 0 && text) {
+            if (size && text[size - 1] == '\n')
+                text[size - 1] = '\0';
+            u_trace_print_field(printer, "%s", text);
+        }
+    }
+    free(text);
+    free(aligned);
+}

@@ -1,0 +1,17 @@
+/* The print files of this process, shared by name. Thread safe. */
+#pragma once
+
+#include "print/document.h"
+
+struct ut_print_file;
+
+/* As ut_printer_open(). The result is held until ut_print_file_release(). */
+struct ut_print_file *ut_print_file_acquire(enum ut_print_format format, const char *pattern,
+                                            unsigned context);
+
+/* The last file to be let go stays open, so that a context made later adds to it. */
+void ut_print_file_release(struct ut_print_file *file);
+
+/* NULL, with nothing to unlock, where the file is the parent's in a forked child. */
+struct ut_document *ut_print_file_lock(struct ut_print_file *file);
+void ut_print_file_unlock(struct ut_print_file *file);

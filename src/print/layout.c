@@ -1,0 +1,138 @@
+#include "print/layout.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/format_piece.h"
+
+/* Stands for the `print` of a descriptor that was written by hand. */
+static const struct u_tracepoint_field printed_text = {"unstructured", "%s",
+                                                       U_TRACE_FIELD_UNSTRUCTURED};
+
+/* Layouts last as long as the process. This keeps them reachable once their plug-in is unloaded. */
+static _Atomic(struct u_tracepoint_cache *) kept;
+
+static bool is_plain(const struct ut_format *format)
+{
+    for (uint32_t i = 0; i < format->piece_count; i++) {
+        const struct ut_format_piece *piece = &format->pieces[i];
+        /* A locale may put a comma into a real number. */
+        if (!ut_text_is_plain(piece->literal) || !strchr("douxXp", piece->conversion))
+            return false;
+    }
+    return !format->unusual;
+}
+
+static bool parse_field(struct ut_field_layout *layout, const struct u_tracepoint_field *field)
+{
+    layout->field = field;
+    layout->name = ut_text_of(field->name);
+    layout->format = ut_format_parse(ut_text_of(field->format));
+    if (!layout->format)
+        return false;
+    layout->plain = is_plain(layout->format);
+    if (layout->plain && layout->format->piece_count == 1 && layout->format->pieces[0].bare)
+        layout->integer = layout->format->pieces;
+    return true;
+}
+
+static struct ut_text compose(struct ut_bytes *text, unsigned style, const char *before,
+                              const char *name, const char *after)
+{
+    const size_t start = text->size;
+    ut_bytes_append(text, before, strlen(before));
+    (style == UT_PRINT_JSON ? ut_escape_json : ut_escape_terminal)(text, ut_text_of(name));
+    ut_bytes_append(text, after, strlen(after));
+    return (struct ut_text){text->failed ? NULL : text->data + start, text->size - start};
+}
+
+static void compose_json(struct u_tracepoint_cache *layout, const char *name)
+{
+    struct ut_bytes *text = &layout->text;
+    struct ut_line_layout *line = &layout->lines[UT_PRINT_JSON];
+    line->before_time = compose(text, UT_PRINT_JSON, ",\n{\"event\": \"", name, "\", \"time_ns\": \"");
+    line->after_time = compose(text, UT_PRINT_JSON, "\", \"params\": {", "", "");
+    line->end = compose(text, UT_PRINT_JSON, layout->field_count ? "\"}}" : "}}", "", "");
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        struct ut_field_layout *field = &layout->fields[i];
+        field->before[UT_PRINT_JSON] =
+            compose(text, UT_PRINT_JSON, i ? "\", \"" : "\"", field->field->name, "\": \"");
+    }
+}
+
+static void compose_text_and_csv(struct u_tracepoint_cache *layout, const char *name)
+{
+    struct ut_bytes *text = &layout->text;
+    const bool named = layout->field_count && !layout->unstructured;
+    const struct ut_text nothing = compose(text, UT_PRINT_TEXT, "", "", "");
+    const struct ut_text end = compose(text, UT_PRINT_TEXT, named ? ", \n" : "\n", "", "");
+    layout->lines[UT_PRINT_TEXT] = (struct ut_line_layout){
+        nothing, compose(text, UT_PRINT_TEXT, ": ", name, layout->field_count ? ": " : ""), end};
+    layout->lines[UT_PRINT_CSV] =
+        (struct ut_line_layout){nothing, compose(text, UT_PRINT_CSV, ",", name, ","), end};
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        struct ut_field_layout *field = &layout->fields[i];
+        field->before[UT_STYLE_RAW] = nothing;
+        field->before[UT_PRINT_TEXT] = field->before[UT_PRINT_CSV] =
+            named ? compose(text, UT_PRINT_TEXT, i ? ", " : "", field->field->name, "=") : nothing;
+    }
+}
+
+/* The first pass grows the buffer, so that it stands still while the second points into it. */
+static bool compose_all(struct u_tracepoint_cache *layout, const char *name)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        layout->text.size = 0;
+        compose_json(layout, name);
+        compose_text_and_csv(layout, name);
+        char *slack = ut_bytes_room(&layout->text, UT_COPY_BLOCK);
+        if (!slack || layout->text.failed)
+            return false;
+        memset(slack, 0, UT_COPY_BLOCK);
+    }
+    return true;
+}
+
+static struct u_tracepoint_cache *build(const struct u_tracepoint *tp)
+{
+    const struct u_tracepoint_field *fields = tp->print_fields ? tp->fields : &printed_text;
+    const uint32_t count = tp->print_fields ? tp->field_count : tp->print != NULL;
+    struct u_tracepoint_cache *layout =
+        calloc(1, sizeof(*layout) + count * sizeof(layout->fields[0]));
+    if (!layout)
+        return NULL;
+    layout->field_count = count;
+    layout->unstructured = count == 1 && (fields[0].flags & U_TRACE_FIELD_UNSTRUCTURED);
+
+    uint32_t parsed = 0;
+    while (parsed < count && parse_field(&layout->fields[parsed], &fields[parsed]))
+        parsed++;
+    if (parsed == count && compose_all(layout, tp->name))
+        return layout;
+    ut_layout_destroy(layout);
+    return NULL;
+}
+
+struct u_tracepoint_cache *ut_layout_create(const struct u_tracepoint *tp)
+{
+    struct u_tracepoint_cache *layout = build(tp), *other = NULL;
+    if (!layout || !tp->cache)
+        return layout;
+    /* Publishes ours, or acquires that of the thread which came first. */
+    if (!__atomic_compare_exchange_n(tp->cache, &other, layout, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE)) {
+        ut_layout_destroy(layout);
+        return other;
+    }
+    layout->next = atomic_exchange(&kept, layout);
+    return layout;
+}
+
+void ut_layout_destroy(struct u_tracepoint_cache *layout)
+{
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        free(layout->fields[i].format);
+    ut_bytes_fini(&layout->text);
+    free(layout);
+}
