@@ -115,7 +115,8 @@ static void put_double(struct ut_bytes *out, char conversion, struct layout layo
 
     const size_t room = DOUBLE_ROOM + layout.width + (size_t)UT_MAX(layout.precision, 0);
     char *at = ut_bytes_room(out, room);
-    const int size = at ? snprintf(at, room, format, (int)layout.width, layout.precision, value) : -1;
+    const int size =
+        at ? snprintf(at, room, format, (int)layout.width, layout.precision, value) : -1;
     if (size >= 0 && (size_t)size < room)
         out->size += (size_t)size;
     else

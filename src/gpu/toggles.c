@@ -104,7 +104,8 @@ bool u_trace_toggles_set(struct u_trace_toggles *toggles, const char *words)
     u_trace_toggles_configure(toggles);
     const struct change change = parse(toggles, words);
 
-    /* In one step, so that a toggle which stays on is never seen off. Relaxed: it guards no data. */
+    /* In one step, so that a toggle which stays on is never seen off. Relaxed: it guards no data.
+     */
     uint64_t before = __atomic_load_n(toggles->enabled, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(toggles->enabled, &before, changed(before, change), true,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {

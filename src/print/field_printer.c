@@ -70,7 +70,8 @@ __attribute__((noinline)) static void print_any(const struct u_trace_field_print
 
     const bool whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
     const struct ut_text value = {out->data + start, out->size - start};
-    if (printer->style != UT_STYLE_RAW && (whole_cell || !(field->plain || ut_text_is_plain(value))))
+    if (printer->style != UT_STYLE_RAW &&
+        (whole_cell || !(field->plain || ut_text_is_plain(value))))
         escape_value(out, printer->style, before, start);
 }
 

@@ -51,7 +51,8 @@ static void compose_json(struct u_tracepoint_cache *layout, const char *name)
 {
     struct ut_bytes *text = &layout->text;
     struct ut_line_layout *line = &layout->lines[UT_PRINT_JSON];
-    line->before_time = compose(text, UT_PRINT_JSON, ",\n{\"event\": \"", name, "\", \"time_ns\": \"");
+    line->before_time =
+        compose(text, UT_PRINT_JSON, ",\n{\"event\": \"", name, "\", \"time_ns\": \"");
     line->after_time = compose(text, UT_PRINT_JSON, "\", \"params\": {", "", "");
     line->end = compose(text, UT_PRINT_JSON, layout->field_count ? "\"}}" : "}}", "", "");
     for (uint32_t i = 0; i < layout->field_count; i++) {

@@ -56,7 +56,8 @@ static uint32_t label_of(struct ut_ranges *ranges, const struct ut_event *range,
             ut_escape_terminal(label, arg->value);
         }
     }
-    return label->failed ? UT_OTHER_LABEL : ut_range_tree_label(&ranges->tree, ut_bytes_text(label));
+    return label->failed ? UT_OTHER_LABEL
+                         : ut_range_tree_label(&ranges->tree, ut_bytes_text(label));
 }
 
 void ut_ranges_write(struct ut_ranges *ranges, const struct ut_event *event,
@@ -79,8 +80,8 @@ static int name_width(const struct ut_range_tree *tree)
 {
     size_t width = strlen("range");
     for (const struct ut_range_node *node = &tree->gpu; (node = ut_range_node_next(node));) {
-        const size_t size = (size_t)INDENT * (node->depth - 1) +
-                            ut_range_tree_text(tree, node->label).size;
+        const size_t size =
+            (size_t)INDENT * (node->depth - 1) + ut_range_tree_text(tree, node->label).size;
         width = UT_MAX(width, size);
     }
     return (int)UT_MIN(width, MAX_NAME_WIDTH);
