@@ -1,0 +1,39 @@
+/* Finds the place in a tree, and the self time, of each range of one queue. Not thread safe.
+ *
+ *     struct ut_nesting nesting = {.tree = &tree};
+ *     ut_nesting_add(&nesting, ut_range_tree_label(&tree, event->name.text), event);
+ *     ut_nesting_fini(&nesting);
+ *     ut_range_node_sort(&tree.gpu);
+ */
+#pragma once
+
+#include "model/event.h"
+#include "model/range_tree.h"
+
+/* A range whose children are all known. */
+struct ut_span {
+    struct ut_range_node *node;
+    uint64_t start_ns, end_ns, self_ns;
+    uint32_t frame; /* or UT_NO_FRAME */
+    uint32_t lane;  /* the caller's */
+};
+
+/* Set `tree`, and `finished` if wanted; zero the rest. */
+struct ut_nesting {
+    struct ut_range_tree *tree;
+    /* Gets each span, children first. Where it is NULL, spans are added to their nodes. */
+    void (*finished)(struct ut_nesting *nesting, const struct ut_span *span);
+    uint64_t lost; /* ranges left out for lack of memory */
+
+    struct ut_open_range *open; /* the path to the range placed last */
+    size_t open_count, open_capacity;
+    struct ut_held_range *held; /* from `held_first` on: those whose parent may yet come */
+    size_t held_first, held_end, held_capacity;
+    uint64_t given_up_ns; /* until when ranges were placed without waiting for their parents */
+};
+
+/* Takes a RANGE event, under `label` rather than its name. */
+void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_event *range);
+
+/* Finishes every range and frees the memory. The nesting stays usable. */
+void ut_nesting_fini(struct ut_nesting *nesting);
