@@ -37,6 +37,7 @@ struct ut_point {
     uint32_t frame;
     const struct ut_arg *args; /* a range has those of its start, then those of its end */
     uint32_t arg_count;
+    const void *origin; /* the caller's own, for ut_pairing_origin() */
 };
 
 struct ut_pairing;
@@ -57,9 +58,12 @@ void ut_pairing_end_batch(struct ut_pairing *pairing);
  * UT_EVENT_UNMATCHED at the end of a stream, or UT_EVENT_LOSS where their ends were dropped. */
 void ut_pairing_finish(struct ut_pairing *pairing, enum ut_event_type open_as);
 
-/* Fills in the key and name of an open start, counting from the outermost; false past the last. The
+/* Fills in the key, name and origin of an open start, outermost first; false past the last. The
  * name is valid until the next change. */
 bool ut_pairing_open_at(const struct ut_pairing *pairing, size_t index, struct ut_point *start);
+
+/* While the sink is given a RANGE: the origin of its UT_POINT_START or its UT_POINT_END. */
+const void *ut_pairing_origin(const struct ut_pairing *pairing, enum ut_point_kind side);
 
 /* Frees it and writes nothing; accepts NULL. */
 void ut_pairing_destroy(struct ut_pairing *pairing);

@@ -1,0 +1,420 @@
+#include "model/pairing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bytes.h"
+#include "base/macros.h"
+#include "base/map.h"
+
+enum {
+    MAX_DOUBTFUL = 256,
+    MAX_ENDLESS_KEYS = 1024
+};
+
+enum state {
+    OPEN,
+    DOUBTFUL, /* open, and perhaps an instant */
+    RANGE,
+    INSTANT,
+    GIVEN_UP,
+};
+
+/* What one tracepoint gave a record. The bytes are its name, then each argument's two sizes and two
+ * texts. */
+struct half {
+    const void *origin;
+    uint32_t offset, size;
+    uint32_t name_id, name_size, arg_count;
+};
+
+struct record {
+    uint64_t key, start_ns, end_ns, submission_id;
+    struct half start, end;
+    uint32_t frame, depth;
+    enum state state;
+    bool damaged; /* its texts could not be stored */
+};
+
+struct ut_pairing {
+    struct ut_sink *sink;
+    const struct ut_track *track;
+    size_t memory_limit;
+
+    /* In the order of their starts. All before `first_closed` are open. */
+    struct record *records;
+    size_t count, capacity, first_closed;
+    struct ut_bytes start_bytes, end_bytes;
+
+    /* Indices of the open records, outermost first. */
+    uint32_t open[UT_PAIRING_MAX_OPEN];
+    uint32_t open_count, doubtful_count;
+    struct ut_map endless_keys;
+
+    uint64_t unmatched, lost, last_ns;
+    uint64_t lost_starts; /* their ends are not unmatched */
+
+    const struct record *writing;
+    struct ut_arg *args;
+    size_t arg_capacity;
+};
+
+struct ut_pairing *ut_pairing_create(struct ut_sink *sink, const struct ut_track *track,
+                                     size_t memory_limit)
+{
+    struct ut_pairing *pairing = calloc(1, sizeof(*pairing));
+    if (pairing) {
+        pairing->sink = sink;
+        pairing->track = track;
+        pairing->memory_limit = UT_MIN(memory_limit, UINT32_MAX / 4);
+    }
+    return pairing;
+}
+
+void ut_pairing_destroy(struct ut_pairing *pairing)
+{
+    if (!pairing)
+        return;
+    free(pairing->records);
+    free(pairing->args);
+    ut_bytes_fini(&pairing->start_bytes);
+    ut_bytes_fini(&pairing->end_bytes);
+    ut_map_fini(&pairing->endless_keys);
+    free(pairing);
+}
+
+static char *put(char *at, const void *data, size_t size)
+{
+    if (size)
+        memcpy(at, data, size);
+    return at + size;
+}
+
+static bool store_half(struct half *half, struct ut_bytes *bytes, const struct ut_point *point)
+{
+    *half = (struct half){.origin = point->origin, .offset = (uint32_t)bytes->size};
+    size_t size = point->name.text.size;
+    for (uint32_t i = 0; i < point->arg_count; i++)
+        size += sizeof(uint32_t[2]) + point->args[i].name.size + point->args[i].value.size;
+    char *at = ut_bytes_room(bytes, size);
+    if (!at)
+        return false;
+
+    at = put(at, point->name.text.data, point->name.text.size);
+    for (uint32_t i = 0; i < point->arg_count; i++) {
+        const struct ut_arg *arg = &point->args[i];
+        uint32_t sizes[2] = {(uint32_t)arg->name.size, (uint32_t)arg->value.size};
+        at = put(at, sizes, sizeof(sizes));
+        at = put(at, arg->name.data, arg->name.size);
+        at = put(at, arg->value.data, arg->value.size);
+    }
+    bytes->size += size;
+    half->size = (uint32_t)size;
+    half->name_id = point->name.id;
+    half->name_size = (uint32_t)point->name.text.size;
+    half->arg_count = point->arg_count;
+    return true;
+}
+
+static struct ut_name load_name(const struct half *half, const struct ut_bytes *bytes)
+{
+    if (!half->name_size)
+        return (struct ut_name){UT_TEXT(""), half->name_id};
+    return (struct ut_name){{bytes->data + half->offset, half->name_size}, half->name_id};
+}
+
+static void load_args(struct ut_arg *args, const struct half *half, const struct ut_bytes *bytes)
+{
+    size_t offset = half->offset + half->name_size;
+    for (uint32_t i = 0; i < half->arg_count; i++) {
+        uint32_t sizes[2];
+        memcpy(sizes, bytes->data + offset, sizeof(sizes));
+        const char *name = bytes->data + offset + sizeof(sizes);
+        args[i] = (struct ut_arg){{name, sizes[0]}, {name + sizes[0], sizes[1]}};
+        offset += sizeof(sizes) + sizes[0] + sizes[1];
+    }
+}
+
+static void write_record(struct ut_pairing *pairing, const struct record *record)
+{
+    const struct half *start = &record->start, *end = &record->end;
+    uint32_t arg_count = start->arg_count + end->arg_count;
+    if (record->damaged || !UT_ARRAY_RESERVE(pairing->args, pairing->arg_capacity, arg_count)) {
+        pairing->lost++;
+        return;
+    }
+    if (arg_count) {
+        load_args(pairing->args, start, &pairing->start_bytes);
+        load_args(pairing->args + start->arg_count, end, &pairing->end_bytes);
+    }
+    struct ut_event event = {
+        .type = record->state == RANGE ? UT_EVENT_RANGE : UT_EVENT_INSTANT,
+        .track = pairing->track,
+        .time_ns = record->start_ns,
+        .name = end->name_size ? load_name(end, &pairing->end_bytes)
+                               : load_name(start, &pairing->start_bytes),
+        .duration_ns = record->end_ns - record->start_ns,
+        .submission_id = record->submission_id,
+        .depth = record->depth,
+        .frame = record->frame,
+        .args = pairing->args,
+        .arg_count = arg_count,
+    };
+    pairing->writing = record;
+    pairing->sink->write(pairing->sink, &event);
+}
+
+const void *ut_pairing_origin(const struct ut_pairing *pairing, enum ut_point_kind side)
+{
+    return side == UT_POINT_END ? pairing->writing->end.origin : pairing->writing->start.origin;
+}
+
+static void write_count(struct ut_pairing *pairing, enum ut_event_type type, uint64_t *count)
+{
+    if (!*count)
+        return;
+    struct ut_event event = {
+        .type = type, .track = pairing->track, .time_ns = pairing->last_ns, .count = *count};
+    *count = 0;
+    pairing->sink->write(pairing->sink, &event);
+}
+
+/* Moves a record that stays, and its bytes, down over those that have left. */
+static void keep_record(struct ut_pairing *pairing, struct record record)
+{
+    struct ut_bytes *bytes = &pairing->start_bytes;
+    if (record.start.size)
+        memmove(bytes->data + bytes->size, bytes->data + record.start.offset, record.start.size);
+    record.start.offset = (uint32_t)bytes->size;
+    bytes->size += record.start.size;
+
+    if (record.state != RANGE) {
+        pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
+        pairing->first_closed += pairing->first_closed == pairing->count;
+    }
+    pairing->records[pairing->count++] = record;
+}
+
+/* Writes the closed records, except, if they `may_wait`, those that start with an open one. */
+static void write_closed(struct ut_pairing *pairing, bool may_wait)
+{
+    size_t first = pairing->first_closed, count = pairing->count;
+    if (first == count)
+        return;
+    bool inside_open = first && pairing->records[first - 1].state == OPEN;
+    uint64_t open_ns = inside_open ? pairing->records[first - 1].start_ns : 0;
+    pairing->count = first;
+    pairing->open_count = (uint32_t)first;
+    pairing->start_bytes.size = pairing->records[first].start.offset;
+
+    for (const struct record *at = pairing->records + first; at < pairing->records + count; at++) {
+        if (at->state == OPEN) {
+            inside_open = true;
+            open_ns = at->start_ns;
+        }
+        bool waits = at->state == RANGE && may_wait && inside_open && at->start_ns == open_ns;
+        if (at->state == OPEN || at->state == DOUBTFUL || waits)
+            keep_record(pairing, *at);
+        else if (at->state != GIVEN_UP)
+            write_record(pairing, at);
+    }
+    if (pairing->count == pairing->open_count)
+        ut_bytes_clear(&pairing->end_bytes);
+}
+
+void ut_pairing_end_batch(struct ut_pairing *pairing)
+{
+    write_closed(pairing, true);
+    write_count(pairing, UT_EVENT_UNMATCHED, &pairing->unmatched);
+    write_count(pairing, UT_EVENT_LOSS, &pairing->lost);
+}
+
+static struct record *open_record(const struct ut_pairing *pairing, size_t position)
+{
+    return &pairing->records[pairing->open[position]];
+}
+
+/* The caller takes it out of `open`. */
+static void close_record(struct ut_pairing *pairing, size_t position, enum state state)
+{
+    struct record *record = open_record(pairing, position);
+    pairing->doubtful_count -= record->state == DOUBTFUL;
+    record->state = state;
+    pairing->first_closed = UT_MIN(pairing->first_closed, pairing->open[position]);
+}
+
+static void remove_open(struct ut_pairing *pairing, uint32_t position, uint32_t count)
+{
+    pairing->open_count -= count;
+    if (position < pairing->open_count)
+        memmove(&pairing->open[position], &pairing->open[position + count],
+                (pairing->open_count - position) * sizeof(pairing->open[0]));
+}
+
+static void give_up_outermost(struct ut_pairing *pairing, uint32_t count, uint64_t *counter)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        bool doubtful = open_record(pairing, i)->state == DOUBTFUL;
+        *counter += !doubtful;
+        close_record(pairing, i, doubtful ? INSTANT : GIVEN_UP);
+    }
+    remove_open(pairing, 0, count);
+}
+
+void ut_pairing_finish(struct ut_pairing *pairing, enum ut_event_type open_as)
+{
+    give_up_outermost(pairing, pairing->open_count,
+                      open_as == UT_EVENT_LOSS ? &pairing->lost : &pairing->unmatched);
+    pairing->lost_starts = 0;
+    ut_pairing_end_batch(pairing);
+}
+
+static uint64_t commonest_doubtful_key(const struct ut_pairing *pairing)
+{
+    uint64_t keys[MAX_DOUBTFUL], commonest = 0;
+    size_t count = 0, most = 0;
+    for (uint32_t i = 0; i < pairing->open_count; i++) {
+        if (open_record(pairing, i)->state == DOUBTFUL)
+            keys[count++] = open_record(pairing, i)->key;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        for (size_t j = i; j < count; j++)
+            same += keys[j] == keys[i];
+        if (same >= most) {
+            most = same;
+            commonest = keys[i];
+        }
+    }
+    return commonest;
+}
+
+/* A key that piles up without an end marks instants. */
+static void settle_endless_key(struct ut_pairing *pairing)
+{
+    uint64_t key = commonest_doubtful_key(pairing);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < pairing->open_count; i++) {
+        const struct record *record = open_record(pairing, i);
+        if (record->state == DOUBTFUL && record->key == key)
+            close_record(pairing, i, INSTANT);
+        else
+            pairing->open[kept++] = pairing->open[i];
+    }
+    pairing->open_count = kept;
+    /* Only a short cut: a key that is not remembered is settled again. */
+    if (pairing->endless_keys.count < MAX_ENDLESS_KEYS)
+        ut_map_put(&pairing->endless_keys, key, pairing);
+}
+
+/* An end has come for `key`, so its starts do enclose what follows them. */
+static void confirm_key(struct ut_pairing *pairing, uint64_t key)
+{
+    for (uint32_t i = 0; i < pairing->open_count; i++) {
+        struct record *record = open_record(pairing, i);
+        if (record->state != DOUBTFUL || record->key != key)
+            continue;
+        record->state = OPEN;
+        pairing->doubtful_count--;
+        while (++record < pairing->records + pairing->count)
+            record->depth++;
+    }
+}
+
+static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
+{
+    uint32_t position = pairing->open_count;
+    while (position && open_record(pairing, position - 1)->key != point->key)
+        position--;
+    if (!position) {
+        if (pairing->lost_starts)
+            pairing->lost_starts--;
+        else
+            pairing->unmatched++;
+        return;
+    }
+    struct record *record = open_record(pairing, --position);
+    if (record->state == DOUBTFUL)
+        confirm_key(pairing, point->key);
+    record->end_ns = UT_MAX(point->time_ns, record->start_ns);
+    record->damaged |= !store_half(&record->end, &pairing->end_bytes, point);
+    close_record(pairing, position, RANGE);
+    remove_open(pairing, position, 1);
+}
+
+static enum state first_state(struct ut_pairing *pairing, const struct ut_point *point)
+{
+    if (point->kind != UT_POINT_START_OR_INSTANT)
+        return point->kind == UT_POINT_START ? OPEN : INSTANT;
+    if (pairing->doubtful_count == MAX_DOUBTFUL)
+        settle_endless_key(pairing);
+    return ut_map_get(&pairing->endless_keys, point->key) ? INSTANT : DOUBTFUL;
+}
+
+static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
+{
+    enum state state = first_state(pairing, point);
+    if (!UT_ARRAY_RESERVE(pairing->records, pairing->capacity, pairing->count + 1)) {
+        pairing->lost++;
+        pairing->lost_starts += state == OPEN;
+        return;
+    }
+    if (UT_UNLIKELY(state != INSTANT && pairing->open_count == UT_PAIRING_MAX_OPEN))
+        give_up_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, &pairing->unmatched);
+
+    struct record *record = &pairing->records[pairing->count];
+    record->key = point->key;
+    record->start_ns = record->end_ns = point->time_ns;
+    record->submission_id = point->submission_id;
+    record->frame = point->frame;
+    record->depth = pairing->open_count - pairing->doubtful_count;
+    record->state = state;
+    record->end = (struct half){0};
+    record->damaged = !store_half(&record->start, &pairing->start_bytes, point);
+    if (state != INSTANT) {
+        pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
+        pairing->doubtful_count += state == DOUBTFUL;
+        pairing->first_closed += pairing->first_closed == pairing->count;
+    }
+    pairing->count++;
+}
+
+static size_t memory_used(const struct ut_pairing *pairing)
+{
+    return pairing->count * sizeof(struct record) + pairing->start_bytes.size +
+           pairing->end_bytes.size;
+}
+
+/* Gets down to half the limit, by the least harmful means that will do. */
+static void make_room(struct ut_pairing *pairing)
+{
+    write_closed(pairing, true);
+    if (memory_used(pairing) > pairing->memory_limit / 2)
+        write_closed(pairing, false);
+    while (memory_used(pairing) > pairing->memory_limit / 2) {
+        give_up_outermost(pairing, (pairing->open_count + 1) / 2, &pairing->unmatched);
+        write_closed(pairing, false);
+    }
+}
+
+void ut_pairing_add(struct ut_pairing *pairing, const struct ut_point *point)
+{
+    pairing->last_ns = point->time_ns;
+    if (point->kind == UT_POINT_END)
+        add_end(pairing, point);
+    else
+        add_record(pairing, point);
+    if (UT_UNLIKELY(memory_used(pairing) > pairing->memory_limit))
+        make_room(pairing);
+}
+
+bool ut_pairing_open_at(const struct ut_pairing *pairing, size_t index, struct ut_point *start)
+{
+    if (index >= pairing->open_count)
+        return false;
+    const struct record *record = open_record(pairing, index);
+    start->key = record->key;
+    start->name = load_name(&record->start, &pairing->start_bytes);
+    start->origin = record->start.origin;
+    return true;
+}
