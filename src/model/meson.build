@@ -1,1 +1,2 @@
 library_sources += files('nesting.c', 'range_tree.c')
+library_sources += files('pairing.c')
