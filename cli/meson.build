@@ -2,7 +2,7 @@ cli_sources = files('main.c', 'options.c')
 
 # Recording
 
-# Reading
+subdir('read')
 
 # Reporting
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "commands.h"
 
 static char invocation[32] = "utrace";
@@ -38,7 +39,7 @@ int ut_usage_error(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
-    fprintf(stderr, "utrace: %s\n", message);
+    ut_log("%s", message);
     point_to_help();
     return UT_EXIT_USAGE;
 }

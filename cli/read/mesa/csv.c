@@ -1,0 +1,304 @@
+/* Mesa's CSV, `frame,batch,time_ns,event,a=1, b=2, ctx=0`, also as a spreadsheet saves it. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "read/bounds.h"
+#include "read/lines.h"
+#include "read/mesa/cells.h"
+#include "read/mesa/stream.h"
+#include "read/scan.h"
+
+#define MESA_HEADER UT_TEXT("frame,batch,time_ns,event,")
+
+struct csv_reader {
+    struct ut_lines lines;
+    struct ut_mesa_stream stream;
+    char separator;
+    bool was_saved_again; /* so a whole row need not end with a separator */
+    bool names_contexts;
+    uint64_t damaged_rows, first_damaged_line;
+    struct ut_bytes joined, unquoted;
+};
+
+struct row {
+    struct ut_mesa_place place;
+    uint64_t time_ns;
+    struct ut_text name, args;
+};
+
+enum verdict {
+    ROW,
+    ROW_WITH_ROUNDED_TIME,
+    DAMAGED_ROW,
+    OTHER_LINE,
+};
+
+/* The first of those that spreadsheets use, or 0. */
+static char separator_of(struct ut_text line)
+{
+    for (size_t i = 0; i < line.size; i++) {
+        if (line.data[i] == ',' || line.data[i] == ';' || line.data[i] == '\t' ||
+            line.data[i] == '|')
+            return line.data[i];
+    }
+    return 0;
+}
+
+static bool is_header(struct ut_text line, char separator)
+{
+    static const char *const titles[] = {"frame", "batch", "time_ns", "event"};
+    for (size_t i = 0; i < UT_COUNT(titles); i++) {
+        struct ut_text title = ut_trim(ut_take_cell(&line, separator).text);
+        if (title.size != strlen(titles[i]) || strncasecmp(title.data, titles[i], title.size) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* The row as Mesa writes it, which is nearly every row. */
+static inline bool parse_plain_row(struct ut_text line, char separator, struct row *row)
+{
+    uint64_t frame;
+    if (!ut_take_number(&line, &frame) || !ut_take_char(&line, separator) ||
+        !ut_take_number(&line, &row->place.batch) || !ut_take_char(&line, separator) ||
+        !ut_take_number(&line, &row->time_ns) || !ut_take_char(&line, separator))
+        return false;
+    row->place.frame = (uint32_t)frame;
+    row->name = ut_take_identifier(&line);
+    bool is_row = row->name.size && ut_take_char(&line, separator);
+    row->args = line;
+    return is_row;
+}
+
+/* Accepts a fraction of zeros, as in 1000.0. */
+static bool parse_number(struct ut_text cell, uint64_t *number)
+{
+    if (!ut_take_number(&cell, number))
+        return false;
+    if (cell.size <= sizeof(".0") && (ut_take_char(&cell, '.') || ut_take_char(&cell, ',')))
+        ut_skip_any(&cell, "0");
+    return cell.size == 0;
+}
+
+static enum verdict parse_any_row(struct ut_text line, char separator, struct row *row)
+{
+    struct ut_text cells[4];
+    for (size_t i = 0; i < UT_COUNT(cells); i++)
+        cells[i] = ut_trim(ut_take_cell(&line, separator).text);
+    uint64_t frame;
+    if (!parse_number(cells[0], &frame) || !parse_number(cells[1], &row->place.batch))
+        return OTHER_LINE;
+    row->place.frame = (uint32_t)frame;
+    row->name = ut_take_identifier(&cells[3]);
+    row->args = line;
+    if (!row->name.size || cells[3].size || !cells[2].size || !ut_is_digit(*cells[2].data))
+        return DAMAGED_ROW;
+    return parse_number(cells[2], &row->time_ns) ? ROW : ROW_WITH_ROUNDED_TIME;
+}
+
+static bool starts_at(struct ut_text line, struct ut_text rest)
+{
+    (void)rest;
+    char separator = separator_of(line);
+    struct row row;
+    return separator &&
+           (is_header(line, separator) ||
+            (parse_any_row(line, separator, &row) == ROW && ut_mesa_names_a_range(row.name)));
+}
+
+/* Takes a last cell `ctx=N` off the arguments. */
+static inline bool take_context(struct row *row, char separator)
+{
+    struct ut_text args = row->args;
+    bool is_quoted = ut_ends_with(args, UT_TEXT("\""));
+    args.size -= is_quoted;
+    struct ut_text digits = {args.data + args.size, 0};
+    for (; args.size && ut_is_digit(args.data[args.size - 1]); args.size--)
+        digits = (struct ut_text){digits.data - 1, digits.size + 1};
+    if (!ut_ends_with(args, UT_TEXT("ctx=")))
+        return false;
+
+    args.size -= strlen("ctx=");
+    while (ut_ends_with(args, UT_TEXT(" ")))
+        args.size--;
+    if (is_quoted && !ut_ends_with(args, UT_TEXT("\"")))
+        return false;
+    args.size -= is_quoted;
+    if ((args.size && args.data[args.size - 1] != separator) ||
+        !ut_take_number(&digits, &row->place.context))
+        return false;
+    row->args = args;
+    return true;
+}
+
+/* Also drops the empty cells at the end, where all cells are quoted. */
+static inline struct ut_text trim_args(struct ut_text args, char separator)
+{
+    args = ut_trim_row(args, separator);
+    while (UT_UNLIKELY(ut_ends_with(args, UT_TEXT("\"")))) {
+        struct ut_text before = {args.data, args.size - 1};
+        before.size -= ut_ends_with(before, UT_TEXT(" "));
+        if (!ut_ends_with(before, UT_TEXT("\"")))
+            break;
+        before.size--;
+        if (before.size && before.data[before.size - 1] != separator)
+            break;
+        args = ut_trim_row(before, separator);
+    }
+    return args;
+}
+
+/* Whether the last cell is one that utrace quoted for its line break: free text, or `name=...`. */
+static bool ends_inside_quotes(struct ut_text args, char separator)
+{
+    for (bool is_first = true; args.size; is_first = false) {
+        struct ut_cell cell = ut_take_cell(&args, separator);
+        if (cell.is_open) {
+            ut_skip_any(&cell.text, "\" ");
+            return is_first ||
+                   (ut_take_identifier(&cell.text).size && ut_take_char(&cell.text, '='));
+        }
+    }
+    return false;
+}
+
+/* The size of the unread text up to a quote that closes a cell; 0 where the next quote does not. */
+static size_t size_of_open_cell(struct csv_reader *reader)
+{
+    struct ut_input *input = reader->lines.input;
+    if (ut_input_available(input) < UT_LIMIT_LINE)
+        ut_input_fill(input, UT_LIMIT_LINE);
+    struct ut_text rest = {input->at, UT_MIN(ut_input_available(input), UT_LIMIT_LINE)};
+    size_t size = ut_take(&rest, ut_find_closing_quote(rest)).size + 1;
+    if (!ut_take_char(&rest, '"'))
+        return 0;
+    bool ends_cell = rest.size == 0 || *rest.data == reader->separator || *rest.data == '\n' ||
+                     *rest.data == '\r';
+    return ends_cell ? size : 0;
+}
+
+/* Makes `args` span the lines of its quoted cells. Other texts of the line become invalid. */
+static bool join_lines(struct csv_reader *reader, struct ut_text *args)
+{
+    struct ut_lines *lines = &reader->lines;
+    struct ut_bytes *joined = &reader->joined;
+    ut_bytes_clear(joined);
+    ut_bytes_append(joined, args->data, args->size);
+    for (size_t cells = 0; cells < UT_LIMIT_ARGS; cells++) {
+        uint64_t cell_end = size_of_open_cell(reader) + ut_input_offset(lines->input);
+        bool goes_on = ut_input_offset(lines->input) < cell_end;
+        while (ut_input_offset(lines->input) < cell_end && ut_lines_next(lines)) {
+            ut_bytes_append(joined, "\n", 1);
+            ut_bytes_append(joined, lines->text.data, lines->text.size);
+        }
+        if (joined->failed)
+            return ut_input_out_of_memory(lines->input);
+        if (joined->size > UT_LIMIT_LINE)
+            return ut_lines_fail(lines, "the row is longer than the limit of 1 MiB");
+        *args = ut_bytes_text(joined);
+        if (!goes_on || !ends_inside_quotes(*args, reader->separator))
+            break;
+    }
+    return true;
+}
+
+static void split_args(struct csv_reader *reader, struct ut_text args)
+{
+    while (args.size) {
+        struct ut_cell cell = ut_take_cell(&args, reader->separator);
+        ut_mesa_add_piece(&reader->stream, ut_cell_value(cell, &reader->unquoted));
+    }
+    if (reader->unquoted.failed)
+        ut_input_out_of_memory(reader->lines.input);
+}
+
+/* Judges a row with no line break. Its arguments may be cut, but not its name or its context. */
+static bool keeps_unfinished_row(struct csv_reader *reader, bool has_args, bool has_context)
+{
+    struct ut_text line = ut_trim(reader->lines.text);
+    bool ends_cell = ut_ends_with(line, (struct ut_text){&reader->separator, 1});
+    bool lost_context = reader->names_contexts && !has_context;
+    bool is_whole = !lost_context && (has_context || ends_cell || reader->was_saved_again);
+    if (!is_whole)
+        ut_lines_cut_short(&reader->lines);
+    return is_whole || (has_args && !lost_context);
+}
+
+static inline void add_row(struct csv_reader *reader, struct row *row)
+{
+    char separator = reader->separator;
+    const struct ut_mesa_tracepoint *tracepoint = ut_mesa_look_up(&reader->stream, row->name);
+    if (!tracepoint)
+        return;
+    if (row->args.size && UT_UNLIKELY(memchr(row->args.data, '"', row->args.size)) &&
+        reader->lines.end == UT_LINE_WHOLE && ends_inside_quotes(row->args, separator) &&
+        !join_lines(reader, &row->args))
+        return;
+
+    row->args = trim_args(row->args, separator);
+    row->place.context = 0;
+    bool has_context = take_context(row, separator);
+    if (UT_UNLIKELY(reader->lines.end != UT_LINE_WHOLE) &&
+        !keeps_unfinished_row(reader, row->args.size > 0, has_context))
+        return;
+    reader->names_contexts = has_context;
+
+    if (ut_mesa_needs_args(&reader->stream, tracepoint))
+        split_args(reader, ut_trim_row(row->args, separator));
+    ut_mesa_add(&reader->stream, tracepoint, &row->place, row->time_ns);
+}
+
+static void skip_line(struct csv_reader *reader, enum verdict verdict)
+{
+    struct ut_lines *lines = &reader->lines;
+    if (lines->end != UT_LINE_WHOLE && lines->text.size && ut_is_digit(*lines->text.data)) {
+        ut_lines_cut_short(lines);
+    } else if (verdict == ROW_WITH_ROUNDED_TIME) {
+        ut_lines_fail(lines, "time_ns is not a plain whole number; a spreadsheet must save that "
+                             "column with all its digits and no separators");
+    } else if (verdict == DAMAGED_ROW && reader->damaged_rows++ == 0) {
+        reader->first_damaged_line = lines->number;
+    }
+}
+
+static bool parse_odd_line(struct csv_reader *reader, struct row *row)
+{
+    struct ut_lines *lines = &reader->lines;
+    enum verdict verdict = parse_any_row(lines->text, reader->separator, row);
+    if (verdict == OTHER_LINE && ut_lines_skip_overwritten(lines))
+        verdict = parse_any_row(lines->text, reader->separator, row);
+    if (verdict != ROW)
+        skip_line(reader, verdict);
+    return verdict == ROW;
+}
+
+static void read_rows(struct csv_reader *reader)
+{
+    struct ut_lines *lines = &reader->lines;
+    if (!ut_lines_next(lines))
+        return;
+    reader->separator = separator_of(lines->text);
+    reader->was_saved_again =
+        is_header(lines->text, reader->separator) && !ut_text_equal(lines->text, MESA_HEADER);
+    do {
+        struct row row;
+        if (parse_plain_row(lines->text, reader->separator, &row) || parse_odd_line(reader, &row))
+            add_row(reader, &row);
+    } while (ut_lines_next(lines));
+}
+
+static void read_csv(const struct ut_read_job *job)
+{
+    struct csv_reader reader = {.lines = ut_lines_of(job), .stream.job = job};
+    read_rows(&reader);
+    if (reader.damaged_rows && !job->input->failed) {
+        ut_log("%s: warning: skipped damaged rows: %" PRIu64 ", the first at line %" PRIu64,
+               job->input->name, reader.damaged_rows, reader.first_damaged_line);
+    }
+    ut_mesa_stream_fini(&reader.stream);
+    ut_bytes_fini(&reader.joined);
+    ut_bytes_fini(&reader.unquoted);
+}
+
+const struct ut_line_format ut_mesa_csv_format = {"Mesa CSV", starts_at, read_csv};

@@ -1,0 +1,146 @@
+/* Splits a Perfetto file into packets, and unpacks the compressed ones. */
+#include "read/bounds.h"
+#include "read/perfetto/reader.h"
+
+#define PACKET_TAG (UT_TRACE_PACKET << 3 | UT_PB_BYTES)
+#define MAX_HEADER_SIZE 11
+#define PACKETS_FOR_CERTAINTY 4
+#define UNPACK_STEP (64u << 10)
+
+enum header {
+    HEADER_WHOLE,
+    HEADER_CUT,
+    HEADER_DAMAGED,
+};
+
+/* `pb` holds at least one byte. */
+static inline enum header read_header(struct ut_pb_reader *pb, uint64_t *size)
+{
+    if (*pb->at++ != PACKET_TAG)
+        return HEADER_DAMAGED;
+    if (ut_pb_read_varint(pb, size))
+        return HEADER_WHOLE;
+    return pb->at == pb->end ? HEADER_CUT : HEADER_DAMAGED;
+}
+
+static bool is_well_formed(struct ut_text message)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);)
+        continue;
+    return !pb.malformed;
+}
+
+enum ut_likeness ut_perfetto_likeness(struct ut_text head)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(head);
+    int count = 0;
+    for (; count < PACKETS_FOR_CERTAINTY && pb.at != pb.end; count++) {
+        uint64_t size;
+        if (read_header(&pb, &size) != HEADER_WHOLE)
+            break;
+        if (size > (size_t)(pb.end - pb.at))
+            return count || size > UT_LIMIT_PREAMBLE ? UT_POSSIBLE : UT_UNLIKE;
+        if (!is_well_formed((struct ut_text){(const char *)pb.at, (size_t)size}))
+            break;
+        pb.at += size;
+    }
+    if (count == 0)
+        return UT_UNLIKE;
+    return count == PACKETS_FOR_CERTAINTY ? UT_CERTAIN : UT_POSSIBLE;
+}
+
+static bool unpack(struct ut_trace_reader *reader, struct ut_text packed, struct ut_bytes *out)
+{
+    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
+    int status = inflateInit(&stream);
+    ut_bytes_clear(out);
+    while (status == Z_OK && out->size <= UT_LIMIT_PACKET) {
+        stream.next_out = (Bytef *)ut_bytes_room(out, UNPACK_STEP);
+        stream.avail_out = UNPACK_STEP;
+        status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
+        out->size += UNPACK_STEP - stream.avail_out;
+    }
+    inflateEnd(&stream);
+
+    if (status == Z_MEM_ERROR)
+        return ut_input_out_of_memory(reader->input);
+    if (out->size > UT_LIMIT_PACKET)
+        return ut_reader_fail(reader, "unpacks to more than the limit of 32 MiB");
+    return status == Z_STREAM_END || ut_reader_fail(reader, "holds damaged compressed data");
+}
+
+static void read_unpacked(struct ut_trace_reader *reader, struct ut_text packets)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(packets);
+    for (struct ut_pb_field field; !reader->input->failed && ut_pb_next(&pb, &field);) {
+        struct ut_text packed = {0};
+        if (field.number == UT_TRACE_PACKET)
+            ut_read_packet(reader, field.bytes, &packed);
+        if (packed.size)
+            ut_reader_fail(reader, "nests compressed packets past the limit of one level");
+    }
+    ut_reader_check(reader, &pb);
+}
+
+static bool cut_short(struct ut_trace_reader *reader)
+{
+    ut_input_cut_short(reader->input, "byte", reader->packet_offset);
+    return false;
+}
+
+/* Whether the packet just taken ends in the NUL bytes that a crash leaves in a file. */
+static inline bool runs_into_hole(const struct ut_input *input, struct ut_text packet)
+{
+    if (UT_LIKELY(!packet.size || input->at[-1] != '\0'))
+        return false;
+    return input->at == input->end ? !is_well_formed(packet) : *input->at == '\0';
+}
+
+/* False at the end, at a cut, and after refusing the trace. */
+static inline bool next_packet(struct ut_trace_reader *reader, struct ut_text *packet)
+{
+    struct ut_input *input = reader->input;
+    if (UT_UNLIKELY(ut_input_available(input) < MAX_HEADER_SIZE))
+        ut_input_fill(input, MAX_HEADER_SIZE);
+    if (input->at == input->end || input->failed)
+        return false;
+    reader->packet_offset = ut_input_offset(input);
+
+    uint64_t size;
+    struct ut_pb_reader pb = {(const uint8_t *)input->at, (const uint8_t *)input->end, false};
+    enum header header = read_header(&pb, &size);
+    if (UT_UNLIKELY(header != HEADER_WHOLE)) {
+        return header == HEADER_CUT || *input->at == '\0' ? cut_short(reader)
+                                                          : ut_reader_fail(reader, "is damaged");
+    }
+    if (size > UT_LIMIT_PACKET)
+        return ut_reader_fail(reader, "is larger than the limit of 32 MiB");
+
+    input->at = (const char *)pb.at;
+    if (UT_UNLIKELY(ut_input_available(input) <= size))
+        ut_input_fill(input, (size_t)size + 1);
+    if (ut_input_available(input) < size || input->failed)
+        return cut_short(reader);
+    *packet = (struct ut_text){input->at, (size_t)size};
+    input->at += size;
+    return !runs_into_hole(input, *packet) || cut_short(reader);
+}
+
+void ut_perfetto_read(const struct ut_read_job *job)
+{
+    struct ut_trace_reader reader = {
+        .input = job->input,
+        .sink = job->sink,
+        .wants_args = job->wants_args,
+    };
+    struct ut_bytes unpacked = {0};
+    for (struct ut_text packet; next_packet(&reader, &packet);) {
+        struct ut_text packed = {0};
+        ut_read_packet(&reader, packet, &packed);
+        if (packed.size && unpack(&reader, packed, &unpacked))
+            read_unpacked(&reader, ut_bytes_text(&unpacked));
+    }
+    ut_bytes_fini(&unpacked);
+    ut_reader_fini(&reader);
+}

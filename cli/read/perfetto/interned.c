@@ -1,0 +1,66 @@
+#include "read/perfetto/interned.h"
+
+#include "read/scan.h"
+
+struct ut_read_entry *ut_read_entry_add(struct ut_trace_reader *reader, struct ut_map *table,
+                                        uint64_t key, struct ut_text text)
+{
+    struct ut_read_entry *entry =
+        ut_reader_alloc_in(reader, table, key, sizeof(*entry) + text.size);
+    if (entry) {
+        if (text.size)
+            memcpy(entry->bytes, text.data, text.size);
+        entry->name.text = (struct ut_text){entry->bytes, text.size};
+    }
+    return entry;
+}
+
+static void note_category(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
+                          struct ut_text category)
+{
+    if (ut_text_equal(category, UT_TEXT(UT_CATEGORY_VERSION)))
+        sequence->is_ours = true;
+    else if (ut_starts_with(category, UT_TEXT(UT_CATEGORY_VERSION_PREFIX)))
+        ut_reader_fail(reader, "is in a newer format than this utrace reads");
+}
+
+static enum ut_read_table table_of(uint32_t field_number)
+{
+    switch (field_number) {
+    case UT_INTERNED_EVENT_NAME:
+        return UT_TABLE_EVENT_NAME;
+    case UT_INTERNED_ANNOTATION_NAME:
+        return UT_TABLE_ANNOTATION_NAME;
+    case UT_INTERNED_ANNOTATION_STRING:
+        return UT_TABLE_ANNOTATION_STRING;
+    case UT_INTERNED_GPU_SPECIFICATION:
+        return UT_TABLE_SPECIFICATION;
+    case UT_INTERNED_GRAPHICS_CONTEXT:
+        return UT_TABLE_CONTEXT;
+    default:
+        return UT_TABLE_COUNT;
+    }
+}
+
+static void add_entry(struct ut_trace_reader *reader, struct ut_map *table, struct ut_text message)
+{
+    struct ut_read_entry *entry =
+        ut_read_entry_add(reader, table, ut_pb_find(message, UT_ENTRY_IID).value,
+                          ut_pb_find(message, UT_ENTRY_TEXT).bytes);
+    if (entry)
+        entry->pid = (int32_t)ut_pb_find(message, UT_ENTRY_CONTEXT_PID).value;
+}
+
+void ut_read_interned_data(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
+                           struct ut_text message)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        enum ut_read_table table = table_of(field.number);
+        if (table != UT_TABLE_COUNT)
+            add_entry(reader, &sequence->tables[table], field.bytes);
+        else if (field.number == UT_INTERNED_CATEGORY)
+            note_category(reader, sequence, ut_pb_find(field.bytes, UT_ENTRY_TEXT).bytes);
+    }
+    ut_reader_check(reader, &pb);
+}

@@ -1,0 +1,35 @@
+/* The texts that a sequence refers to by number. */
+#pragma once
+
+#include "read/names.h"
+#include "read/perfetto/reader.h"
+
+struct ut_read_entry {
+    struct ut_name name; /* its id is given on first use as a name */
+    int32_t pid;         /* of a graphics context */
+    char bytes[];
+};
+
+void ut_read_interned_data(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
+                           struct ut_text message);
+
+/* Stores a copy of `text` under `key`. NULL after refusing the trace. */
+struct ut_read_entry *ut_read_entry_add(struct ut_trace_reader *reader, struct ut_map *table,
+                                        uint64_t key, struct ut_text text);
+
+/* These two accept NULL, for a number that was never defined. */
+static inline struct ut_text ut_read_entry_text(const struct ut_read_entry *entry)
+{
+    return entry ? entry->name.text : UT_TEXT("(unknown)");
+}
+
+static inline struct ut_name ut_read_entry_name(struct ut_trace_reader *reader,
+                                                struct ut_read_entry *entry)
+{
+    if (UT_LIKELY(entry && entry->name.id))
+        return entry->name;
+    struct ut_name name = ut_name_of(&reader->names, ut_read_entry_text(entry));
+    if (entry)
+        entry->name = name;
+    return name;
+}

@@ -1,0 +1,126 @@
+/* The state that the parts of the Perfetto reader share. A function that meets a fault refuses the
+ * input, which stops the reader before the next packet. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/map.h"
+#include "perfetto/decode.h"
+#include "perfetto/fields.h"
+#include "read/arg_list.h"
+#include "read/format.h"
+
+enum ut_read_table {
+    UT_TABLE_EVENT_NAME,
+    UT_TABLE_ANNOTATION_NAME,
+    UT_TABLE_ANNOTATION_STRING,
+    UT_TABLE_SPECIFICATION,
+    UT_TABLE_CONTEXT,
+    UT_TABLE_COUNT,
+};
+
+struct ut_read_clocks {
+    struct ut_map by_id;
+    struct ut_read_clock *last_used;
+};
+
+struct ut_read_sequence {
+    uint32_t id;
+    bool has_state;  /* no packet was lost since the state was last cleared */
+    bool is_ours;    /* utrace wrote it */
+    bool has_events; /* of kinds that this reader passes on */
+    uint32_t default_clock;
+    uint64_t default_uuid;
+    struct ut_read_track *default_track; /* NULL until an event needs it */
+    struct ut_read_clocks clocks;
+    struct ut_map tables[UT_TABLE_COUNT];
+};
+
+/* What an event's decoder needs to know of the packet around it. */
+struct ut_read_packet {
+    struct ut_read_sequence *sequence;
+    uint64_t time_ns;
+    int32_t pid; /* 0 unless the daemon wrote the file */
+};
+
+struct ut_read_tracks {
+    struct ut_map descriptors, processes_by_pid, by_key;
+    struct ut_read_track *last_used, *spare;
+    uint32_t index_count;
+};
+
+struct ut_trace_reader {
+    struct ut_input *input;
+    struct ut_sink *sink;
+    bool wants_args;
+    uint64_t packet_offset;
+    size_t state_size;
+
+    struct ut_map sequences;
+    struct ut_read_sequence *last_sequence;
+    struct ut_read_clocks global_clocks;
+    struct ut_read_tracks tracks;
+    struct ut_map indexed_specifications;
+    struct ut_intern names;
+
+    uint64_t lost_events;
+    struct ut_event event; /* reused, to save clearing it */
+    struct ut_arg_list args;
+};
+
+/* Refuses the trace with "the packet at byte N" and `cause`. Returns false. */
+bool ut_reader_fail(struct ut_trace_reader *reader, const char *cause);
+
+/* Call after walking a message. False, after refusing the trace, where it was malformed. */
+static inline bool ut_reader_check(struct ut_trace_reader *reader, const struct ut_pb_reader *pb)
+{
+    return UT_LIKELY(!pb->malformed) || ut_reader_fail(reader, "is damaged");
+}
+
+/* Zeroed memory that counts against the limit of state, or NULL after refusing the trace. */
+void *ut_reader_alloc(struct ut_trace_reader *reader, size_t size);
+void ut_reader_free(struct ut_trace_reader *reader, void *memory);
+
+/* The same, stored in `map`, where it replaces and frees what `key` had. */
+void *ut_reader_alloc_in(struct ut_trace_reader *reader, struct ut_map *map, uint64_t key,
+                         size_t size);
+
+/* Frees the values, and leaves the map empty. */
+void ut_reader_free_map(struct ut_trace_reader *reader, struct ut_map *map);
+
+/* Blanks the reader's event and its arguments. */
+static inline void ut_reader_begin_event(struct ut_trace_reader *reader, uint64_t time_ns)
+{
+    struct ut_event *event = &reader->event;
+    event->time_ns = time_ns;
+    event->name = event->format = (struct ut_name){0};
+    event->flow_id = event->submission_id = event->count = event->duration_ns = 0;
+    event->value = 0;
+    event->frame = UT_NO_FRAME;
+    event->depth = UT_NO_DEPTH;
+    ut_arg_list_clear(&reader->args);
+}
+
+/* Sends the reader's event, with the arguments gathered. */
+static inline void ut_reader_emit(struct ut_trace_reader *reader, const struct ut_track *track,
+                                  enum ut_event_type type)
+{
+    struct ut_arg_list *list = &reader->args;
+    if (list->count && !ut_arg_list_finish(list, reader->input))
+        return;
+    reader->event.type = type;
+    reader->event.track = track;
+    reader->event.args = list->args;
+    reader->event.arg_count = (uint32_t)list->count;
+    reader->sink->write(reader->sink, &reader->event);
+}
+
+/* Where the packet holds compressed packets, it sets `packed` to them. */
+void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes, struct ut_text *packed);
+
+void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
+                         struct ut_text message);
+void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
+                          struct ut_text message);
+
+/* Reports what was lost, ends the tracks and frees everything. */
+void ut_reader_fini(struct ut_trace_reader *reader);

@@ -1,0 +1,187 @@
+/* Render stages: GPU ranges, from utrace or from a driver, named by iid or by the older index. */
+#include "base/hash.h"
+#include "read/perfetto/interned.h"
+#include "read/perfetto/tracks.h"
+#include "read/scan.h"
+
+/* Who defined an indexed specification last, for writers that never define their own. */
+#define ANY_WRITER UINT64_MAX
+
+/* A queue or a stage. */
+struct reference {
+    uint64_t number;
+    bool is_iid;
+};
+
+struct fields {
+    bool has_id, has_duration;
+    uint64_t context, gpu_id;
+    struct reference queue, stage;
+    struct ut_text specifications;
+};
+
+static uint64_t writer_of(const struct ut_read_packet *packet)
+{
+    return packet->pid ? (uint64_t)(uint32_t)packet->pid << 32 : packet->sequence->id;
+}
+
+static uint64_t key_of(uint64_t writer, uint64_t list, uint64_t number)
+{
+    return ut_hash_number(ut_hash_number(ut_hash_number(writer) ^ list) ^ number);
+}
+
+static void read_specifications(struct ut_trace_reader *reader, uint64_t writer,
+                                struct ut_text message)
+{
+    uint64_t counts[UT_SPECIFICATIONS_STAGE + 1] = {0};
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        if (field.number == UT_SPECIFICATIONS_QUEUE || field.number == UT_SPECIFICATIONS_STAGE) {
+            ut_read_entry_add(reader, &reader->indexed_specifications,
+                              key_of(writer, field.number, counts[field.number]++),
+                              ut_pb_find(field.bytes, UT_SPECIFICATION_NAME).bytes);
+        }
+    }
+    ut_reader_check(reader, &pb);
+}
+
+static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
+                                     const struct ut_read_packet *packet, uint32_t list,
+                                     struct reference reference)
+{
+    if (reference.is_iid)
+        return ut_map_get(&packet->sequence->tables[UT_TABLE_SPECIFICATION], reference.number);
+    const struct ut_map *table = &reader->indexed_specifications;
+    struct ut_read_entry *own =
+        ut_map_get(table, key_of(writer_of(packet), list, reference.number));
+    return own ? own : ut_map_get(table, key_of(ANY_WRITER, list, reference.number));
+}
+
+static void read_number(struct ut_text text, uint32_t *number)
+{
+    uint64_t value;
+    if (ut_take_number(&text, &value) && value < UINT32_MAX)
+        *number = (uint32_t)value;
+}
+
+/* Returns whether later extra data is of any use. */
+static inline bool read_extra(struct ut_trace_reader *reader, bool is_ours, struct ut_text message)
+{
+    struct ut_text name = {0}, value = {0};
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        if (field.number == UT_EXTRA_NAME)
+            name = field.bytes;
+        else if (field.number == UT_EXTRA_VALUE)
+            value = field.bytes;
+    }
+    ut_reader_check(reader, &pb);
+
+    bool may_be_key = is_ours && reader->args.count == 0;
+    if (may_be_key && ut_text_equal(name, UT_TEXT(UT_KEY_STAGE_DEPTH))) {
+        read_number(value, &reader->event.depth);
+        return true;
+    }
+    if (may_be_key && ut_text_equal(name, UT_TEXT(UT_KEY_STAGE_FRAME)))
+        read_number(value, &reader->event.frame);
+    else if (reader->wants_args)
+        ut_arg_list_add(&reader->args, name, value);
+    return reader->wants_args;
+}
+
+static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct ut_text message,
+                          struct fields *fields)
+{
+    bool needs_extra = is_ours || reader->wants_args;
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        switch (field.number) {
+        case UT_STAGE_EVENT_ID:
+            fields->has_id = true;
+            break;
+        case UT_STAGE_DURATION:
+            reader->event.duration_ns = field.value;
+            fields->has_duration = true;
+            break;
+        case UT_STAGE_QUEUE_INDEX:
+        case UT_STAGE_QUEUE_IID:
+            fields->queue = (struct reference){field.value, field.number == UT_STAGE_QUEUE_IID};
+            break;
+        case UT_STAGE_STAGE_INDEX:
+        case UT_STAGE_STAGE_IID:
+            fields->stage = (struct reference){field.value, field.number == UT_STAGE_STAGE_IID};
+            break;
+        case UT_STAGE_CONTEXT:
+            fields->context = field.value;
+            break;
+        case UT_STAGE_GPU_ID:
+            fields->gpu_id = field.value;
+            break;
+        case UT_STAGE_SUBMISSION_ID:
+            reader->event.submission_id = field.value;
+            break;
+        case UT_STAGE_SPECIFICATIONS:
+            fields->specifications = field.bytes;
+            break;
+        case UT_STAGE_EXTRA:
+            needs_extra = needs_extra && read_extra(reader, is_ours, field.bytes);
+            break;
+        default:
+            break;
+        }
+    }
+    return ut_reader_check(reader, &pb);
+}
+
+static struct ut_read_track *foreign_queue(struct ut_trace_reader *reader,
+                                           const struct ut_read_packet *packet,
+                                           const struct fields *fields)
+{
+    const struct ut_read_entry *context =
+        ut_map_get(&packet->sequence->tables[UT_TABLE_CONTEXT], fields->context);
+    int32_t pid = context && !packet->pid ? context->pid : packet->pid;
+    uint64_t writer = pid ? (uint64_t)(uint32_t)pid << 32 : packet->sequence->id;
+    uint64_t uuid = key_of(writer, fields->gpu_id * 2 + fields->queue.is_iid, fields->queue.number);
+
+    struct ut_read_track *track = ut_read_track(reader, packet->sequence, uuid, UT_TRACK_QUEUE);
+    if (track && !track->track.name.size) {
+        struct ut_read_entry *name =
+            resolve(reader, packet, UT_SPECIFICATIONS_QUEUE, fields->queue);
+        ut_read_describe_queue(reader, uuid, ut_read_entry_text(name), pid);
+    }
+    return track;
+}
+
+void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
+                          struct ut_text message)
+{
+    bool is_ours = packet->sequence->is_ours;
+    struct fields fields = {0};
+    ut_reader_begin_event(reader, packet->time_ns);
+    if (!decode(reader, is_ours, message, &fields))
+        return;
+    if (fields.specifications.data) {
+        read_specifications(reader, writer_of(packet), fields.specifications);
+        read_specifications(reader, ANY_WRITER, fields.specifications);
+    }
+    if (!fields.has_id)
+        return;
+
+    struct ut_read_track *track =
+        is_ours ? ut_read_track(reader, packet->sequence, fields.context, UT_TRACK_QUEUE)
+                : foreign_queue(reader, packet, &fields);
+    if (!track)
+        return;
+    struct ut_event *event = &reader->event;
+    event->name =
+        ut_read_entry_name(reader, resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage));
+
+    /* A driver that subtracts a start from an earlier end writes a huge duration. */
+    if (event->duration_ns > INT64_MAX || event->time_ns + event->duration_ns < event->time_ns) {
+        event->count = 1;
+        ut_reader_emit(reader, &track->track, UT_EVENT_UNMATCHED);
+    } else {
+        bool is_instant = is_ours && !fields.has_duration;
+        ut_reader_emit(reader, &track->track, is_instant ? UT_EVENT_INSTANT : UT_EVENT_RANGE);
+    }
+}

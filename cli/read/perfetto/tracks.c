@@ -1,0 +1,252 @@
+#include "read/perfetto/tracks.h"
+
+#include "base/hash.h"
+
+/* Longer names of tracks are cut. */
+#define MAX_NAME_SIZE ((size_t)4096)
+
+struct description {
+    uint64_t uuid, process_uuid;
+    int32_t pid, tid;
+    bool is_thread, is_process;
+    struct ut_text name, process_name;
+};
+
+struct ut_read_descriptor {
+    struct description description;
+    char *texts; /* what the description's names point into */
+    struct ut_read_track *tracks;
+    bool was_process; /* so processes_by_pid may point here */
+};
+
+static void announce(struct ut_trace_reader *reader, const struct ut_read_track *track,
+                     enum ut_event_type type)
+{
+    reader->sink->write(reader->sink, &(struct ut_event){.type = type, .track = &track->track});
+}
+
+static void apply_description(struct ut_track *track, const struct description *description)
+{
+    track->process_uuid = description->process_uuid;
+    track->pid = description->pid;
+    track->tid = description->tid;
+    track->name = description->name;
+    track->process_name = description->process_name;
+}
+
+static struct ut_read_descriptor *descriptor_of(struct ut_trace_reader *reader, uint64_t uuid)
+{
+    struct ut_map *descriptors = &reader->tracks.descriptors;
+    struct ut_read_descriptor *descriptor = ut_map_get(descriptors, uuid);
+    return descriptor ? descriptor
+                      : ut_reader_alloc_in(reader, descriptors, uuid, sizeof(*descriptor));
+}
+
+static struct ut_text copy_text(char *to, struct ut_text text)
+{
+    if (text.size)
+        memcpy(to, text.data, text.size);
+    return (struct ut_text){to, text.size};
+}
+
+static void describe(struct ut_trace_reader *reader, struct description next)
+{
+    struct ut_read_descriptor *descriptor = descriptor_of(reader, next.uuid);
+    if (!descriptor)
+        return;
+    const struct description *known = &descriptor->description;
+    next.name = next.name.size ? next.name : known->name;
+    next.process_name = next.process_name.size ? next.process_name : known->process_name;
+    next.name.size = UT_MIN(next.name.size, MAX_NAME_SIZE);
+    next.process_name.size = UT_MIN(next.process_name.size, MAX_NAME_SIZE);
+    if (descriptor->texts && next.pid == known->pid && ut_text_equal(next.name, known->name) &&
+        ut_text_equal(next.process_name, known->process_name))
+        return;
+
+    char *texts = ut_reader_alloc(reader, next.name.size + next.process_name.size + 1);
+    if (!texts)
+        return;
+    next.name = copy_text(texts, next.name);
+    next.process_name = copy_text(texts + next.name.size, next.process_name);
+    ut_reader_free(reader, descriptor->texts);
+    descriptor->texts = texts;
+    descriptor->description = next;
+    descriptor->was_process |= next.is_process;
+
+    for (struct ut_read_track *track = descriptor->tracks; track; track = track->next) {
+        apply_description(&track->track, &next);
+        announce(reader, track, UT_EVENT_TRACK_RENAMED);
+    }
+    if (next.is_process &&
+        !ut_map_put(&reader->tracks.processes_by_pid, (uint32_t)next.pid, descriptor))
+        ut_input_out_of_memory(reader->input);
+}
+
+static void inherit_process(const struct ut_read_tracks *tracks, struct description *child,
+                            uint64_t parent_uuid)
+{
+    const struct ut_read_descriptor *parent =
+        parent_uuid ? ut_map_get(&tracks->descriptors, parent_uuid) : NULL;
+    if (!parent && child->pid)
+        parent = ut_map_get(&tracks->processes_by_pid, (uint32_t)child->pid);
+    if (parent) {
+        child->pid = child->pid ? child->pid : parent->description.pid;
+        child->process_uuid = parent->description.process_uuid;
+        child->process_name = parent->description.process_name;
+    }
+    if (!child->process_uuid)
+        child->process_uuid = ut_hash_number((uint32_t)child->pid + UINT64_C(1));
+}
+
+void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text message)
+{
+    struct description next = {0};
+    uint64_t parent_uuid = 0;
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        if (field.number == UT_DESCRIPTOR_UUID) {
+            next.uuid = field.value;
+        } else if (field.number == UT_DESCRIPTOR_PARENT_UUID) {
+            parent_uuid = field.value;
+        } else if (field.number == UT_DESCRIPTOR_NAME ||
+                   field.number == UT_DESCRIPTOR_STATIC_NAME) {
+            next.name = field.bytes;
+        } else if (field.number == UT_DESCRIPTOR_PROCESS) {
+            next.is_process = true;
+            next.pid = (int32_t)ut_pb_find(field.bytes, UT_PROCESS_PID).value;
+            next.process_name = ut_pb_find(field.bytes, UT_PROCESS_NAME).bytes;
+        } else if (field.number == UT_DESCRIPTOR_THREAD) {
+            struct ut_text name = ut_pb_find(field.bytes, UT_THREAD_NAME).bytes;
+            next.is_thread = true;
+            next.pid = (int32_t)ut_pb_find(field.bytes, UT_THREAD_PID).value;
+            next.tid = (int32_t)ut_pb_find(field.bytes, UT_THREAD_TID).value;
+            next.name = name.size ? name : next.name;
+        }
+    }
+    if (!ut_reader_check(reader, &pb))
+        return;
+    if (next.is_process)
+        next.process_uuid = next.uuid;
+    else
+        inherit_process(&reader->tracks, &next, parent_uuid);
+    describe(reader, next);
+}
+
+void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
+                            int32_t pid)
+{
+    struct description next = {.uuid = uuid, .name = name, .pid = pid};
+    inherit_process(&reader->tracks, &next, 0);
+    describe(reader, next);
+}
+
+bool ut_read_is_thread(const struct ut_trace_reader *reader, uint64_t uuid)
+{
+    const struct ut_read_descriptor *descriptor = ut_map_get(&reader->tracks.descriptors, uuid);
+    return descriptor && descriptor->description.is_thread;
+}
+
+bool ut_read_is_loss_track(const struct ut_trace_reader *reader, uint64_t uuid)
+{
+    const struct ut_read_descriptor *descriptor = ut_map_get(&reader->tracks.descriptors, uuid);
+    return descriptor && ut_text_equal(descriptor->description.name, UT_TEXT("utrace losses"));
+}
+
+/* Blank but for its index. */
+static struct ut_read_track *take_track(struct ut_trace_reader *reader)
+{
+    struct ut_read_tracks *tracks = &reader->tracks;
+    struct ut_read_track *track = tracks->spare;
+    if (track) {
+        tracks->spare = track->next;
+        *track = (struct ut_read_track){.track.index = track->track.index};
+    } else {
+        track = ut_reader_alloc(reader, sizeof(*track));
+        if (track)
+            track->track.index = tracks->index_count++;
+    }
+    return track;
+}
+
+static struct ut_read_track *start_track(struct ut_trace_reader *reader, uint64_t key,
+                                         uint64_t uuid, enum ut_track_kind kind)
+{
+    struct ut_read_descriptor *descriptor = descriptor_of(reader, uuid);
+    struct ut_read_track *track = descriptor ? take_track(reader) : NULL;
+    if (!track)
+        return NULL;
+    if (!ut_map_put(&reader->tracks.by_key, key, track)) {
+        ut_reader_free(reader, track);
+        ut_input_out_of_memory(reader->input);
+        return NULL;
+    }
+    track->key = key;
+    track->track.uuid = uuid;
+    track->track.kind = kind;
+    apply_description(&track->track, &descriptor->description);
+    track->descriptor = descriptor;
+    track->next = descriptor->tracks;
+    descriptor->tracks = track;
+    return track;
+}
+
+struct ut_read_track *ut_read_track(struct ut_trace_reader *reader,
+                                    const struct ut_read_sequence *sequence, uint64_t uuid,
+                                    enum ut_track_kind kind)
+{
+    uint32_t sequence_id = kind == UT_TRACK_THREAD ? sequence->id : 0;
+    struct ut_read_track *track = reader->tracks.last_used;
+    if (track && track->track.uuid == uuid && track->track.kind == kind &&
+        track->sequence_id == sequence_id)
+        return track;
+
+    uint64_t key = ut_hash_number(ut_hash_number(uuid) ^ kind) ^ sequence_id;
+    track = ut_map_get(&reader->tracks.by_key, key);
+    if (!track)
+        track = start_track(reader, key, uuid, kind);
+    if (track)
+        track->sequence_id = sequence_id;
+    return reader->tracks.last_used = track;
+}
+
+void ut_read_track_end(struct ut_trace_reader *reader, struct ut_read_track *track,
+                       bool thread_is_gone)
+{
+    struct ut_read_tracks *tracks = &reader->tracks;
+    struct ut_read_descriptor *descriptor = track->descriptor;
+    announce(reader, track, UT_EVENT_TRACK_END);
+
+    struct ut_read_track **link = &descriptor->tracks;
+    while (*link != track)
+        link = &(*link)->next;
+    *link = track->next;
+    ut_map_remove(&tracks->by_key, track->key);
+    track->next = tracks->spare;
+    tracks->spare = track;
+    tracks->last_used = NULL;
+
+    if (thread_is_gone && !descriptor->tracks && !descriptor->was_process) {
+        ut_map_remove(&tracks->descriptors, track->track.uuid);
+        ut_reader_free(reader, descriptor->texts);
+        ut_reader_free(reader, descriptor);
+    }
+}
+
+void ut_read_tracks_fini(struct ut_trace_reader *reader)
+{
+    struct ut_read_tracks *tracks = &reader->tracks;
+    for (size_t i = 0; i < tracks->by_key.capacity; i++) {
+        if (tracks->by_key.slots[i].value)
+            announce(reader, tracks->by_key.slots[i].value, UT_EVENT_TRACK_END);
+    }
+    for (size_t i = 0; i < tracks->descriptors.capacity; i++) {
+        struct ut_read_descriptor *descriptor = tracks->descriptors.slots[i].value;
+        if (descriptor)
+            ut_reader_free(reader, descriptor->texts);
+    }
+    while (tracks->spare)
+        ut_reader_free(reader, take_track(reader));
+    ut_reader_free_map(reader, &tracks->by_key);
+    ut_reader_free_map(reader, &tracks->descriptors);
+    ut_map_fini(&tracks->processes_by_pid);
+}

@@ -1,0 +1,37 @@
+/* Makes the model's tracks from Perfetto's descriptors, when an event first needs them. */
+#pragma once
+
+#include "read/perfetto/reader.h"
+
+struct ut_read_track {
+    struct ut_track track;
+    uint64_t key;
+    uint32_t sequence_id; /* of a thread; else 0 */
+    struct ut_read_descriptor *descriptor;
+    struct ut_read_track *next; /* of the same descriptor, or among the spare ones */
+};
+
+void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text message);
+
+/* Describes a queue of another writer, which gives it no descriptor. */
+void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
+                            int32_t pid);
+
+/* The track of this kind for `uuid`. Threads are told apart by sequence too, since only there are
+ * their events in order. NULL after refusing the trace. */
+struct ut_read_track *ut_read_track(struct ut_trace_reader *reader,
+                                    const struct ut_read_sequence *sequence, uint64_t uuid,
+                                    enum ut_track_kind kind);
+
+/* Whether a descriptor has called `uuid` a thread. */
+bool ut_read_is_thread(const struct ut_trace_reader *reader, uint64_t uuid);
+
+/* Whether `uuid` is where utrace marks the losses of a process. */
+bool ut_read_is_loss_track(const struct ut_trace_reader *reader, uint64_t uuid);
+
+/* Ends a thread's track. A later event of the thread starts a new one. */
+void ut_read_track_end(struct ut_trace_reader *reader, struct ut_read_track *track,
+                       bool thread_is_gone);
+
+/* Ends every track, and frees all. */
+void ut_read_tracks_fini(struct ut_trace_reader *reader);
