@@ -1,0 +1,37 @@
+/* Appends protobuf to a buffer. Check `failed` on the buffer once, after the last call. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/bytes.h"
+#include "perfetto/decode.h"
+
+#define UT_PB_MAX_VARINT 10
+#define UT_PB_TAG(number, wire) ((uint32_t)(number) << 3 | (wire))
+
+/* Stores at most UT_PB_MAX_VARINT bytes, and returns their end. */
+static inline char *ut_pb_store_varint(char *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at++ = (char)value;
+    return at;
+}
+
+/* Stores a tag and a varint, which for UT_PB_BYTES is the length of what follows. */
+static inline void ut_pb_head(struct ut_bytes *out, uint32_t tag, uint64_t value)
+{
+    char *room = ut_bytes_room(out, (size_t)2 * UT_PB_MAX_VARINT);
+    if (room)
+        out->size += (size_t)(ut_pb_store_varint(ut_pb_store_varint(room, tag), value) - room);
+}
+
+void ut_pb_uint(struct ut_bytes *out, uint32_t number, uint64_t value);
+void ut_pb_fixed64(struct ut_bytes *out, uint32_t number, uint64_t value);
+
+/* Repairs invalid UTF-8. */
+void ut_pb_text(struct ut_bytes *out, uint32_t number, struct ut_text text);
+
+/* Starts a nested message, and returns what ut_pb_close() needs to end it. */
+size_t ut_pb_open(struct ut_bytes *out, uint32_t number);
+void ut_pb_close(struct ut_bytes *out, size_t message);

@@ -1,0 +1,386 @@
+/* Decides which events are written, keeps scopes balanced, and passes blocks to the transport. */
+#include "perfetto/encoder.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "perfetto/encode.h"
+#include "perfetto/packets.h"
+
+enum {
+    /* Large enough to hide the system call, and small enough to stay in the cache. */
+    BLOCK_SIZE = 128 << 10,
+    /* Kept free beyond a block, so that ending a scope needs no allocation. */
+    SPARE_SIZE = 32 << 10,
+    MAX_OWN_IID_MEMORY = 1 << 20,
+    TRACKED_LEVELS = 64,
+};
+
+static struct ut_encoder *encoder_of(struct ut_sink *sink)
+{
+    return UT_CONTAINER_OF(sink, struct ut_encoder, sink);
+}
+
+static void forget_state(struct ut_encoder *encoder)
+{
+    encoder->epoch++;
+    ut_intern_fini(&encoder->own_iids);
+}
+
+static void pass_on(struct ut_encoder *encoder)
+{
+    struct ut_bytes *out = &encoder->out;
+    struct ut_transport *transport = encoder->transport;
+    ssize_t taken = out->size ? transport->write(transport, ut_bytes_text(out)) : 0;
+    if (taken < 0) {
+        encoder->error = (int)taken;
+        encoder->losses.count += encoder->events_in_out;
+        transport->wants_fresh_state = true; /* which also closes the short path */
+        taken = (ssize_t)out->size;
+    }
+    out->size -= (size_t)taken;
+    if (!out->size)
+        encoder->events_in_out = 0;
+    else if (taken)
+        memmove(out->data, out->data + taken, out->size);
+    if (transport->wants_fresh_state)
+        forget_state(encoder);
+    transport->wants_fresh_state = false;
+}
+
+static bool has_room(const struct ut_encoder *encoder)
+{
+    return !encoder->error && encoder->out.size < BLOCK_SIZE;
+}
+
+/* Keeps what was written since `start`, or takes it back if any of it failed. */
+static bool commit(struct ut_encoder *encoder, size_t start)
+{
+    if (UT_LIKELY(!encoder->out.failed))
+        return true;
+    UT_LOG_ONCE("out of memory; events are being dropped");
+    encoder->out.failed = false;
+    encoder->out.size = start;
+    forget_state(encoder);
+    return false;
+}
+
+static void put_event(struct ut_encoder *encoder, struct ut_track_state *state,
+                      const struct ut_event *event)
+{
+    bool is_count = event->type == UT_EVENT_LOSS || event->type == UT_EVENT_UNMATCHED;
+    struct ut_track_state losses;
+    if (is_count && event->track->kind != UT_TRACK_QUEUE) {
+        state = &losses;
+        ut_put_loss_track(encoder, state, event->track);
+    } else {
+        ut_put_track(encoder, state, event);
+    }
+
+    if (event->type == UT_EVENT_COUNTER)
+        ut_put_counter(encoder, state, event);
+    else if (is_count || event->type == UT_EVENT_FRAME || event->type == UT_EVENT_HANG)
+        ut_put_mark(encoder, state, event);
+    else if (state->kind == UT_TRACK_QUEUE)
+        ut_put_stage(encoder, state, event);
+    else
+        ut_put_slice(encoder, state, event);
+}
+
+/* How many of the program's events go missing with this one. */
+static uint64_t weight_of(const struct ut_event *event)
+{
+    return event->type == UT_EVENT_LOSS ? event->count : event->type != UT_EVENT_UNMATCHED;
+}
+
+static bool drop(struct ut_encoder *encoder, const struct ut_event *event)
+{
+    encoder->losses.count += weight_of(event);
+    encoder->losses.time_ns = event->time_ns;
+    return false;
+}
+
+static bool write_or_drop(struct ut_encoder *encoder, struct ut_track_state *state,
+                          const struct ut_event *event)
+{
+    if (!has_room(encoder))
+        return drop(encoder, event);
+    size_t start = encoder->out.size;
+    put_event(encoder, state, event);
+    if (!commit(encoder, start))
+        return drop(encoder, event);
+    encoder->events_in_out += weight_of(event);
+    return true;
+}
+
+/* An end is written even where there is no room, since its begin was. */
+static void write_end(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns)
+{
+    if (encoder->error)
+        return;
+    size_t start = encoder->out.size;
+    ut_put_sequence_start(encoder, state->sequence);
+    ut_put_end(encoder, state, time_ns);
+    commit(encoder, start);
+}
+
+static void begin_scope(struct ut_encoder *encoder, struct ut_track_state *state,
+                        const struct ut_event *event)
+{
+    if (state->thread.dropped_deep ? drop(encoder, event) : write_or_drop(encoder, state, event))
+        state->thread.depth++;
+    else if (state->thread.depth < TRACKED_LEVELS)
+        state->thread.dropped_levels |= UINT64_C(1) << state->thread.depth++;
+    else
+        state->thread.dropped_deep++;
+}
+
+static void end_scope(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns)
+{
+    if (state->thread.dropped_deep) {
+        state->thread.dropped_deep--;
+    } else if (state->thread.depth) {
+        uint32_t level = --state->thread.depth;
+        uint64_t bit = level < TRACKED_LEVELS ? UINT64_C(1) << level : 0;
+        if (!(state->thread.dropped_levels & bit))
+            write_end(encoder, state, time_ns);
+        state->thread.dropped_levels &= ~bit;
+    }
+}
+
+static void write_edge(struct ut_encoder *encoder, struct ut_track_state *state,
+                       const struct ut_event *event)
+{
+    struct ut_edge edge = {.time_ns = event->time_ns, .is_end = event->type == UT_EVENT_END};
+    if (!edge.is_end)
+        edge.is_dropped = ut_named_track_reserve(&state->named)
+                              ? !write_or_drop(encoder, state, event)
+                              : !drop(encoder, event);
+    struct ut_edge partner;
+    if (ut_named_track_pair(&state->named, edge, &partner) && !edge.is_dropped &&
+        !partner.is_dropped)
+        write_end(encoder, state, UT_MAX(edge.time_ns, partner.time_ns));
+}
+
+static void write_on_track(struct ut_encoder *encoder, struct ut_track_state *state,
+                           const struct ut_event *event)
+{
+    bool is_edge = event->type == UT_EVENT_BEGIN || event->type == UT_EVENT_END;
+    if (is_edge && state->kind == UT_TRACK_NAMED)
+        write_edge(encoder, state, event);
+    else if (!is_edge)
+        write_or_drop(encoder, state, event);
+    else if (state->kind == UT_TRACK_THREAD && event->type == UT_EVENT_BEGIN)
+        begin_scope(encoder, state, event);
+    else if (state->kind == UT_TRACK_THREAD)
+        end_scope(encoder, state, event->time_ns);
+}
+
+/* A queue's descriptor is left to its next event, whose time the mark of its clock needs. */
+static void rename_track(struct ut_encoder *encoder, struct ut_track_state *state,
+                         const struct ut_event *event)
+{
+    state->described_epoch = 0;
+    if (state->kind == UT_TRACK_QUEUE || !has_room(encoder))
+        return;
+    size_t start = encoder->out.size;
+    ut_put_track(encoder, state, event);
+    commit(encoder, start);
+}
+
+static void write_own_losses(struct ut_encoder *encoder)
+{
+    struct ut_losses losses = encoder->losses;
+    if (!losses.count || !has_room(encoder))
+        return;
+    encoder->losses.count = 0;
+    struct ut_track process = {
+        .kind = UT_TRACK_PROCESS, .process_uuid = losses.process_uuid, .pid = losses.pid};
+    struct ut_event loss = {
+        .type = UT_EVENT_LOSS, .track = &process, .time_ns = losses.time_ns, .count = losses.count};
+    write_or_drop(encoder, NULL, &loss);
+}
+
+static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
+                                                const struct ut_event *event)
+{
+    const struct ut_track *track = event->track;
+    if (event->type == UT_EVENT_TRACK_END) {
+        if (track->index < encoder->track_capacity)
+            ut_track_state_release(encoder, &encoder->tracks[track->index]);
+        return;
+    }
+    if (encoder->out.size >= BLOCK_SIZE)
+        pass_on(encoder);
+    if (encoder->own_iids.memory > MAX_OWN_IID_MEMORY)
+        forget_state(encoder);
+    encoder->losses.process_uuid = track->process_uuid;
+    encoder->losses.pid = track->pid;
+
+    struct ut_track_state *state = ut_track_state_get(encoder, track);
+    if (event->type == UT_EVENT_TRACK_RENAMED) {
+        if (state)
+            rename_track(encoder, state, event);
+        return;
+    }
+    write_own_losses(encoder);
+    if (state)
+        write_on_track(encoder, state, event);
+    else if (event->type != UT_EVENT_END)
+        drop(encoder, event);
+}
+
+/* Stores what ut_put_end(), or ut_put_slice() with `name_iid` alone, would. Every length here fits
+ * one byte, and the block's spare room holds the packet. */
+static inline void store_short_packet(struct ut_encoder *encoder, struct ut_track_state *state,
+                                      uint64_t time_ns, uint32_t name_iid)
+{
+    struct ut_sequence *sequence = state->sequence;
+    uint64_t delta_ns = time_ns - sequence->clock_ns;
+    sequence->clock_ns = state->thread.last_ns = time_ns;
+    bool has_category = name_iid && encoder->is_daemon;
+
+    char *packet = encoder->out.data + encoder->out.size;
+    char *at = packet + 2 + sequence->prefix_size;
+    memcpy(packet + 2, sequence->prefix, sizeof(sequence->prefix));
+    *at++ = UT_PB_TAG(UT_PACKET_TIMESTAMP, UT_PB_VARINT);
+    char *event = ut_pb_store_varint(at, delta_ns);
+    event[0] = UT_PB_TAG(UT_PACKET_TRACK_EVENT, UT_PB_BYTES);
+    event[2] = UT_PB_TAG(UT_TRACK_EVENT_TYPE, UT_PB_VARINT);
+    event[3] = name_iid ? UT_TYPE_BEGIN : UT_TYPE_END;
+    at = event + 4;
+    if (has_category) {
+        *at++ = UT_PB_TAG(UT_TRACK_EVENT_CATEGORY_IID, UT_PB_VARINT);
+        *at++ = UT_IID_CATEGORY;
+    }
+    if (name_iid) {
+        *at++ = UT_PB_TAG(UT_TRACK_EVENT_NAME_IID, UT_PB_VARINT);
+        at = ut_pb_store_varint(at, name_iid);
+    }
+    event[1] = (char)(at - event - 2);
+    packet[0] = UT_PB_TAG(UT_TRACE_PACKET, UT_PB_BYTES);
+    packet[1] = (char)(at - packet - 2);
+    encoder->out.size += (size_t)(at - packet);
+}
+
+/* The short path, for nearly all events: a plain scope on a thread where nothing else is due. */
+static inline bool write_plain_scope(struct ut_encoder *encoder, const struct ut_event *event)
+{
+    if (event->track->index >= encoder->track_capacity || encoder->out.size >= BLOCK_SIZE)
+        return false;
+    struct ut_track_state *state = &encoder->tracks[event->track->index];
+    if (state->described_epoch != encoder->epoch || !state->sequence->is_for_thread ||
+        state->thread.dropped_levels || state->thread.dropped_deep)
+        return false;
+
+    if (event->type == UT_EVENT_END && state->thread.depth) {
+        state->thread.depth--;
+        store_short_packet(encoder, state, UT_MAX(event->time_ns, state->thread.last_ns), 0);
+        return true;
+    }
+    if (event->type != UT_EVENT_BEGIN || !event->name.id ||
+        (event->format.text.size | event->flow_id | event->submission_id | event->arg_count) ||
+        !ut_sequence_has(state->sequence, UT_TABLE_EVENT_NAMES, event->name.id))
+        return false;
+    state->thread.depth++;
+    encoder->events_in_out++;
+    store_short_packet(encoder, state, UT_MAX(event->time_ns, state->thread.last_ns),
+                       event->name.id);
+    return true;
+}
+
+static void encoder_write(struct ut_sink *sink, const struct ut_event *event)
+{
+    if (UT_UNLIKELY(!write_plain_scope(encoder_of(sink), event)))
+        write_any(encoder_of(sink), event);
+}
+
+static int encoder_flush(struct ut_sink *sink)
+{
+    struct ut_encoder *encoder = encoder_of(sink);
+    pass_on(encoder);
+    if (encoder->losses.count && has_room(encoder)) {
+        write_own_losses(encoder);
+        pass_on(encoder);
+    }
+    return encoder->error;
+}
+
+static void end_open_scopes(struct ut_encoder *encoder, struct ut_track_state *state,
+                            uint64_t end_ns)
+{
+    while (state->kind == UT_TRACK_THREAD && state->thread.depth)
+        end_scope(encoder, state, end_ns);
+    for (size_t i = 0; state->kind == UT_TRACK_NAMED && i < state->named.count; i++) {
+        const struct ut_edge *edge = &state->named.edges[i];
+        if (!edge->is_end && !edge->is_dropped)
+            write_end(encoder, state, UT_MAX(end_ns, edge->time_ns));
+    }
+}
+
+static int destroy(struct ut_encoder *encoder)
+{
+    for (size_t i = 0; i < encoder->track_capacity; i++)
+        ut_track_state_release(encoder, &encoder->tracks[i]);
+    for (struct ut_sequence *sequence; (sequence = encoder->unused_sequences);) {
+        encoder->unused_sequences = sequence->next_unused;
+        ut_sequence_fini(sequence);
+        free(sequence);
+    }
+    ut_sequence_fini(&encoder->shared);
+    ut_intern_fini(&encoder->own_iids);
+    ut_map_fini(&encoder->queue_titles);
+    ut_bytes_fini(&encoder->scratch);
+    ut_bytes_fini(&encoder->out);
+    free(encoder->tracks);
+    int error = encoder->transport->close(encoder->transport);
+    free(encoder);
+    return error;
+}
+
+static int encoder_close(struct ut_sink *sink, uint64_t end_ns)
+{
+    struct ut_encoder *encoder = encoder_of(sink);
+    for (size_t i = 0; end_ns != UT_LEAVE_OPEN && i < encoder->track_capacity; i++)
+        end_open_scopes(encoder, &encoder->tracks[i], end_ns);
+    int error = encoder_flush(sink);
+    if (!error && encoder->out.size)
+        error = -ETIMEDOUT;
+    int close_error = destroy(encoder);
+    return error ? error : close_error;
+}
+
+struct ut_sink *ut_encoder_create(struct ut_transport *transport)
+{
+    struct ut_encoder *encoder = malloc(sizeof(*encoder));
+    if (!encoder) {
+        transport->close(transport);
+        return NULL;
+    }
+    *encoder = (struct ut_encoder){
+        .sink = {encoder_write, encoder_flush, encoder_close},
+        .transport = transport,
+        .is_daemon = transport->is_daemon,
+        .epoch = 1,
+        .sequence_count = 1,
+    };
+    ut_sequence_init(&encoder->shared, UT_FIRST_SEQUENCE, transport->is_daemon);
+    if (!ut_bytes_room(&encoder->out, BLOCK_SIZE + SPARE_SIZE)) {
+        destroy(encoder);
+        return NULL;
+    }
+    /* Even a trace with no events says what it is. */
+    ut_put_sequence_start(encoder, &encoder->shared);
+    return &encoder->sink;
+}
+
+struct ut_losses ut_encoder_losses(struct ut_sink *sink)
+{
+    return encoder_of(sink)->losses;
+}
+
+void ut_encoder_inherit_losses(struct ut_sink *sink, struct ut_losses losses)
+{
+    encoder_of(sink)->losses = losses;
+}

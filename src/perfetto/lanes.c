@@ -1,0 +1,113 @@
+#include "perfetto/lanes.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "model/event.h"
+
+/* Perfetto shows no more levels than this. */
+#define MAX_PATH 255
+
+struct ut_placed_span {
+    struct ut_span span;
+    uint64_t serial;
+};
+
+struct place {
+    struct ut_lane *lane;
+    size_t level;
+};
+
+static bool contains(const struct ut_span *outer, const struct ut_span *inner)
+{
+    return outer->start_ns <= inner->start_ns && inner->end_ns <= outer->end_ns;
+}
+
+static bool may_be_ancestor(const struct ut_span *outer, const struct ut_span *inner)
+{
+    if (inner->depth == UT_NO_DEPTH)
+        return contains(outer, inner) && inner->start_ns < outer->end_ns;
+    return outer->depth < inner->depth;
+}
+
+static bool is_idle(const struct ut_lane *lane, size_t level, uint64_t time_ns)
+{
+    return level == lane->length || lane->path[level].span.end_ns <= time_ns;
+}
+
+/* The parent is the latest range that can be one, whichever lane that went to. */
+static struct place place_under_parent(struct ut_lanes *lanes, const struct ut_span *span)
+{
+    struct place place = {0};
+    const struct ut_placed_span *parent = NULL;
+    for (size_t i = 0; i < lanes->count; i++) {
+        struct ut_lane *lane = &lanes->lanes[i];
+        size_t level = lane->length;
+        while (level && !may_be_ancestor(&lane->path[level - 1].span, span))
+            level--;
+        if (level && (!parent || lane->path[level - 1].serial > parent->serial)) {
+            parent = &lane->path[level - 1];
+            place = (struct place){lane, level};
+        }
+    }
+    bool fits = parent && place.level < MAX_PATH && contains(&parent->span, span) &&
+                is_idle(place.lane, place.level, span->start_ns);
+    return fits ? place : (struct place){0};
+}
+
+/* With an equal start, Perfetto would take the child, which it has seen first, for the parent. */
+static bool is_late_parent(const struct ut_lane *lane, const struct ut_span *span)
+{
+    const struct ut_span *last = &lane->path[0].span;
+    return (span->depth < last->depth || span->depth == UT_NO_DEPTH) &&
+           lane->before_orphans_ns <= span->start_ns && span->start_ns < lane->orphans_start_ns &&
+           last->end_ns <= span->end_ns;
+}
+
+static struct ut_lane *lane_for_root(struct ut_lanes *lanes, const struct ut_span *span)
+{
+    struct ut_lane *first_to_end = lanes->lanes;
+    for (size_t i = 0; i < lanes->count; i++) {
+        struct ut_lane *lane = &lanes->lanes[i];
+        if (is_idle(lane, 0, span->start_ns) || is_late_parent(lane, span))
+            return lane;
+        if (lane->path[0].span.end_ns < first_to_end->path[0].span.end_ns)
+            first_to_end = lane;
+    }
+    if (lanes->count == UT_MAX_LANES)
+        return first_to_end;
+    if (!UT_ARRAY_RESERVE(lanes->lanes, lanes->capacity, lanes->count + 1))
+        return NULL;
+    return &lanes->lanes[lanes->count++];
+}
+
+static void note_root(struct ut_lane *lane, const struct ut_span *span)
+{
+    bool is_first = lane->length == 0;
+    if (!is_first && !is_idle(lane, 0, span->start_ns)) {
+        lane->orphans_start_ns = UT_MIN(lane->orphans_start_ns, span->start_ns);
+    } else if (is_first || span->depth > lane->path[0].span.depth) {
+        lane->before_orphans_ns = is_first ? 0 : lane->path[0].span.end_ns;
+        lane->orphans_start_ns = span->start_ns;
+    }
+}
+
+struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_span span)
+{
+    struct place place = place_under_parent(lanes, &span);
+    struct ut_lane *lane = place.lane ? place.lane : lane_for_root(lanes, &span);
+    if (!lane || !UT_ARRAY_RESERVE(lane->path, lane->capacity, place.level + 1))
+        return NULL;
+    if (place.level == 0)
+        note_root(lane, &span);
+    lane->path[place.level] = (struct ut_placed_span){span, ++lanes->placed};
+    lane->length = place.level + 1;
+    return lane;
+}
+
+void ut_lanes_fini(struct ut_lanes *lanes)
+{
+    for (size_t i = 0; i < lanes->count; i++)
+        free(lanes->lanes[i].path);
+    free(lanes->lanes);
+}

@@ -1,0 +1,33 @@
+/* Spreads a queue's ranges over lanes, so that nesting each lane by time, as Perfetto does, puts no
+ * range under one that is not its ancestor. Zeroed means empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define UT_MAX_LANES 256
+
+struct ut_span {
+    uint64_t start_ns, end_ns;
+    uint32_t depth; /* or UT_NO_DEPTH, to nest by time alone */
+};
+
+struct ut_lane {
+    /* The lane's last root, that one's last child, and so on. */
+    struct ut_placed_span *path;
+    size_t length, capacity;
+    /* The roots that came without their parent, which may yet follow; and what was before them. */
+    uint64_t orphans_start_ns, before_orphans_ns;
+    uint64_t described_epoch; /* the caller's */
+};
+
+struct ut_lanes {
+    struct ut_lane *lanes;
+    size_t count, capacity;
+    uint64_t placed;
+};
+
+/* The span's lane, or NULL when memory runs out. Valid until the next call. */
+struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_span span);
+
+void ut_lanes_fini(struct ut_lanes *lanes);

@@ -1,0 +1,144 @@
+/* TrackEvent packets: scopes, instants, counters and marks. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "perfetto/encode.h"
+#include "perfetto/packets.h"
+
+struct open_event {
+    size_t packet, event;
+};
+
+static struct open_event open_event(struct ut_bytes *out, struct ut_track_state *state,
+                                    enum ut_track_event_type type, uint64_t time_ns)
+{
+    if (state->kind == UT_TRACK_THREAD)
+        time_ns = state->thread.last_ns = UT_MAX(time_ns, state->thread.last_ns);
+    struct open_event open;
+    open.packet = ut_sequence_open_timed(state->sequence, out, time_ns);
+    open.event = ut_pb_open(out, UT_PACKET_TRACK_EVENT);
+    ut_pb_uint(out, UT_TRACK_EVENT_TYPE, type);
+    if (!state->sequence->is_for_thread)
+        ut_pb_uint(out, UT_TRACK_EVENT_TRACK_UUID, state->uuid);
+    return open;
+}
+
+static void close_event(struct ut_bytes *out, struct open_event open)
+{
+    ut_pb_close(out, open.event);
+    ut_pb_close(out, open.packet);
+}
+
+static void put_fixed_annotation(struct ut_bytes *out, enum ut_fixed_iid key,
+                                 enum ut_annotation_field field, uint64_t value)
+{
+    size_t annotation = ut_pb_open(out, UT_TRACK_EVENT_ANNOTATION);
+    ut_pb_uint(out, UT_ANNOTATION_NAME_IID, key);
+    ut_pb_uint(out, field, value);
+    ut_pb_close(out, annotation);
+}
+
+static void put_number(struct ut_bytes *out, struct ut_text key, uint64_t value)
+{
+    size_t annotation = ut_pb_open(out, UT_TRACK_EVENT_ANNOTATION);
+    ut_pb_text(out, UT_ANNOTATION_NAME, key);
+    ut_pb_uint(out, UT_ANNOTATION_UINT, value);
+    ut_pb_close(out, annotation);
+}
+
+static void put_args(struct ut_bytes *out, const struct ut_event *event)
+{
+    for (uint32_t i = 0; i < event->arg_count; i++) {
+        size_t annotation = ut_pb_open(out, UT_TRACK_EVENT_ANNOTATION);
+        /* Perfetto takes an empty name for an error. */
+        struct ut_text name = event->args[i].name;
+        ut_pb_text(out, UT_ANNOTATION_NAME, name.size ? name : UT_TEXT("_"));
+        ut_pb_text(out, UT_ANNOTATION_STRING, event->args[i].value);
+        ut_pb_close(out, annotation);
+    }
+}
+
+void ut_put_slice(struct ut_encoder *encoder, struct ut_track_state *state,
+                  const struct ut_event *event)
+{
+    struct ut_bytes *out = &encoder->out;
+    uint32_t name_iid = 0, format_iid = 0;
+    if (event->name.id && event->name.id < UT_FIRST_OWN_IID)
+        name_iid = ut_put_interned(encoder, state->sequence, UT_TABLE_EVENT_NAMES, event->name);
+    if (event->format.text.size)
+        format_iid = ut_put_interned(encoder, state->sequence, UT_TABLE_FORMATS, event->format);
+
+    enum ut_track_event_type type = event->type == UT_EVENT_BEGIN ? UT_TYPE_BEGIN : UT_TYPE_INSTANT;
+    struct open_event open = open_event(out, state, type, event->time_ns);
+    if (encoder->is_daemon)
+        ut_pb_uint(out, UT_TRACK_EVENT_CATEGORY_IID, UT_IID_CATEGORY);
+    if (name_iid)
+        ut_pb_uint(out, UT_TRACK_EVENT_NAME_IID, name_iid);
+    else
+        ut_pb_text(out, UT_TRACK_EVENT_NAME, event->name.text);
+    if (format_iid)
+        put_fixed_annotation(out, UT_IID_KEY_FORMAT, UT_ANNOTATION_STRING_IID, format_iid);
+    if (event->submission_id)
+        put_fixed_annotation(out, UT_IID_KEY_SUBMISSION, UT_ANNOTATION_UINT, event->submission_id);
+    if (event->flow_id)
+        ut_pb_fixed64(out, UT_TRACK_EVENT_FLOW_ID, event->flow_id);
+    put_args(out, event);
+    close_event(out, open);
+}
+
+void ut_put_end(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns)
+{
+    close_event(&encoder->out, open_event(&encoder->out, state, UT_TYPE_END, time_ns));
+}
+
+void ut_put_counter(struct ut_encoder *encoder, struct ut_track_state *state,
+                    const struct ut_event *event)
+{
+    uint64_t bits;
+    memcpy(&bits, &event->value, sizeof(bits));
+    struct open_event open = open_event(&encoder->out, state, UT_TYPE_COUNTER, event->time_ns);
+    ut_pb_fixed64(&encoder->out, UT_TRACK_EVENT_COUNTER_DOUBLE, bits);
+    close_event(&encoder->out, open);
+}
+
+static void put_mark_title(struct ut_bytes *out, const char *category, struct ut_text name)
+{
+    ut_pb_text(out, UT_TRACK_EVENT_CATEGORY, ut_text_of(category));
+    ut_pb_text(out, UT_TRACK_EVENT_NAME, name);
+}
+
+static void put_count(struct ut_bytes *out, const char *category, uint64_t count, const char *what)
+{
+    char name[64];
+    (void)snprintf(name, sizeof(name), "%" PRIu64 " %s", count, what);
+    put_mark_title(out, category, ut_text_of(name));
+    put_number(out, UT_TEXT(UT_KEY_COUNT), count);
+}
+
+void ut_put_mark(struct ut_encoder *encoder, struct ut_track_state *state,
+                 const struct ut_event *event)
+{
+    struct ut_bytes *out = &encoder->out;
+    struct open_event open = open_event(out, state, UT_TYPE_INSTANT, event->time_ns);
+    if (event->type == UT_EVENT_FRAME) {
+        put_mark_title(out, UT_MARK_FRAME, UT_TEXT("frame"));
+        if (event->frame != UT_NO_FRAME)
+            put_number(out, UT_TEXT(UT_KEY_FRAME), event->frame);
+    } else if (event->type == UT_EVENT_LOSS) {
+        put_count(out, UT_MARK_LOSS, event->count, "events dropped");
+    } else if (event->type == UT_EVENT_UNMATCHED) {
+        put_count(out, UT_MARK_UNMATCHED, event->count, "starts or ends unmatched");
+    } else {
+        put_mark_title(out, UT_MARK_HANG, event->name.text);
+        put_args(out, event);
+    }
+    close_event(out, open);
+}
+
+void ut_put_estimated_clock_mark(struct ut_encoder *encoder, struct ut_track_state *state,
+                                 uint64_t time_ns)
+{
+    struct open_event open = open_event(&encoder->out, state, UT_TYPE_INSTANT, time_ns);
+    put_mark_title(&encoder->out, UT_MARK_ESTIMATED_CLOCK, UT_TEXT("GPU clock estimated"));
+    close_event(&encoder->out, open);
+}

@@ -1,0 +1,151 @@
+/* What the encoder keeps for each track, and the packets that describe tracks and names. */
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "perfetto/encode.h"
+#include "perfetto/packets.h"
+
+#define LOSS_TRACK_SALT 0x6c6f73736573u
+
+/* An epoch in which no encoder ever is. */
+#define ENDED_EPOCH UINT64_MAX
+
+/* A thread that cannot have a sequence of its own uses the shared one, at twice the size. */
+static struct ut_sequence *take_sequence(struct ut_encoder *encoder, uint64_t thread_uuid)
+{
+    struct ut_sequence *sequence = encoder->unused_sequences;
+    if (sequence) {
+        encoder->unused_sequences = sequence->next_unused;
+    } else {
+        if (encoder->sequence_count < encoder->transport->max_sequences)
+            sequence = malloc(sizeof(*sequence));
+        if (!sequence)
+            return &encoder->shared;
+        ut_sequence_init(sequence, UT_FIRST_SEQUENCE + encoder->sequence_count++,
+                         encoder->is_daemon);
+    }
+    sequence->is_for_thread = true;
+    sequence->default_track = thread_uuid;
+    return sequence;
+}
+
+struct ut_track_state *ut_track_state_get(struct ut_encoder *encoder, const struct ut_track *track)
+{
+    if (!UT_ARRAY_RESERVE(encoder->tracks, encoder->track_capacity, (size_t)track->index + 1))
+        return NULL;
+    struct ut_track_state *state = &encoder->tracks[track->index];
+    if (!state->sequence) {
+        bool is_thread = track->kind == UT_TRACK_THREAD;
+        state->sequence = is_thread ? take_sequence(encoder, track->uuid) : &encoder->shared;
+        state->uuid = track->uuid;
+        state->kind = track->kind;
+    }
+    return state;
+}
+
+void ut_track_state_release(struct ut_encoder *encoder, struct ut_track_state *state)
+{
+    struct ut_sequence *sequence = state->sequence;
+    if (!sequence)
+        return;
+    if (sequence->is_for_thread) {
+        sequence->epoch = sequence->epoch ? ENDED_EPOCH : 0;
+        sequence->next_unused = encoder->unused_sequences;
+        encoder->unused_sequences = sequence;
+    }
+    if (state->kind == UT_TRACK_NAMED)
+        ut_named_track_fini(&state->named);
+    else if (state->kind == UT_TRACK_QUEUE)
+        ut_lanes_fini(&state->queue.lanes);
+    memset(state, 0, sizeof(*state));
+}
+
+void ut_put_sequence_start(struct ut_encoder *encoder, struct ut_sequence *sequence)
+{
+    if (sequence->epoch != encoder->epoch)
+        ut_sequence_start(sequence, &encoder->out, encoder->epoch);
+}
+
+static void put_name(struct ut_bytes *out, uint32_t field, struct ut_text name)
+{
+    if (name.size)
+        ut_pb_text(out, field, name);
+}
+
+static void put_process(struct ut_bytes *out, const struct ut_sequence *sequence,
+                        const struct ut_track *track)
+{
+    size_t packet = ut_sequence_open_packet(sequence, out);
+    size_t descriptor = ut_pb_open(out, UT_PACKET_TRACK_DESCRIPTOR);
+    ut_pb_uint(out, UT_DESCRIPTOR_UUID, track->process_uuid);
+    size_t process = ut_pb_open(out, UT_DESCRIPTOR_PROCESS);
+    ut_pb_uint(out, UT_PROCESS_PID, (uint64_t)track->pid);
+    put_name(out, UT_PROCESS_NAME, track->process_name);
+    ut_pb_close(out, process);
+    ut_pb_close(out, descriptor);
+    ut_pb_close(out, packet);
+}
+
+static void put_descriptors(struct ut_bytes *out, const struct ut_sequence *sequence,
+                            const struct ut_track *track)
+{
+    put_process(out, sequence, track);
+    if (track->kind == UT_TRACK_PROCESS)
+        return;
+
+    size_t packet = ut_sequence_open_packet(sequence, out);
+    size_t descriptor = ut_pb_open(out, UT_PACKET_TRACK_DESCRIPTOR);
+    ut_pb_uint(out, UT_DESCRIPTOR_UUID, track->uuid);
+    ut_pb_uint(out, UT_DESCRIPTOR_PARENT_UUID, track->process_uuid);
+    if (track->kind == UT_TRACK_THREAD) {
+        size_t thread = ut_pb_open(out, UT_DESCRIPTOR_THREAD);
+        ut_pb_uint(out, UT_THREAD_PID, (uint64_t)track->pid);
+        ut_pb_uint(out, UT_THREAD_TID, (uint64_t)track->tid);
+        put_name(out, UT_THREAD_NAME, track->name);
+        ut_pb_close(out, thread);
+    } else {
+        put_name(out, UT_DESCRIPTOR_NAME, track->name);
+    }
+    if (track->kind == UT_TRACK_COUNTER)
+        ut_pb_close(out, ut_pb_open(out, UT_DESCRIPTOR_COUNTER));
+    ut_pb_close(out, descriptor);
+    ut_pb_close(out, packet);
+}
+
+void ut_put_track(struct ut_encoder *encoder, struct ut_track_state *state,
+                  const struct ut_event *event)
+{
+    if (state->described_epoch == encoder->epoch)
+        return;
+    state->described_epoch = encoder->epoch;
+    ut_put_sequence_start(encoder, state->sequence);
+    put_descriptors(&encoder->out, state->sequence, event->track);
+    if (state->kind == UT_TRACK_QUEUE && event->track->clock_estimated)
+        ut_put_estimated_clock_mark(encoder, state, event->time_ns);
+}
+
+void ut_put_loss_track(struct ut_encoder *encoder, struct ut_track_state *state,
+                       const struct ut_track *track)
+{
+    struct ut_track losses = *track;
+    losses.kind = UT_TRACK_NAMED;
+    losses.uuid = ut_hash_number(track->process_uuid ^ LOSS_TRACK_SALT);
+    losses.name = UT_TEXT("utrace losses");
+    *state = (struct ut_track_state){
+        .sequence = &encoder->shared, .uuid = losses.uuid, .kind = losses.kind};
+    ut_put_sequence_start(encoder, state->sequence);
+    put_descriptors(&encoder->out, state->sequence, &losses);
+}
+
+uint32_t ut_put_interned(struct ut_encoder *encoder, struct ut_sequence *sequence,
+                         enum ut_table table, struct ut_name name)
+{
+    uint32_t iid = name.id;
+    if (!iid || iid >= UT_FIRST_OWN_IID) {
+        uint32_t own = ut_intern_add(&encoder->own_iids, name.text);
+        encoder->out.failed |= !own;
+        iid = UT_FIRST_OWN_IID + own;
+    }
+    ut_sequence_intern(sequence, &encoder->out, table, iid, name.text);
+    return iid;
+}
