@@ -124,6 +124,15 @@ static inline struct ut_pb_field ut_pb_find(struct ut_text message, uint32_t num
     return found;
 }
 
+/* Checks this level only, not the messages nested in it. */
+static inline bool ut_pb_is_well_formed(struct ut_text message)
+{
+    struct ut_pb_reader reader = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&reader, &field);)
+        continue;
+    return !reader.malformed;
+}
+
 static inline double ut_pb_double(const struct ut_pb_field *field)
 {
     double value;

@@ -28,11 +28,11 @@ static void forget_state(struct ut_encoder *encoder)
     ut_intern_fini(&encoder->own_iids);
 }
 
-static void pass_on(struct ut_encoder *encoder)
+static void pass_on(struct ut_encoder *encoder, bool is_flush)
 {
     struct ut_bytes *out = &encoder->out;
     struct ut_transport *transport = encoder->transport;
-    ssize_t taken = out->size ? transport->write(transport, ut_bytes_text(out)) : 0;
+    ssize_t taken = out->size ? transport->write(transport, ut_bytes_text(out), is_flush) : 0;
     if (taken < 0) {
         encoder->error = (int)taken;
         encoder->losses.count += encoder->events_in_out;
@@ -212,7 +212,7 @@ static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
         return;
     }
     if (encoder->out.size >= BLOCK_SIZE)
-        pass_on(encoder);
+        pass_on(encoder, false);
     if (encoder->own_iids.memory > MAX_OWN_IID_MEMORY)
         forget_state(encoder);
     encoder->losses.process_uuid = track->process_uuid;
@@ -299,10 +299,10 @@ static void encoder_write(struct ut_sink *sink, const struct ut_event *event)
 static int encoder_flush(struct ut_sink *sink)
 {
     struct ut_encoder *encoder = encoder_of(sink);
-    pass_on(encoder);
+    pass_on(encoder, true);
     if (encoder->losses.count && has_room(encoder)) {
         write_own_losses(encoder);
-        pass_on(encoder);
+        pass_on(encoder, true);
     }
     return encoder->error;
 }

@@ -13,8 +13,9 @@ struct file {
     struct ut_output *output;
 };
 
-static ssize_t file_write(struct ut_transport *transport, struct ut_text packets)
+static ssize_t file_write(struct ut_transport *transport, struct ut_text packets, bool is_flush)
 {
+    (void)is_flush;
     struct file *file = UT_CONTAINER_OF(transport, struct file, transport);
     int error = ut_output_write(file->output, packets.data, packets.size);
     return error ? error : (ssize_t)packets.size;
