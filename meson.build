@@ -26,13 +26,30 @@ add_project_arguments(
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'src')
 
+# As a subproject it is only the library and the generator.
+standalone = not meson.is_subproject()
+have_layer = standalone and have_vulkan
+have_cli = standalone and get_option('cli')
+
 subdir('include')
 subdir('generator')
 subdir('src')
-if have_vulkan
+if have_layer
   subdir('layer')
 endif
-subdir('cli')
+if have_cli
+  subdir('cli')
+endif
 subdir('packaging')
-subdir('examples')
-subdir('bench')
+if have_cli and get_option('examples')
+  subdir('examples')
+  subdir('bench')
+endif
+
+summary({
+  'Command line': have_cli,
+  'Vulkan back end': have_vulkan,
+  'Vulkan layer': have_layer,
+  'gzip': zlib.found(),
+  'sysprof': sysprof.found(),
+}, bool_yn: true)

@@ -1,4 +1,11 @@
-generator_install_dir = get_option('datadir') / 'utrace' / 'generator'
+# pkg-config
+
+mesa_subdirs = []
+mesa_includes = []
+foreach dir : mesa_header_dirs
+  mesa_subdirs += 'utrace' / dir
+  mesa_includes += include_directories('..' / 'include' / dir)
+endforeach
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(libutrace.get_shared_lib(),
@@ -6,14 +13,51 @@ pkgconfig.generate(libutrace.get_shared_lib(),
   description: 'GPU and CPU tracing',
   variables: {'generator_dir': '${prefix}' / generator_install_dir},
 )
-
-mesa_subdirs = []
-foreach dir : mesa_header_dirs
-  mesa_subdirs += 'utrace' / dir
-endforeach
 pkgconfig.generate(
   name: 'utrace-mesa',
   description: 'utrace under the header names of the Mesa project',
   requires: 'utrace',
   subdirs: mesa_subdirs,
 )
+
+# The same two names, for a project that has this one as a subproject
+
+exported_dep = utrace_dep
+if get_option('default_library') == 'static'
+  exported_dep = declare_dependency(
+    link_with: libutrace.get_static_lib(),
+    include_directories: public_includes,
+    variables: {'generator_dir': generator_dir},
+  )
+endif
+meson.override_dependency('utrace', exported_dep)
+meson.override_dependency('utrace-mesa',
+  declare_dependency(dependencies: exported_dep, include_directories: mesa_includes),
+)
+
+# CMake
+
+cmake_dir = get_option('libdir') / 'cmake' / 'utrace'
+static_modules = []
+foreach dependency : [zlib, sysprof]
+  if dependency.found()
+    static_modules += dependency.name()
+  endif
+endforeach
+foreach file : ['utraceConfig.cmake', 'utraceConfigVersion.cmake']
+  configure_file(
+    input: 'cmake' / file + '.in',
+    output: file,
+    format: 'cmake@',
+    configuration: {
+      'VERSION': meson.project_version(),
+      'POINTER_SIZE': cc.sizeof('void *'),
+      'CMAKE_DIR': get_option('prefix') / cmake_dir,
+      'INCLUDE_DIR': get_option('prefix') / get_option('includedir'),
+      'GENERATOR_DIR': get_option('prefix') / generator_install_dir,
+      'MESA_SUBDIRS': ' '.join(mesa_subdirs),
+      'STATIC_MODULES': ' '.join(static_modules),
+    },
+    install_dir: cmake_dir,
+  )
+endforeach

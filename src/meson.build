@@ -17,7 +17,12 @@ libutrace = both_libraries('utrace', library_sources,
   include_directories: private_includes,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',
-  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,ALL'],
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libutrace.map',
+    '-Wl,-Bsymbolic-functions',
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: 'libutrace.map',
   version: meson.project_version(),
   install: true,
 )
@@ -25,6 +30,7 @@ libutrace = both_libraries('utrace', library_sources,
 utrace_dep = declare_dependency(
   link_with: libutrace.get_shared_lib(),
   include_directories: public_includes,
+  variables: {'generator_dir': generator_dir},
 )
 
 # The layer and the command line carry their own copy, and may call its internals.

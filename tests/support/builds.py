@@ -25,16 +25,14 @@ class Build:
         self.make("src")
 
     def _configure(self):
-        options = ["--prefix", str(self.dir / "prefix"), "--libdir", "lib",
-                   *self.variant.meson_options()]
+        options = ["--prefix", str(self.dir / "prefix"), "--libdir", "lib", *self.variant.options]
         stamp = self.dir / "options.json"
         with locked(BUILDS / "locks" / self.dir.name):
             if stamp.exists() and json.loads(stamp.read_text()) == options:
                 run(["ninja", "-C", self.dir, "build.ninja"], timeout=BUILD_TIMEOUT_S)
                 return
             shutil.rmtree(self.dir, ignore_errors=True)
-            run(["meson", "setup", self.dir, ROOT, *options], env={"CC": self.variant.cc},
-                timeout=BUILD_TIMEOUT_S)
+            run(["meson", "setup", self.dir, ROOT, *options], self.variant.env, BUILD_TIMEOUT_S)
             stamp.write_text(json.dumps(options))
 
     def _introspect(self, topic):
