@@ -1,5 +1,5 @@
 library_sources += files(
-  'daemon_transport.c', 'encode.c', 'encoder.c', 'file.c', 'ipc.c', 'lanes.c', 'named_track.c',
+  'daemon_transport.c', 'encode.c', 'encoder.c', 'file.c', 'ipc.c', 'lanes.c',
   'pages.c', 'producer.c', 'recordings.c', 'sequence.c', 'sources.c', 'stages.c', 'track_events.c',
   'tracks.c',
 )

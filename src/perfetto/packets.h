@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/intern.h"
+#include "model/named_track.h"
 #include "perfetto/encoder.h"
 #include "perfetto/lanes.h"
-#include "perfetto/named_track.h"
 #include "perfetto/sequence.h"
 
 /* Name ids below this serve as iids. Texts without one are numbered from here. */

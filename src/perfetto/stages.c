@@ -1,4 +1,5 @@
 /* GpuRenderStageEvent packets, and the lanes that they lie on. */
+#include "base/digits.h"
 #include "base/hash.h"
 #include "perfetto/encode.h"
 #include "perfetto/packets.h"
@@ -78,13 +79,9 @@ static void put_extra(struct ut_bytes *out, struct ut_text name, struct ut_text 
 
 static void put_extra_number(struct ut_bytes *out, struct ut_text name, uint32_t value)
 {
-    char digits[10];
-    size_t first = sizeof(digits);
-    do {
-        digits[--first] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    put_extra(out, name, (struct ut_text){digits + first, sizeof(digits) - first});
+    char digits[UT_DIGITS_ROOM];
+    const char *end = ut_digits_decimal(digits, value);
+    put_extra(out, name, (struct ut_text){digits, (size_t)(end - digits)});
 }
 
 static void put_extras(struct ut_bytes *out, const struct ut_event *event)

@@ -1,5 +1,5 @@
 /* Keeps a named track balanced. Its begins and ends come from several threads, so in any order, and
- * Perfetto pairs them by time. Zeroed means empty. */
+ * are paired by time. Zeroed means empty. */
 #pragma once
 
 #include <stdbool.h>

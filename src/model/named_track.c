@@ -1,4 +1,4 @@
-#include "perfetto/named_track.h"
+#include "model/named_track.h"
 
 #include <stdlib.h>
 
