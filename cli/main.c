@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/log.h"
 #include "commands.h"
 #include "options.h"
 
@@ -20,7 +20,7 @@ static const struct command commands[] = {
 
     /* report, diff */
 
-    /* convert */
+    {"convert", ut_convert_main, "Turn a Mesa trace into a Perfetto file"},
 
     {"help", help_main, "Show a command's options and examples"},
 };
@@ -101,7 +101,7 @@ int main(int argc, char **argv)
 {
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "utrace: cannot write to standard output: %s\n", strerror(errno));
+        ut_log("cannot write to standard output: %s", strerror(errno));
         return status == UT_EXIT_OK ? UT_EXIT_FAILURE : status;
     }
     return status;

@@ -3,6 +3,7 @@ cli_sources = files('main.c', 'options.c')
 # Recording
 
 subdir('read')
+cli_sources += files('convert/convert.c', 'convert/replacement.c')
 
 # Reporting
 

@@ -3,7 +3,12 @@
 
 #include <stddef.h>
 
+/* A fuzzer's small inputs must reach the limits, and the edges of the input's window. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define UT_MIB ((size_t)1 << 10)
+#else
 #define UT_MIB ((size_t)1 << 20)
+#endif
 
 #define UT_LIMIT_PREAMBLE UT_MIB /* other output before the trace */
 #define UT_LIMIT_LINE UT_MIB     /* a line, a CSV row or a JSON value */

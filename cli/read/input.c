@@ -9,9 +9,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "read/bounds.h"
 
 /* Small enough to stay in the cache between the kernel's copy and the parser. */
-#define READ_SIZE ((size_t)256 << 10)
+#define READ_SIZE (UT_MIB / 4)
 #define COMPRESSED_READ_SIZE (64u << 10)
 
 bool ut_input_open(struct ut_input *input, const char *path, const struct ut_read_options *options)

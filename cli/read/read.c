@@ -6,7 +6,7 @@
 #include "read/scan.h"
 
 /* Enough to judge a first line that starts at the very end of the preamble. */
-#define PEEK_SIZE ((size_t)4096)
+#define PEEK_SIZE (UT_MIB / 16)
 
 static const struct ut_line_format *const line_formats[] = {
     &ut_mesa_text_format,

@@ -92,7 +92,7 @@ static bool cut_short(struct ut_trace_reader *reader)
 /* Whether the packet just taken ends in the NUL bytes that a crash leaves in a file. */
 static inline bool runs_into_hole(const struct ut_input *input, struct ut_text packet)
 {
-    if (UT_LIKELY(!packet.size || input->at[-1] != '\0'))
+    if (UT_LIKELY(packet.size && packet.data[packet.size - 1] != '\0'))
         return false;
     return input->at == input->end ? !is_well_formed(packet) : *input->at == '\0';
 }

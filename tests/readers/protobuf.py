@@ -1,0 +1,104 @@
+"""Writes Perfetto packets as other producers do."""
+import struct
+import zlib
+
+BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
+CLEARED, NEEDS_STATE = (13, 1), (13, 2)
+
+
+def varint(number):
+    number &= (1 << 64) - 1
+    out = bytearray()
+    while number > 127:
+        out.append(number & 127 | 128)
+        number >>= 7
+    return bytes([*out, number])
+
+
+def field(number, value):
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    if isinstance(value, float):
+        return varint(number << 3 | 1) + struct.pack("<d", value)
+    if isinstance(value, list):
+        value = message(*value)
+    value = value.encode() if isinstance(value, str) else value
+    return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def message(*fields):
+    """Each field is (number, value); a list is a nested message."""
+    return b"".join(field(*pair) for pair in fields)
+
+
+def packet(*fields, sequence=2):
+    return field(1, [*fields, (10, sequence)])
+
+
+def compressed(packets):
+    return field(1, [(50, zlib.compress(packets))])
+
+
+def snapshot(*clocks):
+    """Each clock is (id, time, more fields...)."""
+    return 6, [(1, [(1, clock), (2, time), *more]) for clock, time, *more in clocks]
+
+
+def process(uuid, pid, name):
+    return 60, [(1, uuid), (3, [(1, pid), (6, name)])]
+
+
+def thread(uuid, pid, tid, name):
+    return 60, [(1, uuid), (4, [(1, pid), (2, tid), (5, name)])]
+
+
+def defaults(track, clock=0):
+    return 59, [(58, clock), (11, [(11, track)])]
+
+
+def interned(table, *texts):
+    """Their iids count from 1."""
+    return 12, [(table, [(1, iid), (2, text)]) for iid, text in enumerate(texts, 1)]
+
+
+def event(kind, *fields):
+    return 11, [(9, kind), *fields]
+
+
+def sdk_trace():
+    """As the Perfetto SDK writes: microsecond deltas on a clock that is tied to the monotonic."""
+    return b"".join([
+        packet(snapshot((6, 5_000_000), (3, 1_000_000)), sequence=1),
+        packet(CLEARED, (42, 1), (87, 1), defaults(21, clock=64),
+               snapshot((3, 2_000_000), (64, 2000, (3, 1), (4, 1000)))),
+        packet(process(20, 700, "game")),
+        packet(thread(21, 700, 701, "render")),
+        packet((60, [(1, 22), (5, 20), (2, "heap"), (8, b"")])),
+        packet((8, 10), NEEDS_STATE, interned(2, "frame"),
+               event(BEGIN, (10, 1), (4, [(10, "level"), (4, -3)]), (4, [(10, "hdr"), (2, 1)]),
+                     (4, [(10, "scale"), (5, 0.5)]), (4, [(10, "count"), (3, 7)]),
+                     (4, [(10, "at"), (7, 255)]), (4, [(10, "map"), (6, "dust")]))),
+        packet((8, 5), NEEDS_STATE, event(BEGIN, (23, "cull"))),
+        packet((8, 2_016_000), (58, 3), NEEDS_STATE, event(COUNTER, (11, 22), (30, -12))),
+        packet((8, 20), NEEDS_STATE, event(END)),
+        packet((8, 1), NEEDS_STATE, event(END)),
+    ])
+
+
+def mesa_trace():
+    """As Mesa's drivers write: indexed stages on the GPU's clock, children before parents."""
+    clock = 0x80001234
+    names = [(2, [(1, "GPU Queue 0")]), (3, [(1, "Surface")]), (3, [(1, "Binning")])]
+
+    def stage(event_id, start, duration, index, *more):
+        return packet((8, start), (58, clock), (79, 900),
+                      (53, [(1, event_id), (2, duration), (3, 0), (4, index), (5, 77), *more]))
+
+    return b"".join([
+        packet((8, 0), (79, 900), (53, [(7, names)])),
+        packet(snapshot((6, 1_000_000), (clock, 100))),
+        stage(0, 250, 100, 1),
+        packet(snapshot((6, 1_000_310), (clock, 400))),
+        stage(1, 200, 500, 0, (10, 9), (6, [(1, "width"), (2, "640")])),
+        stage(2, 900, 50, 0),
+    ])
