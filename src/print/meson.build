@@ -1,1 +1,3 @@
-library_sources += files('document.c', 'field_printer.c', 'fields.c', 'file.c', 'layout.c', 'printer.c')
+library_sources += files(
+  'document.c', 'field_printer.c', 'fields.c', 'file.c', 'layout.c', 'printer.c', 'ranges.c',
+)

@@ -1,0 +1,131 @@
+/* What it costs to write a GPU event as text, beside one fprintf() for each of the same lines. Ours
+ * is all the work of the context's thread, reading timestamps included. Both write to /dev/null. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness.h"
+#include "print_tracepoints.h"
+
+enum {
+    EVENTS_PER_BATCH = 1000,
+    EVENTS = 50 * EVENTS_PER_BATCH,
+    STEP_NS = 100,
+};
+
+#define START_NS UINT64_C(86400000000000)
+#define SHADER UINT64_C(0xfeed00000000)
+
+static uint64_t clock_ns = START_NS;
+
+static void *create_buffer(struct u_trace_context *context, uint64_t size)
+{
+    (void)context;
+    return malloc(size);
+}
+
+static void delete_buffer(struct u_trace_context *context, void *buffer)
+{
+    (void)context;
+    free(buffer);
+}
+
+static bool record_ts(struct u_trace *ut, void *cs, void *buffer, uint64_t offset, uint32_t flags)
+{
+    (void)ut, (void)cs, (void)flags;
+    ((uint64_t *)buffer)[offset / sizeof(uint64_t)] = clock_ns += STEP_NS;
+    return true;
+}
+
+static uint64_t read_ts(struct u_trace_context *context, void *buffer, uint64_t offset,
+                        uint32_t flags, void *flush_data)
+{
+    (void)context, (void)flags, (void)flush_data;
+    return ((const uint64_t *)buffer)[offset / sizeof(uint64_t)];
+}
+
+static void record(void *context)
+{
+    struct u_trace ut;
+    u_trace_init(&ut, context);
+    for (int batch = 0; batch < EVENTS / EVENTS_PER_BATCH; batch++) {
+        for (uint32_t i = 0; i < EVENTS_PER_BATCH; i += 2) {
+            trace_start_draw(&ut, i, -3, SHADER + i);
+            trace_end_draw(&ut);
+        }
+        u_trace_flush(&ut, NULL, U_TRACE_FRAME_UNKNOWN, false);
+    }
+    u_trace_fini(&ut);
+}
+
+static void retire(void *context, long events)
+{
+    (void)events;
+    if (!u_trace_context_wait(context, UINT64_C(60000000000)))
+        abort();
+}
+
+static void fprintf_text(void *file, long events)
+{
+    for (long i = 0; i < events; i += 2) {
+        const uint32_t count = i % EVENTS_PER_BATCH;
+        fprintf(file,
+                "%016" PRIu64 " %+9d: start_draw: count=%u, base=%d, shader=0x%" PRIx64 ", \n",
+                clock_ns += STEP_NS, STEP_NS, count, -3, SHADER + count);
+        fprintf(file, "%016" PRIu64 " %+9d: end_draw\n", clock_ns += STEP_NS, STEP_NS);
+    }
+}
+
+static void fprintf_csv(void *file, long events)
+{
+    for (long i = 0; i < events; i += 2) {
+        const uint32_t count = i % EVENTS_PER_BATCH, batch = i / EVENTS_PER_BATCH;
+        fprintf(file, "%u,%u,%" PRIu64 ",start_draw,count=%u, base=%d, shader=0x%" PRIx64 ", \n", 0,
+                batch, clock_ns += STEP_NS, count, -3, SHADER + count);
+        fprintf(file, "%u,%u,%" PRIu64 ",end_draw,\n", 0, batch, clock_ns += STEP_NS);
+    }
+}
+
+static void fprintf_json(void *file, long events)
+{
+    for (long i = 0; i < events; i += 2) {
+        const uint32_t count = i % EVENTS_PER_BATCH;
+        fprintf(file,
+                ",\n{\"event\": \"start_draw\", \"time_ns\": \"%016" PRIu64 "\", \"params\": "
+                "{\"count\": \"%u\", \"base\": \"%d\", \"shader\": \"0x%" PRIx64 "\"}}",
+                clock_ns += STEP_NS, count, -3, SHADER + count);
+        fprintf(file,
+                ",\n{\"event\": \"end_draw\", \"time_ns\": \"%016" PRIu64 "\", \"params\": {}}",
+                clock_ns += STEP_NS);
+    }
+}
+
+static void compare(const char *name, uint32_t type, void (*baseline)(void *, long))
+{
+    const struct u_trace_context_params params = {
+        .create_buffer = create_buffer,
+        .delete_buffer = delete_buffer,
+        .record_ts = record_ts,
+        .read_ts = read_ts,
+    };
+    struct u_trace_context context;
+    FILE *file = fopen("/dev/null", "w");
+    if (!file || u_trace_context_init_with(&context, &params) != 0 ||
+        u_trace_context_set_outputs(&context, type, "/dev/null") != 0)
+        abort();
+
+    record(&context);
+    const struct bench_result result =
+        bench_compare((struct bench_work){retire, record, &context},
+                      (struct bench_work){baseline, NULL, file}, EVENTS);
+    bench_row(name, result.ours, result.baseline, "ns", 1.0 / 3);
+    u_trace_context_fini(&context);
+    fclose(file);
+}
+
+int main(void)
+{
+    compare("GPU event as text / fprintf", U_TRACE_TYPE_PRINT, fprintf_text);
+    compare("GPU event as CSV / fprintf", U_TRACE_TYPE_PRINT_CSV, fprintf_csv);
+    compare("GPU event as JSON / fprintf", U_TRACE_TYPE_PRINT_JSON, fprintf_json);
+    return 0;
+}
