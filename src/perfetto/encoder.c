@@ -312,11 +312,18 @@ static void end_open_scopes(struct ut_encoder *encoder, struct ut_track_state *s
 {
     while (state->kind == UT_TRACK_THREAD && state->thread.depth)
         end_scope(encoder, state, end_ns);
-    for (size_t i = 0; state->kind == UT_TRACK_NAMED && i < state->named.count; i++) {
+    if (state->kind != UT_TRACK_NAMED)
+        return;
+    size_t open = 0;
+    for (size_t i = 0; i < state->named.count; i++) {
         const struct ut_edge *edge = &state->named.edges[i];
-        if (!edge->is_end && !edge->is_dropped)
-            write_end(encoder, state, UT_MAX(end_ns, edge->time_ns));
+        if (!edge->is_end && !edge->is_dropped) {
+            end_ns = UT_MAX(end_ns, edge->time_ns);
+            open++;
+        }
     }
+    while (open--)
+        write_end(encoder, state, end_ns);
 }
 
 static int destroy(struct ut_encoder *encoder)

@@ -16,6 +16,7 @@ struct ut_placed_span {
 struct place {
     struct ut_lane *lane;
     size_t level;
+    bool is_orphan; /* its parent has not come yet */
 };
 
 static bool contains(const struct ut_span *outer, const struct ut_span *inner)
@@ -47,21 +48,22 @@ static struct place place_under_parent(struct ut_lanes *lanes, const struct ut_s
             level--;
         if (level && (!parent || lane->path[level - 1].serial > parent->serial)) {
             parent = &lane->path[level - 1];
-            place = (struct place){lane, level};
+            place = (struct place){.lane = lane, .level = level};
         }
     }
     bool fits = parent && place.level < MAX_PATH && contains(&parent->span, span) &&
                 is_idle(place.lane, place.level, span->start_ns);
-    return fits ? place : (struct place){0};
+    bool is_orphan = span->depth != 0 && span->depth != UT_NO_DEPTH &&
+                     (!parent || parent->span.end_ns <= span->start_ns);
+    return fits ? place : (struct place){.is_orphan = is_orphan};
 }
 
 /* With an equal start, Perfetto would take the child, which it has seen first, for the parent. */
 static bool is_late_parent(const struct ut_lane *lane, const struct ut_span *span)
 {
-    const struct ut_span *last = &lane->path[0].span;
-    return (span->depth < last->depth || span->depth == UT_NO_DEPTH) &&
-           lane->before_orphans_ns <= span->start_ns && span->start_ns < lane->orphans_start_ns &&
-           last->end_ns <= span->end_ns;
+    const struct ut_orphans *orphans = &lane->orphans;
+    return span->depth < orphans->depth && orphans->idle_since_ns <= span->start_ns &&
+           span->start_ns < orphans->start_ns && lane->path[0].span.end_ns <= span->end_ns;
 }
 
 static struct ut_lane *lane_for_root(struct ut_lanes *lanes, const struct ut_span *span)
@@ -81,14 +83,15 @@ static struct ut_lane *lane_for_root(struct ut_lanes *lanes, const struct ut_spa
     return &lanes->lanes[lanes->count++];
 }
 
-static void note_root(struct ut_lane *lane, const struct ut_span *span)
+static void note_orphan(struct ut_lane *lane, const struct ut_span *span)
 {
-    bool is_first = lane->length == 0;
-    if (!is_first && !is_idle(lane, 0, span->start_ns)) {
-        lane->orphans_start_ns = UT_MIN(lane->orphans_start_ns, span->start_ns);
-    } else if (is_first || span->depth > lane->path[0].span.depth) {
-        lane->before_orphans_ns = is_first ? 0 : lane->path[0].span.end_ns;
-        lane->orphans_start_ns = span->start_ns;
+    struct ut_orphans *orphans = &lane->orphans;
+    if (!orphans->depth) {
+        *orphans = (struct ut_orphans){span->depth, span->start_ns,
+                                       lane->length ? lane->path[0].span.end_ns : 0};
+    } else {
+        orphans->depth = UT_MIN(orphans->depth, span->depth);
+        orphans->start_ns = UT_MIN(orphans->start_ns, span->start_ns);
     }
 }
 
@@ -98,8 +101,13 @@ struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_span span)
     struct ut_lane *lane = place.lane ? place.lane : lane_for_root(lanes, &span);
     if (!lane || !UT_ARRAY_RESERVE(lane->path, lane->capacity, place.level + 1))
         return NULL;
-    if (place.level == 0)
-        note_root(lane, &span);
+    if (place.is_orphan)
+        note_orphan(lane, &span);
+    /* Orphans deeper than this range were its children, or have none to wait for any more. */
+    for (size_t i = 0; i < lanes->count; i++) {
+        if (span.depth < lanes->lanes[i].orphans.depth)
+            lanes->lanes[i].orphans.depth = 0;
+    }
     lane->path[place.level] = (struct ut_placed_span){span, ++lanes->placed};
     lane->length = place.level + 1;
     return lane;

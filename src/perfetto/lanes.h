@@ -12,12 +12,18 @@ struct ut_span {
     uint32_t depth; /* or UT_NO_DEPTH, to nest by time alone */
 };
 
+/* A lane's last roots, where they came without their parent, which may yet follow. */
+struct ut_orphans {
+    uint32_t depth; /* the least; 0 where there are none */
+    uint64_t start_ns;
+    uint64_t idle_since_ns; /* the end of what is before them */
+};
+
 struct ut_lane {
     /* The lane's last root, that one's last child, and so on. */
     struct ut_placed_span *path;
     size_t length, capacity;
-    /* The roots that came without their parent, which may yet follow; and what was before them. */
-    uint64_t orphans_start_ns, before_orphans_ns;
+    struct ut_orphans orphans;
     uint64_t described_epoch; /* the caller's */
 };
 
