@@ -66,7 +66,8 @@ class TracepointArg:
 
     @property
     def is_string(self) -> bool:
-        return self.type == "str"
+        """Older files write a string as a char with a length."""
+        return self.type == "str" or (self.type == "char" and self.length_arg is not None)
 
     @property
     def is_variable_string(self) -> bool:

@@ -39,7 +39,8 @@ def render_perfetto_header(tracepoints: Sequence[Tracepoint], basename: str,
                            header_name: str | None) -> str:
     lines = [f"__attribute__((unused)) static const char *const {basename}_names[] = {{",
              *indent(f'"{tp.name}",' for tp in tracepoints), "};", "",
-             "#if defined(__cplusplus) && (defined(PERFETTO_DCHECK) || __has_include(<perfetto.h>))",
+             "#if defined(__cplusplus) && "
+             "(defined(PERFETTO_DCHECK) || __has_include(<perfetto.h>))",
              "#ifndef PERFETTO_DCHECK /* the SDK may have come in through another header */",
              "#include <perfetto.h>", "#endif", "",
              *(f"#include <{name}>"

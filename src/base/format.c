@@ -63,7 +63,7 @@ static struct ut_text integer_prefix(char conversion, unsigned flags, uint64_t v
 static void put_integer(struct ut_bytes *out, const struct ut_format_piece *piece,
                         struct layout layout, uint64_t value)
 {
-    char digits[UT_DIGITS_ROOM + 1];
+    char digits[UT_DIGITS_ROOM + 1] = "";
     value = ut_format_unsigned(piece, value);
     const bool octal = piece->conversion == 'o';
     const char *end = octal ? octal_digits(digits, value) : ut_format_bare(digits, piece, value);

@@ -59,7 +59,7 @@ static void pass_the_word(struct ut_document *document)
             emit_held(document, voice);
         else if (voice->held.size && (!waiting || voice->held.size > waiting->held.size))
             waiting = voice;
-        if (voice->has_left) {
+        if (!voice->in_frame && voice->has_left) {
             *link = voice->next;
             free(voice);
         } else {
@@ -195,8 +195,10 @@ void ut_document_finish(struct ut_document *document)
 {
     while (document->speaker)
         ut_document_end_frame(document, document->speaker);
-    for (struct ut_voice *voice = document->voices; voice; voice = voice->next)
-        ut_document_end_frame(document, voice);
+    for (struct ut_voice *voice = document->voices; voice; voice = voice->next) {
+        if (voice->in_frame && document->format == UT_PRINT_TEXT)
+            end_text_frame(document, voice);
+    }
     if (document->format == UT_PRINT_JSON)
         emit(document, JSON_END);
     ut_document_flush(document);

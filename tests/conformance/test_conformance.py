@@ -21,8 +21,7 @@ def expected(name):
 @pytest.fixture(scope="module", params=["installed", "asan"])
 def driver(request, tmp_path_factory):
     if request.param == "asan":
-        return build("asan").compile(HERE / "driver.c", definitions=HERE / "tracepoints.py",
-                                     flags=["-Wno-unused-parameter"])
+        return build("asan").compile(HERE / "driver.c", definitions=HERE / "tracepoints.py")
 
     def pkg_config(*args):
         env = {"PKG_CONFIG_PATH": str(build().prefix / "lib/pkgconfig")}

@@ -3,6 +3,8 @@
 #include <cassert>
 
 #include "../print/instant_gpu.h"
+#include "sdk/perfetto.h"
+
 #include "feature_perfetto.h"
 
 extern "C" void record_other(struct u_trace *ut);

@@ -19,7 +19,7 @@ def features():
     return build("asan").compile(
         [HERE / "features.cpp", HERE / "other.c", HERE / "../print/instant_gpu.c"],
         definitions=[HERE / "feature_tracepoints.py", HERE / "other_tracepoints.py"],
-        flags=["-DHAVE_PERFETTO", f"-I{HERE / 'sdk'}"])
+        flags=["-DHAVE_PERFETTO"])
 
 
 def test_output_is_the_same_in_every_run_and_folder(tmp_path_factory):

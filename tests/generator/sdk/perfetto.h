@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#define PERFETTO_DCHECK(condition)
+
 namespace perfetto::protos::pbzero
 {
 struct GpuRenderStageEvent {
