@@ -102,3 +102,26 @@ def mesa_trace():
         stage(1, 200, 500, 0, (10, 9), (6, [(1, "width"), (2, "640")])),
         stage(2, 900, 50, 0),
     ])
+
+
+def own_trace():
+    """A little of everything in docs/trace-format.md."""
+    def mark(category, track, *annotations):
+        return packet((8, 90), event(INSTANT, (22, category), (23, "mark"), (11, track),
+                                     *((4, fields) for fields in annotations)))
+
+    extras = [(6, [(1, key), (2, "1")]) for key in ("utrace.depth", "utrace.frame", "width")]
+    return b"".join([
+        packet(CLEARED, interned(1, "utrace", "utrace.format.1"), defaults(2)),
+        packet(process(1, 30, "game")),
+        packet(thread(2, 30, 31, "main")),
+        packet((60, [(1, 3), (5, 1), (2, "queue")])),
+        packet((8, 5), interned(29, "load %s"),
+               event(BEGIN, (23, "load a"), (4, [(10, "name_format"), (17, 1)]))),
+        packet((8, 9), event(END)),
+        packet((8, 20), interned(24, "lane", "draw"),
+               (53, [(1, 1), (2, 7), (5, 3), (13, 1), (14, 2), *extras])),
+        mark("utrace.frame", 2, [(10, "frame"), (3, 1)]),
+        mark("utrace.loss", 3, [(10, "count"), (3, 4)]),
+        packet(CLEARED, defaults(4)),
+    ])

@@ -1,0 +1,34 @@
+"""seeds.py FOLDER: writes a few valid inputs for each fuzz target into FOLDER/TARGET/."""
+import gzip
+import importlib
+import sys
+from pathlib import Path
+
+READERS = Path(__file__).resolve().parent.parent / "readers"
+
+
+def after(start, name):
+    """A sample without the start that its target supplies."""
+    return (READERS / "traces" / name).read_bytes().partition(start)[2][:1500]
+
+
+def seeds():
+    sys.path.insert(0, str(READERS))
+    packets = importlib.import_module("protobuf")
+    traces = [packets.sdk_trace(), packets.mesa_trace(), packets.own_trace()]
+    return {
+        "text": [after(b"NS -----+", name) for name in ("among-program-output.txt", "indented.txt")],
+        "csv": [after(b"event", "two-contexts.csv"), b',\n0,0,1,start_a,"a=""\n", ctx=1,\n',
+                b'\r\n"0","0","1.0","end_a","",""\r\n'],
+        "json": [after(b'"batches"', "cut-short.json")],
+        "perfetto": [*traces, packets.compressed(traces[0]), gzip.compress(traces[1], mtime=0),
+                     b"frame;batch;time_ns;event\r0;0;1;start_a\r"],
+    }
+
+
+if __name__ == "__main__":
+    for target, inputs in seeds().items():
+        folder = Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(data)
