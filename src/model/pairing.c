@@ -33,6 +33,7 @@ struct record {
     struct half start, end;
     uint32_t frame, depth;
     enum state state;
+    bool keeps_name;
     bool damaged; /* its texts could not be stored */
 };
 
@@ -113,7 +114,7 @@ static bool store_half(struct half *half, struct ut_bytes *bytes, const struct u
     half->name_id = point->name.id;
     half->name_size = (uint32_t)point->name.text.size;
     half->arg_count = point->arg_count;
-    return true;
+    return !point->damaged;
 }
 
 static struct ut_name load_name(const struct half *half, const struct ut_bytes *bytes)
@@ -151,7 +152,7 @@ static void write_record(struct ut_pairing *pairing, const struct record *record
         .type = record->state == RANGE ? UT_EVENT_RANGE : UT_EVENT_INSTANT,
         .track = pairing->track,
         .time_ns = record->start_ns,
-        .name = end->name_size ? load_name(end, &pairing->end_bytes)
+        .name = end->name_size && !record->keeps_name ? load_name(end, &pairing->end_bytes)
                                : load_name(start, &pairing->start_bytes),
         .duration_ns = record->end_ns - record->start_ns,
         .submission_id = record->submission_id,
@@ -324,7 +325,8 @@ static void confirm_key(struct ut_pairing *pairing, uint64_t key)
 static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
 {
     uint32_t position = pairing->open_count;
-    while (position && open_record(pairing, position - 1)->key != point->key)
+    while (position && open_record(pairing, position - 1)->key != point->key &&
+           point->key != UT_PAIRING_ANY_KEY)
         position--;
     if (!position) {
         if (pairing->lost_starts)
@@ -335,7 +337,7 @@ static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
     }
     struct record *record = open_record(pairing, --position);
     if (record->state == DOUBTFUL)
-        confirm_key(pairing, point->key);
+        confirm_key(pairing, record->key);
     record->end_ns = UT_MAX(point->time_ns, record->start_ns);
     record->damaged |= !store_half(&record->end, &pairing->end_bytes, point);
     close_record(pairing, position, RANGE);
@@ -369,6 +371,7 @@ static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
     record->frame = point->frame;
     record->depth = pairing->open_count - pairing->doubtful_count;
     record->state = state;
+    record->keeps_name = point->keeps_name;
     record->end = (struct half){0};
     record->damaged = !store_half(&record->start, &pairing->start_bytes, point);
     if (state != INSTANT) {

@@ -16,6 +16,9 @@
 /* With more starts than this open at once, the older half are given up as unmatched. */
 #define UT_PAIRING_MAX_OPEN 4096
 
+/* As the key of an end: it closes the innermost start, whatever that is. */
+#define UT_PAIRING_ANY_KEY UINT64_MAX
+
 enum ut_point_kind {
     UT_POINT_INSTANT,
     UT_POINT_START,
@@ -32,6 +35,8 @@ struct ut_point {
     /* What the event is called. An end leaves it empty, unless it renames the range (a label whose
      * text comes with its end). */
     struct ut_name name;
+    bool keeps_name; /* a start that its end can't rename */
+    bool damaged;    /* its arguments could not be had: its event counts as lost */
     uint64_t time_ns;
     uint64_t submission_id; /* a range takes this and the frame from its start */
     uint32_t frame;

@@ -1,0 +1,191 @@
+/* The calls on a u_trace_context. */
+#include <stdlib.h>
+
+#include "base/keep_errno.h"
+#include "base/log.h"
+#include "capture/gpu_events.h"
+#include "gpu/registry.h"
+
+#define PRINT_TYPES (U_TRACE_TYPE_PRINT | U_TRACE_TYPE_JSON | U_TRACE_TYPE_CSV)
+#define CHOOSABLE_TYPES                                                                  \
+    (PRINT_TYPES | U_TRACE_TYPE_RANGES | U_TRACE_TYPE_MARKERS | U_TRACE_TYPE_INDIRECTS | \
+     U_TRACE_TYPE_PERFETTO_ENV)
+
+/* Drivers embed these. */
+_Static_assert(sizeof(struct u_trace_context) == 8 * sizeof(void *), "the size is fixed");
+_Static_assert(sizeof(struct u_trace) == 6 * sizeof(void *), "the size is fixed");
+_Static_assert(sizeof(struct u_trace_iterator) == sizeof(void *) + 8, "the size is fixed");
+
+static int out_of_memory(void)
+{
+    ut_log("cannot trace a GPU queue: out of memory");
+    return -ENOMEM;
+}
+
+/* An output that fails is left off, and the others go on. */
+static void apply_settings(struct ut_queue *queue, const struct ut_settings *settings)
+{
+    uint32_t types = ut_registry_types(settings);
+    const char *wanted = types & U_TRACE_TYPE_PRINT ? settings->print_path : NULL;
+    char *path = wanted ? strdup(wanted) : NULL;
+    if (wanted && !path) {
+        out_of_memory();
+        types &= ~PRINT_TYPES;
+    }
+    if (!queue->driver.record_only) {
+        struct ut_outputs outputs;
+        ut_outputs_open(&outputs, types, path, queue->number);
+        if (!outputs.printer)
+            types &= ~PRINT_TYPES;
+        pthread_mutex_lock(&queue->worker.lock);
+        queue->worker.timeline.outputs = outputs;
+        pthread_mutex_unlock(&queue->worker.lock);
+    }
+    ut_registry_choose(queue, types, path);
+}
+
+static int init(struct u_trace_context *utctx, struct u_trace_context_params params, bool as_mesa)
+{
+    UT_KEEP_ERRNO;
+    *utctx = (struct u_trace_context){.pctx = params.pctx};
+    const struct ut_settings *settings = as_mesa ? ut_settings_with_mesa() : ut_settings();
+    if (!params.create_buffer || !params.delete_buffer || !params.record_ts ||
+        (!params.read_ts && !params.record_only)) {
+        ut_log("a GPU context needs create_buffer, delete_buffer, record_ts and read_ts");
+        return -EINVAL;
+    }
+    if (!params.timestamp_size_bytes)
+        params.timestamp_size_bytes = sizeof(uint64_t);
+
+    ut_registry_start(settings);
+    if (params.data_source_suffix && (settings->words & UT_WORD_PERFETTO))
+        ut_capture_connect(params.data_source_suffix);
+    struct ut_queue *queue = ut_queue_create(utctx, &params);
+    if (!queue)
+        return out_of_memory();
+    queue->stamps_first = as_mesa;
+    utctx->ut_queue = queue;
+    ut_registry_add(queue);
+    ut_registry_rename(queue, params.name);
+    apply_settings(queue, settings);
+    return 0;
+}
+
+int u_trace_context_init_sized(struct u_trace_context *utctx,
+                               const struct u_trace_context_params *params, size_t params_size)
+{
+    struct u_trace_context_params known = {0};
+    memcpy(&known, params, UT_MIN(params_size, sizeof(known)));
+    return init(utctx, known, false);
+}
+
+void u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timestamp_size_bytes,
+                          uint32_t max_indirect_size_bytes, u_trace_create_buffer create_buffer,
+                          u_trace_delete_buffer delete_buffer, u_trace_record_ts record_ts,
+                          u_trace_read_ts read_ts, u_trace_capture_data capture_data,
+                          u_trace_get_data get_data, u_trace_delete_flush_data delete_flush_data)
+{
+    struct u_trace_context_params params = {
+        .pctx = pctx,
+        .timestamp_size_bytes = timestamp_size_bytes,
+        .max_indirect_size_bytes = max_indirect_size_bytes,
+        .create_buffer = create_buffer,
+        .delete_buffer = delete_buffer,
+        .record_ts = record_ts,
+        .read_ts = read_ts,
+        .capture_data = capture_data,
+        .get_data = get_data,
+        .delete_flush_data = delete_flush_data,
+    };
+    init(utctx, params, true);
+}
+
+void u_trace_context_fini(struct u_trace_context *utctx)
+{
+    UT_KEEP_ERRNO;
+    struct ut_queue *queue = utctx->ut_queue;
+    if (!queue)
+        return;
+    ut_worker_stop(queue, false);
+    ut_registry_remove(queue);
+    ut_queue_empty_pool(queue);
+    utctx->ut_queue = NULL;
+    ut_queue_unref(queue);
+}
+
+void u_trace_context_process(struct u_trace_context *utctx, bool eof)
+{
+    struct ut_queue *queue = utctx->ut_queue;
+    if (!queue)
+        return;
+    bool handed = ut_queue_hand_over(queue);
+    if (eof)
+        queue->eof_count++;
+    unsigned sleep = queue->sleep;
+    if (UT_LIKELY(sleep == UT_AWAKE || sleep == UT_NAPPING))
+        return;
+    bool ends_frame = eof && queue->frame_is_open;
+    if (handed || ends_frame || (sleep == UT_NO_THREAD && ut_queue_is_busy(queue)))
+        ut_worker_rouse(queue);
+}
+
+bool u_trace_context_wait(struct u_trace_context *utctx, uint64_t timeout_ns)
+{
+    UT_KEEP_ERRNO;
+    struct ut_queue *queue = utctx->ut_queue;
+    if (!queue)
+        return true;
+    ut_queue_hand_over(queue);
+    return ut_worker_wait(queue, timeout_ns);
+}
+
+/* The outputs travel with the batches, so each batch gets those of the time when it was flushed. */
+static int queue_outputs(struct ut_queue *queue, uint32_t types, const char *path)
+{
+    struct ut_outputs *outputs = malloc(sizeof(*outputs));
+    struct ut_batch *marker = outputs ? ut_queue_take_batch(queue) : NULL;
+    if (!marker) {
+        free(outputs);
+        return out_of_memory();
+    }
+    int error = ut_outputs_open(outputs, types, path, queue->number);
+    if (error) {
+        ut_outputs_close(outputs);
+        free(outputs);
+        ut_queue_return_batch(queue, marker);
+        return error;
+    }
+    marker->new_outputs = outputs;
+    marker->free_data = marker->truncated = false;
+    ut_queue_flush(queue, marker);
+    u_trace_context_process(queue->utctx, false);
+    return 0;
+}
+
+int u_trace_context_set_outputs(struct u_trace_context *utctx, uint32_t types, const char *path)
+{
+    UT_KEEP_ERRNO;
+    struct ut_queue *queue = utctx->ut_queue;
+    if (!queue || (types & ~(CHOOSABLE_TYPES | U_TRACE_TYPE_PERFETTO_ACTIVE)))
+        return -EINVAL;
+    types = (types & CHOOSABLE_TYPES) | (types & PRINT_TYPES ? U_TRACE_TYPE_PRINT : 0);
+    char *copy = path ? strdup(path) : NULL;
+    if (path && !copy)
+        return out_of_memory();
+    int error = queue->driver.record_only ? 0 : queue_outputs(queue, types, path);
+    if (error) {
+        free(copy);
+        return error;
+    }
+    if (types & U_TRACE_TYPE_PERFETTO_ENV)
+        ut_capture_connect(NULL);
+    ut_registry_choose(queue, types, copy);
+    return 0;
+}
+
+void u_trace_context_set_name(struct u_trace_context *utctx, const char *name)
+{
+    UT_KEEP_ERRNO;
+    if (utctx->ut_queue)
+        ut_registry_rename(utctx->ut_queue, name);
+}

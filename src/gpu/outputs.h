@@ -1,0 +1,20 @@
+/* The outputs that a context has to itself: a print format and `ranges`. */
+#pragma once
+
+#include <stdint.h>
+
+#include "print/printer.h"
+#include "print/ranges.h"
+
+/* Either is NULL where it is off. */
+struct ut_outputs {
+    struct ut_printer *printer;
+    struct ut_ranges *ranges;
+};
+
+/* Opens those among `types`. Returns 0, or a negative errno after a message; `outputs` then holds
+ * what could be opened. */
+int ut_outputs_open(struct ut_outputs *outputs, uint32_t types, const char *path, unsigned context);
+
+/* Leaves both NULL. */
+void ut_outputs_close(struct ut_outputs *outputs);

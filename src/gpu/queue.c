@@ -1,0 +1,192 @@
+#include "gpu/queue.h"
+
+#include <stdlib.h>
+
+#include "base/keep_errno.h"
+#include "base/settings.h"
+
+enum {
+    /* A larger batch is only kept while it is being put to good use. */
+    ALWAYS_KEPT_SIZE = 256 << 10,
+    WASTE_FACTOR = 8,
+};
+
+struct ut_queue *ut_queue_create(struct u_trace_context *utctx,
+                                 const struct u_trace_context_params *params)
+{
+    struct ut_queue *queue = aligned_alloc(alignof(struct ut_queue), sizeof(*queue));
+    if (!queue)
+        return NULL;
+    *queue = (struct ut_queue){
+        .utctx = utctx,
+        .driver = *params,
+        .memory_limit = ut_settings()->buffer_size,
+        .references = 1,
+    };
+    queue->driver.name = queue->driver.data_source_suffix = NULL;
+    ut_worker_init(queue);
+    return queue;
+}
+
+void ut_queue_unref(struct ut_queue *queue)
+{
+    if (atomic_fetch_sub(&queue->references, 1) > 1)
+        return;
+    ut_worker_fini(queue);
+    free(queue->print_path);
+    free(queue);
+}
+
+/* Sequentially consistent, for the worker's last look before it sleeps. */
+static void push(ut_batch_stack *stack, struct ut_batch *newest, struct ut_batch *oldest)
+{
+    oldest->next = atomic_load_explicit(stack, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(stack, &oldest->next, newest))
+        continue;
+}
+
+/* Taking all at once leaves no room for the ABA problem. */
+static struct ut_batch *take_all(ut_batch_stack *stack)
+{
+    return atomic_load(stack) ? atomic_exchange(stack, NULL) : NULL;
+}
+
+static struct ut_batch *create_batch(const struct ut_queue *queue)
+{
+    UT_KEEP_ERRNO;
+    struct ut_batch *batch = calloc(1, sizeof(*batch));
+    if (!batch)
+        return NULL;
+    batch->record_ts = queue->driver.record_ts;
+    batch->delete_buffer = queue->driver.delete_buffer;
+    batch->queue_serial = queue->serial;
+    batch->timestamps.size_B = queue->driver.timestamp_size_bytes;
+    batch->indirects.size_B = UT_ALIGN(queue->driver.max_indirect_size_bytes, sizeof(uint64_t));
+    return batch;
+}
+
+static struct ut_batch *take_spare(struct ut_queue *queue)
+{
+    if (atomic_exchange_explicit(&queue->spare_in_use, true, memory_order_acquire))
+        return NULL;
+    struct ut_batch *batch = queue->spare ? queue->spare : take_all(&queue->returned);
+    if (batch)
+        queue->spare = batch->next;
+    atomic_store_explicit(&queue->spare_in_use, false, memory_order_release);
+    return batch;
+}
+
+struct ut_batch *ut_queue_take_batch(struct ut_queue *queue)
+{
+    struct ut_batch *batch = take_spare(queue);
+    if (!batch && !(batch = create_batch(queue)))
+        return NULL;
+    batch->count = 0;
+    ut_bytes_clear(&batch->payloads);
+    batch->timestamps.next = batch->timestamps.end = 0;
+    batch->indirects.next = batch->indirects.end = 0;
+    batch->last_timestamp = UT_NO_SLOT;
+    batch->new_outputs = NULL;
+    return batch;
+}
+
+static void destroy_batch(struct ut_queue *queue, struct ut_batch *batch)
+{
+    atomic_fetch_sub_explicit(&queue->pool_bytes, batch->pooled_size, memory_order_relaxed);
+    ut_batch_delete_buffers(batch, queue->utctx);
+    ut_batch_free(batch);
+}
+
+static bool is_worth_keeping(struct ut_queue *queue, struct ut_batch *batch)
+{
+    size_t size = ut_batch_size(batch);
+    size_t used = batch->count * sizeof(batch->events[0]) + batch->payloads.size;
+    if (size > ALWAYS_KEPT_SIZE && size / WASTE_FACTOR > used)
+        return false;
+    if (size == batch->pooled_size)
+        return true;
+    size_t growth = size - batch->pooled_size;
+    batch->pooled_size = size;
+    return atomic_fetch_add_explicit(&queue->pool_bytes, growth, memory_order_relaxed) + growth <=
+           queue->memory_limit / 2;
+}
+
+void ut_queue_return_batch(struct ut_queue *queue, struct ut_batch *batch)
+{
+    if (!queue->driver.recycle_buffers)
+        ut_batch_delete_buffers(batch, queue->utctx);
+    if (is_worth_keeping(queue, batch))
+        push(&queue->returned, batch, batch);
+    else
+        destroy_batch(queue, batch);
+}
+
+void ut_queue_empty_pool(struct ut_queue *queue)
+{
+    for (struct ut_batch *batch; (batch = take_spare(queue));)
+        destroy_batch(queue, batch);
+}
+
+/* The worker's count is fetched only when the last one seen leaves a doubt. The counts may wrap. */
+bool ut_queue_has_room(struct ut_queue *queue, size_t size)
+{
+    size_t worrying = queue->memory_limit / 8;
+    size_t retired = atomic_load_explicit(&queue->retired_bytes_seen, memory_order_relaxed);
+    size_t backlog = atomic_load_explicit(&queue->flushed_bytes, memory_order_relaxed) - retired;
+    if (UT_LIKELY(backlog <= worrying && size <= worrying))
+        return true;
+
+    /* Acquire: what has retired is seen to have been flushed. */
+    retired = atomic_load_explicit(&queue->retired_bytes, memory_order_acquire);
+    atomic_store_explicit(&queue->retired_bytes_seen, retired, memory_order_relaxed);
+    backlog = atomic_load_explicit(&queue->flushed_bytes, memory_order_relaxed) - retired;
+    if (backlog > worrying)
+        ut_worker_wake(queue);
+    return size <= queue->memory_limit && backlog <= queue->memory_limit - size;
+}
+
+void ut_queue_flush(struct ut_queue *queue, struct ut_batch *batch)
+{
+    batch->weight = ut_batch_size(batch);
+    batch->eof_count = atomic_load_explicit(&queue->eof_count, memory_order_relaxed);
+    atomic_fetch_add_explicit(&queue->flushed_bytes, batch->weight, memory_order_relaxed);
+    push(&queue->flushed, batch, batch);
+}
+
+bool ut_queue_hand_over(struct ut_queue *queue)
+{
+    struct ut_batch *newest = take_all(&queue->flushed), *oldest = newest;
+    if (!newest)
+        return false;
+    while (oldest->next)
+        oldest = oldest->next;
+    push(&queue->handed, newest, oldest);
+    return true;
+}
+
+struct ut_batch *ut_queue_take_handed(struct ut_queue *queue)
+{
+    struct ut_batch *reversed = NULL;
+    for (struct ut_batch *batch = take_all(&queue->handed), *next; batch; batch = next) {
+        next = batch->next;
+        batch->next = reversed;
+        reversed = batch;
+    }
+    return reversed;
+}
+
+bool ut_queue_is_busy(struct ut_queue *queue)
+{
+    size_t retired = atomic_load(&queue->retired_bytes);
+    return atomic_load(&queue->flushed_bytes) != retired;
+}
+
+void ut_queue_after_fork(struct ut_queue *queue)
+{
+    if (queue->spare_in_use)
+        queue->spare = NULL;
+    queue->spare_in_use = false;
+    queue->flushed = queue->handed = NULL;
+    queue->flushed_bytes = queue->retired_bytes = queue->retired_bytes_seen = 0;
+    ut_worker_after_fork(queue);
+}

@@ -1,0 +1,272 @@
+/* The program's side of a batch, from its first event to its flush. */
+#include "gpu/record.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/gpu_events.h"
+#include "gpu/queue.h"
+
+/* Keeps a payload's size far from overflowing. */
+#define MAX_VARIABLE_SIZE (1u << 30)
+
+void u_trace_init(struct u_trace *ut, struct u_trace_context *utctx)
+{
+    *ut = (struct u_trace){.utctx = utctx};
+}
+
+/* NULL where the context that made the batch has ended. */
+static struct ut_queue *queue_of(const struct u_trace *ut)
+{
+    struct ut_queue *queue = ut->utctx ? ut->utctx->ut_queue : NULL;
+    return queue && ut->ut_batch && ut->ut_batch->queue_serial != queue->serial ? NULL : queue;
+}
+
+void u_trace_fini(struct u_trace *ut)
+{
+    struct ut_batch *batch = ut->ut_batch;
+    ut->ut_truncated = false;
+    if (!batch)
+        return;
+    struct ut_queue *queue = queue_of(ut);
+    ut->ut_batch = NULL;
+    if (queue) {
+        ut_queue_return_batch(queue, batch);
+    } else {
+        ut_batch_delete_buffers(batch, ut->utctx);
+        ut_batch_free(batch);
+    }
+}
+
+void u_trace_move(struct u_trace *dst, struct u_trace *src)
+{
+    struct u_trace moved = *src;
+    u_trace_init(src, moved.utctx);
+    *dst = moved;
+}
+
+uint32_t u_trace_num_events(const struct u_trace *ut)
+{
+    return ut->ut_batch ? (uint32_t)ut->ut_batch->count : 0;
+}
+
+bool u_trace_has_points(const struct u_trace *ut)
+{
+    return u_trace_num_events(ut) != 0;
+}
+
+struct ut_batch *ut_record_open_batch(struct u_trace *ut)
+{
+    struct ut_queue *queue = queue_of(ut);
+    if (!queue || ut->ut_truncated)
+        return NULL;
+    if (!ut->ut_batch)
+        ut->ut_batch = ut_queue_take_batch(queue);
+    return ut->ut_batch;
+}
+
+void ut_record_truncate(struct u_trace *ut, uint64_t losses)
+{
+    ut->ut_truncated = true;
+    if (ut->ut_batch) /* sends every append down the slow path */
+        ut->ut_batch->timestamps.next = ut->ut_batch->timestamps.end;
+    if (losses && queue_of(ut))
+        ut_capture_count_dropped(losses);
+}
+
+static bool reserve_slot(struct ut_queue *queue, struct ut_batch *batch, struct ut_slots *slots)
+{
+    if (slots->next < slots->end)
+        return true;
+    if (!ut_batch_reserve_buffers(queue, batch, slots, slots->end / U_TRACE_SLOTS_PER_BUFFER + 1))
+        return false;
+    ut_slots_next_buffer(slots);
+    return true;
+}
+
+static inline bool has_room(const struct ut_batch *batch, size_t size)
+{
+    return batch && batch->count < batch->capacity &&
+           batch->timestamps.next < batch->timestamps.end &&
+           size < batch->payloads.capacity - batch->payloads.size;
+}
+
+static __attribute__((noinline)) bool make_room(struct u_trace *ut, const struct u_tracepoint *tp,
+                                                size_t size, bool for_indirects)
+{
+    struct ut_batch *batch = ut_record_open_batch(ut);
+    struct ut_queue *queue = queue_of(ut);
+    if (batch && ut_batch_reserve(queue, batch, 1, size) &&
+        reserve_slot(queue, batch, &batch->timestamps) &&
+        (!for_indirects || reserve_slot(queue, batch, &batch->indirects)))
+        return true;
+    ut_record_truncate(ut, tp->type != u_tracepoint_type_end_range);
+    return false;
+}
+
+/* Returns its index. The event is in place before any callback, which may itself add events. */
+static inline size_t add_event(struct ut_batch *batch, const struct u_tracepoint *tp, size_t size)
+{
+    size_t index = batch->count++;
+    batch->events[index] =
+        (struct ut_gpu_event){tp, (uint32_t)batch->payloads.size, batch->timestamps.next++};
+    batch->payloads.size += size;
+    return index;
+}
+
+static __attribute__((noinline)) void share_last_timestamp(struct ut_batch *batch, size_t index)
+{
+    struct ut_gpu_event *event = &batch->events[index];
+    if (batch->timestamps.next == event->timestamp + 1)
+        batch->timestamps.next--;
+    event->timestamp = batch->last_timestamp;
+}
+
+static inline void record_timestamp(struct u_trace *ut, void *cs, struct ut_batch *batch,
+                                    size_t index)
+{
+    const struct ut_gpu_event *event = &batch->events[index];
+    uint32_t slot = event->timestamp;
+    if (UT_LIKELY(batch->record_ts(ut, cs, ut_slot_buffer(&batch->timestamps, slot),
+                                   ut_slot_offset(&batch->timestamps, slot), event->tp->flags)))
+        batch->last_timestamp = slot;
+    else
+        share_last_timestamp(batch, index);
+}
+
+static inline void *append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp, size_t size)
+{
+    if (UT_UNLIKELY(!has_room(ut->ut_batch, size)) && !make_room(ut, tp, size, false))
+        return NULL;
+    struct ut_batch *batch = ut->ut_batch;
+    size_t offset = batch->payloads.size;
+    record_timestamp(ut, cs, batch, add_event(batch, tp, size));
+    return batch->payloads.data + offset;
+}
+
+void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp)
+{
+    return append(ut, cs, tp, UT_ALIGN((size_t)tp->payload_sz, UT_PAYLOAD_ALIGNMENT));
+}
+
+static bool can_capture(const struct u_trace *ut, const struct u_tracepoint *tp, unsigned count,
+                        const uint8_t *sizes)
+{
+    const struct ut_queue *queue = count ? queue_of(ut) : NULL;
+    if (!queue || !(u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_INDIRECTS) ||
+        !queue->driver.capture_data || !queue->driver.get_data)
+        return false;
+    uint32_t total = 0;
+    for (unsigned i = 0; i < count; i++)
+        total += sizes[i];
+    total = UT_MAX(total, tp->indirect_sz);
+    if (total > queue->driver.max_indirect_size_bytes)
+        UT_LOG_ONCE("the indirect arguments of %s take %u bytes and its context allows %u, so they "
+                    "read as zeros",
+                    tp->name, total, queue->driver.max_indirect_size_bytes);
+    return total && total <= queue->driver.max_indirect_size_bytes;
+}
+
+void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *tp,
+                      unsigned variable_sz, unsigned n_indirects,
+                      const struct u_trace_address *addresses, const uint8_t *sizes)
+{
+    /* A size that is cut here is still past every memory limit. */
+    size_t size = (size_t)tp->payload_sz + UT_MIN(variable_sz, MAX_VARIABLE_SIZE);
+    size = UT_ALIGN(size, UT_PAYLOAD_ALIGNMENT);
+    if (!can_capture(ut, tp, n_indirects, sizes))
+        return append(ut, cs, tp, size);
+
+    size += UT_PAYLOAD_ALIGNMENT;
+    if (!make_room(ut, tp, size, true))
+        return NULL;
+    const struct ut_queue *queue = ut->utctx->ut_queue;
+    struct ut_batch *batch = ut->ut_batch;
+    size_t index = add_event(batch, tp, size);
+    uint32_t slot = batch->indirects.next++;
+    batch->events[index].data |= UT_HAS_INDIRECT;
+    memcpy(ut_event_data(batch, &batch->events[index]), &slot, sizeof(slot));
+
+    if (queue->stamps_first)
+        record_timestamp(ut, cs, batch, index);
+    uint64_t offset = ut_slot_offset(&batch->indirects, slot);
+    for (unsigned i = 0; i < n_indirects; offset += sizes[i++])
+        queue->driver.capture_data(ut, cs, ut_slot_buffer(&batch->indirects, slot), offset,
+                                   addresses[i].bo, addresses[i].offset, sizes[i]);
+    if (!queue->stamps_first)
+        record_timestamp(ut, cs, batch, index);
+    return ut_event_payload(batch, &batch->events[index]);
+}
+
+static uint32_t store_description(struct ut_queue *queue, struct ut_batch *batch, const char *text)
+{
+    size_t size = strlen(text) + 1, offset = batch->payloads.size;
+    if (!ut_batch_reserve(queue, batch, 0, size))
+        return UT_NO_SLOT;
+    ut_bytes_append(&batch->payloads, text, size);
+    return (uint32_t)offset;
+}
+
+/* Without a batch to carry it, flush data can only be deleted once nothing else may need it. */
+static void delete_when_idle(struct ut_queue *queue, void *flush_data)
+{
+    if (!ut_queue_is_busy(queue) || u_trace_context_wait(queue->utctx, UT_NS_PER_S))
+        queue->driver.delete_flush_data(queue->utctx, flush_data);
+}
+
+static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *params)
+{
+    if (UT_UNLIKELY(!queue_of(ut)))
+        u_trace_fini(ut);
+    struct ut_queue *queue = queue_of(ut);
+    if (!queue)
+        return;
+    bool free_data = params->free_data && queue->driver.delete_flush_data;
+    bool truncated = ut->ut_truncated;
+    struct ut_batch *batch = ut->ut_batch;
+    ut->ut_batch = NULL;
+    ut->ut_truncated = false;
+    if (UT_UNLIKELY(!batch) && (!free_data || !(batch = ut_queue_take_batch(queue)))) {
+        if (free_data)
+            delete_when_idle(queue, params->flush_data);
+        return;
+    }
+
+    batch->flush_data = params->flush_data;
+    batch->free_data = free_data;
+    batch->truncated = truncated;
+    batch->frame_nr = params->has_frame_nr ? params->frame_nr : (uint32_t)U_TRACE_FRAME_UNKNOWN;
+    batch->submission_id = params->submission_id;
+    batch->description = params->command_buffer
+                             ? store_description(queue, batch, params->command_buffer)
+                             : UT_NO_SLOT;
+    batch->submit_ns = params->submit_ns;
+    if (!batch->submit_ns && (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PERFETTO))
+        batch->submit_ns = ut_boot_ns();
+    ut_queue_flush(queue, batch);
+}
+
+void u_trace_flush(struct u_trace *ut, void *flush_data, uint32_t frame_nr, bool free_data)
+{
+    flush(ut, &(struct u_trace_flush_params){.flush_data = flush_data,
+                                             .free_data = free_data,
+                                             .has_frame_nr = true,
+                                             .frame_nr = frame_nr});
+}
+
+void u_trace_flush_sized(struct u_trace *ut, const struct u_trace_flush_params *params,
+                         size_t params_size)
+{
+    struct u_trace_flush_params known = {0};
+    memcpy(&known, params, UT_MIN(params_size, sizeof(known)));
+    flush(ut, &known);
+}
+
+uint32_t u_trace_next_submission_id(void)
+{
+    static atomic_uint last;
+    uint32_t id;
+    do
+        id = atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+    while (!id);
+    return id;
+}

@@ -1,0 +1,291 @@
+#include "gpu/registry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/keep_errno.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "capture/gpu_events.h"
+
+#define DEFAULT_HANG_NS (10 * UT_NS_PER_S)
+#define SETTLE_NS (100 * UT_NS_PER_MS)
+
+/* The lock holds its owner's pid, so a forked child can tell that its holder is gone. A mutex would
+ * have to be taken before fork, in an order that the capture's own locks rule out. */
+static atomic_uint lock_owner;
+static struct ut_queue *queues; /* by falling serial */
+static uint64_t last_serial;
+static unsigned next_number;
+static bool exiting; /* a context on main()'s stack is gone by then */
+
+static atomic_bool capturing;
+static atomic_uint driver_recordings;
+
+/* From UTRACE_HANG_SECONDS; 0 where that is unset. */
+static uint64_t hang_override_ns;
+
+static void lock(void)
+{
+    unsigned self = (unsigned)getpid();
+    while (atomic_exchange(&lock_owner, self) == self)
+        ut_futex_wait(&lock_owner, self, UT_NS_PER_MS / 10);
+}
+
+static void unlock(void)
+{
+    lock_owner = 0;
+}
+
+bool ut_registry_capturing(void)
+{
+    return atomic_load_explicit(&capturing, memory_order_relaxed);
+}
+
+bool ut_registry_driver_recording(void)
+{
+    return atomic_load_explicit(&driver_recordings, memory_order_relaxed) != 0;
+}
+
+bool ut_registry_recording(void)
+{
+    return ut_registry_capturing() || ut_registry_driver_recording();
+}
+
+static uint32_t active_type(void)
+{
+    return ut_registry_recording() ? U_TRACE_TYPE_PERFETTO_ACTIVE : 0;
+}
+
+static void publish_types(struct ut_queue *queue)
+{
+    __atomic_store_n(&queue->utctx->enabled_traces, queue->chosen_types | active_type(),
+                     __ATOMIC_RELAXED);
+}
+
+static void publish_to_all_and_unlock(void)
+{
+    for (struct ut_queue *queue = queues; queue && !exiting; queue = queue->next)
+        publish_types(queue);
+    unlock();
+}
+
+static void capture_changed(bool wanted)
+{
+    lock();
+    capturing = wanted;
+    publish_to_all_and_unlock();
+}
+
+void u_trace_perfetto_start(void)
+{
+    lock();
+    driver_recordings++;
+    publish_to_all_and_unlock();
+}
+
+void u_trace_perfetto_stop(void)
+{
+    lock();
+    if (driver_recordings)
+        driver_recordings--;
+    publish_to_all_and_unlock();
+}
+
+/* Visits the queues without the lock, while others come and go. Start with NULL. */
+static struct ut_queue *next_queue(struct ut_queue *previous)
+{
+    lock();
+    struct ut_queue *queue = queues;
+    while (queue && previous && queue->serial >= previous->serial)
+        queue = queue->next;
+    if (queue)
+        queue->references++;
+    unlock();
+    if (previous)
+        ut_queue_unref(previous);
+    return queue;
+}
+
+/* Before a recording ends: batches that have finished may still be waiting out a worker's nap. */
+static void settle(void)
+{
+    uint64_t deadline = ut_boot_ns() + SETTLE_NS;
+    for (struct ut_queue *queue = NULL; (queue = next_queue(queue));) {
+        uint64_t now = ut_boot_ns();
+        ut_worker_wait(queue, deadline > now ? deadline - now : 0);
+    }
+}
+
+/* As early in the exit as can be, while the driver is still in working order. */
+static void drain_at_exit(void)
+{
+    UT_KEEP_ERRNO;
+    lock();
+    exiting = true;
+    unlock();
+    for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
+        ut_worker_drain(queue, true);
+}
+
+/* After the program's exit handlers and static destructors, which may still trace. */
+__attribute__((destructor)) static void stop_at_exit(void)
+{
+    UT_KEEP_ERRNO;
+    for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
+        ut_worker_stop(queue, true);
+    ut_print_finish_all();
+}
+
+static void after_fork_in_child(void)
+{
+    unlock();
+    for (struct ut_queue *queue = queues; queue; queue = queue->next)
+        ut_queue_after_fork(queue);
+}
+
+/* Seconds, with a decimal point whatever the program's locale. */
+static uint64_t read_hang_variable(void)
+{
+    const char *value = secure_getenv("UTRACE_HANG_SECONDS"), *at = value;
+    if (!value || !*value)
+        return 0;
+    uint64_t ns = 0;
+    for (; *at >= '0' && *at <= '9' && at - value < 9; at++)
+        ns = ns * 10 + (uint64_t)(*at - '0') * UT_NS_PER_S;
+    if (*at == '.' && at[1]) {
+        for (uint64_t unit = UT_NS_PER_S / 10; *++at >= '0' && *at <= '9'; unit /= 10)
+            ns += (uint64_t)(*at - '0') * unit;
+    }
+    if (!*at)
+        return ns ? UT_MAX(ns, UT_NS_PER_MS) : UT_FOREVER;
+    ut_log("UTRACE_HANG_SECONDS: \"%s\" is not a number of seconds such as 2 or 0.5, and is ignored",
+           value);
+    return 0;
+}
+
+static void start_once(void)
+{
+    hang_override_ns = read_hang_variable();
+    ut_capture_watch_gpu(capture_changed, settle);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    /* If this fails, the destructor still retires the batches. */
+    (void)atexit(drain_at_exit);
+}
+
+void ut_registry_start(const struct ut_settings *settings)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_once);
+    if (settings->words & UT_WORD_PERFETTO)
+        ut_capture_connect(NULL);
+}
+
+uint32_t ut_registry_types(const struct ut_settings *settings)
+{
+    static const struct {
+        uint32_t word, types;
+    } meanings[] = {
+        {UT_WORD_PRINT, U_TRACE_TYPE_PRINT},
+        {UT_WORD_PRINT_CSV, U_TRACE_TYPE_PRINT_CSV},
+        {UT_WORD_PRINT_JSON, U_TRACE_TYPE_PRINT_JSON},
+        {UT_WORD_RANGES, U_TRACE_TYPE_RANGES},
+        {UT_WORD_MARKERS, U_TRACE_TYPE_MARKERS},
+        {UT_WORD_INDIRECTS, U_TRACE_TYPE_INDIRECTS},
+        {UT_WORD_PERFETTO, U_TRACE_TYPE_PERFETTO_ENV},
+    };
+    uint32_t types = 0;
+    for (size_t i = 0; i < UT_COUNT(meanings); i++)
+        types |= settings->words & meanings[i].word ? meanings[i].types : 0;
+    return types;
+}
+
+void u_trace_state_init(void)
+{
+    UT_KEEP_ERRNO;
+    ut_registry_start(ut_settings());
+}
+
+bool u_trace_is_enabled(enum u_trace_type type)
+{
+    UT_KEEP_ERRNO;
+    u_trace_state_init();
+    uint32_t on = (ut_registry_types(ut_settings_with_mesa()) | active_type()) & type;
+    bool any_will_do = type == U_TRACE_TYPE_PERFETTO || type == U_TRACE_TYPE_REQUIRE_QUEUING ||
+                       type == U_TRACE_TYPE_REQUIRE_PROCESSING;
+    return any_will_do ? on != 0 : on == (uint32_t)type;
+}
+
+void ut_registry_add(struct ut_queue *queue)
+{
+    uint64_t wished_ns = queue->driver.hang_timeout_ms * (uint64_t)UT_NS_PER_MS;
+    queue->hang_ns = wished_ns ? wished_ns : DEFAULT_HANG_NS;
+    if (hang_override_ns)
+        queue->hang_ns = hang_override_ns;
+
+    lock();
+    queue->serial = ++last_serial;
+    if (!queue->driver.record_only)
+        queue->number = next_number++;
+    queue->next = queues;
+    /* Release: a fork may copy the list at any moment. */
+    __atomic_store_n(&queues, queue, __ATOMIC_RELEASE);
+    unlock();
+}
+
+void ut_registry_remove(struct ut_queue *queue)
+{
+    lock();
+    struct ut_queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    __atomic_store_n(&queue->utctx->enabled_traces, 0, __ATOMIC_RELAXED);
+    unlock();
+}
+
+void ut_registry_choose(struct ut_queue *queue, uint32_t types, char *path)
+{
+    lock();
+    char *old_path = queue->print_path;
+    queue->print_path = path;
+    queue->chosen_types = types;
+    publish_types(queue);
+    unlock();
+    free(old_path);
+}
+
+void ut_registry_reopen_outputs(struct ut_queue *queue)
+{
+    if (queue->driver.record_only)
+        return;
+    lock();
+    uint32_t types = queue->chosen_types;
+    char *path = queue->print_path ? strdup(queue->print_path) : NULL;
+    if (queue->print_path && !path)
+        types &= ~U_TRACE_TYPE_PRINT;
+    unlock();
+    ut_outputs_open(&queue->worker.timeline.outputs, types, path, queue->number);
+    free(path);
+}
+
+void ut_registry_rename(struct ut_queue *queue, const char *name)
+{
+    lock();
+    if (name && *name)
+        snprintf(queue->name, sizeof(queue->name), "%s", name);
+    else
+        snprintf(queue->name, sizeof(queue->name), "GPU queue %u", queue->number);
+    queue->renamed = true;
+    unlock();
+}
+
+void ut_registry_take_name(struct ut_queue *queue, char *name)
+{
+    lock();
+    memcpy(name, queue->name, sizeof(queue->name));
+    queue->renamed = false;
+    unlock();
+}

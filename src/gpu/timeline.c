@@ -1,0 +1,266 @@
+#include "gpu/timeline.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/gpu_events.h"
+#include "gpu/queue.h"
+#include "gpu/registry.h"
+
+static struct ut_timeline *timeline_of(struct ut_queue *queue)
+{
+    return &queue->worker.timeline;
+}
+
+static void write_to_capture(struct ut_timeline *timeline, const struct ut_event *event)
+{
+    if (!ut_registry_capturing())
+        return;
+    timeline->captured = true;
+    ut_capture_write(event);
+}
+
+static void write_event(struct ut_sink *sink, const struct ut_event *event)
+{
+    struct ut_timeline *timeline = UT_CONTAINER_OF(sink, struct ut_timeline, sink);
+    if (event->type == UT_EVENT_LOSS)
+        ut_capture_count_dropped(event->count);
+    else
+        write_to_capture(timeline, event);
+
+    if (!timeline->outputs.ranges)
+        return;
+    bool is_range = event->type == UT_EVENT_RANGE;
+    ut_ranges_write(timeline->outputs.ranges, event,
+                    is_range ? ut_pairing_origin(timeline->pairing, UT_POINT_START) : NULL,
+                    is_range ? ut_pairing_origin(timeline->pairing, UT_POINT_END) : NULL);
+}
+
+void ut_timeline_init(struct ut_queue *queue)
+{
+    *timeline_of(queue) = (struct ut_timeline){
+        .clock.start_ns = ut_boot_ns(),
+        .sink.write = write_event,
+        .track.kind = UT_TRACK_QUEUE,
+    };
+    queue->renamed = true;
+}
+
+const char *ut_timeline_name(struct ut_queue *queue)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    if (UT_UNLIKELY(atomic_load_explicit(&queue->renamed, memory_order_relaxed))) {
+        ut_registry_take_name(queue, timeline->name);
+        timeline->track.name = ut_text_of(timeline->name);
+        timeline->track.uuid = queue->serial;
+        if (timeline->captured)
+            write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_RENAMED,
+                                                          .track = &timeline->track,
+                                                          .time_ns = ut_boot_ns()});
+    }
+    return timeline->name;
+}
+
+static void end_frame(struct ut_timeline *timeline)
+{
+    timeline->has_frames = true;
+    if (!timeline->in_frame)
+        return;
+    timeline->in_frame = false;
+    if (timeline->outputs.printer)
+        ut_printer_end_frame(timeline->outputs.printer);
+    if (timeline->clock.placed)
+        write_event(&timeline->sink, &(struct ut_event){.type = UT_EVENT_FRAME,
+                                                        .track = &timeline->track,
+                                                        .time_ns = timeline->clock.last_boot_ns,
+                                                        .frame = timeline->frame});
+    timeline->frame++;
+}
+
+void ut_timeline_reach_eof(struct ut_queue *queue, uint32_t eof_count)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    if ((int32_t)(eof_count - timeline->eof_count) > 0) {
+        timeline->eof_count = eof_count;
+        end_frame(timeline);
+    }
+}
+
+void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batch)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    if (batch->frame_nr != (uint32_t)U_TRACE_FRAME_UNKNOWN) {
+        if (batch->frame_nr != timeline->frame)
+            end_frame(timeline);
+        timeline->frame = batch->frame_nr;
+        timeline->has_frames = true;
+    }
+    timeline->batch_in_frame = timeline->in_frame ? timeline->batch_in_frame + 1 : 0;
+    timeline->in_frame = true;
+}
+
+void ut_timeline_break(struct ut_queue *queue, enum ut_event_type open_as)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    if (timeline->pairing)
+        ut_pairing_finish(timeline->pairing, open_as);
+}
+
+void ut_timeline_write_hang(struct ut_queue *queue, struct ut_event *event)
+{
+    event->track = &timeline_of(queue)->track;
+    write_to_capture(timeline_of(queue), event);
+}
+
+void ut_timeline_close(struct ut_queue *queue)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    ut_timeline_name(queue);
+    ut_timeline_break(queue, UT_EVENT_UNMATCHED);
+    if (timeline->has_frames)
+        end_frame(timeline);
+    if (timeline->captured)
+        write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_END,
+                                                      .track = &timeline->track,
+                                                      .time_ns = ut_boot_ns()});
+    timeline->captured = false;
+    ut_outputs_close(&timeline->outputs);
+    ut_pairing_destroy(timeline->pairing);
+    timeline->pairing = NULL;
+    ut_fields_fini(&timeline->fields);
+    ut_bytes_fini(&timeline->zeros);
+}
+
+struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_fields *fields)
+{
+    struct ut_point point = {
+        .kind = tp->type == u_tracepoint_type_begin_range ? UT_POINT_START : UT_POINT_INSTANT,
+        .key = (uintptr_t)(tp->begin ? tp->begin : tp),
+        .name.text = fields->label,
+        .keeps_name = fields->label.size != 0,
+        .args = fields->args,
+        .arg_count = fields->count,
+        .origin = tp,
+    };
+    if (tp->type == u_tracepoint_type_end_range) {
+        point.kind = UT_POINT_END;
+        point.key = tp->begin ? point.key : UT_PAIRING_ANY_KEY;
+    } else if (!point.keeps_name) {
+        point.name.text = ut_text_of(ut_range_name(tp));
+    }
+    return point;
+}
+
+/* How a batch's GPU times become boot times. */
+struct placement {
+    uint64_t first_gpu_ns; /* stands in for the times before the first timestamp */
+    int64_t offset;
+};
+
+static struct placement place(struct ut_timeline *timeline, const struct ut_batch *batch,
+                              const uint64_t *times, uint64_t retire_ns)
+{
+    struct ut_batch_times known = {UINT64_MAX, 0, batch->submit_ns, retire_ns};
+    uint64_t first = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (times[i] == U_TRACE_NO_TIMESTAMP)
+            continue;
+        first = first ? first : times[i];
+        known.first_gpu_ns = UT_MIN(known.first_gpu_ns, times[i]);
+        known.last_gpu_ns = UT_MAX(known.last_gpu_ns, times[i]);
+    }
+    struct ut_gpu_clock *clock = &timeline->clock;
+    if (!first)
+        return (struct placement){UT_MAX(batch->submit_ns, clock->last_boot_ns), 0};
+    timeline->track.clock_estimated = !clock->calibrated;
+    return (struct placement){first, ut_gpu_clock_place(clock, &known)};
+}
+
+static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batch,
+                       const struct ut_gpu_event *event, const void *indirect, uint64_t boot_ns)
+{
+    bool whole =
+        ut_fields_read(&timeline->fields, event->tp, ut_event_payload(batch, event), indirect);
+    struct ut_point point = ut_point_of(event->tp, &timeline->fields);
+    point.time_ns = boot_ns;
+    point.submission_id = batch->submission_id;
+    point.frame = timeline->frame;
+    point.damaged = !whole;
+    ut_pairing_add(timeline->pairing, &point);
+}
+
+/* NULL reads as zeros. */
+static const void *map_indirect(struct ut_queue *queue, const struct ut_batch *batch,
+                                const struct ut_gpu_event *event)
+{
+    uint32_t slot = ut_event_indirect(batch, event);
+    if (slot == UT_NO_SLOT || !queue->driver.get_data)
+        return NULL;
+    return queue->driver.get_data(queue->utctx, ut_slot_buffer(&batch->indirects, slot),
+                                  ut_slot_offset(&batch->indirects, slot),
+                                  queue->driver.max_indirect_size_bytes);
+}
+
+static void call_driver(struct ut_queue *queue, const struct ut_batch *batch,
+                        const struct ut_gpu_event *event, const void *indirect, uint64_t gpu_ns)
+{
+    const struct u_tracepoint *tp = event->tp;
+    if (!indirect && tp->indirect_sz) {
+        char *zeros = ut_bytes_room(&timeline_of(queue)->zeros, tp->indirect_sz);
+        if (!zeros) {
+            UT_LOG_ONCE("out of memory: the driver's Perfetto output lacks events");
+            return;
+        }
+        indirect = memset(zeros, 0, tp->indirect_sz);
+    }
+    tp->perfetto(queue->driver.pctx, gpu_ns, tp->tp_idx, batch->flush_data,
+                 ut_event_payload(batch, event), indirect);
+}
+
+static bool start_pairing(struct ut_queue *queue, const struct ut_batch *batch)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    if (!timeline->outputs.ranges && !ut_registry_capturing()) {
+        ut_timeline_break(queue, UT_EVENT_UNMATCHED);
+        return false;
+    }
+    ut_timeline_name(queue);
+    if (!timeline->pairing)
+        timeline->pairing =
+            ut_pairing_create(&timeline->sink, &timeline->track, queue->memory_limit / 2);
+    if (!timeline->pairing)
+        ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
+    return timeline->pairing != NULL;
+}
+
+void ut_timeline_write_batch(struct ut_queue *queue, const struct ut_batch *batch,
+                             const uint64_t *times, uint64_t retire_ns)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    struct ut_printer *printer = timeline->outputs.printer;
+    bool pairs = start_pairing(queue, batch), calls_driver = ut_registry_driver_recording();
+    struct placement placement = {0};
+    if (pairs)
+        placement = place(timeline, batch, times, retire_ns);
+    if (printer)
+        ut_printer_begin_batch(printer, timeline->frame, timeline->batch_in_frame);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct ut_gpu_event *event = &batch->events[i];
+        if (!event->tp)
+            continue;
+        const void *indirect = map_indirect(queue, batch, event);
+        if (printer)
+            ut_printer_event(printer, times[i], event->tp, ut_event_payload(batch, event),
+                             indirect);
+        if (pairs)
+            pair_event(timeline, batch, event, indirect,
+                       (times[i] ? times[i] : placement.first_gpu_ns) + (uint64_t)placement.offset);
+        if (calls_driver && event->tp->perfetto)
+            call_driver(queue, batch, event, indirect, times[i]);
+    }
+
+    if (pairs)
+        ut_pairing_end_batch(timeline->pairing);
+    if (printer && ut_printer_end_batch(printer))
+        UT_LOG_ONCE("out of memory: the printed trace lacks events");
+}
