@@ -6,7 +6,11 @@
 
 #define PERFETTO_DCHECK(condition)
 
-namespace perfetto::protos::pbzero
+namespace perfetto
+{
+namespace protos
+{
+namespace pbzero
 {
 struct GpuRenderStageEvent {
     std::string text;
@@ -32,4 +36,6 @@ struct GpuRenderStageEvent {
         text += " depth:" + std::to_string(depth);
     }
 };
-} // namespace perfetto::protos::pbzero
+} // namespace pbzero
+} // namespace protos
+} // namespace perfetto
