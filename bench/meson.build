@@ -3,3 +3,10 @@ bench_dep = declare_dependency(
   link_with: static_library('harness', 'harness.c', build_by_default: false),
   include_directories: include_directories('.'),
 )
+
+benchmark('report', python, args: [
+  files('report_speed.py'),
+  utrace,
+  executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
+    build_by_default: false),
+])

@@ -15,7 +15,7 @@
 struct checker {
     struct ut_sink sink;
     struct ut_sink *next;
-    uint64_t *name_hashes; /* by id */
+    uint64_t *name_hashes;          /* by id */
     const struct ut_track **tracks; /* by index */
     size_t name_capacity, track_capacity, live_tracks;
     uint64_t range_count, range_sum;

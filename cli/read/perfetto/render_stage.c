@@ -60,7 +60,7 @@ static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
 static void read_number(struct ut_text text, uint32_t *number)
 {
     uint64_t value;
-    if (ut_take_number(&text, &value) && value < UINT32_MAX)
+    if (text.size && ut_take_number(&text, &value) && value < UINT32_MAX)
         *number = (uint32_t)value;
 }
 
