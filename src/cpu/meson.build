@@ -1,0 +1,1 @@
+library_sources += files('direct.c', 'formatted.c', 'marks.c', 'scope.c')

@@ -1,0 +1,98 @@
+#include "record/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "commands.h"
+#include "options.h"
+#include "record/tracepoints.h"
+
+enum { TRACEPOINTS = 256, INDIRECTS, LAST, SLOW_FRAME };
+
+static const char help[] =
+    "Usage: utrace record [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+    "\n"
+    "Runs a program, traces it and every process that it starts, and says where the time went.\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE    Where the trace goes; trace.pftrace by default. .gz compresses.\n"
+    "  --tracepoints LIST   Switch the layer's tracepoints, as in +draw,-barrier; `help` lists them\n"
+    "  --indirects          Record the arguments that indirect dispatches and draws read\n"
+    "  --last SECONDS       Keep only that much. It is written at exit, and as FILE with a number on a\n"
+    "                       crash, a GPU hang, SIGUSR1 or u_trace_capture_snapshot().\n"
+    "  --slow-frame MS      With --last, also write it when a frame takes longer than that\n"
+    "  -h, --help           Show this help\n"
+    "\n"
+    "Examples:\n"
+    "  utrace record -- vkcube\n"
+    "  utrace record -o draws.pftrace --tracepoints +draw --indirects -- ./game --level 2\n"
+    "  utrace record --last 10 --slow-frame 50 -- ./game\n"
+    "\n"
+    "The exit status is the program's, or 128 plus the signal that killed it.\n";
+
+static bool read_duration(const char *option, double unit_ns, uint64_t *ns)
+{
+    double value;
+    if (!ut_option_real(option, optarg, 0.001, 1e6, &value))
+        return false;
+    *ns = (uint64_t)(value * unit_ns);
+    return true;
+}
+
+static bool read_option(int option, struct ut_record_arguments *arguments)
+{
+    switch (option) {
+    case 'o':
+        arguments->output = optarg;
+        return true;
+    case TRACEPOINTS:
+        arguments->environment.tracepoints = optarg;
+        return ut_tracepoints_check(optarg);
+    case INDIRECTS:
+        arguments->environment.indirects = true;
+        return true;
+    case LAST:
+        return read_duration("--last", UT_NS_PER_S, &arguments->last_ns);
+    case SLOW_FRAME:
+        return read_duration("--slow-frame", UT_NS_PER_MS, &arguments->slow_frame_ns);
+    default:
+        return false;
+    }
+}
+
+int ut_record_read_arguments(int argc, char **argv, struct ut_record_arguments *arguments)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"tracepoints", required_argument, NULL, TRACEPOINTS},
+        {"indirects", no_argument, NULL, INDIRECTS},
+        {"last", required_argument, NULL, LAST},
+        {"slow-frame", required_argument, NULL, SLOW_FRAME},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    *arguments = (struct ut_record_arguments){.output = "trace.pftrace"};
+    /* The + stops at the program's name, so its options stay its own even without a --. */
+    for (int option; (option = ut_next_option(argc, argv, "+o:h", options)) != UT_OPTIONS_END;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return UT_EXIT_OK;
+        }
+        if (option == TRACEPOINTS && strcmp(optarg, "help") == 0) {
+            ut_tracepoints_list();
+            return UT_EXIT_OK;
+        }
+        if (!read_option(option, arguments))
+            return UT_EXIT_USAGE;
+    }
+
+    if (strcmp(arguments->output, "-") == 0)
+        return ut_usage_error("standard output is the program's; -o needs a file");
+    if (arguments->slow_frame_ns && !arguments->last_ns)
+        return ut_usage_error("--slow-frame needs --last");
+    if (optind == argc)
+        return ut_usage_error("no program to record");
+    arguments->program = argv + optind;
+    return UT_EXIT_OK;
+}

@@ -1,0 +1,153 @@
+#include "record/collector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/log.h"
+#include "capture/recorder_link.h"
+#include "capture/source.h"
+
+struct ut_client {
+    int socket_fd; /* -1 once its buffer has come */
+    pid_t pid;
+    struct ut_region region;
+    struct ut_source *source;
+    uint32_t image, snapshot_requests;
+    bool replaced; /* by exec */
+};
+
+bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
+{
+    *collector = (struct ut_collector){.stream.sink = sink};
+    uint64_t random = 0;
+    getentropy(&random, sizeof(random));
+    snprintf(collector->name, sizeof(collector->name), "utrace-%d-%016" PRIx64, (int)getpid(), random);
+
+    struct sockaddr_un address;
+    socklen_t length = ut_recorder_address(&address, collector->name);
+    int fd = collector->listen_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, SOMAXCONN) != 0) {
+        ut_log("cannot make the recorder's socket: %s", strerror(errno));
+        return false;
+    }
+    ut_stream_sample_clocks(&collector->stream);
+    return true;
+}
+
+static void accept_clients(struct ut_collector *collector)
+{
+    for (int fd; (fd = accept4(collector->listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+        struct ucred peer;
+        socklen_t size = sizeof(peer);
+        /* Every user can see the socket's name. Root's programs may give up their privileges. */
+        if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+            (peer.uid == geteuid() || peer.uid == 0 || geteuid() == 0) &&
+            UT_ARRAY_RESERVE(collector->clients, collector->client_capacity, collector->client_count + 1))
+            collector->clients[collector->client_count++] = (struct ut_client){.socket_fd = fd, .pid = peer.pid};
+        else
+            close(fd);
+    }
+}
+
+static bool map_region(struct ut_client *client, int memory_fd)
+{
+    struct stat status;
+    int seals = fcntl(memory_fd, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory_fd, &status) != 0 ||
+        status.st_size < UT_MIN_REGION_SIZE || status.st_size > UT_MAX_REGION_SIZE)
+        return false;
+    void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
+    if (memory != MAP_FAILED)
+        client->region = ut_region_at(memory, (size_t)status.st_size);
+    return memory != MAP_FAILED;
+}
+
+static void retire_older_images(struct ut_collector *collector, const struct ut_client *newest)
+{
+    for (struct ut_client *other = collector->clients; other < newest; other++)
+        other->replaced |= other->source && other->pid == newest->pid && other->image != newest->image;
+}
+
+static void receive_buffer(struct ut_collector *collector, struct ut_client *client)
+{
+    int memory_fd = ut_recorder_receive(client->socket_fd);
+    if (memory_fd == -EAGAIN)
+        return;
+    close(client->socket_fd);
+    client->socket_fd = -1;
+    if (memory_fd < 0)
+        return;
+
+    if (map_region(client, memory_fd)) {
+        client->image = client->region.header->image;
+        client->source = ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
+        retire_older_images(collector, client);
+    } else {
+        ut_log("process %d is left out: its buffer cannot be mapped", (int)client->pid);
+    }
+    close(memory_fd);
+}
+
+static void release(struct ut_client *client)
+{
+    ut_source_destroy(client->source);
+    if (client->region.header)
+        munmap(client->region.header, client->region.size);
+    if (client->socket_fd >= 0)
+        close(client->socket_fd);
+}
+
+/* Returns whether more may come. */
+static bool serve(struct ut_collector *collector, struct ut_client *client, size_t *size)
+{
+    /* Asked first, so that the last drain comes after the last event. */
+    bool alive = !client->replaced && (kill(client->pid, 0) == 0 || errno != ESRCH);
+    if (client->socket_fd >= 0)
+        receive_buffer(collector, client);
+    if (!client->source)
+        return alive && client->socket_fd >= 0;
+
+    const struct ut_region_header *header = client->region.header;
+    uint32_t requests = atomic_load(&header->snapshot_requests);
+    collector->snapshot_requested |= requests != client->snapshot_requests;
+    client->snapshot_requests = requests;
+    collector->client_crashed |= !alive && !client->replaced && !atomic_load(&header->said_goodbye);
+    *size += ut_source_drain(client->source);
+    return alive;
+}
+
+size_t ut_collector_drain(struct ut_collector *collector)
+{
+    ut_stream_sample_clocks(&collector->stream);
+    accept_clients(collector);
+    size_t size = 0;
+    for (size_t i = 0; i < collector->client_count;) {
+        struct ut_client *client = &collector->clients[i];
+        if (serve(collector, client, &size)) {
+            i++;
+        } else {
+            release(client);
+            memmove(client, client + 1, (--collector->client_count - i) * sizeof(*client));
+        }
+    }
+    collector->has_events |= size > 0;
+    return size;
+}
+
+void ut_collector_fini(struct ut_collector *collector)
+{
+    ut_collector_drain(collector);
+    close(collector->listen_fd);
+    for (size_t i = 0; i < collector->client_count; i++)
+        release(&collector->clients[i]);
+    free(collector->clients);
+    ut_stream_fini(&collector->stream);
+}

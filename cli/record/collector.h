@@ -1,0 +1,25 @@
+/* Gathers the buffers that copies of the library send, and drains them all into one sink. Not thread safe. */
+#pragma once
+
+#include "capture/stream.h"
+
+struct ut_collector {
+    char name[48]; /* for UTRACE_RECORDER */
+    int listen_fd; /* readable when a process wants to join */
+    struct ut_stream stream;
+    struct ut_client *clients;
+    size_t client_count, client_capacity;
+    bool has_events;
+    /* The caller clears these: */
+    bool snapshot_requested;
+    bool client_crashed; /* a process ended without calling exit() */
+};
+
+/* Borrows `sink`. False after a message. */
+bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink);
+
+/* Takes in new processes, drains all, and lets go of those that have ended. Returns the bytes it read. */
+size_t ut_collector_drain(struct ut_collector *collector);
+
+/* Drains once more and ends all tracks. */
+void ut_collector_fini(struct ut_collector *collector);

@@ -1,0 +1,78 @@
+#include "record/environment.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/log.h"
+
+#define LAYER_NAME "VK_LAYER_UTRACE_gpu"
+#define MANIFEST "VkLayer_utrace_gpu.json"
+
+/* Puts `first` at the head of a variable's list, and nowhere else in it. */
+static bool prepend(const char *variable, const char *first, const char *separator)
+{
+    const char *rest = getenv(variable);
+    struct ut_bytes list = {0};
+    ut_bytes_printf(&list, "%s", first);
+    for (const char *at = rest; at && *(at += strspn(at, separator)); at += strcspn(at, separator)) {
+        struct ut_text item = {at, strcspn(at, separator)};
+        if (!ut_text_equal(item, ut_text_of(first)))
+            ut_bytes_printf(&list, "%s%.*s", separator, (int)item.size, item.data);
+    }
+    bool set = !list.failed && setenv(variable, list.data, 1) == 0;
+    ut_bytes_fini(&list);
+    return set;
+}
+
+/* Relative to this program, so that a prefix can be moved and a build folder needs no installing. */
+static bool find_manifest(char manifest[PATH_MAX])
+{
+    static const char *const folders[] = {UT_LAYER_FOLDER_FROM_BIN, "../layer"};
+    char program[PATH_MAX], candidate[2 * PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        return false;
+    const char *bin = dirname(program);
+    for (size_t i = 0; i < UT_COUNT(folders); i++) {
+        snprintf(candidate, sizeof(candidate), "%s/%s/" MANIFEST, bin, folders[i]);
+        if (realpath(candidate, manifest))
+            return true;
+    }
+    return false;
+}
+
+static bool enable_layer(void)
+{
+    char manifest[PATH_MAX];
+    if (!find_manifest(manifest)) {
+        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are recorded");
+        return true;
+    }
+    if (strchr(manifest, ':')) {
+        ut_log("Vulkan cannot load a layer from a path with a colon: %s", manifest);
+        return true;
+    }
+    /* Some loaders stack layers in the order in which they are named, and some in the order in which they
+     * are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
+    return prepend(getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest, ":") &&
+           prepend("VK_INSTANCE_LAYERS", LAYER_NAME, ":");
+}
+
+static bool pass_options(const struct ut_record_environment *environment)
+{
+    return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
+           (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
+           (!environment->tracepoints || setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
+}
+
+bool ut_record_set_environment(const struct ut_record_environment *environment)
+{
+    if (pass_options(environment) && enable_layer())
+        return true;
+    ut_log("cannot set up the program's environment: %s", strerror(ENOMEM));
+    return false;
+}

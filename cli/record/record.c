@@ -1,0 +1,137 @@
+/* `utrace record`: runs the program, drains what it traces, and reports. */
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/layout.h"
+#include "commands.h"
+#include "perfetto/file.h"
+#include "record/arguments.h"
+#include "record/collector.h"
+#include "record/flight.h"
+#include "record/program.h"
+#include "report/summary.h"
+
+/* Short naps keep a busy program on few, warm chunks. */
+enum { BUSY_BYTES = 8 * UT_CHUNK_SIZE, BUSY_NAP_MS = 1, NAP_MS = 5, IDLE_NAP_MS = 250 };
+
+#define FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
+
+struct recording {
+    struct ut_sink *sink;
+    struct ut_flight *flight; /* NULL without --last */
+    char path[PATH_MAX];
+    struct ut_collector collector;
+    struct ut_program program;
+};
+
+static bool open_sink(struct recording *recording, const struct ut_record_arguments *arguments)
+{
+    struct ut_output *output = ut_output_open_with(arguments->output, 0, UT_OUTPUT_KEEP_UNTIL_WRITTEN);
+    if (!output)
+        return false;
+    snprintf(recording->path, sizeof(recording->path), "%s", ut_output_path(output));
+    if (arguments->last_ns) {
+        recording->flight = ut_flight_create(output, arguments->last_ns, arguments->slow_frame_ns);
+        recording->sink = recording->flight ? ut_flight_sink(recording->flight) : NULL;
+    } else {
+        recording->sink = ut_perfetto_file_create(output);
+    }
+    if (!recording->sink)
+        ut_log("cannot record: out of memory");
+    return recording->sink != NULL;
+}
+
+static void take_snapshots(struct recording *recording)
+{
+    struct ut_collector *collector = &recording->collector;
+    if (recording->program.got_usr1)
+        ut_flight_snapshot(recording->flight, "of SIGUSR1");
+    if (collector->snapshot_requested)
+        ut_flight_snapshot(recording->flight, "the program asked");
+    if (collector->client_crashed)
+        ut_flight_incident(recording->flight, "a process died");
+    recording->program.got_usr1 = collector->snapshot_requested = collector->client_crashed = false;
+}
+
+static void nap(const struct recording *recording, size_t drained)
+{
+    struct pollfd wakers[] = {{.fd = recording->collector.listen_fd, .events = POLLIN},
+                              {.fd = recording->program.signal_fd, .events = POLLIN}};
+    int timeout_ms = drained >= BUSY_BYTES ? BUSY_NAP_MS : NAP_MS;
+    poll(wakers, UT_COUNT(wakers), recording->collector.client_count ? timeout_ms : IDLE_NAP_MS);
+}
+
+static void follow_program(struct recording *recording)
+{
+    for (uint64_t flush_due_ns = 0;;) {
+        ut_program_update(&recording->program);
+        size_t drained = ut_collector_drain(&recording->collector);
+        if (recording->flight)
+            take_snapshots(recording);
+        if (ut_program_is_given_up(&recording->program) ||
+            (!recording->program.has_children && !recording->collector.client_count))
+            return;
+        if (ut_boot_ns() >= flush_due_ns) {
+            recording->sink->flush(recording->sink);
+            flush_due_ns = ut_boot_ns() + FLUSH_PERIOD_NS;
+        }
+        nap(recording, drained);
+    }
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static void say_what_was_recorded(const struct recording *recording, bool whole)
+{
+    const char *path = recording->path;
+    if (!recording->collector.has_events) {
+        ut_log("nothing was recorded: %s never used Vulkan, nor a utrace tracepoint or scope\n"
+               "        %s %s",
+               recording->program.name, path, is_file(path) ? "was left as it was" : "was not written");
+    } else if (whole) {
+        if (is_file(path))
+            ut_print_summary(path, stderr);
+        ut_log("wrote %s; open it at https://ui.perfetto.dev, or with `utrace report`", path);
+    }
+}
+
+static bool start(struct recording *recording, struct ut_record_arguments *arguments)
+{
+    if (!ut_collector_init(&recording->collector, recording->sink))
+        return false;
+    arguments->environment.recorder_name = recording->collector.name;
+    recording->program.keeps_usr1 = recording->flight != NULL;
+    return ut_record_set_environment(&arguments->environment) &&
+           ut_program_start(&recording->program, arguments->program);
+}
+
+int ut_record_main(int argc, char **argv)
+{
+    struct ut_record_arguments arguments;
+    int status = ut_record_read_arguments(argc, argv, &arguments);
+    if (!arguments.program)
+        return status;
+
+    struct recording recording = {0};
+    if (!open_sink(&recording, &arguments))
+        return UT_EXIT_FAILURE;
+    if (!start(&recording, &arguments)) {
+        recording.sink->close(recording.sink, UT_LEAVE_OPEN);
+        return UT_EXIT_FAILURE;
+    }
+
+    follow_program(&recording);
+    ut_collector_fini(&recording.collector);
+    bool whole = recording.sink->close(recording.sink, UT_LEAVE_OPEN) == 0;
+    status = ut_program_finish(&recording.program);
+    say_what_was_recorded(&recording, whole);
+    return status == UT_EXIT_OK && !whole ? UT_EXIT_FAILURE : status;
+}

@@ -1,0 +1,235 @@
+#include "capture/buffer.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "capture/ticks.h"
+
+enum { PARKING_PLACES = 4, DROPS_PER_RECORDER_CHECK = 4096, WAIT_STEPS = 200 };
+
+atomic_uint ut_buffer_doorbell;
+
+static struct ut_region region;
+static atomic_bool exists;
+static atomic_uint readers;
+static pid_t recorder;
+static struct ut_chunk *_Atomic parked[PARKING_PLACES];
+
+/* One more than the count of releases at which a search or a wait last failed; 0 for never. */
+static atomic_uint full_at, stalled_at;
+
+/* The kernel's random bytes are the same for the whole process and new after exec. They also seed the
+ * stack protector, so only a fraction of their hash leaves the process. */
+static uint32_t image_number(void)
+{
+    const void *random = (const void *)getauxval(AT_RANDOM); // NOLINT(performance-no-int-to-ptr)
+    return random ? (uint32_t)ut_hash_bytes(random, 16, 0) : 0;
+}
+
+static void inherit_sites(const struct ut_region *created, const struct ut_region *parents)
+{
+    uint32_t used = atomic_load(&parents->header->sites_used);
+    used = UT_MIN(used, UT_MIN(created->sites_size, parents->sites_size));
+    memcpy(created->sites, parents->sites, used);
+    atomic_store(&created->header->sites_used, used);
+    munmap(parents->header, parents->size);
+}
+
+int ut_buffer_create(int fd, size_t size)
+{
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+    if (memory == MAP_FAILED)
+        return -errno;
+    struct ut_region created = ut_region_at(memory, size);
+    madvise(memory, size, MADV_DONTDUMP);
+    /* One fault for 64 chunks, where the system allows it. */
+    madvise(created.chunks, (size_t)created.chunk_count * UT_CHUNK_SIZE, MADV_HUGEPAGE);
+
+    struct ut_region_header *header = created.header;
+    header->magic = UT_REGION_MAGIC;
+    header->counter = ut_counter_detect();
+    header->pid = getpid();
+    header->image = image_number();
+    header->copy = (uint32_t)ut_hash_number((uintptr_t)memory ^ ut_boot_ns());
+    snprintf(header->process_name, sizeof(header->process_name), "%s", program_invocation_short_name);
+    if (region.header)
+        inherit_sites(&created, &region);
+    region = created;
+    atomic_store_explicit(&exists, true, memory_order_release);
+    return 0;
+}
+
+const struct ut_region *ut_buffer(void)
+{
+    return atomic_load_explicit(&exists, memory_order_acquire) ? &region : NULL;
+}
+
+void ut_buffer_forget(void)
+{
+    exists = false;
+    readers = full_at = stalled_at = ut_buffer_doorbell = 0;
+    for (size_t i = 0; i < PARKING_PLACES; i++)
+        parked[i] = NULL;
+}
+
+void ut_buffer_add_local_reader(void)
+{
+    atomic_fetch_or(&readers, UT_READER_LOCAL);
+}
+
+void ut_buffer_add_recorder(pid_t pid)
+{
+    recorder = pid;
+    atomic_fetch_or(&readers, UT_READER_RECORDER);
+}
+
+bool ut_buffer_is_current(const struct ut_chunk *chunk)
+{
+    return chunk->readers == atomic_load(&readers);
+}
+
+void ut_buffer_ring(unsigned depth)
+{
+    if (atomic_load(&ut_buffer_doorbell) >= depth &&
+        atomic_exchange(&ut_buffer_doorbell, UT_DRAIN_AWAKE) != UT_DRAIN_AWAKE)
+        ut_futex_wake(&ut_buffer_doorbell);
+}
+
+/* The lowest free chunk is the one most likely to be faulted in, and in a cache. */
+static uint32_t find_free(uint32_t from, uint32_t limit)
+{
+    while (from < limit && atomic_load_explicit(&region.states[from], memory_order_relaxed))
+        from++;
+    return from;
+}
+
+static uint32_t claim(void)
+{
+    unsigned releases = atomic_load(&region.header->releases);
+    if (atomic_load(&full_at) == releases + 1)
+        return region.chunk_count;
+    for (uint32_t index = 0; (index = find_free(index, region.chunk_count)) < region.chunk_count;) {
+        unsigned char free_state = 0;
+        if (atomic_compare_exchange_strong(&region.states[index], &free_state, UT_CHUNK_OPEN))
+            return index;
+    }
+    atomic_store(&full_at, releases + 1);
+    return region.chunk_count;
+}
+
+static void touch(uint32_t index)
+{
+    atomic_uint *touched = &region.header->chunks_touched;
+    for (unsigned known = atomic_load(touched); known <= index;) {
+        if (atomic_compare_exchange_weak(touched, &known, index + 1))
+            break;
+    }
+}
+
+struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
+{
+    uint32_t index = claim();
+    if (index == region.chunk_count)
+        return NULL;
+    touch(index);
+
+    struct ut_chunk *chunk = ut_region_chunk(&region, index);
+    struct ut_record *first = (struct ut_record *)(chunk + 1);
+    *first = (struct ut_record){.stamp = UT_RECORD_WRITER, .size = sizeof(*writer)};
+    memcpy(first + 1, writer, sizeof(*writer));
+    chunk->inline_part.used = sizeof(*chunk) + sizeof(*first) + sizeof(*writer);
+    chunk->readers = atomic_load(&readers);
+    chunk->ticket = atomic_fetch_add(&region.header->next_ticket, 1);
+    /* A reader that sees its bit sees all of the above. */
+    atomic_store(&region.states[index], (unsigned char)(UT_CHUNK_OPEN | chunk->readers));
+
+    if (index >= region.chunk_count / 8)
+        ut_buffer_ring(UT_DRAIN_NAPPING);
+    return chunk;
+}
+
+void ut_buffer_close_chunk(struct ut_chunk *chunk)
+{
+    ut_region_release(&region, (uint32_t)(((char *)chunk - region.chunks) / UT_CHUNK_SIZE), UT_CHUNK_OPEN);
+}
+
+void ut_buffer_park_chunk(struct ut_chunk *chunk)
+{
+    for (size_t i = 0; i < PARKING_PLACES; i++) {
+        struct ut_chunk *none = NULL;
+        if (atomic_compare_exchange_strong(&parked[i], &none, chunk))
+            return;
+    }
+    ut_buffer_close_chunk(chunk);
+}
+
+struct ut_chunk *ut_buffer_adopt_chunk(void)
+{
+    struct ut_chunk *chunk = NULL;
+    for (size_t i = 0; i < PARKING_PLACES && !chunk; i++)
+        chunk = atomic_exchange(&parked[i], NULL);
+    return chunk;
+}
+
+void ut_buffer_wait_for_readers(void)
+{
+    uint32_t half = region.chunk_count / 2;
+    unsigned releases = atomic_load(&region.header->releases);
+    /* Readers that have freed nothing since the last wait are not worth another. */
+    if (atomic_load(&stalled_at) == releases + 1)
+        return;
+    for (int step = 0; step < WAIT_STEPS; step++) {
+        if (find_free(0, half) < half || atomic_load(&region.header->releases) != releases)
+            return;
+        ut_buffer_ring(UT_DRAIN_NAPPING);
+        nanosleep(&(struct timespec){.tv_nsec = UT_NS_PER_MS}, NULL);
+    }
+    atomic_store(&stalled_at, releases + 1);
+}
+
+uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
+{
+    size_t group_size = strnlen(group, U_TRACE_MAX_NAME);
+    uint32_t size = (uint32_t)UT_ALIGN(group_size + 1 + name.size + 1, UT_SITE_ALIGN);
+    unsigned offset = atomic_load(&region.header->sites_used);
+    do {
+        if (size > region.sites_size - offset)
+            return 0;
+    } while (!atomic_compare_exchange_weak(&region.header->sites_used, &offset, offset + size));
+
+    /* The memory is still zero, which terminates both. */
+    memcpy(region.sites + offset, group, group_size);
+    memcpy(region.sites + offset + group_size + 1, name.data, name.size);
+    return offset / UT_SITE_ALIGN + 1;
+}
+
+/* Its chunks would otherwise stay full for ever, and starve the sinks in this process. */
+static bool dismiss_dead_recorder(void)
+{
+    if (!(atomic_load(&readers) & UT_READER_RECORDER) || recorder <= 0 || kill(recorder, 0) == 0 ||
+        errno != ESRCH)
+        return false;
+    atomic_fetch_and(&readers, ~(unsigned)UT_READER_RECORDER);
+    for (uint32_t index = 0; index < region.chunk_count; index++)
+        ut_region_release(&region, index, UT_READER_RECORDER);
+    UT_LOG_ONCE("the recorder has gone; the program runs on without it");
+    return true;
+}
+
+void ut_buffer_count_dropped(uint64_t count)
+{
+    uint64_t before = atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
+    ut_buffer_ring(UT_DRAIN_NAPPING);
+    if (before % DROPS_PER_RECORDER_CHECK == 0 && !dismiss_dead_recorder() && atomic_load(&readers))
+        UT_LOG_ONCE("events are being dropped for lack of memory; the trace says how many "
+                    "(the limit is UTRACE_BUFFER_MB=%zu)", region.size >> 20);
+}

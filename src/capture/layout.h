@@ -1,0 +1,147 @@
+/* The memory that a program's threads write and the drain reads, perhaps from another process.
+ *
+ *     header | chunk states | sites | chunks
+ *
+ * It holds no pointers and is the same for 32-bit and 64-bit programs. A thread owns one chunk at a time
+ * and appends records to it. Each reader has a bit in every chunk's state, and keeps its own position. */
+#pragma once
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <utrace/cpu.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+
+#define UT_REGION_MAGIC 0x31627475u /* "utb1"; another layout needs another number */
+
+enum {
+    UT_CHUNK_SIZE = U_TRACE_CHUNK_SIZE_,
+    UT_MAX_RECORD = 8192,
+    UT_MIN_REGION_SIZE = 8 * UT_CHUNK_SIZE,
+    UT_MAX_REGION_SIZE = 1 << 30,
+    UT_THREAD_NAME_SIZE = 16,
+};
+
+/* A chunk's state is these bits; 0 is free. */
+enum {
+    UT_CHUNK_OPEN = 1 << 0, /* a thread may still append */
+    UT_READER_LOCAL = 1 << 1,
+    UT_READER_RECORDER = 1 << 2,
+};
+
+/* What the ticks in a record count. */
+enum ut_counter { UT_COUNTER_BOOT_NS, UT_COUNTER_TSC, UT_COUNTER_ARM };
+
+struct ut_region_header {
+    uint32_t magic;
+    uint32_t counter;
+    int32_t pid;
+    uint32_t image; /* the same for every copy of the library in a process, and new after exec */
+    uint32_t copy;  /* tells those copies apart */
+    atomic_uint sites_used;
+    atomic_uint snapshot_requests;
+    atomic_uint said_goodbye; /* it called exit(), or unloaded the library */
+    char process_name[96];
+
+    alignas(64) atomic_uint next_ticket; /* orders the chunks; wraps */
+    atomic_uint chunks_touched;          /* no chunk from this index on was ever used */
+    alignas(64) atomic_uint releases;    /* counts chunks that became free */
+    alignas(64) _Atomic uint64_t dropped;
+};
+static_assert(sizeof(struct ut_region_header) == 320, "one layout for all programs");
+
+/* Where the parts lie in a mapping. All of it follows from the size, so a reader need trust nothing. */
+struct ut_region {
+    struct ut_region_header *header;
+    atomic_uchar *states;
+    char *sites, *chunks;
+    size_t size;
+    uint32_t sites_size, chunk_count;
+};
+
+static inline struct ut_region ut_region_at(void *memory, size_t size)
+{
+    size_t blocks = size / UT_CHUNK_SIZE;
+    size_t state_blocks = (sizeof(struct ut_region_header) + blocks) / UT_CHUNK_SIZE + 1;
+    size_t site_blocks = blocks / 32 + 1;
+    return (struct ut_region){
+        .header = memory,
+        .states = (atomic_uchar *)memory + sizeof(struct ut_region_header),
+        .sites = (char *)memory + state_blocks * UT_CHUNK_SIZE,
+        .chunks = (char *)memory + (state_blocks + site_blocks) * UT_CHUNK_SIZE,
+        .size = size,
+        .sites_size = (uint32_t)(site_blocks * UT_CHUNK_SIZE),
+        .chunk_count = (uint32_t)(blocks - state_blocks - site_blocks),
+    };
+}
+
+struct ut_chunk {
+    struct u_trace_chunk inline_part;
+    uint32_t ticket; /* a thread's later chunk has a later one */
+    uint32_t readers;
+};
+
+static inline struct ut_chunk *ut_region_chunk(const struct ut_region *region, uint32_t index)
+{
+    return (struct ut_chunk *)(void *)(region->chunks + (size_t)index * UT_CHUNK_SIZE);
+}
+
+/* Clears one bit of a chunk's state. Whoever clears the last one frees it. */
+static inline void ut_region_release(const struct ut_region *region, uint32_t index, unsigned bit)
+{
+    if (atomic_fetch_and(&region->states[index], (unsigned char)~bit) == bit)
+        atomic_fetch_add(&region->header->releases, 1);
+}
+
+/* A site is two NUL-terminated strings, the group and the name, at UT_SITE_ALIGN * (id - 1). */
+enum { UT_SITE_ALIGN = 8 };
+
+/* Borrows both from the region. False where `id` is no site. */
+static inline bool ut_region_site(const struct ut_region *region, uint32_t id, struct ut_text *group,
+                                  struct ut_text *name)
+{
+    if (id == 0 || id > region->sites_size / UT_SITE_ALIGN)
+        return false;
+    const char *at = region->sites + (size_t)(id - 1) * UT_SITE_ALIGN;
+    size_t room = (size_t)(region->sites + region->sites_size - at);
+    *group = (struct ut_text){at, strnlen(at, UT_MIN(room - 1, U_TRACE_MAX_NAME))};
+    at += group->size + 1;
+    *name = (struct ut_text){at, strnlen(at, UT_MIN(room - 1 - group->size, U_TRACE_MAX_NAME))};
+    return true;
+}
+
+enum ut_record_type {
+    UT_RECORD_END = U_TRACE_RECORD_END_, /* only the first word */
+    UT_RECORD_BEGIN = U_TRACE_RECORD_BEGIN_, /* `subject` is a site; `size` is 0 */
+    /* `subject` is a site that holds a format. Each argument is a word; a string's is its size, or
+     * UT_NULL_STRING, and its padded bytes follow. */
+    UT_RECORD_FORMATTED,
+    /* An event of capture/event_record.h. One that is too large comes in parts, the last of them an EVENT;
+     * `subject` is a part's offset in the whole. */
+    UT_RECORD_EVENT_PART,
+    UT_RECORD_EVENT,
+    /* A struct ut_writer_record: who wrote the records that follow. Every chunk starts with one. */
+    UT_RECORD_WRITER,
+    UT_RECORD_WRITER_EXIT,
+};
+
+#define UT_NULL_STRING UINT64_MAX
+
+struct ut_record {
+    uint64_t stamp; /* ticks << 8 | type */
+    uint32_t subject;
+    uint32_t size; /* of what follows; a multiple of 8 */
+};
+static_assert(sizeof(struct ut_record) == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "the inline path writes a BEGIN as two words");
+
+struct ut_writer_record {
+    uint32_t id; /* unique in the region, unlike a tid */
+    int32_t tid;
+    char name[UT_THREAD_NAME_SIZE];
+};

@@ -1,0 +1,117 @@
+#include "capture/recorder_link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "capture/buffer.h"
+
+enum { PATIENCE_S = 2 };
+
+socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t size = strnlen(name, sizeof(address->sun_path) - 1);
+    memcpy(address->sun_path + 1, name, size);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
+}
+
+static int reach(int socket_fd, const char *name, struct ucred *recorder)
+{
+    struct sockaddr_un address;
+    socklen_t length = ut_recorder_address(&address, name), size = sizeof(*recorder);
+    struct timeval patience = {.tv_sec = PATIENCE_S};
+    setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    if (TEMP_FAILURE_RETRY(connect(socket_fd, (struct sockaddr *)&address, length)) != 0 ||
+        getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, recorder, &size) != 0)
+        return -errno;
+    /* Anyone may take the name once the recorder is gone. */
+    return recorder->uid == geteuid() || recorder->uid == 0 ? 0 : -EACCES;
+}
+
+static int create_buffer(int memory_fd, size_t size)
+{
+    /* The limit on file sizes holds for shared memory too, and going past it raises a signal. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        size = (size_t)limit.rlim_cur / UT_CHUNK_SIZE * UT_CHUNK_SIZE;
+    if (size < UT_MIN_REGION_SIZE)
+        return -EFBIG;
+    /* The seal spares the recorder a SIGBUS. */
+    if (ftruncate(memory_fd, (off_t)size) != 0 || fcntl(memory_fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+        return -errno;
+    return ut_buffer_create(memory_fd, size);
+}
+
+/* One byte, with room for one descriptor. */
+struct envelope {
+    struct msghdr message;
+    struct iovec body;
+    char byte;
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static struct msghdr *prepare(struct envelope *envelope)
+{
+    *envelope = (struct envelope){
+        .message = {.msg_iov = &envelope->body, .msg_iovlen = 1, .msg_control = envelope->control,
+                    .msg_controllen = sizeof(envelope->control)},
+        .body = {&envelope->byte, 1},
+    };
+    return &envelope->message;
+}
+
+static int send_descriptor(int socket_fd, int fd)
+{
+    struct envelope envelope;
+    struct msghdr *message = prepare(&envelope);
+    struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &fd, sizeof(fd));
+    return TEMP_FAILURE_RETRY(sendmsg(socket_fd, message, MSG_NOSIGNAL)) < 0 ? -errno : 0;
+}
+
+int ut_recorder_receive(int socket_fd)
+{
+    struct envelope envelope;
+    if (recvmsg(socket_fd, prepare(&envelope), MSG_CMSG_CLOEXEC) < 0)
+        return -errno;
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&envelope.message);
+    int fd = -ENOMSG;
+    if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len >= CMSG_LEN(sizeof(fd)))
+        memcpy(&fd, CMSG_DATA(header), sizeof(fd));
+    return fd;
+}
+
+static int share_buffer(int socket_fd, size_t size)
+{
+    int memory_fd = memfd_create("utrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (memory_fd < 0)
+        return -errno;
+    int error = create_buffer(memory_fd, size);
+    if (!error)
+        error = send_descriptor(socket_fd, memory_fd);
+    close(memory_fd);
+    return error;
+}
+
+int ut_recorder_join(const char *name, size_t buffer_size)
+{
+    struct ucred recorder = {0};
+    int socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int error = socket_fd < 0 ? -errno : reach(socket_fd, name, &recorder);
+    if (!error)
+        error = share_buffer(socket_fd, buffer_size);
+    if (socket_fd >= 0)
+        close(socket_fd);
+
+    if (error)
+        ut_log("process %d cannot reach the recorder, and runs without it: %s", (int)getpid(),
+               error == -EFBIG ? "the file size limit leaves no room for its buffer" : strerror(-error));
+    else
+        ut_buffer_add_recorder(recorder.pid);
+    return error;
+}

@@ -1,0 +1,170 @@
+#include "capture/source.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/decoder.h"
+
+#define NAME_REFRESH_NS (200 * UT_NS_PER_MS)
+
+struct position {
+    uint32_t offset; /* 0 before the chunk's first read */
+    bool damaged;
+    struct ut_writer_record writer;
+};
+
+struct waiting_chunk {
+    uint32_t age; /* in tickets */
+    uint32_t index;
+};
+
+struct ut_source {
+    struct ut_region region;
+    unsigned reader;
+    int pid;
+    struct ut_decoder decoder;
+    uint64_t dropped, names_due_ns;
+    bool said_damaged;
+    struct position *positions;
+    struct waiting_chunk *waiting;
+    uint64_t copy[UT_CHUNK_SIZE / sizeof(uint64_t)];
+};
+
+static void free_source(struct ut_source *source)
+{
+    if (source) {
+        free(source->positions);
+        free(source->waiting);
+    }
+    free(source);
+}
+
+struct ut_source *ut_source_create(const struct ut_region *region, unsigned reader, int pid,
+                                   struct ut_stream *stream)
+{
+    ut_stream_sample_clocks(stream);
+    uint32_t counter = region->header->counter;
+    if (region->header->magic != UT_REGION_MAGIC || (counter != UT_COUNTER_BOOT_NS && counter != stream->counter)) {
+        ut_log("process %d is left out: it has another version of utrace, or another processor's clock", pid);
+        return NULL;
+    }
+
+    struct ut_source *source = calloc(1, sizeof(*source));
+    if (!source || !(source->positions = calloc(region->chunk_count, sizeof(*source->positions))) ||
+        !(source->waiting = calloc(region->chunk_count, sizeof(*source->waiting)))) {
+        ut_log("cannot trace process %d: out of memory", pid);
+        free_source(source);
+        return NULL;
+    }
+    source->region = *region;
+    source->reader = reader;
+    source->pid = pid;
+    ut_decoder_init(&source->decoder, &source->region, stream,
+                    counter == UT_COUNTER_BOOT_NS ? &stream->boot_clock : &stream->counter_clock);
+    return source;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    uint32_t left = ((const struct waiting_chunk *)a)->age, right = ((const struct waiting_chunk *)b)->age;
+    return (left < right) - (left > right);
+}
+
+/* A thread takes a ticket only after its previous chunk was published and filled. So among the chunks
+ * with tickets from before the scan, none has a predecessor that the scan can miss or find unfinished. */
+static size_t list_waiting(struct ut_source *source)
+{
+    const struct ut_region *region = &source->region;
+    uint32_t next_ticket = atomic_load(&region->header->next_ticket);
+    uint32_t touched = atomic_load(&region->header->chunks_touched);
+    size_t count = 0;
+    for (uint32_t index = 0; index < UT_MIN(touched, region->chunk_count); index++) {
+        if (!(atomic_load(&region->states[index]) & source->reader))
+            continue;
+        uint32_t age = next_ticket - ut_region_chunk(region, index)->ticket;
+        if ((int32_t)age > 0)
+            source->waiting[count++] = (struct waiting_chunk){age, index};
+    }
+    qsort(source->waiting, count, sizeof(*source->waiting), oldest_first);
+    return count;
+}
+
+static void skip_damage(struct ut_source *source, struct position *position)
+{
+    position->damaged = true;
+    source->decoder.lost++;
+    if (!source->said_damaged)
+        ut_log("process %d has overwritten its trace buffer; some events are lost", source->pid);
+    source->said_damaged = true;
+}
+
+static size_t read_chunk(struct ut_source *source, uint32_t index)
+{
+    const struct ut_chunk *chunk = ut_region_chunk(&source->region, index);
+    struct position *position = &source->positions[index];
+    /* In this order: once the chunk is seen closed, its size is final. */
+    bool open = atomic_load(&source->region.states[index]) & UT_CHUNK_OPEN;
+    uint32_t used = __atomic_load_n(&chunk->inline_part.used, __ATOMIC_ACQUIRE);
+
+    uint32_t from = UT_MAX(position->offset, sizeof(*chunk));
+    size_t size = 0;
+    if (!position->damaged && used != from) {
+        bool sound = used > from && used <= UT_CHUNK_SIZE && used % 8 == 0;
+        if (sound) {
+            /* A copy cannot change between a check and a use. */
+            size = used - from;
+            memcpy(source->copy, (const char *)chunk + from, size);
+            ut_stream_sample_clocks(source->decoder.tracks.stream);
+            sound = ut_decoder_run(&source->decoder, (struct ut_text){(const char *)source->copy, size},
+                                   &position->writer);
+        }
+        if (!sound)
+            skip_damage(source, position);
+        position->offset = used;
+    }
+    if (!open) {
+        *position = (struct position){0};
+        ut_region_release(&source->region, index, source->reader);
+    }
+    return size;
+}
+
+static bool write_losses(struct ut_source *source)
+{
+    uint64_t dropped = atomic_load(&source->region.header->dropped);
+    uint64_t count = source->decoder.lost + (dropped > source->dropped ? dropped - source->dropped : 0);
+    source->dropped = dropped;
+    source->decoder.lost = 0;
+    const struct ut_tracks *tracks = &source->decoder.tracks;
+    if (count)
+        ut_stream_write(tracks->stream, &(struct ut_event){.type = UT_EVENT_LOSS, .track = &tracks->process,
+                                                           .time_ns = ut_boot_ns(), .count = count});
+    return count > 0;
+}
+
+size_t ut_source_drain(struct ut_source *source)
+{
+    size_t size = 0;
+    for (size_t i = 0, count = list_waiting(source); i < count; i++)
+        size += read_chunk(source, source->waiting[i].index);
+
+    uint64_t now = ut_boot_ns();
+    if (now >= source->names_due_ns) {
+        source->names_due_ns = now + NAME_REFRESH_NS;
+        ut_tracks_refresh_names(&source->decoder.tracks, source->pid, false);
+    }
+    return size + write_losses(source);
+}
+
+void ut_source_refresh_names(struct ut_source *source)
+{
+    ut_tracks_refresh_names(&source->decoder.tracks, source->pid, true);
+}
+
+void ut_source_destroy(struct ut_source *source)
+{
+    if (source)
+        ut_decoder_fini(&source->decoder);
+    free_source(source);
+}

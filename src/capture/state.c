@@ -1,0 +1,37 @@
+#include "capture/state.h"
+
+#include <stdatomic.h>
+
+#include <utrace/cpu.h>
+
+uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
+
+static uint32_t fresh_state(void)
+{
+    static atomic_uint changes;
+    return UT_FIRST_STATE + atomic_fetch_add(&changes, 1) % (UT_NO_STATE - UT_FIRST_STATE);
+}
+
+void ut_state_set(bool on)
+{
+    __atomic_store_n(&u_trace_cpu_state, on ? fresh_state() : U_TRACE_STATE_OFF_, __ATOMIC_SEQ_CST);
+}
+
+void ut_state_nudge(void)
+{
+    /* Losing the race is as good as winning it: the state has changed. */
+    uint32_t state = ut_state();
+    if (state >= UT_FIRST_STATE)
+        __atomic_compare_exchange_n(&u_trace_cpu_state, &state, fresh_state(), false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_RELAXED);
+}
+
+void ut_state_forget(void)
+{
+    __atomic_store_n(&u_trace_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
+}
+
+uint32_t ut_state(void)
+{
+    return __atomic_load_n(&u_trace_cpu_state, __ATOMIC_ACQUIRE);
+}

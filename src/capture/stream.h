@@ -1,0 +1,34 @@
+/* What all the regions that feed one sink share: the numbering of names and tracks, and the clocks.
+ * Zero it and set `sink`. Not thread safe. */
+#pragma once
+
+#include "base/intern.h"
+#include "capture/ticks.h"
+#include "model/sink.h"
+
+struct ut_stream {
+    struct ut_sink *sink;
+    struct ut_intern names;
+    struct ut_tick_map boot_clock, counter_clock;
+    enum ut_counter counter; /* this machine's; set by ut_stream_sample_clocks() */
+    uint32_t *free_indices;
+    size_t free_count, free_capacity;
+    uint32_t index_count;
+};
+
+static inline void ut_stream_write(const struct ut_stream *stream, const struct ut_event *event)
+{
+    stream->sink->write(stream->sink, event);
+}
+
+/* Call it before the first event is made, and every now and then while events are read. */
+void ut_stream_sample_clocks(struct ut_stream *stream);
+
+/* The id for a name that will come again; 0 where too many are known. */
+uint32_t ut_stream_name_id(struct ut_stream *stream, struct ut_text name);
+
+uint32_t ut_stream_take_index(struct ut_stream *stream);
+void ut_stream_return_index(struct ut_stream *stream, uint32_t index);
+
+/* Leaves the sink open. */
+void ut_stream_fini(struct ut_stream *stream);

@@ -1,0 +1,46 @@
+/* The tracks of one region, as its reader knows them. Not thread safe. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "capture/layout.h"
+#include "capture/stream.h"
+
+struct ut_known_track {
+    struct ut_track track;
+    struct ut_bytes name;
+    uint64_t key;
+
+    /* For a thread: */
+    uint64_t last_ns;
+    struct ut_bytes parts; /* of an event that is not whole yet */
+    bool announced;        /* the sink has had an event on it */
+    bool active;           /* it has had one since its name was last looked up */
+};
+
+struct ut_tracks {
+    struct ut_stream *stream;
+    struct ut_track process;
+    char process_name[sizeof(((struct ut_region_header *)0)->process_name)];
+    uint32_t copy;
+    struct ut_map threads, counters, others;
+};
+
+/* Copies what it needs from `header`. */
+void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream, const struct ut_region_header *header);
+
+/* These find a track or make it, and return NULL where there are too many or memory runs out. */
+struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks, const struct ut_writer_record *writer);
+struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
+
+/* Tells the sink, if the name is new. */
+void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, struct ut_text name);
+
+/* Threads get their names at any time, also from other threads: looks up the active ones under /proc/PID. */
+void ut_tracks_refresh_names(struct ut_tracks *tracks, int pid, bool all);
+
+/* Tells the sink, and frees it. */
+void ut_tracks_end(struct ut_tracks *tracks, struct ut_known_track *known);
+
+/* Ends them all. */
+void ut_tracks_fini(struct ut_tracks *tracks);

@@ -1,0 +1,105 @@
+/* The CPU events that are not scopes: instants, counters, frames and slices on named tracks. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/keep_errno.h"
+#include "capture/buffer.h"
+#include "capture/event_record.h"
+#include "capture/session.h"
+#include "capture/writer.h"
+#include "cpu/scope.h"
+#include "sinks/gpuvis.h"
+
+/* The id of a named track is this and the site that holds its name. */
+#define NAMED_TRACK (UINT64_C(0x7574) << 48)
+
+static bool recording(void)
+{
+    return u_trace_cpu_enabled() && ut_session_takes_cpu();
+}
+
+uint64_t u_trace_next_id(void)
+{
+    /* The counter's address keeps two copies of the library apart. */
+    static _Atomic uint64_t count;
+    uint64_t copy = (ut_hash_number((uintptr_t)&count) & 0x3fff) << 48;
+    return copy + atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1;
+}
+
+void u_trace_instant_in(const char *group, const char *name)
+{
+    if (!u_trace_cpu_enabled())
+        return;
+    struct ut_event event = {
+        .type = UT_EVENT_INSTANT, .track = &ut_own_thread, .name.text = ut_name_text(name), .group = group};
+    if (ut_gpuvis_is_open()) {
+        ut_gpuvis_begin(group, event.name.text);
+        ut_gpuvis_end();
+    }
+    if (ut_session_takes_cpu())
+        ut_writer_put_event(&event);
+}
+
+void u_trace_counter_set(const char *name, double value)
+{
+    if (!recording())
+        return;
+    struct ut_track track = {.kind = UT_TRACK_COUNTER, .name = ut_name_text(name)};
+    ut_writer_put_event(&(struct ut_event){.type = UT_EVENT_COUNTER, .track = &track, .value = value});
+}
+
+void u_trace_frame_end(void)
+{
+    static atomic_uint frames;
+    if (recording())
+        ut_writer_put_event(&(struct ut_event){
+            .type = UT_EVENT_FRAME, .track = &ut_own_thread, .frame = atomic_fetch_add(&frames, 1)});
+}
+
+uint64_t u_trace_new_track(const char *name)
+{
+    uint32_t site = ut_session_buffer() ? ut_buffer_add_site("", ut_name_text(name)) : 0;
+    return site ? NAMED_TRACK | site : u_trace_next_id();
+}
+
+/* An offset that was measured anew for each call would blur durations, so it is kept until it has
+ * really moved. */
+static int64_t offset_to_boot(clockid_t clock)
+{
+    enum { CACHED_CLOCKS = 12, TOLERANCE_NS = 2000 };
+    static _Atomic int64_t offsets[CACHED_CLOCKS];
+    UT_KEEP_ERRNO;
+    int64_t offset = ut_clock_offset_to_boot(clock);
+    if (clock < 0 || clock >= CACHED_CLOCKS)
+        return offset;
+    int64_t known = offsets[clock];
+    if (offset > known - TOLERANCE_NS && offset < known + TOLERANCE_NS)
+        return known;
+    offsets[clock] = offset;
+    return offset;
+}
+
+static void put_on_track(struct ut_event *event, uint64_t track_id, clockid_t clock, uint64_t ns)
+{
+    struct ut_track track = {.kind = UT_TRACK_NAMED, .uuid = track_id};
+    struct ut_text group;
+    if ((track_id & ~(uint64_t)UINT32_MAX) != NAMED_TRACK ||
+        !ut_region_site(ut_buffer(), (uint32_t)track_id, &group, &track.name))
+        track.name = event->name.text;
+    event->track = &track;
+    event->time_ns = ns + (uint64_t)offset_to_boot(clock);
+    ut_writer_put_event(event);
+    event->track = NULL;
+}
+
+void u_trace_track_begin(const char *name, uint64_t track_id, uint64_t flow_id, int clock, uint64_t ns)
+{
+    if (recording())
+        put_on_track(&(struct ut_event){.type = UT_EVENT_BEGIN, .name.text = ut_name_text(name), .flow_id = flow_id},
+                     track_id, clock, ns);
+}
+
+void u_trace_track_end(uint64_t track_id, int clock, uint64_t ns)
+{
+    if (recording())
+        put_on_track(&(struct ut_event){.type = UT_EVENT_END}, track_id, clock, ns);
+}

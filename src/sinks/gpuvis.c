@@ -1,0 +1,100 @@
+#include "sinks/gpuvis.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "base/hash.h"
+#include "base/keep_errno.h"
+#include "base/log.h"
+
+/* Older kernels cut a marker at 1 KiB, which would take the number off its end. */
+enum { MAX_MARKER = 1000, MAX_GROUP = 64, NUMBERS_PER_THREAD = 1024 };
+
+static struct ut_descriptor marker_file;
+static atomic_bool is_open;
+static atomic_uint next_numbers;
+
+/* A pair's number is its thread's first number plus its depth. */
+static _Thread_local struct {
+    uint32_t first, depth;
+    bool has_numbers;
+} pairs;
+
+/* Other processes and other copies of the library number their pairs too, so start at a random place. */
+static void choose_numbers(void)
+{
+    next_numbers = (unsigned)ut_hash_number(ut_boot_ns() ^ (uintptr_t)&next_numbers ^ (uint64_t)getpid() << 40);
+}
+
+void ut_gpuvis_open(void)
+{
+    static const char path[] = "/sys/kernel/tracing/trace_marker";
+    static bool tried;
+    UT_KEEP_ERRNO;
+    if (tried)
+        return;
+    tried = true;
+    choose_numbers();
+    is_open = ut_descriptor_adopt(&marker_file, open(path, O_WRONLY | O_CLOEXEC));
+    if (!is_open)
+        ut_log("no gpuvis markers: cannot write %s: %s", path, strerror(errno));
+}
+
+bool ut_gpuvis_is_open(void)
+{
+    return is_open;
+}
+
+static void write_marker(const char *marker, int size)
+{
+    UT_KEEP_ERRNO;
+    if (!ut_descriptor_is_ours(&marker_file)) {
+        UT_LOG_ONCE("no more gpuvis markers: the program has closed our descriptor");
+        return;
+    }
+    /* This fails while the kernel is not tracing, which is no fault. */
+    ssize_t written = write(marker_file.fd, marker, (size_t)size);
+    (void)written;
+}
+
+static unsigned number_at(uint32_t depth)
+{
+    if (!pairs.has_numbers)
+        pairs.first = atomic_fetch_add(&next_numbers, NUMBERS_PER_THREAD);
+    pairs.has_numbers = true;
+    return (pairs.first + depth) & INT32_MAX;
+}
+
+void ut_gpuvis_begin(const char *group, struct ut_text name)
+{
+    if (!is_open)
+        return;
+    /* Mesa spells its name in lower case here, and its users' filters expect that. */
+    const char *prefix = strcmp(group, "Mesa") == 0 ? "mesa" : group;
+    char marker[MAX_MARKER];
+    int name_size = (int)UT_MIN(name.size, MAX_MARKER - MAX_GROUP - sizeof(": (begin_ctx=2147483647)"));
+    int size = snprintf(marker, sizeof(marker), "%.*s:%.*s (begin_ctx=%u)", MAX_GROUP, prefix, name_size,
+                        name.data, number_at(pairs.depth++));
+    for (char *at = marker; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
+    write_marker(marker, size);
+}
+
+void ut_gpuvis_end(void)
+{
+    char marker[sizeof(" (end_ctx=2147483647)")];
+    if (pairs.depth)
+        write_marker(marker, snprintf(marker, sizeof(marker), " (end_ctx=%u)", number_at(--pairs.depth)));
+}
+
+void ut_gpuvis_after_fork(void)
+{
+    if (!is_open)
+        return;
+    choose_numbers();
+    memset(&pairs, 0, sizeof(pairs));
+}
