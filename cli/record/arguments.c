@@ -8,7 +8,12 @@
 #include "options.h"
 #include "record/tracepoints.h"
 
-enum { TRACEPOINTS = 256, INDIRECTS, LAST, SLOW_FRAME };
+enum {
+    TRACEPOINTS = 256,
+    INDIRECTS,
+    LAST,
+    SLOW_FRAME
+};
 
 static const char help[] =
     "Usage: utrace record [OPTION...] -- PROGRAM [ARGUMENT...]\n"
@@ -17,9 +22,11 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output FILE    Where the trace goes; trace.pftrace by default. .gz compresses.\n"
-    "  --tracepoints LIST   Switch the layer's tracepoints, as in +draw,-barrier; `help` lists them\n"
+    "  --tracepoints LIST   Switch the layer's tracepoints, as in +draw,-barrier; `help` lists "
+    "them\n"
     "  --indirects          Record the arguments that indirect dispatches and draws read\n"
-    "  --last SECONDS       Keep only that much. It is written at exit, and as FILE with a number on a\n"
+    "  --last SECONDS       Keep only that much. It is written at exit, and as FILE with a number "
+    "on a\n"
     "                       crash, a GPU hang, SIGUSR1 or u_trace_capture_snapshot().\n"
     "  --slow-frame MS      With --last, also write it when a frame takes longer than that\n"
     "  -h, --help           Show this help\n"

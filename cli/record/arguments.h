@@ -12,6 +12,6 @@ struct ut_record_arguments {
     char **program;                  /* NULL where there is nothing to run */
 };
 
-/* Borrows from `argv`. Where it leaves `program` NULL, it has printed help or a message, and returns the
- * exit status. */
+/* Borrows from `argv`. Where it leaves `program` NULL, it has printed help or a message, and
+ * returns the exit status. */
 int ut_record_read_arguments(int argc, char **argv, struct ut_record_arguments *arguments);

@@ -29,12 +29,15 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
     *collector = (struct ut_collector){.stream.sink = sink};
     uint64_t random = 0;
     getentropy(&random, sizeof(random));
-    snprintf(collector->name, sizeof(collector->name), "utrace-%d-%016" PRIx64, (int)getpid(), random);
+    snprintf(collector->name, sizeof(collector->name), "utrace-%d-%016" PRIx64, (int)getpid(),
+             random);
 
     struct sockaddr_un address;
     socklen_t length = ut_recorder_address(&address, collector->name);
-    int fd = collector->listen_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 || listen(fd, SOMAXCONN) != 0) {
+    int fd = collector->listen_fd =
+        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 ||
+        listen(fd, SOMAXCONN) != 0) {
         ut_log("cannot make the recorder's socket: %s", strerror(errno));
         return false;
     }
@@ -44,14 +47,17 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
 
 static void accept_clients(struct ut_collector *collector)
 {
-    for (int fd; (fd = accept4(collector->listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    for (int fd;
+         (fd = accept4(collector->listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
         struct ucred peer;
         socklen_t size = sizeof(peer);
         /* Every user can see the socket's name. Root's programs may give up their privileges. */
         if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
             (peer.uid == geteuid() || peer.uid == 0 || geteuid() == 0) &&
-            UT_ARRAY_RESERVE(collector->clients, collector->client_capacity, collector->client_count + 1))
-            collector->clients[collector->client_count++] = (struct ut_client){.socket_fd = fd, .pid = peer.pid};
+            UT_ARRAY_RESERVE(collector->clients, collector->client_capacity,
+                             collector->client_count + 1))
+            collector->clients[collector->client_count++] =
+                (struct ut_client){.socket_fd = fd, .pid = peer.pid};
         else
             close(fd);
     }
@@ -64,7 +70,8 @@ static bool map_region(struct ut_client *client, int memory_fd)
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory_fd, &status) != 0 ||
         status.st_size < UT_MIN_REGION_SIZE || status.st_size > UT_MAX_REGION_SIZE)
         return false;
-    void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
+    void *memory =
+        mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
     if (memory != MAP_FAILED)
         client->region = ut_region_at(memory, (size_t)status.st_size);
     return memory != MAP_FAILED;
@@ -73,7 +80,8 @@ static bool map_region(struct ut_client *client, int memory_fd)
 static void retire_older_images(struct ut_collector *collector, const struct ut_client *newest)
 {
     for (struct ut_client *other = collector->clients; other < newest; other++)
-        other->replaced |= other->source && other->pid == newest->pid && other->image != newest->image;
+        other->replaced |=
+            other->source && other->pid == newest->pid && other->image != newest->image;
 }
 
 static void receive_buffer(struct ut_collector *collector, struct ut_client *client)
@@ -88,7 +96,8 @@ static void receive_buffer(struct ut_collector *collector, struct ut_client *cli
 
     if (map_region(client, memory_fd)) {
         client->image = client->region.header->image;
-        client->source = ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
+        client->source =
+            ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
         retire_older_images(collector, client);
     } else {
         ut_log("process %d is left out: its buffer cannot be mapped", (int)client->pid);

@@ -1,4 +1,5 @@
-/* Gathers the buffers that copies of the library send, and drains them all into one sink. Not thread safe. */
+/* Gathers the buffers that copies of the library send, and drains them all into one sink. Not
+ * thread safe. */
 #pragma once
 
 #include "capture/stream.h"
@@ -18,7 +19,8 @@ struct ut_collector {
 /* Borrows `sink`. False after a message. */
 bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink);
 
-/* Takes in new processes, drains all, and lets go of those that have ended. Returns the bytes it read. */
+/* Takes in new processes, drains all, and lets go of those that have ended. Returns the bytes it
+ * read. */
 size_t ut_collector_drain(struct ut_collector *collector);
 
 /* Drains once more and ends all tracks. */

@@ -19,7 +19,8 @@ static bool prepend(const char *variable, const char *first, const char *separat
     const char *rest = getenv(variable);
     struct ut_bytes list = {0};
     ut_bytes_printf(&list, "%s", first);
-    for (const char *at = rest; at && *(at += strspn(at, separator)); at += strcspn(at, separator)) {
+    for (const char *at = rest; at && *(at += strspn(at, separator));
+         at += strcspn(at, separator)) {
         struct ut_text item = {at, strcspn(at, separator)};
         if (!ut_text_equal(item, ut_text_of(first)))
             ut_bytes_printf(&list, "%s%.*s", separator, (int)item.size, item.data);
@@ -29,7 +30,8 @@ static bool prepend(const char *variable, const char *first, const char *separat
     return set;
 }
 
-/* Relative to this program, so that a prefix can be moved and a build folder needs no installing. */
+/* Relative to this program, so that a prefix can be moved and a build folder needs no installing.
+ */
 static bool find_manifest(char manifest[PATH_MAX])
 {
     static const char *const folders[] = {UT_LAYER_FOLDER_FROM_BIN, "../layer"};
@@ -49,16 +51,18 @@ static bool enable_layer(void)
 {
     char manifest[PATH_MAX];
     if (!find_manifest(manifest)) {
-        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are recorded");
+        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are "
+               "recorded");
         return true;
     }
     if (strchr(manifest, ':')) {
         ut_log("Vulkan cannot load a layer from a path with a colon: %s", manifest);
         return true;
     }
-    /* Some loaders stack layers in the order in which they are named, and some in the order in which they
-     * are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
-    return prepend(getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest, ":") &&
+    /* Some loaders stack layers in the order in which they are named, and some in the order in
+     * which they are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
+    return prepend(getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest,
+                   ":") &&
            prepend("VK_INSTANCE_LAYERS", LAYER_NAME, ":");
 }
 
@@ -66,7 +70,8 @@ static bool pass_options(const struct ut_record_environment *environment)
 {
     return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
            (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
-           (!environment->tracepoints || setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
+           (!environment->tracepoints ||
+            setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
 }
 
 bool ut_record_set_environment(const struct ut_record_environment *environment)

@@ -11,7 +11,9 @@
 #include "record/window.h"
 
 /* A program that is slow all day must not fill the disk. */
-enum { MAX_INCIDENTS = 20 };
+enum {
+    MAX_INCIDENTS = 20
+};
 
 /* Time for the GPU's side of an incident to arrive. */
 #define INCIDENT_DELAY_NS (100 * UT_NS_PER_MS)
@@ -61,7 +63,9 @@ void ut_flight_incident(struct ut_flight *flight, const char *reason)
     if (flight->due_ns)
         return;
     if (flight->incidents == MAX_INCIDENTS) {
-        UT_LOG_ONCE("%d snapshots were written unasked; from now on only those that you ask for are", MAX_INCIDENTS);
+        UT_LOG_ONCE(
+            "%d snapshots were written unasked; from now on only those that you ask for are",
+            MAX_INCIDENTS);
         return;
     }
     flight->incidents++;
@@ -71,17 +75,20 @@ void ut_flight_incident(struct ut_flight *flight, const char *reason)
 
 static void watch_frames(struct ut_flight *flight, const struct ut_event *event)
 {
-    if (!UT_ARRAY_RESERVE(flight->frame_ends, flight->frame_end_capacity, (size_t)event->track->index + 1))
+    if (!UT_ARRAY_RESERVE(flight->frame_ends, flight->frame_end_capacity,
+                          (size_t)event->track->index + 1))
         return;
     struct frame_end *previous = &flight->frame_ends[event->track->index];
     /* A queue or a thread that sat out some frames is not slow. */
     if (event->type == UT_EVENT_FRAME && previous->time_ns && event->frame == previous->frame + 1 &&
-        event->time_ns > previous->time_ns + flight->slow_frame_ns && event->time_ns >= flight->quiet_until_ns) {
+        event->time_ns > previous->time_ns + flight->slow_frame_ns &&
+        event->time_ns >= flight->quiet_until_ns) {
         char reason[sizeof(flight->reason)];
         snprintf(reason, sizeof(reason), "frame %u took %.1f ms", (unsigned)event->frame,
                  (double)(event->time_ns - previous->time_ns) / UT_NS_PER_MS);
         ut_flight_incident(flight, reason);
-        flight->quiet_until_ns = event->time_ns + UT_MAX(flight->length_ns / 2, 2 * INCIDENT_DELAY_NS);
+        flight->quiet_until_ns =
+            event->time_ns + UT_MAX(flight->length_ns / 2, 2 * INCIDENT_DELAY_NS);
     }
     *previous = event->type == UT_EVENT_FRAME ? (struct frame_end){event->time_ns, event->frame}
                                               : (struct frame_end){0};
@@ -93,7 +100,8 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     flight->memory->write(flight->memory, event);
     if (event->type == UT_EVENT_HANG)
         ut_flight_incident(flight, "the GPU hung");
-    else if (flight->slow_frame_ns && (event->type == UT_EVENT_FRAME || event->type == UT_EVENT_TRACK_END))
+    else if (flight->slow_frame_ns &&
+             (event->type == UT_EVENT_FRAME || event->type == UT_EVENT_TRACK_END))
         watch_frames(flight, event);
 }
 
@@ -117,7 +125,8 @@ static int close_flight(struct ut_sink *sink, uint64_t end_ns)
     return error;
 }
 
-struct ut_flight *ut_flight_create(struct ut_output *output, uint64_t length_ns, uint64_t slow_frame_ns)
+struct ut_flight *ut_flight_create(struct ut_output *output, uint64_t length_ns,
+                                   uint64_t slow_frame_ns)
 {
     struct ut_flight *flight = malloc(sizeof(*flight));
     struct ut_window *window = flight ? ut_window_create(length_ns) : NULL;

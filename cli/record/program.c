@@ -72,7 +72,8 @@ bool ut_program_start(struct ut_program *program, char **argv)
     int error = program->signal_fd < 0 ? errno : spawn(program, argv);
     if (error)
         ut_log("cannot run %s: %s", argv[0],
-               error == ENOENT && !strchr(argv[0], '/') ? "no such program in PATH" : strerror(error));
+               error == ENOENT && !strchr(argv[0], '/') ? "no such program in PATH"
+                                                        : strerror(error));
     return !error;
 }
 
@@ -126,8 +127,10 @@ static void take_signal(struct ut_program *program, const struct signalfd_siginf
         program->stop_signal = number;
 
     if (program->pid) {
-        /* The terminal's keys signal our whole process group, and twice often means "don't save". */
-        bool has_it = info->ssi_code == SI_KERNEL && number != SIGHUP && getpgid(program->pid) == getpgrp();
+        /* The terminal's keys signal our whole process group, and twice often means "don't save".
+         */
+        bool has_it =
+            info->ssi_code == SI_KERNEL && number != SIGHUP && getpgid(program->pid) == getpgrp();
         if (!has_it)
             kill(program->pid, number);
     } else if (stops) {
@@ -157,7 +160,8 @@ static void explain_wait(struct ut_program *program)
 {
     struct ut_bytes pids = {0};
     for_each_child(list_pid, &pids);
-    ut_log("%s has exited; recording goes on until the processes that it started end, or until Ctrl-C%s%.*s",
+    ut_log("%s has exited; recording goes on until the processes that it started end, or until "
+           "Ctrl-C%s%.*s",
            program->name, pids.size ? ":" : "", (int)pids.size, pids.size ? pids.data : "");
     ut_bytes_fini(&pids);
     program->said_waiting = true;

@@ -7,13 +7,13 @@
 
 struct ut_program {
     const char *name;
-    pid_t pid;      /* 0 once it has ended */
-    int status;     /* as wait() gives it */
-    int signal_fd;  /* readable when ut_program_update() has work */
+    pid_t pid;     /* 0 once it has ended */
+    int status;    /* as wait() gives it */
+    int signal_fd; /* readable when ut_program_update() has work */
     bool has_children;
-    bool keeps_usr1;    /* SIGUSR1 is for the recorder, and is not passed on */
-    bool got_usr1;      /* the caller clears it */
-    int stop_signal;    /* the last one that asked us to end, or 0 */
+    bool keeps_usr1; /* SIGUSR1 is for the recorder, and is not passed on */
+    bool got_usr1;   /* the caller clears it */
+    int stop_signal; /* the last one that asked us to end, or 0 */
     uint64_t ended_ns, give_up_ns;
     bool said_waiting;
 };
@@ -27,6 +27,6 @@ void ut_program_update(struct ut_program *program);
 /* Whether the user has had enough of waiting for the processes that it left behind. */
 bool ut_program_is_given_up(const struct ut_program *program);
 
-/* Gives signals their usual effect back, says so if one killed the program, and returns its exit status as
- * a shell would. */
+/* Gives signals their usual effect back, says so if one killed the program, and returns its exit
+ * status as a shell would. */
 int ut_program_finish(struct ut_program *program);

@@ -5,7 +5,9 @@
 
 #include "base/macros.h"
 
-enum { BLOCK_SIZE = 64 << 10 };
+enum {
+    BLOCK_SIZE = 64 << 10
+};
 
 struct ut_queue_block {
     struct ut_queue_block *next;

@@ -1,5 +1,5 @@
-/* A first-in, first-out queue of records of any size, whose memory follows its contents. Zeroed means
- * empty. Not thread safe. */
+/* A first-in, first-out queue of records of any size, whose memory follows its contents. Zeroed
+ * means empty. Not thread safe. */
 #pragma once
 
 #include <stddef.h>

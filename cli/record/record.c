@@ -16,7 +16,12 @@
 #include "report/summary.h"
 
 /* Short naps keep a busy program on few, warm chunks. */
-enum { BUSY_BYTES = 8 * UT_CHUNK_SIZE, BUSY_NAP_MS = 1, NAP_MS = 5, IDLE_NAP_MS = 250 };
+enum {
+    BUSY_BYTES = 8 * UT_CHUNK_SIZE,
+    BUSY_NAP_MS = 1,
+    NAP_MS = 5,
+    IDLE_NAP_MS = 250
+};
 
 #define FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
 
@@ -30,7 +35,8 @@ struct recording {
 
 static bool open_sink(struct recording *recording, const struct ut_record_arguments *arguments)
 {
-    struct ut_output *output = ut_output_open_with(arguments->output, 0, UT_OUTPUT_KEEP_UNTIL_WRITTEN);
+    struct ut_output *output =
+        ut_output_open_with(arguments->output, 0, UT_OUTPUT_KEEP_UNTIL_WRITTEN);
     if (!output)
         return false;
     snprintf(recording->path, sizeof(recording->path), "%s", ut_output_path(output));
@@ -95,7 +101,8 @@ static void say_what_was_recorded(const struct recording *recording, bool whole)
     if (!recording->collector.has_events) {
         ut_log("nothing was recorded: %s never used Vulkan, nor a utrace tracepoint or scope\n"
                "        %s %s",
-               recording->program.name, path, is_file(path) ? "was left as it was" : "was not written");
+               recording->program.name, path,
+               is_file(path) ? "was left as it was" : "was not written");
     } else if (whole) {
         if (is_file(path))
             ut_print_summary(path, stderr);

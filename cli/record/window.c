@@ -8,9 +8,12 @@
 #include "capture/event_record.h"
 #include "record/queue.h"
 
-enum { MAX_OPEN_SCOPES = 4096 };
+enum {
+    MAX_OPEN_SCOPES = 4096
+};
 
-/* An event in the queue. Its bytes from capture/event_record.h follow, unless these fields say it all. */
+/* An event in the queue. Its bytes from capture/event_record.h follow, unless these fields say it
+ * all. */
 struct kept_event {
     uint64_t time_ns;
     uint32_t track; /* the stream's index, which goes to another track after a TRACK_END */
@@ -18,7 +21,8 @@ struct kept_event {
     uint32_t detail : 27; /* the name's id if plain, or else the size of what follows */
 };
 
-/* One of the tracks that have had an index. Each has a TRACK_END in the queue, except the newest. */
+/* One of the tracks that have had an index. Each has a TRACK_END in the queue, except the newest.
+ */
 struct kept_track {
     struct kept_track *next;
     struct ut_track track;
@@ -60,7 +64,8 @@ static void copy_track(struct kept_track *kept, const struct ut_track *track)
     kept->track.name = kept->track.process_name = (struct ut_text){0};
     if (!kept->names.failed) {
         kept->track.name = (struct ut_text){kept->names.data, track->name.size};
-        kept->track.process_name = (struct ut_text){kept->names.data + track->name.size, track->process_name.size};
+        kept->track.process_name =
+            (struct ut_text){kept->names.data + track->name.size, track->process_name.size};
     }
 }
 
@@ -141,12 +146,13 @@ static void forget_old_events(struct ut_window *window)
             continue;
         if (window->queue.memory <= (size_t)UT_WINDOW_MAX_MB << 20)
             break;
-        UT_LOG_ONCE("the last seconds do not fit in %d MB, so snapshots will be shorter", UT_WINDOW_MAX_MB);
+        UT_LOG_ONCE("the last seconds do not fit in %d MB, so snapshots will be shorter",
+                    UT_WINDOW_MAX_MB);
     }
 }
 
-/* The time by which an event leaves the window. The program chooses a named track's times, so they are
- * not trusted; nor does a hang, which is noticed long after its cause, move the window on. */
+/* The time by which an event leaves the window. The program chooses a named track's times, so they
+ * are not trusted; nor does a hang, which is noticed long after its cause, move the window on. */
 static uint64_t leaving_time(struct ut_window *window, const struct ut_event *event)
 {
     if (event->track->kind == UT_TRACK_THREAD && event->type != UT_EVENT_TRACK_END) {
@@ -186,8 +192,8 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     }
 
     uint32_t name_id = event->type == UT_EVENT_BEGIN ? event->name.id : 0;
-    *kept = (struct kept_event){leaving_time(window, event), event->track->index, event->type, plain,
-                                plain ? name_id : (uint32_t)size};
+    *kept = (struct kept_event){leaving_time(window, event), event->track->index, event->type,
+                                plain, plain ? name_id : (uint32_t)size};
     if (!plain)
         ut_event_record_store(event, (char *)(kept + 1));
     if (event->type == UT_EVENT_TRACK_END)
@@ -196,15 +202,18 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
         forget_old_events(window);
 }
 
-static void replay_event(struct ut_window *window, const struct kept_event *kept, struct ut_sink *sink)
+static void replay_event(struct ut_window *window, const struct kept_event *kept,
+                         struct ut_sink *sink)
 {
     struct track_slot *slot = &window->slots[kept->track];
     struct ut_event *event = &window->loaded.event;
     if (kept->is_plain) {
         *event = (struct ut_event){.type = kept->type, .time_ns = kept->time_ns};
         if (kept->detail)
-            event->name = (struct ut_name){ut_bytes_text(&window->names[kept->detail]), kept->detail};
-    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail}, &window->loaded)) {
+            event->name =
+                (struct ut_name){ut_bytes_text(&window->names[kept->detail]), kept->detail};
+    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail},
+                                     &window->loaded)) {
         return;
     }
     event->track = &slot->replayed->track;
@@ -217,12 +226,14 @@ void ut_window_replay(struct ut_window *window, struct ut_sink *sink)
 {
     forget_old_events(window);
     for (size_t index = 0; index < window->slot_capacity; index++) {
-        const struct kept_track *track = window->slots[index].replayed = window->slots[index].oldest;
+        const struct kept_track *track = window->slots[index].replayed =
+            window->slots[index].oldest;
         for (size_t i = 0; track && i < track->open_count; i++)
             replay_event(window, track->open[i], sink);
     }
     struct ut_queue_cursor cursor = ut_queue_begin(&window->queue);
-    for (const struct kept_event *kept; (kept = ut_queue_peek(&cursor)); cursor.offset += size_of(kept))
+    for (const struct kept_event *kept; (kept = ut_queue_peek(&cursor));
+         cursor.offset += size_of(kept))
         replay_event(window, kept, sink);
 }
 

@@ -13,7 +13,11 @@
 #include "base/thread.h"
 #include "capture/ticks.h"
 
-enum { PARKING_PLACES = 4, DROPS_PER_RECORDER_CHECK = 4096, WAIT_STEPS = 200 };
+enum {
+    PARKING_PLACES = 4,
+    DROPS_PER_RECORDER_CHECK = 4096,
+    WAIT_STEPS = 200
+};
 
 atomic_uint ut_buffer_doorbell;
 
@@ -26,8 +30,8 @@ static struct ut_chunk *_Atomic parked[PARKING_PLACES];
 /* One more than the count of releases at which a search or a wait last failed; 0 for never. */
 static atomic_uint full_at, stalled_at;
 
-/* The kernel's random bytes are the same for the whole process and new after exec. They also seed the
- * stack protector, so only a fraction of their hash leaves the process. */
+/* The kernel's random bytes are the same for the whole process and new after exec. They also seed
+ * the stack protector, so only a fraction of their hash leaves the process. */
 static uint32_t image_number(void)
 {
     const void *random = (const void *)getauxval(AT_RANDOM); // NOLINT(performance-no-int-to-ptr)
@@ -60,7 +64,8 @@ int ut_buffer_create(int fd, size_t size)
     header->pid = getpid();
     header->image = image_number();
     header->copy = (uint32_t)ut_hash_number((uintptr_t)memory ^ ut_boot_ns());
-    snprintf(header->process_name, sizeof(header->process_name), "%s", program_invocation_short_name);
+    snprintf(header->process_name, sizeof(header->process_name), "%s",
+             program_invocation_short_name);
     if (region.header)
         inherit_sites(&created, &region);
     region = created;
@@ -159,7 +164,8 @@ struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
 
 void ut_buffer_close_chunk(struct ut_chunk *chunk)
 {
-    ut_region_release(&region, (uint32_t)(((char *)chunk - region.chunks) / UT_CHUNK_SIZE), UT_CHUNK_OPEN);
+    ut_region_release(&region, (uint32_t)(((char *)chunk - region.chunks) / UT_CHUNK_SIZE),
+                      UT_CHUNK_OPEN);
 }
 
 void ut_buffer_park_chunk(struct ut_chunk *chunk)
@@ -227,9 +233,11 @@ static bool dismiss_dead_recorder(void)
 
 void ut_buffer_count_dropped(uint64_t count)
 {
-    uint64_t before = atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
+    uint64_t before =
+        atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
     ut_buffer_ring(UT_DRAIN_NAPPING);
     if (before % DROPS_PER_RECORDER_CHECK == 0 && !dismiss_dead_recorder() && atomic_load(&readers))
         UT_LOG_ONCE("events are being dropped for lack of memory; the trace says how many "
-                    "(the limit is UTRACE_BUFFER_MB=%zu)", region.size >> 20);
+                    "(the limit is UTRACE_BUFFER_MB=%zu)",
+                    region.size >> 20);
 }

@@ -18,10 +18,14 @@ struct run {
     struct ut_event event;
 };
 
-enum outcome { WRITTEN, NO_MEMORY, DAMAGED };
+enum outcome {
+    WRITTEN,
+    NO_MEMORY,
+    DAMAGED
+};
 
-void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region, struct ut_stream *stream,
-                     struct ut_tick_map *clock)
+void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region,
+                     struct ut_stream *stream, struct ut_tick_map *clock)
 {
     *decoder = (struct ut_decoder){.region = region, .clock = clock};
     ut_tracks_init(&decoder->tracks, stream, region->header);
@@ -43,7 +47,8 @@ static enum outcome load_site(struct ut_decoder *decoder, uint32_t id)
         return NO_MEMORY;
 
     memcpy(site->group, group.data, group.size);
-    site->name.text = (struct ut_text){memcpy(site->group + group.size + 1, name.data, name.size), name.size};
+    site->name.text =
+        (struct ut_text){memcpy(site->group + group.size + 1, name.data, name.size), name.size};
     site->name.id = ut_stream_name_id(decoder->tracks.stream, site->name.text);
     decoder->site_memory += size;
     decoder->sites[id] = site;
@@ -60,7 +65,8 @@ static inline enum outcome find_site(struct ut_decoder *decoder, uint32_t id, st
     return outcome;
 }
 
-/* A thread's time never runs backwards, though it moves between cores and the clock is recalibrated. */
+/* A thread's time never runs backwards, though it moves between cores and the clock is
+ * recalibrated. */
 static inline uint64_t thread_time(struct run *run, uint64_t stamp)
 {
     uint64_t ns = ut_tick_map_convert(run->decoder->clock, stamp & ~UINT64_C(0xff));
@@ -75,7 +81,8 @@ static inline void write_scope(struct run *run, enum ut_event_type type, uint64_
     ut_stream_write(run->decoder->tracks.stream, &run->event);
 }
 
-static bool load_values(const struct ut_format *format, struct ut_text rest, union ut_format_value *values)
+static bool load_values(const struct ut_format *format, struct ut_text rest,
+                        union ut_format_value *values)
 {
     for (uint32_t i = 0; i < format->arg_count; i++) {
         uint64_t word;
@@ -118,7 +125,8 @@ static enum outcome format_name(struct run *run, struct ut_site *site, struct ut
     return WRITTEN;
 }
 
-static inline enum outcome begin_scope(struct run *run, const struct ut_record *record, bool formatted)
+static inline enum outcome begin_scope(struct run *run, const struct ut_record *record,
+                                       bool formatted)
 {
     struct ut_site *site = NULL;
     enum outcome outcome = find_site(run->decoder, record->subject, &site);
@@ -130,7 +138,8 @@ static inline enum outcome begin_scope(struct run *run, const struct ut_record *
     run->event.group = site ? site->group : NULL;
     run->event.format = (struct ut_name){0};
     if (formatted && site &&
-        format_name(run, site, (struct ut_text){(const char *)(record + 1), record->size}) == DAMAGED)
+        format_name(run, site, (struct ut_text){(const char *)(record + 1), record->size}) ==
+            DAMAGED)
         return DAMAGED;
     write_scope(run, UT_EVENT_BEGIN, record->stamp);
     return WRITTEN;
@@ -179,7 +188,8 @@ static enum outcome take_event(struct run *run, const struct ut_record *record, 
             return is_last ? NO_MEMORY : WRITTEN;
         bytes = ut_bytes_text(parts);
     }
-    return ut_event_record_load(bytes, &run->decoder->loaded) ? write_loaded(run, record->stamp) : DAMAGED;
+    return ut_event_record_load(bytes, &run->decoder->loaded) ? write_loaded(run, record->stamp)
+                                                              : DAMAGED;
 }
 
 static void enter_thread(struct run *run, const struct ut_writer_record *writer)
@@ -191,7 +201,8 @@ static void enter_thread(struct run *run, const struct ut_writer_record *writer)
     }
 }
 
-static enum outcome take_writer(struct run *run, const struct ut_record *record, struct ut_writer_record *writer)
+static enum outcome take_writer(struct run *run, const struct ut_record *record,
+                                struct ut_writer_record *writer)
 {
     if (record->size != sizeof(*writer))
         return DAMAGED;
@@ -199,8 +210,9 @@ static enum outcome take_writer(struct run *run, const struct ut_record *record,
     enter_thread(run, writer);
     if ((uint8_t)record->stamp == UT_RECORD_WRITER_EXIT && run->thread) {
         struct ut_tracks *tracks = &run->decoder->tracks;
-        ut_tracks_rename(tracks, run->thread,
-                         (struct ut_text){writer->name, strnlen(writer->name, sizeof(writer->name))});
+        ut_tracks_rename(
+            tracks, run->thread,
+            (struct ut_text){writer->name, strnlen(writer->name, sizeof(writer->name))});
         ut_tracks_end(tracks, run->thread);
         run->thread = NULL;
         writer->id = 0;
@@ -223,7 +235,8 @@ static inline enum outcome take_record(struct run *run, const struct ut_record *
     return DAMAGED;
 }
 
-bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records, struct ut_writer_record *writer)
+bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
+                    struct ut_writer_record *writer)
 {
     struct run run = {.decoder = decoder, .event = {.frame = UT_NO_FRAME, .depth = UT_NO_DEPTH}};
     enter_thread(&run, writer);

@@ -16,12 +16,14 @@ struct ut_decoder {
 };
 
 /* Borrows all three until ut_decoder_fini(). */
-void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region, struct ut_stream *stream,
-                     struct ut_tick_map *clock);
+void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region,
+                     struct ut_stream *stream, struct ut_tick_map *clock);
 
-/* Writes the events of `records`, which is 8-byte aligned and which nobody changes meanwhile. `writer` is
- * who wrote the records before these in their chunk, and is kept up to date. False at a damaged record. */
-bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records, struct ut_writer_record *writer);
+/* Writes the events of `records`, which is 8-byte aligned and which nobody changes meanwhile.
+ * `writer` is who wrote the records before these in their chunk, and is kept up to date. False at a
+ * damaged record. */
+bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
+                    struct ut_writer_record *writer);
 
 /* Ends all tracks. */
 void ut_decoder_fini(struct ut_decoder *decoder);

@@ -11,7 +11,10 @@
 #include "capture/source.h"
 #include "capture/state.h"
 
-enum { MAX_SINKS = 32, BUSY_BYTES = 8 * UT_CHUNK_SIZE };
+enum {
+    MAX_SINKS = 32,
+    BUSY_BYTES = 8 * UT_CHUNK_SIZE
+};
 
 /* Short naps keep a busy program on few, warm chunks. */
 #define BUSY_NAP_NS UT_NS_PER_MS
@@ -82,8 +85,8 @@ static bool doze(unsigned depth, uint64_t timeout_ns)
     return atomic_load(&ut_buffer_doorbell) == depth;
 }
 
-/* The inline path rings no bell, so the nudge sends each thread's next event through the library. One more
- * pass catches the events that were under way just then. */
+/* The inline path rings no bell, so the nudge sends each thread's next event through the library.
+ * One more pass catches the events that were under way just then. */
 static void sleep_until_needed(void)
 {
     atomic_store(&ut_buffer_doorbell, UT_DRAIN_ASLEEP);
@@ -132,7 +135,8 @@ static int start(void)
     int error = drain.stopping ? 0 : ut_thread_start(&drain.thread, "utrace-drain", run, NULL);
     drain.has_thread = !drain.stopping && !error;
     if (error)
-        ut_log("cannot start a thread (%s); events are written only at a flush and at exit", strerror(-error));
+        ut_log("cannot start a thread (%s); events are written only at a flush and at exit",
+               strerror(-error));
     return 0;
 }
 

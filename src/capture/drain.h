@@ -1,10 +1,12 @@
-/* The drain inside the program: a thread that reads the buffer for the sinks that live here. One caller at
- * a time, who may have to wait for a pass to end. Without a thread it still drains in these calls. */
+/* The drain inside the program: a thread that reads the buffer for the sinks that live here. One
+ * caller at a time, who may have to wait for a pass to end. Without a thread it still drains in
+ * these calls. */
 #pragma once
 
 #include "model/sink.h"
 
-/* The buffer must exist. Borrows `sink`, which gets only later events. 0, or a negative errno after a message. */
+/* The buffer must exist. Borrows `sink`, which gets only later events. 0, or a negative errno after
+ * a message. */
 int ut_drain_attach(struct ut_sink *sink, unsigned domains);
 
 /* Drains, then forgets the sink. */

@@ -4,7 +4,8 @@
 
 #include "base/macros.h"
 
-/* Texts follow, each a 32-bit size and its bytes: track, name, format, group with its NUL, arguments. */
+/* Texts follow, each a 32-bit size and its bytes: track, name, format, group with its NUL,
+ * arguments. */
 struct stored_event {
     uint8_t type, track_kind, clock_estimated, unused;
     uint32_t arg_count, depth, frame;
@@ -13,7 +14,9 @@ struct stored_event {
 };
 static_assert(sizeof(struct stored_event) == 56, "one layout for all programs");
 
-enum { FIXED_TEXTS = 4 };
+enum {
+    FIXED_TEXTS = 4
+};
 
 #define BIT(type) (1u << UT_EVENT_##type)
 
@@ -21,8 +24,8 @@ static const unsigned types_of_track[] = {
     [UT_TRACK_THREAD] = BIT(BEGIN) | BIT(INSTANT) | BIT(FRAME),
     [UT_TRACK_NAMED] = BIT(BEGIN) | BIT(END),
     [UT_TRACK_COUNTER] = BIT(COUNTER),
-    [UT_TRACK_QUEUE] = BIT(RANGE) | BIT(INSTANT) | BIT(FRAME) | BIT(HANG) | BIT(LOSS) | BIT(UNMATCHED) |
-                       BIT(TRACK_RENAMED) | BIT(TRACK_END),
+    [UT_TRACK_QUEUE] = BIT(RANGE) | BIT(INSTANT) | BIT(FRAME) | BIT(HANG) | BIT(LOSS) |
+                       BIT(UNMATCHED) | BIT(TRACK_RENAMED) | BIT(TRACK_END),
     [UT_TRACK_PROCESS] = BIT(LOSS),
 };
 
@@ -44,7 +47,8 @@ static void fixed_texts_of(const struct ut_event *event, struct ut_text texts[FI
     texts[0] = event->track->name;
     texts[1] = has_name(event) ? event->name.text : none;
     texts[2] = is_scope ? event->format.text : none;
-    texts[3] = is_scope && event->group ? (struct ut_text){event->group, strlen(event->group) + 1} : none;
+    texts[3] =
+        is_scope && event->group ? (struct ut_text){event->group, strlen(event->group) + 1} : none;
 }
 
 size_t ut_event_record_size(const struct ut_event *event)
@@ -133,7 +137,8 @@ bool ut_event_record_load(struct ut_text bytes, struct ut_loaded_event *loaded)
         return false;
     memcpy(&stored, bytes.data, sizeof(stored));
     if (stored.track_kind >= UT_COUNT(types_of_track) || stored.type > UT_EVENT_TRACK_END ||
-        !(types_of_track[stored.track_kind] & 1u << stored.type) || stored.arg_count > UT_MAX_EVENT_ARGS)
+        !(types_of_track[stored.track_kind] & 1u << stored.type) ||
+        stored.arg_count > UT_MAX_EVENT_ARGS)
         return false;
 
     loaded->track = (struct ut_track){
@@ -155,5 +160,6 @@ bool ut_event_record_load(struct ut_text bytes, struct ut_loaded_event *loaded)
         .arg_count = stored.arg_count,
     };
     memcpy(&loaded->event.value, &stored.amount, sizeof(stored.amount));
-    return load_texts((struct ut_text){bytes.data + sizeof(stored), bytes.size - sizeof(stored)}, loaded);
+    return load_texts((struct ut_text){bytes.data + sizeof(stored), bytes.size - sizeof(stored)},
+                      loaded);
 }

@@ -9,7 +9,10 @@
 /* As an event's time: the moment at which it is written. */
 #define UT_NOW 0
 
-enum { UT_MAX_EVENT_ARGS = 256, UT_MAX_EVENT_SIZE = 1 << 20 };
+enum {
+    UT_MAX_EVENT_ARGS = 256,
+    UT_MAX_EVENT_SIZE = 1 << 20
+};
 
 /* A multiple of 8. Of the track, only kind, name, clock_estimated and uuid are stored. */
 size_t ut_event_record_size(const struct ut_event *event);

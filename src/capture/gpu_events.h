@@ -8,8 +8,8 @@
 
 /* Starts what the environment asks for, once. Calls `changed`, now and whenever the answer changes,
  * with whether anything takes GPU events. There is one listener; it must not call back in here.
- * Before a flush or the end of a recording it calls `settle`, with no lock held, to wait a bounded time
- * for finished batches to be written. */
+ * Before a flush or the end of a recording it calls `settle`, with no lock held, to wait a bounded
+ * time for finished batches to be written. */
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void));
 
 /* Connects to Perfetto's daemon in the background, if that has not happened yet. With a `suffix`,

@@ -2,8 +2,9 @@
  *
  *     header | chunk states | sites | chunks
  *
- * It holds no pointers and is the same for 32-bit and 64-bit programs. A thread owns one chunk at a time
- * and appends records to it. Each reader has a bit in every chunk's state, and keeps its own position. */
+ * It holds no pointers and is the same for 32-bit and 64-bit programs. A thread owns one chunk at a
+ * time and appends records to it. Each reader has a bit in every chunk's state, and keeps its own
+ * position. */
 #pragma once
 
 #include <assert.h>
@@ -35,7 +36,11 @@ enum {
 };
 
 /* What the ticks in a record count. */
-enum ut_counter { UT_COUNTER_BOOT_NS, UT_COUNTER_TSC, UT_COUNTER_ARM };
+enum ut_counter {
+    UT_COUNTER_BOOT_NS,
+    UT_COUNTER_TSC,
+    UT_COUNTER_ARM
+};
 
 struct ut_region_header {
     uint32_t magic;
@@ -55,7 +60,8 @@ struct ut_region_header {
 };
 static_assert(sizeof(struct ut_region_header) == 320, "one layout for all programs");
 
-/* Where the parts lie in a mapping. All of it follows from the size, so a reader need trust nothing. */
+/* Where the parts lie in a mapping. All of it follows from the size, so a reader need trust
+ * nothing. */
 struct ut_region {
     struct ut_region_header *header;
     atomic_uchar *states;
@@ -99,11 +105,13 @@ static inline void ut_region_release(const struct ut_region *region, uint32_t in
 }
 
 /* A site is two NUL-terminated strings, the group and the name, at UT_SITE_ALIGN * (id - 1). */
-enum { UT_SITE_ALIGN = 8 };
+enum {
+    UT_SITE_ALIGN = 8
+};
 
 /* Borrows both from the region. False where `id` is no site. */
-static inline bool ut_region_site(const struct ut_region *region, uint32_t id, struct ut_text *group,
-                                  struct ut_text *name)
+static inline bool ut_region_site(const struct ut_region *region, uint32_t id,
+                                  struct ut_text *group, struct ut_text *name)
 {
     if (id == 0 || id > region->sites_size / UT_SITE_ALIGN)
         return false;
@@ -116,13 +124,13 @@ static inline bool ut_region_site(const struct ut_region *region, uint32_t id, s
 }
 
 enum ut_record_type {
-    UT_RECORD_END = U_TRACE_RECORD_END_, /* only the first word */
+    UT_RECORD_END = U_TRACE_RECORD_END_,     /* only the first word */
     UT_RECORD_BEGIN = U_TRACE_RECORD_BEGIN_, /* `subject` is a site; `size` is 0 */
     /* `subject` is a site that holds a format. Each argument is a word; a string's is its size, or
      * UT_NULL_STRING, and its padded bytes follow. */
     UT_RECORD_FORMATTED,
-    /* An event of capture/event_record.h. One that is too large comes in parts, the last of them an EVENT;
-     * `subject` is a part's offset in the whole. */
+    /* An event of capture/event_record.h. One that is too large comes in parts, the last of them an
+     * EVENT; `subject` is a part's offset in the whole. */
     UT_RECORD_EVENT_PART,
     UT_RECORD_EVENT,
     /* A struct ut_writer_record: who wrote the records that follow. Every chunk starts with one. */

@@ -9,7 +9,9 @@
 #include "base/log.h"
 #include "capture/buffer.h"
 
-enum { PATIENCE_S = 2 };
+enum {
+    PATIENCE_S = 2
+};
 
 socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name)
 {
@@ -57,7 +59,9 @@ struct envelope {
 static struct msghdr *prepare(struct envelope *envelope)
 {
     *envelope = (struct envelope){
-        .message = {.msg_iov = &envelope->body, .msg_iovlen = 1, .msg_control = envelope->control,
+        .message = {.msg_iov = &envelope->body,
+                    .msg_iovlen = 1,
+                    .msg_control = envelope->control,
                     .msg_controllen = sizeof(envelope->control)},
         .body = {&envelope->byte, 1},
     };
@@ -69,7 +73,8 @@ static int send_descriptor(int socket_fd, int fd)
     struct envelope envelope;
     struct msghdr *message = prepare(&envelope);
     struct cmsghdr *header = CMSG_FIRSTHDR(message);
-    *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &fd, sizeof(fd));
     return TEMP_FAILURE_RETRY(sendmsg(socket_fd, message, MSG_NOSIGNAL)) < 0 ? -errno : 0;
 }
@@ -110,7 +115,8 @@ int ut_recorder_join(const char *name, size_t buffer_size)
 
     if (error)
         ut_log("process %d cannot reach the recorder, and runs without it: %s", (int)getpid(),
-               error == -EFBIG ? "the file size limit leaves no room for its buffer" : strerror(-error));
+               error == -EFBIG ? "the file size limit leaves no room for its buffer"
+                               : strerror(-error));
     else
         ut_buffer_add_recorder(recorder.pid);
     return error;

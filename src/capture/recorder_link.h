@@ -1,5 +1,5 @@
-/* How a copy of the library finds `utrace record`: it sends its region's descriptor in one message to an
- * abstract socket, which no launcher can close and which leaves no file. Then it hangs up. */
+/* How a copy of the library finds `utrace record`: it sends its region's descriptor in one message
+ * to an abstract socket, which no launcher can close and which leaves no file. Then it hangs up. */
 #pragma once
 
 #include <stddef.h>
@@ -9,9 +9,10 @@
 /* Fills in the address for the value of UTRACE_RECORDER, and returns its length. */
 socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name);
 
-/* Makes the buffer in shared memory and hands it to the recorder. 0, or a negative errno after a message;
- * the buffer may exist even then. */
+/* Makes the buffer in shared memory and hands it to the recorder. 0, or a negative errno after a
+ * message; the buffer may exist even then. */
 int ut_recorder_join(const char *name, size_t buffer_size);
 
-/* The recorder's end: returns the descriptor that came, which the caller owns, or a negative errno. */
+/* The recorder's end: returns the descriptor that came, which the caller owns, or a negative errno.
+ */
 int ut_recorder_receive(int socket_fd);

@@ -34,8 +34,8 @@ static struct {
     void (*_Atomic settle_gpu)(void);
 } session = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Set while this thread holds the lock. What we call may be traced itself, an allocator for one, and a
- * signal handler may call exit(). */
+/* Set while this thread holds the lock. What we call may be traced itself, an allocator for one,
+ * and a signal handler may call exit(). */
 static U_TRACE_THREAD_LOCAL_ bool inside;
 
 struct guard {
@@ -67,7 +67,8 @@ static void publish(void)
     unsigned domains = session.has_recorder ? UT_DOMAIN_ALL : ut_drain_domains();
     bool cpu = domains & UT_DOMAIN_CPU, gpu = domains & UT_DOMAIN_GPU;
     session.takes_cpu = cpu;
-    ut_writer_allow_inline(cpu && ut_buffer()->header->counter != UT_COUNTER_BOOT_NS && !ut_gpuvis_is_open());
+    ut_writer_allow_inline(cpu && ut_buffer()->header->counter != UT_COUNTER_BOOT_NS &&
+                           !ut_gpuvis_is_open());
     ut_state_set(cpu || ut_gpuvis_is_open());
     if (atomic_exchange(&session.takes_gpu, gpu) != gpu && session.gpu_listener && !session.exited)
         session.gpu_listener(gpu);
@@ -167,7 +168,8 @@ static void start_outputs(void)
 {
     const struct ut_settings *settings = ut_settings();
     if (settings->recorder_name)
-        session.has_recorder = ut_recorder_join(settings->recorder_name, settings->buffer_size) == 0;
+        session.has_recorder =
+            ut_recorder_join(settings->recorder_name, settings->buffer_size) == 0;
     if (settings->pftrace_path && !session.is_fork)
         snprintf(session.file_pattern, sizeof(session.file_pattern), "%s", settings->pftrace_path);
     if (session.file_pattern[0])
@@ -234,7 +236,8 @@ void ut_capture_connect(const char *suffix)
 void ut_capture_write(const struct ut_event *event)
 {
     ut_session_start();
-    /* The drain keeps a queue's track through all recordings, so it always has to hear of its end. */
+    /* The drain keeps a queue's track through all recordings, so it always has to hear of its end.
+     */
     if (session.takes_gpu || (event->type == UT_EVENT_TRACK_END && ut_buffer()))
         ut_writer_put_event(event);
 }
@@ -297,8 +300,9 @@ void u_trace_capture_snapshot(void)
         atomic_fetch_add(&ut_buffer()->header->snapshot_requests, 1);
 }
 
-/* Most children exec at once, so nothing is opened until the child's first event. No lock is taken before
- * the fork, which must not wait for a disk: whatever other threads were using is abandoned instead. */
+/* Most children exec at once, so nothing is opened until the child's first event. No lock is taken
+ * before the fork, which must not wait for a disk: whatever other threads were using is abandoned
+ * instead. */
 static void after_fork_in_child(void)
 {
     UT_KEEP_ERRNO;
@@ -317,7 +321,8 @@ static void after_fork_in_child(void)
     ut_gpuvis_after_fork();
 }
 
-/* 101 is the outermost priority: the program's own constructors and destructors all run in between. */
+/* 101 is the outermost priority: the program's own constructors and destructors all run in between.
+ */
 __attribute__((constructor(101))) static void on_load(void)
 {
     pthread_atfork(NULL, NULL, after_fork_in_child);

@@ -45,8 +45,11 @@ struct ut_source *ut_source_create(const struct ut_region *region, unsigned read
 {
     ut_stream_sample_clocks(stream);
     uint32_t counter = region->header->counter;
-    if (region->header->magic != UT_REGION_MAGIC || (counter != UT_COUNTER_BOOT_NS && counter != stream->counter)) {
-        ut_log("process %d is left out: it has another version of utrace, or another processor's clock", pid);
+    if (region->header->magic != UT_REGION_MAGIC ||
+        (counter != UT_COUNTER_BOOT_NS && counter != stream->counter)) {
+        ut_log("process %d is left out: it has another version of utrace, or another processor's "
+               "clock",
+               pid);
         return NULL;
     }
 
@@ -67,12 +70,14 @@ struct ut_source *ut_source_create(const struct ut_region *region, unsigned read
 
 static int oldest_first(const void *a, const void *b)
 {
-    uint32_t left = ((const struct waiting_chunk *)a)->age, right = ((const struct waiting_chunk *)b)->age;
+    uint32_t left = ((const struct waiting_chunk *)a)->age,
+             right = ((const struct waiting_chunk *)b)->age;
     return (left < right) - (left > right);
 }
 
-/* A thread takes a ticket only after its previous chunk was published and filled. So among the chunks
- * with tickets from before the scan, none has a predecessor that the scan can miss or find unfinished. */
+/* A thread takes a ticket only after its previous chunk was published and filled. So among the
+ * chunks with tickets from before the scan, none has a predecessor that the scan can miss or find
+ * unfinished. */
 static size_t list_waiting(struct ut_source *source)
 {
     const struct ut_region *region = &source->region;
@@ -116,8 +121,9 @@ static size_t read_chunk(struct ut_source *source, uint32_t index)
             size = used - from;
             memcpy(source->copy, (const char *)chunk + from, size);
             ut_stream_sample_clocks(source->decoder.tracks.stream);
-            sound = ut_decoder_run(&source->decoder, (struct ut_text){(const char *)source->copy, size},
-                                   &position->writer);
+            sound =
+                ut_decoder_run(&source->decoder, (struct ut_text){(const char *)source->copy, size},
+                               &position->writer);
         }
         if (!sound)
             skip_damage(source, position);
@@ -133,13 +139,16 @@ static size_t read_chunk(struct ut_source *source, uint32_t index)
 static bool write_losses(struct ut_source *source)
 {
     uint64_t dropped = atomic_load(&source->region.header->dropped);
-    uint64_t count = source->decoder.lost + (dropped > source->dropped ? dropped - source->dropped : 0);
+    uint64_t count =
+        source->decoder.lost + (dropped > source->dropped ? dropped - source->dropped : 0);
     source->dropped = dropped;
     source->decoder.lost = 0;
     const struct ut_tracks *tracks = &source->decoder.tracks;
     if (count)
-        ut_stream_write(tracks->stream, &(struct ut_event){.type = UT_EVENT_LOSS, .track = &tracks->process,
-                                                           .time_ns = ut_boot_ns(), .count = count});
+        ut_stream_write(tracks->stream, &(struct ut_event){.type = UT_EVENT_LOSS,
+                                                           .track = &tracks->process,
+                                                           .time_ns = ut_boot_ns(),
+                                                           .count = count});
     return count > 0;
 }
 

@@ -1,5 +1,5 @@
-/* One reader of one region: the drain, both in the program and in the recorder. The region may belong to a
- * process that is dead, or that scribbles over it. Not thread safe. */
+/* One reader of one region: the drain, both in the program and in the recorder. The region may
+ * belong to a process that is dead, or that scribbles over it. Not thread safe. */
 #pragma once
 
 #include "capture/layout.h"
@@ -7,13 +7,13 @@
 
 struct ut_source;
 
-/* `reader` is its UT_READER_ bit, and `pid` the writer as /proc knows it. Borrows the mapping and `stream`.
- * Says why and returns NULL where it cannot read the region. */
+/* `reader` is its UT_READER_ bit, and `pid` the writer as /proc knows it. Borrows the mapping and
+ * `stream`. Says why and returns NULL where it cannot read the region. */
 struct ut_source *ut_source_create(const struct ut_region *region, unsigned reader, int pid,
                                    struct ut_stream *stream);
 
-/* Writes the events that were there when it began, and frees their chunks. Returns how many bytes it read,
- * and at least 1 if it wrote anything. */
+/* Writes the events that were there when it began, and frees their chunks. Returns how many bytes
+ * it read, and at least 1 if it wrote anything. */
 size_t ut_source_drain(struct ut_source *source);
 
 /* Looks up the names of all threads that are still there. */

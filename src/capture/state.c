@@ -22,8 +22,8 @@ void ut_state_nudge(void)
     /* Losing the race is as good as winning it: the state has changed. */
     uint32_t state = ut_state();
     if (state >= UT_FIRST_STATE)
-        __atomic_compare_exchange_n(&u_trace_cpu_state, &state, fresh_state(), false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_RELAXED);
+        __atomic_compare_exchange_n(&u_trace_cpu_state, &state, fresh_state(), false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
 void ut_state_forget(void)

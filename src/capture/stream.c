@@ -4,7 +4,9 @@
 
 #include "base/bytes.h"
 
-enum { MAX_NAME_MEMORY = 8 << 20 };
+enum {
+    MAX_NAME_MEMORY = 8 << 20
+};
 
 void ut_stream_sample_clocks(struct ut_stream *stream)
 {

@@ -10,9 +10,12 @@
 
 #include "base/clock.h"
 
-enum { SAMPLE_TRIES = 5 };
+enum {
+    SAMPLE_TRIES = 5
+};
 
-/* A pair is good to some 20 ns, so pairs this far apart give the rate to a few parts in a million. */
+/* A pair is good to some 20 ns, so pairs this far apart give the rate to a few parts in a million.
+ */
 #define SAMPLE_SPACING_NS (10 * UT_NS_PER_MS)
 #define FIRST_SPACING_NS UT_NS_PER_MS
 
@@ -30,7 +33,8 @@ static bool tsc_is_invariant(void)
 static bool kernel_uses_tsc(void)
 {
     char name[8] = "";
-    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
+    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                  O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     bool is_tsc = read(fd, name, sizeof(name) - 1) > 0 && strcmp(name, "tsc\n") == 0;
@@ -62,13 +66,15 @@ static struct ut_tick_segment *segment_from_end(struct ut_tick_map *map, uint64_
 
 void ut_tick_map_add(struct ut_tick_map *map, uint64_t stamp, uint64_t ns)
 {
-    struct ut_tick_segment added = {.stamp = stamp, .ns = ns, .first = INT64_MIN, .last = INT64_MAX};
+    struct ut_tick_segment added = {
+        .stamp = stamp, .ns = ns, .first = INT64_MIN, .last = INT64_MAX};
     if (map->count > 0) {
         struct ut_tick_segment *previous = segment_from_end(map, 0);
         int64_t span = (int64_t)(stamp - previous->stamp);
         double rate = span > 0 ? (double)(ns - previous->ns) / (double)span : 0;
         double known = previous->ns_per_stamp;
-        bool plausible = known == 0 || (rate > known * (1 - MAX_RATE_CHANGE) && rate < known * (1 + MAX_RATE_CHANGE));
+        bool plausible = known == 0 || (rate > known * (1 - MAX_RATE_CHANGE) &&
+                                        rate < known * (1 + MAX_RATE_CHANGE));
         added.ns_per_stamp = plausible ? rate : known;
         if (known == 0)
             previous->ns_per_stamp = rate;

@@ -11,7 +11,8 @@
  * UT_COUNTER_BOOT_NS. Reads a file. */
 enum ut_counter ut_counter_detect(void);
 
-/* The first word of a record, without its type. Stamps wrap, so only their differences mean anything. */
+/* The first word of a record, without its type. Stamps wrap, so only their differences mean
+ * anything. */
 uint64_t ut_counter_stamp(enum ut_counter counter);
 
 /* Holds from just after the previous sample up to its own. */
@@ -21,7 +22,9 @@ struct ut_tick_segment {
     int64_t first, last; /* the stamps that it serves, less `stamp` */
 };
 
-enum { UT_TICK_SEGMENTS = 256 };
+enum {
+    UT_TICK_SEGMENTS = 256
+};
 
 /* A line through recent pairs of counter and clock, so that a slewed clock is followed and no error
  * adds up. Zeroed means empty. Not thread safe. */
@@ -33,7 +36,8 @@ struct ut_tick_map {
 /* Adds a pair that is later than all before it. Two are needed before converting. */
 void ut_tick_map_add(struct ut_tick_map *map, uint64_t stamp, uint64_t ns);
 
-/* Adds the present moment, unless the last pair is very recent. The second call may take a millisecond. */
+/* Adds the present moment, unless the last pair is very recent. The second call may take a
+ * millisecond. */
 void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter);
 
 /* The slow half of ut_tick_map_convert(). */

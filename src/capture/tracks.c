@@ -8,14 +8,18 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
-enum { MAX_TRACKS = 16384, MAX_COUNTERS = 2048 };
+enum {
+    MAX_TRACKS = 16384,
+    MAX_COUNTERS = 2048
+};
 
 static uint64_t derive_uuid(const struct ut_tracks *tracks, enum ut_track_kind kind, uint64_t key)
 {
     return ut_hash_number(ut_hash_number(tracks->process.uuid + kind) ^ key);
 }
 
-void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream, const struct ut_region_header *header)
+void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream,
+                    const struct ut_region_header *header)
 {
     *tracks = (struct ut_tracks){.stream = stream, .copy = header->copy};
     memcpy(tracks->process_name, header->process_name, sizeof(tracks->process_name) - 1);
@@ -38,9 +42,11 @@ static struct ut_map *map_of(struct ut_tracks *tracks, enum ut_track_kind kind)
     return kind == UT_TRACK_COUNTER ? &tracks->counters : &tracks->others;
 }
 
-static void tell_sink(const struct ut_tracks *tracks, const struct ut_track *track, enum ut_event_type type)
+static void tell_sink(const struct ut_tracks *tracks, const struct ut_track *track,
+                      enum ut_event_type type)
 {
-    ut_stream_write(tracks->stream, &(struct ut_event){.type = type, .track = track, .time_ns = ut_boot_ns()});
+    ut_stream_write(tracks->stream,
+                    &(struct ut_event){.type = type, .track = track, .time_ns = ut_boot_ns()});
 }
 
 void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, struct ut_text name)
@@ -92,7 +98,8 @@ static void end_all(struct ut_tracks *tracks, struct ut_map *map)
     ut_map_fini(map);
 }
 
-struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks, const struct ut_writer_record *writer)
+struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
+                                        const struct ut_writer_record *writer)
 {
     struct ut_known_track *known = ut_map_get(&tracks->threads, writer->id);
     if (known)
@@ -111,7 +118,8 @@ struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut
 {
     bool is_counter = described->kind == UT_TRACK_COUNTER;
     uint64_t key = is_counter ? ut_hash_bytes(described->name.data, described->name.size, 0)
-                              : ut_hash_number(described->uuid) ^ ((uint64_t)tracks->copy << 8 | described->kind);
+                              : ut_hash_number(described->uuid) ^
+                                    ((uint64_t)tracks->copy << 8 | described->kind);
     struct ut_known_track *known = ut_map_get(map_of(tracks, described->kind), key);
     if (!known) {
         /* A counter has no state, and comes back under the same uuid. */

@@ -27,16 +27,19 @@ struct ut_tracks {
 };
 
 /* Copies what it needs from `header`. */
-void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream, const struct ut_region_header *header);
+void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream,
+                    const struct ut_region_header *header);
 
 /* These find a track or make it, and return NULL where there are too many or memory runs out. */
-struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks, const struct ut_writer_record *writer);
+struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
+                                        const struct ut_writer_record *writer);
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
 
 /* Tells the sink, if the name is new. */
 void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, struct ut_text name);
 
-/* Threads get their names at any time, also from other threads: looks up the active ones under /proc/PID. */
+/* Threads get their names at any time, also from other threads: looks up the active ones under
+ * /proc/PID. */
 void ut_tracks_refresh_names(struct ut_tracks *tracks, int pid, bool all);
 
 /* Tells the sink, and frees it. */

@@ -54,7 +54,8 @@ static void commit(struct ut_record *record, enum ut_record_type type)
     publish((uint32_t)sizeof(*record) + record->size);
 }
 
-/* Room for the ends of all open scopes is kept at all times, so that no scope is ever cut in half. */
+/* Room for the ends of all open scopes is kept at all times, so that no scope is ever cut in half.
+ */
 static bool has_room(uint32_t size)
 {
     const struct u_trace_thread *thread = &u_trace_this_thread;

@@ -1,5 +1,5 @@
-/* The calling thread's end of the buffer: all that the inline path leaves to the library. The buffer
- * must exist. Every call keeps errno, and counts what it has to drop. */
+/* The calling thread's end of the buffer: all that the inline path leaves to the library. The
+ * buffer must exist. Every call keeps errno, and counts what it has to drop. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +17,8 @@ struct ut_record *ut_writer_open_scope(uint32_t size);
 /* Stamps and publishes the record from ut_writer_open_scope(), whose `size` the caller has set. */
 void ut_writer_commit_scope(struct ut_record *record, enum ut_record_type type);
 
-/* Stores an event of capture/event_record.h; a thread's BEGIN opens a scope. False where it is dropped. */
+/* Stores an event of capture/event_record.h; a thread's BEGIN opens a scope. False where it is
+ * dropped. */
 bool ut_writer_put_event(const struct ut_event *event);
 
 /* End the innermost scope that was written, or dropped. Without one, they do nothing. */

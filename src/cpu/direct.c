@@ -34,8 +34,8 @@ void u_trace_sysprof_end(void *handle)
     UT_KEEP_ERRNO;
     struct sysprof_scope *scope = handle;
     if (scope)
-        ut_sysprof_mark(scope->start_ns, ut_clock_ns(CLOCK_MONOTONIC) - scope->start_ns, scope->group,
-                        (struct ut_text){scope->name, scope->name_size});
+        ut_sysprof_mark(scope->start_ns, ut_clock_ns(CLOCK_MONOTONIC) - scope->start_ns,
+                        scope->group, (struct ut_text){scope->name, scope->name_size});
     free(scope);
 }
 

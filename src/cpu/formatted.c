@@ -11,27 +11,35 @@
 #include "cpu/scope.h"
 #include "sinks/gpuvis.h"
 
-enum { WORD = sizeof(uint64_t) };
+enum {
+    WORD = sizeof(uint64_t)
+};
 
-/* The most that the arguments take: a word each, and strings with their padding up to a whole name. */
-enum { MAX_BODY = 2 * WORD * UT_FORMAT_MAX_ARGS + U_TRACE_MAX_NAME + 1 };
+/* The most that the arguments take: a word each, and strings with their padding up to a whole name.
+ */
+enum {
+    MAX_BODY = 2 * WORD * UT_FORMAT_MAX_ARGS + U_TRACE_MAX_NAME + 1
+};
 
 /* Stands in a site whose format has to be applied at once. */
 static const struct ut_format not_deferred = {.unusual = true};
 
-static __attribute__((noinline)) uint32_t format_now(const char *group, const char *format, va_list *args)
+static __attribute__((noinline)) uint32_t format_now(const char *group, const char *format,
+                                                     va_list *args)
 {
     UT_KEEP_ERRNO;
     char name[U_TRACE_MAX_NAME + 1];
     int length = format ? vsnprintf(name, sizeof(name), format, *args) : -1;
     struct ut_text pattern = ut_name_text(format);
-    struct ut_text text = length < 0 ? pattern : (struct ut_text){name, UT_MIN((size_t)length, U_TRACE_MAX_NAME)};
-    return ut_scope_open(&(struct ut_event){.name.text = text, .format.text = pattern, .group = group});
+    struct ut_text text =
+        length < 0 ? pattern : (struct ut_text){name, UT_MIN((size_t)length, U_TRACE_MAX_NAME)};
+    return ut_scope_open(
+        &(struct ut_event){.name.text = text, .format.text = pattern, .group = group});
 }
 
 /* The parsed format lives as long as the site's copy of its text: for good. */
-static __attribute__((noinline)) const struct ut_format *register_format(struct u_trace_site *site,
-                                                                         const char *group, const char *text)
+static __attribute__((noinline)) const struct ut_format *
+register_format(struct u_trace_site *site, const char *group, const char *text)
 {
     UT_KEEP_ERRNO;
     struct ut_text whole = ut_text_of(text ? text : "%n");
@@ -42,7 +50,8 @@ static __attribute__((noinline)) const struct ut_format *register_format(struct 
 
     void *chosen = id ? format : (void *)&not_deferred, *earlier = NULL;
     /* Release: a thread that finds the format finds an id too. */
-    if (!__atomic_compare_exchange_n(&site->format, &earlier, chosen, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (!__atomic_compare_exchange_n(&site->format, &earlier, chosen, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE))
         chosen = earlier;
     if (chosen != format)
         free(format);
@@ -69,14 +78,16 @@ static uint32_t copy_arguments(char *body, const struct ut_format *format, va_li
             at = put_word(at, UT_NULL_STRING);
         } else {
             size_t size = UT_MIN(values[i].string.size, string_room);
-            at = (char *)memcpy(put_word(at, size), values[i].string.data, size) + UT_ALIGN(size, WORD);
+            at = (char *)memcpy(put_word(at, size), values[i].string.data, size) +
+                 UT_ALIGN(size, WORD);
             string_room -= size;
         }
     }
     return (uint32_t)(at - body);
 }
 
-static uint32_t format_later(const struct u_trace_site *site, const struct ut_format *format, va_list *args)
+static uint32_t format_later(const struct u_trace_site *site, const struct ut_format *format,
+                             va_list *args)
 {
     struct ut_record *record = ut_writer_open_scope(MAX_BODY);
     if (record) {
@@ -87,7 +98,8 @@ static uint32_t format_later(const struct u_trace_site *site, const struct ut_fo
     return ut_scope_token(record != NULL);
 }
 
-uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group, const char *format, ...)
+uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group,
+                                    const char *format, ...)
 {
     const struct ut_format *parsed = &not_deferred;
     if (site && ut_session_takes_cpu() && !ut_gpuvis_is_open()) {
@@ -98,7 +110,8 @@ uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group
 
     va_list args;
     va_start(args, format);
-    uint32_t token = parsed->unusual ? format_now(group, format, &args) : format_later(site, parsed, &args);
+    uint32_t token =
+        parsed->unusual ? format_now(group, format, &args) : format_later(site, parsed, &args);
     va_end(args);
     return token;
 }

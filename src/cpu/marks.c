@@ -29,8 +29,10 @@ void u_trace_instant_in(const char *group, const char *name)
 {
     if (!u_trace_cpu_enabled())
         return;
-    struct ut_event event = {
-        .type = UT_EVENT_INSTANT, .track = &ut_own_thread, .name.text = ut_name_text(name), .group = group};
+    struct ut_event event = {.type = UT_EVENT_INSTANT,
+                             .track = &ut_own_thread,
+                             .name.text = ut_name_text(name),
+                             .group = group};
     if (ut_gpuvis_is_open()) {
         ut_gpuvis_begin(group, event.name.text);
         ut_gpuvis_end();
@@ -44,15 +46,17 @@ void u_trace_counter_set(const char *name, double value)
     if (!recording())
         return;
     struct ut_track track = {.kind = UT_TRACK_COUNTER, .name = ut_name_text(name)};
-    ut_writer_put_event(&(struct ut_event){.type = UT_EVENT_COUNTER, .track = &track, .value = value});
+    ut_writer_put_event(
+        &(struct ut_event){.type = UT_EVENT_COUNTER, .track = &track, .value = value});
 }
 
 void u_trace_frame_end(void)
 {
     static atomic_uint frames;
     if (recording())
-        ut_writer_put_event(&(struct ut_event){
-            .type = UT_EVENT_FRAME, .track = &ut_own_thread, .frame = atomic_fetch_add(&frames, 1)});
+        ut_writer_put_event(&(struct ut_event){.type = UT_EVENT_FRAME,
+                                               .track = &ut_own_thread,
+                                               .frame = atomic_fetch_add(&frames, 1)});
 }
 
 uint64_t u_trace_new_track(const char *name)
@@ -65,7 +69,10 @@ uint64_t u_trace_new_track(const char *name)
  * really moved. */
 static int64_t offset_to_boot(clockid_t clock)
 {
-    enum { CACHED_CLOCKS = 12, TOLERANCE_NS = 2000 };
+    enum {
+        CACHED_CLOCKS = 12,
+        TOLERANCE_NS = 2000
+    };
     static _Atomic int64_t offsets[CACHED_CLOCKS];
     UT_KEEP_ERRNO;
     int64_t offset = ut_clock_offset_to_boot(clock);
@@ -91,10 +98,13 @@ static void put_on_track(struct ut_event *event, uint64_t track_id, clockid_t cl
     event->track = NULL;
 }
 
-void u_trace_track_begin(const char *name, uint64_t track_id, uint64_t flow_id, int clock, uint64_t ns)
+void u_trace_track_begin(const char *name, uint64_t track_id, uint64_t flow_id, int clock,
+                         uint64_t ns)
 {
     if (recording())
-        put_on_track(&(struct ut_event){.type = UT_EVENT_BEGIN, .name.text = ut_name_text(name), .flow_id = flow_id},
+        put_on_track(&(struct ut_event){.type = UT_EVENT_BEGIN,
+                                        .name.text = ut_name_text(name),
+                                        .flow_id = flow_id},
                      track_id, clock, ns);
 }
 

@@ -95,8 +95,10 @@ uint32_t u_trace_scope_begin_linked(const char *group, const char *name, struct 
 {
     if (flow && !flow->id)
         *flow = (struct u_trace_flow){u_trace_next_id(), (int64_t)ut_clock_ns(CLOCK_MONOTONIC)};
-    return ut_scope_open(&(struct ut_event){.name.text = ut_name_text(name), .group = group,
-                                            .flow_id = flow ? flow->id : 0, .submission_id = submission_id});
+    return ut_scope_open(&(struct ut_event){.name.text = ut_name_text(name),
+                                            .group = group,
+                                            .flow_id = flow ? flow->id : 0,
+                                            .submission_id = submission_id});
 }
 
 void u_trace_scope_end_slow(uint32_t token)
@@ -115,7 +117,8 @@ void u_trace_begin_in(const char *group, const char *name)
 {
     if (!u_trace_cpu_enabled())
         return;
-    uint32_t token = open_as_bits(&(struct ut_event){.name.text = ut_name_text(name), .group = group});
+    uint32_t token =
+        open_as_bits(&(struct ut_event){.name.text = ut_name_text(name), .group = group});
     explicit_scopes.written += (token & UT_TOKEN_WRITTEN) != 0;
     explicit_scopes.dropped += (token & UT_TOKEN_DROPPED) != 0;
     explicit_scopes.gpuvis += (token & UT_TOKEN_GPUVIS) != 0;
@@ -129,7 +132,8 @@ static uint32_t take(uint32_t *count, uint32_t bit)
     return bit;
 }
 
-/* Counts can stand in for a stack: scopes begun while off are the outermost, and dropped ones the innermost. */
+/* Counts can stand in for a stack: scopes begun while off are the outermost, and dropped ones the
+ * innermost. */
 void u_trace_end(void)
 {
     uint32_t token = take(&explicit_scopes.dropped, UT_TOKEN_DROPPED);

@@ -24,8 +24,8 @@ static inline struct ut_text ut_name_text(const char *name)
     return name ? (struct ut_text){name, strnlen(name, U_TRACE_MAX_NAME)} : UT_TEXT("(null)");
 }
 
-/* Opens a scope in every back end that is on, from the name, format, group and links of `event`. Returns
- * its token. */
+/* Opens a scope in every back end that is on, from the name, format, group and links of `event`.
+ * Returns its token. */
 uint32_t ut_scope_open(struct ut_event *event);
 
 /* The token for a scope that has just been written, or dropped. */

@@ -12,7 +12,11 @@
 #include "base/log.h"
 
 /* Older kernels cut a marker at 1 KiB, which would take the number off its end. */
-enum { MAX_MARKER = 1000, MAX_GROUP = 64, NUMBERS_PER_THREAD = 1024 };
+enum {
+    MAX_MARKER = 1000,
+    MAX_GROUP = 64,
+    NUMBERS_PER_THREAD = 1024
+};
 
 static struct ut_descriptor marker_file;
 static atomic_bool is_open;
@@ -24,10 +28,12 @@ static _Thread_local struct {
     bool has_numbers;
 } pairs;
 
-/* Other processes and other copies of the library number their pairs too, so start at a random place. */
+/* Other processes and other copies of the library number their pairs too, so start at a random
+ * place. */
 static void choose_numbers(void)
 {
-    next_numbers = (unsigned)ut_hash_number(ut_boot_ns() ^ (uintptr_t)&next_numbers ^ (uint64_t)getpid() << 40);
+    next_numbers = (unsigned)ut_hash_number(ut_boot_ns() ^ (uintptr_t)&next_numbers ^
+                                            (uint64_t)getpid() << 40);
 }
 
 void ut_gpuvis_open(void)
@@ -76,9 +82,10 @@ void ut_gpuvis_begin(const char *group, struct ut_text name)
     /* Mesa spells its name in lower case here, and its users' filters expect that. */
     const char *prefix = strcmp(group, "Mesa") == 0 ? "mesa" : group;
     char marker[MAX_MARKER];
-    int name_size = (int)UT_MIN(name.size, MAX_MARKER - MAX_GROUP - sizeof(": (begin_ctx=2147483647)"));
-    int size = snprintf(marker, sizeof(marker), "%.*s:%.*s (begin_ctx=%u)", MAX_GROUP, prefix, name_size,
-                        name.data, number_at(pairs.depth++));
+    int name_size =
+        (int)UT_MIN(name.size, MAX_MARKER - MAX_GROUP - sizeof(": (begin_ctx=2147483647)"));
+    int size = snprintf(marker, sizeof(marker), "%.*s:%.*s (begin_ctx=%u)", MAX_GROUP, prefix,
+                        name_size, name.data, number_at(pairs.depth++));
     for (char *at = marker; (at = strpbrk(at, "\r\n"));)
         *at = ' ';
     write_marker(marker, size);
@@ -88,7 +95,8 @@ void ut_gpuvis_end(void)
 {
     char marker[sizeof(" (end_ctx=2147483647)")];
     if (pairs.depth)
-        write_marker(marker, snprintf(marker, sizeof(marker), " (end_ctx=%u)", number_at(--pairs.depth)));
+        write_marker(marker,
+                     snprintf(marker, sizeof(marker), " (end_ctx=%u)", number_at(--pairs.depth)));
 }
 
 void ut_gpuvis_after_fork(void)

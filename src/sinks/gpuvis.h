@@ -1,5 +1,5 @@
-/* Markers for gpuvis, through tracefs. The kernel stamps a marker as it is written, so unlike a sink this
- * runs on the traced thread. Every call keeps errno. */
+/* Markers for gpuvis, through tracefs. The kernel stamps a marker as it is written, so unlike a
+ * sink this runs on the traced thread. Every call keeps errno. */
 #pragma once
 
 #include <stdbool.h>

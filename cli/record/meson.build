@@ -1,0 +1,15 @@
+cli_sources += files(
+  'arguments.c', 'collector.c', 'environment.c', 'flight.c', 'program.c', 'queue.c', 'record.c',
+  'tracepoints.c', 'window.c',
+)
+
+cli_sources += get_variable('layer_toggles_header', [])
+bin_to_prefix = []
+foreach _ : get_option('bindir').split('/')
+  bin_to_prefix += '..'
+endforeach
+cli_arguments = [
+  '-DUT_HAVE_LAYER=@0@'.format(is_variable('layer_toggles_header').to_int()),
+  '-DUT_LAYER_FOLDER_FROM_BIN="@0@"'.format(
+    '/'.join(bin_to_prefix) / get_option('datadir') / 'vulkan/explicit_layer.d'),
+]
