@@ -1,5 +1,6 @@
-library_sources += files('sysprof.c')
 if sysprof.found()
-  library_sources += files('sysprof_feeder.c')
+  library_sources += files('sysprof.c', 'sysprof_feeder.c', 'sysprof_words.c')
+else
+  library_sources += files('sysprof_absent.c')
 endif
 library_sources += files('gpuvis.c', 'sysprof_mark.c')

@@ -1,27 +1,19 @@
-/* Pairs begins with ends, and words events as sysprof's marks and counters. */
+/* Pairs begins with ends, and hands marks and counters to the feeder. */
 #include "sinks/sysprof.h"
-
-#if UT_HAVE_SYSPROF
 
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "model/named_track.h"
 #include "sinks/sysprof_feeder.h"
-
-/* What sysprof's frames hold, without the terminator. */
-enum {
-    MAX_GROUP = 23,
-    MAX_MARK_NAME = 39,
-    MAX_COUNTER_NAME = 31,
-    MAX_MESSAGE = 8191,
-};
+#include "sinks/sysprof_words.h"
 
 #define MAX_OPEN_SCOPES 4096
 
@@ -47,69 +39,30 @@ struct sysprof_sink {
     uint64_t dropped, dropped_ns;
 };
 
+/* How ut_sysprof_mark() reaches the sink. The pid keeps a forked child away from its parent's. */
+static struct {
+    atomic_int pid;
+    pthread_mutex_t lock;
+    struct ut_sysprof_feeder *feeder;
+    struct ut_bytes texts;
+    uint64_t dropped;
+} direct;
+
 static struct sysprof_sink *sysprof_of(struct ut_sink *sink)
 {
     return UT_CONTAINER_OF(sink, struct sysprof_sink, sink);
-}
-
-/* Ends the string that begins at `start`: after at most `limit` bytes, and between characters. */
-static void terminate(struct ut_bytes *texts, size_t start, size_t limit)
-{
-    if (texts->failed)
-        return;
-    size_t size = strnlen(texts->data + start, texts->size - start);
-    if (size > limit) {
-        for (size = limit; (texts->data[start + size] & 0xc0) == 0x80;)
-            size--;
-    }
-    texts->size = start + size;
-    ut_bytes_append(texts, "", 1);
-}
-
-/* Returns whether the text is whole. */
-static bool add_string(struct ut_bytes *texts, struct ut_text text, size_t limit)
-{
-    size_t start = texts->size;
-    ut_bytes_room(texts, 1);
-    ut_utf8_repair(texts, text);
-    bool is_whole = texts->size - start <= limit;
-    terminate(texts, start, limit);
-    return is_whole;
-}
-
-static void add_part(struct ut_bytes *texts, size_t message, struct ut_text part)
-{
-    if (texts->size > message)
-        ut_bytes_append(texts, ", ", 2);
-    ut_utf8_repair(texts, part);
-}
-
-static void word_mark(struct ut_bytes *texts, const struct ut_event *event)
-{
-    const struct ut_track *track = event->track;
-    bool is_thread = track->kind == UT_TRACK_THREAD;
-    bool has_group = is_thread && event->type != UT_EVENT_HANG && event->group;
-    ut_bytes_clear(texts);
-    add_string(texts, has_group ? ut_text_of(event->group) : UT_TEXT("utrace"), MAX_GROUP);
-    bool is_whole = add_string(texts, event->name.text, MAX_MARK_NAME);
-
-    size_t message = texts->size;
-    if (!is_whole)
-        add_part(texts, message, event->name.text);
-    if (!is_thread)
-        add_part(texts, message, track->name);
-    for (uint32_t i = 0; i < event->arg_count; i++) {
-        add_part(texts, message, event->args[i].name);
-        ut_bytes_append(texts, "=", 1);
-        ut_utf8_repair(texts, event->args[i].value);
-    }
-    terminate(texts, message, MAX_MESSAGE);
 }
 
 static void drop(struct sysprof_sink *sysprof, uint64_t count, uint64_t time_ns)
 {
     sysprof->dropped += count;
     sysprof->dropped_ns = time_ns;
+}
+
+static void drop_for_room(struct sysprof_sink *sysprof, uint64_t count, uint64_t time_ns)
+{
+    UT_LOG_ONCE("sysprof cannot take events this fast; some are being dropped");
+    drop(sysprof, count, time_ns);
 }
 
 static bool try_push(struct sysprof_sink *sysprof, struct ut_sysprof_item item, uint64_t time_ns,
@@ -122,10 +75,8 @@ static bool try_push(struct sysprof_sink *sysprof, struct ut_sysprof_item item, 
 static void push(struct sysprof_sink *sysprof, struct ut_sysprof_item item, uint64_t time_ns,
                  const struct ut_bytes *texts)
 {
-    if (try_push(sysprof, item, time_ns, texts))
-        return;
-    UT_LOG_ONCE("sysprof cannot take events this fast; some are being dropped");
-    drop(sysprof, 1, time_ns);
+    if (!try_push(sysprof, item, time_ns, texts))
+        drop_for_room(sysprof, 1, time_ns);
 }
 
 static struct ut_sysprof_item mark_of(uint64_t duration_ns)
@@ -135,7 +86,7 @@ static struct ut_sysprof_item mark_of(uint64_t duration_ns)
 
 static void write_mark(struct sysprof_sink *sysprof, const struct ut_event *event)
 {
-    word_mark(&sysprof->texts, event);
+    ut_sysprof_word_mark(&sysprof->texts, event);
     push(sysprof, mark_of(event->type == UT_EVENT_RANGE ? event->duration_ns : 0), event->time_ns,
          &sysprof->texts);
 }
@@ -150,10 +101,7 @@ static void write_frame(struct sysprof_sink *sysprof, const struct ut_event *eve
 
 static void write_counter(struct sysprof_sink *sysprof, const struct ut_event *event)
 {
-    ut_bytes_clear(&sysprof->texts);
-    add_string(&sysprof->texts, UT_TEXT("utrace"), MAX_GROUP);
-    add_string(&sysprof->texts, event->track->name, MAX_COUNTER_NAME);
-    add_string(&sysprof->texts, event->track->name, UINT8_MAX);
+    ut_sysprof_word_counter(&sysprof->texts, event->track->name);
     struct ut_sysprof_item item = {.kind = UT_SYSPROF_COUNTER, .value = event->value};
     push(sysprof, item, event->time_ns, &sysprof->texts);
 }
@@ -191,7 +139,7 @@ static bool begin_scope(struct sysprof_sink *sysprof, struct track *track,
     }
     struct open_scope *scope = &track->scopes[track->count++];
     scope->time_ns = event->time_ns;
-    word_mark(&scope->texts, event);
+    ut_sysprof_word_mark(&scope->texts, event);
     return true;
 }
 
@@ -273,6 +221,12 @@ static void sysprof_write(struct ut_sink *sink, const struct ut_event *event)
 static int sysprof_flush(struct ut_sink *sink)
 {
     struct sysprof_sink *sysprof = sysprof_of(sink);
+    pthread_mutex_lock(&direct.lock);
+    if (direct.dropped)
+        drop_for_room(sysprof, direct.dropped, ut_boot_ns());
+    direct.dropped = 0;
+    pthread_mutex_unlock(&direct.lock);
+
     if (sysprof->dropped) {
         ut_bytes_clear(&sysprof->texts);
         ut_bytes_printf(&sysprof->texts, "utrace%c%" PRIu64 " events dropped%c%c", 0,
@@ -297,6 +251,12 @@ static int sysprof_close(struct ut_sink *sink, uint64_t end_ns)
             end_innermost(sysprof, &sysprof->tracks[i], end_ns);
         release_track(&sysprof->tracks[i]);
     }
+    pthread_mutex_lock(&direct.lock);
+    direct.pid = 0;
+    direct.feeder = NULL;
+    ut_bytes_fini(&direct.texts);
+    pthread_mutex_unlock(&direct.lock);
+
     sysprof_flush(sink);
     int error = ut_sysprof_feeder_destroy(sysprof->feeder);
     if (error)
@@ -331,14 +291,36 @@ struct ut_sink *ut_sysprof_sink_create(void)
     }
     sysprof->sink = (struct ut_sink){sysprof_write, sysprof_flush, sysprof_close};
     sysprof->monotonic_to_boot_ns = ut_clock_offset_to_boot(CLOCK_MONOTONIC);
+
+    pthread_mutex_init(&direct.lock, NULL);
+    direct.feeder = sysprof->feeder;
+    direct.texts = (struct ut_bytes){0};
+    direct.dropped = 0;
+    direct.pid = getpid();
     return &sysprof->sink;
 }
 
-#else
-
-struct ut_sink *ut_sysprof_sink_create(void)
+bool ut_sysprof_is_watching(void)
 {
-    return NULL;
+    int pid = direct.pid;
+    return pid && pid == getpid();
 }
 
-#endif
+void ut_sysprof_mark(uint64_t start_ns, uint64_t duration_ns, const char *group,
+                     struct ut_text name)
+{
+    static const struct ut_track thread = {.kind = UT_TRACK_THREAD};
+    if (!ut_sysprof_is_watching())
+        return;
+    struct ut_sysprof_item item = mark_of(duration_ns);
+    item.time_ns = (int64_t)start_ns;
+    pthread_mutex_lock(&direct.lock);
+    if (direct.feeder) {
+        ut_sysprof_word_mark(
+            &direct.texts, &(struct ut_event){.track = &thread, .name.text = name, .group = group});
+        direct.dropped +=
+            direct.texts.failed ||
+            !ut_sysprof_feeder_push(direct.feeder, &item, ut_bytes_text(&direct.texts));
+    }
+    pthread_mutex_unlock(&direct.lock);
+}
