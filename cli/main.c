@@ -16,7 +16,7 @@ struct command {
 static int help_main(int argc, char **argv);
 
 static const struct command commands[] = {
-    /* record */
+    {"record", ut_record_main, "Run a program and trace it"},
 
     /* report, diff */
 

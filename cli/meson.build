@@ -1,7 +1,6 @@
 cli_sources = files('main.c', 'options.c')
 
-# Recording
-
+subdir('record')
 subdir('read')
 cli_sources += files('convert/convert.c', 'convert/replacement.c')
 
@@ -17,6 +16,7 @@ cli_dependencies = [
 
 utrace = executable('utrace', cli_sources,
   include_directories: cli_includes,
+  c_args: cli_arguments,
   dependencies: cli_dependencies,
   install: true,
 )
