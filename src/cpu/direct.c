@@ -6,7 +6,7 @@
 #include "capture/session.h"
 #include "cpu/scope.h"
 #include "sinks/gpuvis.h"
-#include "sinks/sysprof_mark.h"
+#include "sinks/sysprof.h"
 
 struct sysprof_scope {
     uint64_t start_ns;
@@ -18,6 +18,7 @@ struct sysprof_scope {
 void *u_trace_sysprof_begin_in(const char *group, const char *name)
 {
     UT_KEEP_ERRNO;
+    ut_session_start();
     if (!ut_sysprof_is_watching())
         return NULL;
     struct ut_text text = ut_name_text(name);

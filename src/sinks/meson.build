@@ -3,4 +3,4 @@ if sysprof.found()
 else
   library_sources += files('sysprof_absent.c')
 endif
-library_sources += files('gpuvis.c', 'sysprof_mark.c')
+library_sources += files('gpuvis.c')
