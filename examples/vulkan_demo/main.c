@@ -1,0 +1,137 @@
+/* A small renderer to trace. Its GPU work has only ordinary debug labels, which the layer turns
+ * into ranges; its CPU side is marked with <utrace/cpu.h>. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utrace/cpu.h>
+
+#include "display.h"
+#include "renderer.h"
+
+enum {
+    SLOW_REPEATS = 4,
+    EXIT_USAGE = 2,
+};
+
+static const char usage[] =
+    "Usage: vulkan-demo [--frames N] [--slow PASS]\n"
+    "Renders without a window, and prints a checksum of the pixels of all frames.\n"
+    "\n"
+    "  --frames N   how many frames to render; 60 by default\n"
+    "  --slow PASS  do the work of one pass four times, with the same result:\n"
+    "               particles, shadows, scene or post-processing\n";
+
+struct options {
+    long frame_count;
+    enum pass slow_pass; /* PASS_COUNT for none */
+};
+
+static bool parse_frame_count(const char *text, long *count)
+{
+    char *end;
+    *count = strtol(text, &end, 10);
+    return *end == '\0' && *count > 0;
+}
+
+static bool parse_pass(const char *text, enum pass *pass)
+{
+    for (*pass = 0; *pass < PASS_COUNT; ++*pass) {
+        if (strcmp(text, pass_names[*pass]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"frames", required_argument, NULL, 'f'},
+        {"slow", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct options options = {.frame_count = 60, .slow_pass = PASS_COUNT};
+    bool valid = true;
+    for (int option; valid && (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(usage, stdout);
+            exit(EXIT_SUCCESS);
+        }
+        valid = (option == 'f' && parse_frame_count(optarg, &options.frame_count)) ||
+                (option == 's' && parse_pass(optarg, &options.slow_pass));
+    }
+    if (!valid || optind < argc) {
+        fputs(usage, stderr);
+        exit(EXIT_USAGE);
+    }
+    return options;
+}
+
+/* The swarm grows for a second, then starts again. */
+static struct frame plan_frame(long number, enum pass slow_pass)
+{
+    struct frame frame = {
+        .time = (float)number / 60,
+        .particle_count = MAX_PARTICLES / 2 + MAX_PARTICLES / 2 * (number % 60) / 60,
+    };
+    for (enum pass pass = 0; pass < PASS_COUNT; pass++)
+        frame.repeats[pass] = pass == slow_pass ? SLOW_REPEATS : 1;
+    U_TRACE_COUNTER("particles", frame.particle_count);
+    return frame;
+}
+
+static void record_commands(const struct renderer *renderer, struct display *display,
+                            VkCommandBuffer commands, const struct frame *frame)
+{
+    U_TRACE_FUNC();
+    vkx_begin_commands(commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    renderer_record(renderer, commands, frame);
+    display_record(display, commands, &renderer->output.image);
+    VKX_CHECK(vkEndCommandBuffer(commands));
+}
+
+static void submit_and_wait(const struct vkx *vk, VkCommandBuffer commands)
+{
+    U_TRACE_FUNC();
+    vkx_submit_and_wait(vk, commands);
+}
+
+static uint64_t checksum_pixels(uint64_t checksum, const uint32_t *pixels)
+{
+    U_TRACE_FUNC();
+    for (size_t i = 0; i < FRAME_BYTES / sizeof(*pixels); i++)
+        checksum = (checksum ^ pixels[i]) * UINT64_C(0x100000001b3);
+    return checksum;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = parse_options(argc, argv);
+    struct vkx vk;
+    struct display display;
+    struct renderer renderer;
+    display_init(&display, &vk, (VkExtent2D){FRAME_WIDTH, FRAME_HEIGHT});
+    renderer_init(&renderer, &vk);
+    VkCommandBuffer commands = vkx_allocate_commands(&vk, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+
+    uint64_t checksum = 0;
+    for (long number = 0; number < options.frame_count; number++) {
+        struct frame frame = plan_frame(number, options.slow_pass);
+        record_commands(&renderer, &display, commands, &frame);
+        submit_and_wait(&vk, commands);
+        checksum = checksum_pixels(checksum, renderer.pixels.data);
+        display_present(&display);
+        U_TRACE_FRAME();
+    }
+
+    VkPhysicalDeviceProperties device;
+    vkGetPhysicalDeviceProperties(vk.physical_device, &device);
+    printf("%ld frames on %s, checksum %016" PRIx64 "\n", options.frame_count, device.deviceName,
+           checksum);
+    display_finish(&display);
+    renderer_finish(&renderer);
+    vkx_destroy(&vk);
+    return EXIT_SUCCESS;
+}
