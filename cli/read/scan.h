@@ -1,8 +1,10 @@
 /* Takes pieces off the ends of a text. What returns false leaves the text as it was. */
 #pragma once
 
+#include <endian.h>
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "base/text.h"
 
 static inline bool ut_is_digit(char c)
@@ -49,7 +51,10 @@ static inline bool ut_take_prefix(struct ut_text *text, struct ut_text prefix)
 
 static inline bool ut_take_char(struct ut_text *text, char c)
 {
-    return ut_take_prefix(text, (struct ut_text){&c, 1});
+    if (!text->size || *text->data != c)
+        return false;
+    ut_take(text, 1);
+    return true;
 }
 
 static inline void ut_skip_blanks(struct ut_text *text)
@@ -83,20 +88,58 @@ static inline struct ut_text ut_take_identifier(struct ut_text *text)
     return ut_take(text, size);
 }
 
+/* Converts eight characters at once. False where they are not all digits. */
+static inline bool ut_parse_eight_digits(const char *digits, uint64_t *number)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, digits, sizeof(word));
+    word = le64toh(word) ^ '0' * ones;
+    if ((word | (word + 6 * ones)) & 0xf0 * ones)
+        return false;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *number = (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
+/* Takes the digits that follow those in `value`. False where 64 bits do not hold the number. */
+static inline bool ut_take_more_digits(struct ut_text *text, uint64_t *value)
+{
+    const uint64_t tenth = UINT64_MAX / 10;
+    for (; text->size && ut_is_digit(*text->data); ut_take(text, 1)) {
+        if (UT_UNLIKELY(*value >= tenth) && (*value > tenth || *text->data > '5'))
+            return false;
+        *value = *value * 10 + (uint64_t)(*text->data - '0');
+    }
+    return true;
+}
+
 /* False for no digits, and for a number that 64 bits do not hold. */
 static inline bool ut_take_number(struct ut_text *text, uint64_t *number)
 {
-    const size_t safe_digits = 19;
-    uint64_t value = 0;
-    size_t size = 0, safe_size = text->size < safe_digits ? text->size : safe_digits;
-    for (; size < safe_size && ut_is_digit(text->data[size]); size++)
-        value = value * 10 + (uint64_t)(text->data[size] - '0');
-    for (; size >= safe_digits && size < text->size && ut_is_digit(text->data[size]); size++) {
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, text->data[size] - '0', &value))
-            return false;
+    struct ut_text rest = *text;
+    *number = 0;
+    if (!ut_take_more_digits(&rest, number) || rest.size == text->size)
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* The same, faster for the long numbers that timestamps are. */
+static inline bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
+{
+    struct ut_text rest = *text;
+    uint64_t low;
+    if (rest.size < 8 || !ut_parse_eight_digits(rest.data, number))
+        return ut_take_number(text, number);
+    ut_take(&rest, 8);
+    if (rest.size >= 8 && ut_parse_eight_digits(rest.data, &low)) {
+        *number = *number * 100000000 + low;
+        ut_take(&rest, 8);
     }
-    ut_take(text, size);
-    *number = value;
-    return size > 0;
+    if (!ut_take_more_digits(&rest, number))
+        return false;
+    *text = rest;
+    return true;
 }

@@ -56,19 +56,27 @@ static bool is_header(struct ut_text line, char separator)
     return true;
 }
 
-/* The row as Mesa writes it, which is nearly every row. */
-static inline bool parse_plain_row(struct ut_text line, char separator, struct row *row)
+/* The row as Mesa writes it, of a tracepoint seen before, which is nearly every row. */
+static inline const struct ut_mesa_tracepoint *parse_plain_row(struct csv_reader *reader,
+                                                               struct row *row)
 {
-    uint64_t frame;
+    struct ut_text line = reader->lines.text;
+    char separator = reader->separator;
+    uint64_t frame, batch, time_ns;
     if (!ut_take_number(&line, &frame) || !ut_take_char(&line, separator) ||
-        !ut_take_number(&line, &row->place.batch) || !ut_take_char(&line, separator) ||
-        !ut_take_number(&line, &row->time_ns) || !ut_take_char(&line, separator))
-        return false;
+        !ut_take_number(&line, &batch) || !ut_take_char(&line, separator) ||
+        !ut_take_timestamp(&line, &time_ns) || !ut_take_char(&line, separator))
+        return NULL;
+    const char *name_end = memchr(line.data, separator, line.size);
+    if (!name_end)
+        return NULL;
     row->place.frame = (uint32_t)frame;
-    row->name = ut_take_identifier(&line);
-    bool is_row = row->name.size && ut_take_char(&line, separator);
+    row->place.batch = batch;
+    row->time_ns = time_ns;
+    struct ut_text name = ut_take(&line, (size_t)(name_end - line.data));
+    ut_take(&line, 1);
     row->args = line;
-    return is_row;
+    return ut_mesa_known_tracepoint(&reader->stream.tracepoints, name);
 }
 
 /* Accepts a fraction of zeros, as in 1000.0. */
@@ -225,12 +233,10 @@ static bool keeps_unfinished_row(struct csv_reader *reader, bool has_args, bool 
     return is_whole || (has_args && !lost_context);
 }
 
-static inline void add_row(struct csv_reader *reader, struct row *row)
+static inline void add_row(struct csv_reader *reader, const struct ut_mesa_tracepoint *tracepoint,
+                           struct row *row)
 {
     char separator = reader->separator;
-    const struct ut_mesa_tracepoint *tracepoint = ut_mesa_look_up(&reader->stream, row->name);
-    if (!tracepoint)
-        return;
     if (row->args.size && UT_UNLIKELY(memchr(row->args.data, '"', row->args.size)) &&
         reader->lines.end == UT_LINE_WHOLE && ends_inside_quotes(row->args, separator) &&
         !join_lines(reader, &row->args))
@@ -238,7 +244,7 @@ static inline void add_row(struct csv_reader *reader, struct row *row)
 
     row->args = trim_args(row->args, separator);
     row->place.context = 0;
-    bool has_context = take_context(row, separator);
+    bool has_context = row->args.size && take_context(row, separator);
     if (UT_UNLIKELY(reader->lines.end != UT_LINE_WHOLE) &&
         !keeps_unfinished_row(reader, row->args.size > 0, has_context))
         return;
@@ -262,15 +268,16 @@ static void skip_line(struct csv_reader *reader, enum verdict verdict)
     }
 }
 
-static bool parse_odd_line(struct csv_reader *reader, struct row *row)
+static const struct ut_mesa_tracepoint *parse_odd_line(struct csv_reader *reader, struct row *row)
 {
     struct ut_lines *lines = &reader->lines;
     enum verdict verdict = parse_any_row(lines->text, reader->separator, row);
     if (verdict == OTHER_LINE && ut_lines_skip_overwritten(lines))
         verdict = parse_any_row(lines->text, reader->separator, row);
-    if (verdict != ROW)
-        skip_line(reader, verdict);
-    return verdict == ROW;
+    if (verdict == ROW)
+        return ut_mesa_look_up(&reader->stream, row->name);
+    skip_line(reader, verdict);
+    return NULL;
 }
 
 static void read_rows(struct csv_reader *reader)
@@ -283,8 +290,11 @@ static void read_rows(struct csv_reader *reader)
         is_header(lines->text, reader->separator) && !ut_text_equal(lines->text, MESA_HEADER);
     do {
         struct row row;
-        if (parse_plain_row(lines->text, reader->separator, &row) || parse_odd_line(reader, &row))
-            add_row(reader, &row);
+        const struct ut_mesa_tracepoint *tracepoint = parse_plain_row(reader, &row);
+        if (UT_UNLIKELY(!tracepoint))
+            tracepoint = parse_odd_line(reader, &row);
+        if (tracepoint)
+            add_row(reader, tracepoint, &row);
     } while (ut_lines_next(lines));
 }
 

@@ -197,6 +197,17 @@ static void attach_args(struct ut_mesa_stream *stream, const struct ut_mesa_trac
     ut_arg_list_clear(&stream->args);
 }
 
+static void set_point(struct ut_point *point, const struct ut_mesa_tracepoints *tracepoints,
+                      const struct ut_mesa_tracepoint *tracepoint)
+{
+    bool surely_starts =
+        tracepoint->kind == UT_POINT_START_OR_INSTANT && tracepoints->has_end[tracepoint->key];
+    point->kind = surely_starts ? UT_POINT_START : tracepoint->kind;
+    point->key = tracepoint->key;
+    point->name = tracepoint->name;
+    point->arg_count = 0;
+}
+
 void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint *tracepoint,
                  const struct ut_mesa_place *place, uint64_t time_ns)
 {
@@ -207,29 +218,24 @@ void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint 
         move_to(stream->job->sink, context, place);
     context->frame_is_open = true;
 
-    struct ut_point point = {
-        .kind = tracepoint->kind,
-        .key = tracepoint->key,
-        .name = tracepoint->kind == UT_POINT_END ? (struct ut_name){.id = 0} : tracepoint->name,
-        .time_ns = time_ns ? time_ns : context->last_ns,
-        .frame = place->frame,
-    };
-    if (point.kind == UT_POINT_START_OR_INSTANT && stream->tracepoints.has_end[point.key])
-        point.kind = UT_POINT_START;
+    struct ut_point *point = &stream->point;
+    set_point(point, &stream->tracepoints, tracepoint);
+    point->time_ns = time_ns ? time_ns : context->last_ns;
+    point->frame = place->frame;
     if (stream->args.count || stream->args.texts.failed)
-        attach_args(stream, tracepoint, &point);
+        attach_args(stream, tracepoint, point);
 
     if (UT_UNLIKELY(!time_ns && !context->batch_has_time)) {
-        hold_untimed(stream, context, point);
+        hold_untimed(stream, context, *point);
         return;
     }
-    context->last_ns = point.time_ns;
-    context->frame_end_ns = UT_MAX(context->frame_end_ns, point.time_ns);
+    context->last_ns = point->time_ns;
+    context->frame_end_ns = UT_MAX(context->frame_end_ns, point->time_ns);
     if (!context->batch_has_time) {
         context->batch_has_time = true;
         release_untimed(context);
     }
-    ut_pairing_add(context->pairing, &point);
+    ut_pairing_add(context->pairing, point);
 }
 
 void ut_mesa_stream_fini(struct ut_mesa_stream *stream)

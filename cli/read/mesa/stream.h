@@ -17,6 +17,7 @@ struct ut_mesa_stream {
     struct ut_arg_list args; /* of the next tracepoint; its reader fills them in */
 
     struct ut_mesa_tracepoints tracepoints;
+    struct ut_point point; /* kept, since clearing one for every row is slow */
     struct ut_map contexts;
     struct ut_mesa_context *last_context;
 };

@@ -28,7 +28,7 @@ static bool parse_row(struct ut_text line, struct row *row)
     uint64_t delta;
     ut_skip_blanks(&line);
     const char *start = line.data;
-    if (!ut_take_number(&line, &row->time_ns) || line.data - start < TIME_DIGITS)
+    if (!ut_take_timestamp(&line, &row->time_ns) || line.data - start < TIME_DIGITS)
         return false;
     ut_skip_blanks(&line);
     if (!(ut_take_char(&line, '+') || ut_take_char(&line, '-')) || !ut_take_number(&line, &delta) ||

@@ -46,20 +46,22 @@ static uint32_t key_of(struct ut_intern *keys, struct parts parts)
 static uint32_t define(struct ut_mesa_tracepoints *tracepoints, struct ut_text name)
 {
     struct parts parts = split(name);
-    uint32_t id = ut_intern_add(&tracepoints->full_names, name);
+    uint32_t id = (uint32_t)tracepoints->full_names.count + 1;
     uint32_t key = key_of(&tracepoints->keys, parts);
     uint32_t name_id = ut_intern_add(&tracepoints->event_names, parts.range);
-    if (!id || !key || !name_id ||
-        !UT_ARRAY_RESERVE(tracepoints->by_id, tracepoints->capacity, id + 1) ||
-        !UT_ARRAY_RESERVE(tracepoints->has_end, tracepoints->key_capacity, key + 1))
+    if (!key || !name_id || !UT_ARRAY_RESERVE(tracepoints->by_id, tracepoints->capacity, id + 1) ||
+        !UT_ARRAY_RESERVE(tracepoints->has_end, tracepoints->key_capacity, key + 1) ||
+        !ut_intern_add(&tracepoints->full_names, name))
         return 0;
 
     const struct ut_text annotation = UT_TEXT("annotation");
+    struct ut_name range = {ut_intern_text(&tracepoints->event_names, name_id), name_id};
     tracepoints->has_end[key] |= parts.kind == UT_POINT_END;
     tracepoints->by_id[id] = (struct ut_mesa_tracepoint){
         .kind = parts.kind,
         .key = key,
-        .name = {ut_intern_text(&tracepoints->event_names, name_id), name_id},
+        .full_name = ut_intern_text(&tracepoints->full_names, id),
+        .name = parts.kind == UT_POINT_END ? (struct ut_name){.id = 0} : range,
         .is_annotation = memmem(name.data, name.size, annotation.data, annotation.size) != NULL,
     };
     return id;
@@ -68,16 +70,16 @@ static uint32_t define(struct ut_mesa_tracepoints *tracepoints, struct ut_text n
 const struct ut_mesa_tracepoint *ut_mesa_tracepoint(struct ut_mesa_tracepoints *tracepoints,
                                                     struct ut_input *input, struct ut_text name)
 {
-    uint32_t id = ut_intern_find(&tracepoints->full_names, name);
-    if (UT_LIKELY(id))
-        return &tracepoints->by_id[id];
+    const struct ut_mesa_tracepoint *known = ut_mesa_known_tracepoint(tracepoints, name);
+    if (UT_LIKELY(known))
+        return known;
 
     if (tracepoints->full_names.memory > UT_LIMIT_TRACEPOINTS) {
         ut_input_fail(input, "near byte %" PRIu64 ", tracepoints' names pass the limit of 4 MiB",
                       ut_input_offset(input));
         return NULL;
     }
-    id = define(tracepoints, name);
+    uint32_t id = define(tracepoints, name);
     if (!id) {
         ut_input_out_of_memory(input);
         return NULL;

@@ -3,14 +3,13 @@
 #include "read/perfetto/interned.h"
 #include "read/perfetto/tracks.h"
 
-/* A text's data is NULL where the field is absent. */
+/* Small, since it is cleared for every packet. A text's data is NULL where its field is absent. */
 struct fields {
     uint64_t timestamp;
     uint32_t sequence_id, flags, clock_id;
     int32_t pid;
-    bool has_timestamp, follows_loss;
-    struct ut_text track_event, render_stage, interned_data;
-    bool has_rare_fields;
+    bool has_timestamp, follows_loss, has_interned_data, has_rare_fields;
+    struct ut_text track_event, render_stage;
 };
 
 static struct ut_read_sequence *sequence_of(struct ut_trace_reader *reader, uint32_t id)
@@ -84,6 +83,17 @@ static void update_state(struct ut_trace_reader *reader, struct ut_read_sequence
         ut_read_track_descriptor(reader, descriptor);
 }
 
+/* A packet may hold it in several parts. */
+static void read_interned_data(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
+                               struct ut_text packet)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(packet);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        if (field.number == UT_PACKET_INTERNED_DATA)
+            ut_read_interned_data(reader, sequence, field.bytes);
+    }
+}
+
 static inline bool decode(struct ut_trace_reader *reader, struct ut_text bytes,
                           struct fields *fields, struct ut_text *packed)
 {
@@ -113,7 +123,7 @@ static inline bool decode(struct ut_trace_reader *reader, struct ut_text bytes,
             fields->render_stage = field.bytes;
             break;
         case UT_PACKET_INTERNED_DATA:
-            fields->interned_data = field.bytes;
+            fields->has_interned_data = true;
             break;
         case UT_PACKET_COMPRESSED:
             *packed = field.bytes;
@@ -164,8 +174,8 @@ void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes, struct
         reader->lost_events += starts_an_event(&fields);
         return;
     }
-    if (fields.interned_data.data)
-        ut_read_interned_data(reader, sequence, fields.interned_data);
+    if (fields.has_interned_data)
+        read_interned_data(reader, sequence, bytes);
 
     struct ut_read_packet packet = {sequence, time_of(reader, sequence, &fields), fields.pid};
     if (fields.track_event.data) {

@@ -57,42 +57,37 @@ static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
     return own ? own : ut_map_get(table, key_of(ANY_WRITER, list, reference.number));
 }
 
-static void read_number(struct ut_text text, uint32_t *number)
+/* Reads one of utrace's own numbers, whose bytes up to the digits are always the same. */
+static inline __attribute__((always_inline)) bool
+read_own_extra(struct ut_text message, struct ut_text key, uint32_t *number)
 {
     uint64_t value;
-    if (text.size && ut_take_number(&text, &value) && value < UINT32_MAX)
-        *number = (uint32_t)value;
+    if (!ut_take_char(&message, UT_EXTRA_NAME << 3 | UT_PB_BYTES) ||
+        !ut_take_char(&message, (char)key.size) || !ut_take_prefix(&message, key) ||
+        !ut_take_char(&message, UT_EXTRA_VALUE << 3 | UT_PB_BYTES) ||
+        !ut_take_char(&message, (char)(message.size - 1)) || !ut_take_number(&message, &value))
+        return false;
+    *number = (uint32_t)value;
+    return true;
 }
 
-/* Returns whether later extra data is of any use. */
-static inline bool read_extra(struct ut_trace_reader *reader, bool is_ours, struct ut_text message)
+static inline void read_extra(struct ut_trace_reader *reader, bool is_ours, struct ut_text message)
 {
-    struct ut_text name = {0}, value = {0};
-    struct ut_pb_reader pb = ut_pb_reader_of(message);
-    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
-        if (field.number == UT_EXTRA_NAME)
-            name = field.bytes;
-        else if (field.number == UT_EXTRA_VALUE)
-            value = field.bytes;
+    struct ut_event *event = &reader->event;
+    if (is_ours && event->frame == UT_NO_FRAME && reader->args.count == 0 &&
+        ((event->depth == UT_NO_DEPTH &&
+          read_own_extra(message, UT_TEXT(UT_KEY_STAGE_DEPTH), &event->depth)) ||
+         read_own_extra(message, UT_TEXT(UT_KEY_STAGE_FRAME), &event->frame)))
+        return;
+    if (reader->wants_args) {
+        ut_arg_list_add(&reader->args, ut_pb_find(message, UT_EXTRA_NAME).bytes,
+                        ut_pb_find(message, UT_EXTRA_VALUE).bytes);
     }
-    ut_reader_check(reader, &pb);
-
-    bool may_be_key = is_ours && reader->args.count == 0;
-    if (may_be_key && ut_text_equal(name, UT_TEXT(UT_KEY_STAGE_DEPTH))) {
-        read_number(value, &reader->event.depth);
-        return true;
-    }
-    if (may_be_key && ut_text_equal(name, UT_TEXT(UT_KEY_STAGE_FRAME)))
-        read_number(value, &reader->event.frame);
-    else if (reader->wants_args)
-        ut_arg_list_add(&reader->args, name, value);
-    return reader->wants_args;
 }
 
 static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct ut_text message,
                           struct fields *fields)
 {
-    bool needs_extra = is_ours || reader->wants_args;
     struct ut_pb_reader pb = ut_pb_reader_of(message);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
         switch (field.number) {
@@ -124,7 +119,7 @@ static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct u
             fields->specifications = field.bytes;
             break;
         case UT_STAGE_EXTRA:
-            needs_extra = needs_extra && read_extra(reader, is_ours, field.bytes);
+            read_extra(reader, is_ours, field.bytes);
             break;
         default:
             break;
