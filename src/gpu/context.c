@@ -22,6 +22,13 @@ static int out_of_memory(void)
     return -ENOMEM;
 }
 
+static void choose(struct ut_queue *queue, uint32_t types, char *path)
+{
+    ut_registry_choose(queue, types, path);
+    if (types & U_TRACE_TYPE_PERFETTO_ENV)
+        ut_capture_connect(*queue->suffix ? queue->suffix : NULL);
+}
+
 /* An output that fails is left off, and the others go on. */
 static void apply_settings(struct ut_queue *queue, const struct ut_settings *settings)
 {
@@ -41,7 +48,7 @@ static void apply_settings(struct ut_queue *queue, const struct ut_settings *set
         queue->worker.timeline.outputs = outputs;
         pthread_mutex_unlock(&queue->worker.lock);
     }
-    ut_registry_choose(queue, types, path);
+    choose(queue, types, path);
 }
 
 static int init(struct u_trace_context *utctx, struct u_trace_context_params params, bool as_mesa)
@@ -57,9 +64,7 @@ static int init(struct u_trace_context *utctx, struct u_trace_context_params par
     if (!params.timestamp_size_bytes)
         params.timestamp_size_bytes = sizeof(uint64_t);
 
-    ut_registry_start(settings);
-    if (params.data_source_suffix && (settings->words & UT_WORD_PERFETTO))
-        ut_capture_connect(params.data_source_suffix);
+    u_trace_state_init();
     struct ut_queue *queue = ut_queue_create(utctx, &params);
     if (!queue)
         return out_of_memory();
@@ -177,9 +182,7 @@ int u_trace_context_set_outputs(struct u_trace_context *utctx, uint32_t types, c
         free(copy);
         return error;
     }
-    if (types & U_TRACE_TYPE_PERFETTO_ENV)
-        ut_capture_connect(NULL);
-    ut_registry_choose(queue, types, copy);
+    choose(queue, types, copy);
     return 0;
 }
 

@@ -175,12 +175,11 @@ static void start_once(void)
     (void)atexit(drain_at_exit);
 }
 
-void ut_registry_start(const struct ut_settings *settings)
+void u_trace_state_init(void)
 {
+    UT_KEEP_ERRNO;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_once);
-    if (settings->words & UT_WORD_PERFETTO)
-        ut_capture_connect(NULL);
 }
 
 uint32_t ut_registry_types(const struct ut_settings *settings)
@@ -200,12 +199,6 @@ uint32_t ut_registry_types(const struct ut_settings *settings)
     for (size_t i = 0; i < UT_COUNT(meanings); i++)
         types |= settings->words & meanings[i].word ? meanings[i].types : 0;
     return types;
-}
-
-void u_trace_state_init(void)
-{
-    UT_KEEP_ERRNO;
-    ut_registry_start(ut_settings());
 }
 
 bool u_trace_is_enabled(enum u_trace_type type)

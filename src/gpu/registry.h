@@ -7,9 +7,6 @@
 /* The set of u_trace_type that these settings ask for. */
 uint32_t ut_registry_types(const struct ut_settings *settings);
 
-/* Starts what the environment asks for. */
-void ut_registry_start(const struct ut_settings *settings);
-
 /* Gives the queue its serial, number and hang timeout. Until it is removed, its context's enabled
  * types follow the recordings. */
 void ut_registry_add(struct ut_queue *queue);
