@@ -10,3 +10,6 @@ benchmark('report', python, args: [
   executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
     build_by_default: false),
 ])
+
+benchmark('cpu_scopes', executable('bench-cpu_scopes', 'cpu_scopes.c',
+  dependencies: [bench_dep, utrace_dep, threads], build_by_default: false), args: [utrace])

@@ -26,6 +26,7 @@ enum {
 #define FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
 
 struct recording {
+    struct ut_output *output; /* the sink's */
     struct ut_sink *sink;
     struct ut_flight *flight; /* NULL without --last */
     char path[PATH_MAX];
@@ -39,6 +40,7 @@ static bool open_sink(struct recording *recording, const struct ut_record_argume
         ut_output_open_with(arguments->output, 0, UT_OUTPUT_KEEP_UNTIL_WRITTEN);
     if (!output)
         return false;
+    recording->output = output;
     snprintf(recording->path, sizeof(recording->path), "%s", ut_output_path(output));
     if (arguments->last_ns) {
         recording->flight = ut_flight_create(output, arguments->last_ns, arguments->slow_frame_ns);
@@ -81,12 +83,21 @@ static void follow_program(struct recording *recording)
         if (ut_program_is_given_up(&recording->program) ||
             (!recording->program.has_children && !recording->collector.client_count))
             return;
-        if (ut_boot_ns() >= flush_due_ns) {
+        if (recording->collector.has_events && ut_boot_ns() >= flush_due_ns) {
             recording->sink->flush(recording->sink);
             flush_due_ns = ut_boot_ns() + FLUSH_PERIOD_NS;
         }
         nap(recording, drained);
     }
+}
+
+/* Returns whether all of it was written. A run with no events leaves an earlier trace alone. */
+static bool close_sink(struct recording *recording)
+{
+    bool has_events = recording->collector.has_events;
+    if (!has_events)
+        ut_output_cancel(recording->output);
+    return recording->sink->close(recording->sink, UT_LEAVE_OPEN) == 0 || !has_events;
 }
 
 static bool is_file(const char *path)
@@ -129,13 +140,13 @@ int ut_record_main(int argc, char **argv)
     if (!open_sink(&recording, &arguments))
         return UT_EXIT_FAILURE;
     if (!start(&recording, &arguments)) {
-        recording.sink->close(recording.sink, UT_LEAVE_OPEN);
+        close_sink(&recording);
         return UT_EXIT_FAILURE;
     }
 
     follow_program(&recording);
     ut_collector_fini(&recording.collector);
-    bool whole = recording.sink->close(recording.sink, UT_LEAVE_OPEN) == 0;
+    bool whole = close_sink(&recording);
     status = ut_program_finish(&recording.program);
     say_what_was_recorded(&recording, whole);
     return status == UT_EXIT_OK && !whole ? UT_EXIT_FAILURE : status;

@@ -230,6 +230,11 @@ bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t 
     return true;
 }
 
+void ut_output_cancel(struct ut_output *output)
+{
+    output->error = -ECANCELED;
+}
+
 void ut_output_forget(struct ut_output *output)
 {
     ut_descriptor_close(&output->descriptor);

@@ -33,6 +33,9 @@ int ut_output_write(struct ut_output *output, const void *data, size_t size);
  * was opened by name. */
 bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t size);
 
+/* Has every later write fail quietly. */
+void ut_output_cancel(struct ut_output *output);
+
 /* In a forked child: lets go of the parent's file. Frees nothing, since a thread that the child
  * does not have may have been using it. */
 void ut_output_forget(struct ut_output *output);

@@ -1,0 +1,207 @@
+/* The CPU rows of the budgets, through the shared library, with every event checked to be in the file.
+ * Usage: bench-cpu_scopes UTRACE, in a scratch folder. */
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <utrace/capture.h>
+#include <utrace/cpu.h>
+
+#include "harness.h"
+
+#define TRACE "scopes.pftrace"
+
+enum { ROUND = 200000, FEW = 2, MANY = 20, SUSTAINED = 30000000, SUSTAINED_PER_SECOND = 10500000 };
+
+static const char *utrace;
+static _Atomic long made;
+
+static __attribute__((noinline)) void plain_scope(void)
+{
+    U_TRACE_SCOPE("work");
+    __asm__ volatile("");
+}
+
+static __attribute__((noinline)) void formatted_scope(unsigned size, const char *heap)
+{
+    U_TRACE_SCOPE("upload %u bytes to %s", size, heap);
+    __asm__ volatile("");
+}
+
+static void run_off(void *data, long iterations)
+{
+    for (long i = 0; i < iterations; i++) {
+        U_TRACE_SCOPE("upload %ld bytes to %s", i, (const char *)data);
+        __asm__ volatile("");
+    }
+}
+
+static void run_plain(void *data, long iterations)
+{
+    (void)data;
+    for (long i = 0; i < iterations; i++)
+        plain_scope();
+    made += iterations;
+}
+
+/* `data` points to how many different names there are. */
+static void run_formatted(void *data, long iterations)
+{
+    unsigned names = *(const unsigned *)data;
+    for (long i = 0; i < iterations; i++)
+        formatted_scope((unsigned)i & (names - 1), "vram");
+    made += iterations;
+}
+
+static void settle(void *data)
+{
+    (void)data;
+    u_trace_capture_flush();
+}
+
+static _Noreturn void fail(const char *problem)
+{
+    fprintf(stderr, "bench-cpu_scopes: %s\n", problem);
+    exit(1);
+}
+
+static void start_capture(void)
+{
+    made = 0;
+    if (u_trace_capture_start(TRACE) != 0)
+        fail("cannot start a capture");
+}
+
+/* Each benchmark has one kind of scope, so its report has one "count". */
+static long count_in_file(void)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    FILE *report = tmpfile();
+    if (!report)
+        fail("cannot make a file");
+    posix_spawn_file_actions_adddup2(&actions, fileno(report), STDOUT_FILENO);
+    pid_t child;
+    char *const argv[] = {"utrace", "report", "--json", TRACE, NULL};
+    if (posix_spawn(&child, utrace, &actions, NULL, argv, environ) != 0 || waitpid(child, NULL, 0) < 0)
+        fail("cannot run utrace report");
+    posix_spawn_file_actions_destroy(&actions);
+
+    static char json[1 << 16];
+    rewind(report);
+    json[fread(json, 1, sizeof(json) - 1, report)] = 0;
+    fclose(report);
+    const char *ranges = strstr(json, "\"ranges\"");
+    const char *count = ranges ? strstr(ranges, "\"count\":") : NULL;
+    return count ? strtol(count + strlen("\"count\":"), NULL, 10) : 0;
+}
+
+/* Returns the file's size. */
+static double check_capture(void)
+{
+    struct stat status;
+    if (u_trace_capture_stop() != 0 || stat(TRACE, &status) != 0 || count_in_file() != made)
+        fail("the file lacks scopes that were made");
+    unlink(TRACE);
+    return (double)status.st_size;
+}
+
+static double row_beside_floor(const char *name, struct bench_work work, long iterations, double budget)
+{
+    start_capture();
+    struct bench_result result = bench_compare(work, bench_floor, iterations);
+    double size = check_capture();
+    bench_row(name, result.ours, result.baseline, "ns", budget);
+    return size / (double)made;
+}
+
+struct crowd {
+    struct bench_work work;
+    int threads;
+    long iterations;
+    _Atomic long long cpu_ns;
+};
+
+static long long thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void *crowd_member(void *data)
+{
+    struct crowd *crowd = data;
+    long long before = thread_cpu_ns();
+    crowd->work.run(crowd->work.data, crowd->iterations);
+    crowd->cpu_ns += thread_cpu_ns() - before;
+    return NULL;
+}
+
+/* CPU time, since there may be more threads than cores. */
+static double time_crowd(struct bench_work work, int threads)
+{
+    struct crowd crowd = {.work = work, .threads = threads, .iterations = FEW * ROUND * 2 / threads};
+    pthread_t members[MANY];
+    for (int i = 0; i < threads; i++)
+        pthread_create(&members[i], NULL, crowd_member, &crowd);
+    for (int i = 0; i < threads; i++)
+        pthread_join(members[i], NULL);
+    settle(NULL);
+    return (double)crowd.cpu_ns / (double)(crowd.iterations * threads);
+}
+
+static void row_of_crowd(const char *name, int threads)
+{
+    double ours[11], floor[11];
+    start_capture();
+    for (size_t round = 0; round < 11; round++) {
+        ours[round] = time_crowd((struct bench_work){run_plain, NULL, NULL}, threads);
+        floor[round] = time_crowd(bench_floor, threads);
+    }
+    check_capture();
+    bench_row(name, bench_median(ours, 11), bench_median(floor, 11), "ns", 1.2);
+}
+
+/* Many times what the buffer holds, at a steady pace: it is the drain that is on trial. */
+static void row_sustained(void)
+{
+    start_capture();
+    double start = bench_now_ns();
+    while (made < SUSTAINED) {
+        run_plain(NULL, 1000);
+        while (bench_now_ns() - start < (double)made * 1e9 / SUSTAINED_PER_SECOND)
+            continue;
+    }
+    settle(NULL);
+    double seconds = (bench_now_ns() - start) / 1e9;
+    check_capture();
+    bench_row_at_least("Scopes written without a loss", SUSTAINED / seconds / 1e6, "M/s", 10);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2)
+        fail("usage: bench-cpu_scopes UTRACE");
+    utrace = argv[1];
+    unsigned few_names = 1 << 10, many_names = 1 << 30;
+    struct bench_work plain = {run_plain, settle, NULL};
+
+    bench_row_at_most("CPU scope, off", bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
+    double bytes = row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
+    row_beside_floor("CPU scope, ten times the events", plain, 10L * ROUND, 1.2);
+    row_of_crowd("CPU scope, 2 threads at once", FEW);
+    row_of_crowd("CPU scope, 20 threads at once", MANY);
+    row_beside_floor("CPU scope with a format, 1,024 names", (struct bench_work){run_formatted, settle, &few_names},
+                     ROUND, 1.6);
+    row_beside_floor("CPU scope with a format, 200,000 names",
+                     (struct bench_work){run_formatted, settle, &many_names}, ROUND, 1.6);
+    row_sustained();
+    bench_row_at_most("File bytes for a scope", bytes, "B", 28);
+    return 0;
+}
