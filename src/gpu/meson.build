@@ -1,1 +1,4 @@
-library_sources += files('toggles.c')
+library_sources += files(
+  'batch.c', 'clone.c', 'context.c', 'gpu_clock.c', 'hang.c', 'outputs.c', 'queue.c', 'record.c',
+  'registry.c', 'retire.c', 'timeline.c', 'toggles.c', 'worker.c',
+)
