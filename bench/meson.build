@@ -13,3 +13,12 @@ benchmark('report', python, args: [
 
 benchmark('cpu_scopes', executable('bench-cpu_scopes', 'cpu_scopes.c',
   dependencies: [bench_dep, utrace_dep, threads], build_by_default: false), args: [utrace])
+
+print_tracepoints = custom_target('print_tracepoints',
+  input: 'print_tracepoints.py',
+  output: ['print_tracepoints.c', 'print_tracepoints.h'],
+  command: [python, '-B', '@INPUT@', '-p', generator_dir, '--out', '@OUTDIR@'],
+  depend_files: generator_files,
+)
+benchmark('print', executable('bench-print', 'print.c', print_tracepoints,
+  dependencies: [bench_dep, utrace_dep], build_by_default: false))
