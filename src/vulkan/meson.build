@@ -1,0 +1,17 @@
+library_sources += files(
+  'attach.c',
+  'calibration.c',
+  'commands.c',
+  'counter.c',
+  'device.c',
+  'execution.c',
+  'functions.c',
+  'memory.c',
+  'plan.c',
+  'queries.c',
+  'queue.c',
+  'readback.c',
+  'recording.c',
+  'slots.c',
+  'submit.c',
+)

@@ -1,0 +1,94 @@
+/* What the back end adds to one submit: command buffers, a fence and memory for the results.
+ *
+ * The submitting thread fills it, and takes it back once the GPU and the queue's thread have both
+ * done with it. In between, the queue's thread only reads it, except where a field says so. */
+#pragma once
+
+#include "vulkan/recording.h"
+
+/* One occurrence of one of the program's primaries. */
+struct ut_vk_part {
+    struct ut_vk_recording *recording; /* a reference, or NULL */
+    struct ut_vk_query_run bracket;    /* timestamps of ours before and after it, or none */
+    bool read_recording;
+    uint32_t first_result, first_word;
+};
+
+/* Parts between one reset and one copy of their queries. To the GPU runtime it is a batch. */
+struct ut_vk_segment {
+    struct ut_vk_execution *execution;
+    uint32_t first_part, end_part;
+    uint32_t first_result, end_result;
+};
+
+enum ut_vk_fate {
+    UT_VK_PLANNED,
+    UT_VK_SUBMITTED,
+    UT_VK_REFUSED,  /* it never reached the GPU */
+    UT_VK_UNFENCED, /* it reached the GPU but its fence did not, so its end can't be seen */
+    UT_VK_LOST,
+};
+
+struct ut_vk_execution {
+    struct ut_vk_execution *next;
+    struct u_trace_vk_device *device;
+    VkFence fence;
+    VkCommandPool pool;
+    VkCommandBuffer *buffers;
+    size_t buffer_count, buffer_capacity, buffers_used;
+    bool failed; /* one of the command buffers could not be recorded */
+
+    struct ut_vk_part *parts;
+    size_t part_count, part_capacity;
+    struct ut_vk_segment *segments; /* room for all is made first, as batches point to them */
+    size_t segment_count, segment_capacity;
+    struct ut_vk_block *brackets;
+
+    /* Zeroed 64-bit results, then the words of indirect arguments. NULL where nothing is read. */
+    struct ut_vk_span *span;
+    uint32_t result_capacity, word_capacity;
+
+    pthread_t submitter;
+    uint64_t planned_ns; /* CLOCK_MONOTONIC */
+    _Atomic enum ut_vk_fate fate;
+    atomic_uint readers; /* segments that the queue's thread has not let go of */
+    bool fence_seen;     /* the queue's thread's, until `readers` is 0 */
+};
+
+struct ut_vk_execution_list {
+    struct ut_vk_execution *first, *last;
+    size_t count;
+};
+
+/* A queue's executions, for the submitting thread alone. Zeroed means empty. */
+struct ut_vk_executions {
+    /* Two lists, so that a stalled reader does not hold up those that it never gets. */
+    struct ut_vk_execution_list read, unread, idle;
+};
+
+/* An empty one. NULL on failure. */
+struct ut_vk_execution *ut_vk_execution_take(struct ut_vk_executions *executions,
+                                             struct u_trace_vk_device *device, uint32_t family);
+
+/* Gives it room for results. False on failure, or where too many wait to be read. */
+bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
+                             const struct ut_vk_executions *executions, uint64_t result_count,
+                             uint64_t word_count);
+
+/* Begins and ends a command buffer. After a failure they set `failed`, and the first gives NULL. */
+VkCommandBuffer ut_vk_execution_begin_commands(struct ut_vk_execution *execution);
+void ut_vk_execution_end_commands(struct ut_vk_execution *execution, VkCommandBuffer commands);
+
+/* Tells the queue's thread how the submit went, and keeps it until it can be used again. */
+void ut_vk_execution_settle(struct ut_vk_executions *executions, struct ut_vk_execution *execution,
+                            enum ut_vk_fate fate);
+
+/* Takes back those that have ended. Never waits. */
+void ut_vk_executions_reclaim(struct ut_vk_executions *executions);
+
+/* For when nobody reads any more. Waits a bounded time for the GPU; false, leaving what the GPU
+ * still uses undestroyed, where that was not enough. */
+bool ut_vk_executions_fini(struct ut_vk_executions *executions);
+
+/* The runs of queries that hold a part's results. */
+const struct ut_vk_query_run *ut_vk_part_runs(const struct ut_vk_part *part, size_t *count);

@@ -1,0 +1,360 @@
+#include "vulkan/plan.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "vulkan/queue.h"
+#include "vulkan/slots.h"
+
+/* For each of the program's: the end of one segment, the start of the next, and a bracket. */
+#define MAX_STEPS_PER_INPUT 5
+#define NAMES_SIZE 256
+
+struct planner {
+    struct u_trace_vk_queue *queue;
+    struct ut_vk_plan *plan;
+    struct ut_vk_execution *execution;
+    bool wanted; /* something takes the queue's events now */
+    uint32_t result_count, word_count;
+
+    /* The open segment. */
+    struct ut_vk_segment segment;
+    uint64_t mark;
+    size_t prologue_step;
+    bool has_waiting_copies;
+    char names[NAMES_SIZE];
+    size_t names_size;
+    bool waits;
+};
+
+static bool is_incomplete(const struct ut_vk_commands *commands)
+{
+    const struct ut_vk_recording *recording = commands->state.recording;
+    return commands->state.out_of_memory || (recording && recording->incomplete);
+}
+
+static bool is_enclosed(const struct ut_vk_commands *commands)
+{
+    return commands->device->interposer.enclose && ut_vk_is_mute(commands);
+}
+
+static bool has_events(const struct ut_vk_commands *commands)
+{
+    return is_enclosed(commands) || u_trace_has_points(&commands->trace);
+}
+
+static bool has_own_times(const struct ut_vk_commands *commands)
+{
+    const struct ut_vk_recording *recording = commands->state.recording;
+    return recording && recording->result_count && !ut_vk_is_mute(commands);
+}
+
+/* Has the runtime count the events as dropped. */
+static void drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
+{
+    struct u_trace dropped;
+    u_trace_init(&dropped, &queue->context);
+    ut_vk_slots_clone(&commands->trace, &dropped, (struct ut_vk_rebase){0});
+    u_trace_flush(&dropped, &queue->reader.dropped, ut_vk_frame(queue->device), false);
+    u_trace_fini(&dropped);
+}
+
+static void add_ours(struct planner *planner, VkCommandBuffer handle)
+{
+    struct ut_vk_plan *plan = planner->plan;
+    plan->output[plan->output_count++] = (struct ut_vk_step){handle, UT_VK_OURS, NULL};
+}
+
+static void open_segment(struct planner *planner)
+{
+    static _Atomic uint64_t segments_opened;
+    planner->segment = (struct ut_vk_segment){
+        .execution = planner->execution,
+        .first_part = (uint32_t)planner->execution->part_count,
+        .first_result = planner->result_count,
+    };
+    planner->mark = atomic_fetch_add_explicit(&segments_opened, 1, memory_order_relaxed) + 1;
+    planner->has_waiting_copies = false;
+    planner->names_size = 0;
+    planner->prologue_step = planner->plan->output_count;
+    add_ours(planner, NULL); /* stays NULL, and is left out, where nothing needs a reset */
+}
+
+static void add_text(struct planner *planner, const char *text)
+{
+    const size_t size = strnlen(text, NAMES_SIZE - 1 - planner->names_size);
+    memcpy(planner->names + planner->names_size, text, size);
+    planner->names_size += size;
+}
+
+static void add_name(struct planner *planner, const struct ut_vk_commands *commands)
+{
+    if (planner->names_size)
+        add_text(planner, ", ");
+    pthread_mutex_lock(&commands->device->lock);
+    add_text(planner, commands->name);
+    pthread_mutex_unlock(&commands->device->lock);
+}
+
+static void flush_segment(struct planner *planner, struct ut_vk_segment *segment)
+{
+    struct u_trace_vk_queue *queue = planner->queue;
+    if (planner->waits)
+        add_text(planner, ", behind a semaphore wait");
+    planner->names[planner->names_size] = '\0';
+
+    /* Relaxed: the flush publishes it. */
+    atomic_fetch_add_explicit(&planner->execution->readers, 1, memory_order_relaxed);
+    const struct u_trace_flush_params params = {
+        .flush_data = segment,
+        .free_data = true,
+        .has_frame_nr = true,
+        .frame_nr = ut_vk_frame(queue->device),
+        .submission_id = planner->plan->submission_id,
+        .command_buffer = planner->names,
+    };
+    u_trace_flush_with(&queue->batch, &params);
+    queue->awaits_work = false;
+}
+
+static void close_segment(struct planner *planner)
+{
+    struct ut_vk_execution *execution = planner->execution;
+    VkCommandBuffer prologue = planner->plan->output[planner->prologue_step].handle;
+    ut_vk_execution_end_commands(execution, prologue);
+    if (!execution->span || execution->part_count == planner->segment.first_part)
+        return;
+
+    struct ut_vk_segment *segment = &execution->segments[execution->segment_count++];
+    *segment = planner->segment;
+    segment->end_part = (uint32_t)execution->part_count;
+    segment->end_result = planner->result_count;
+    if (planner->queue->family->timing == UT_VK_TIMED &&
+        segment->end_result > segment->first_result)
+        add_ours(planner, ut_vk_record_readback(segment));
+    flush_segment(planner, segment);
+}
+
+/* The command buffer that resets the open segment's queries, or NULL where there is to be none. */
+static VkCommandBuffer prologue(struct planner *planner)
+{
+    struct ut_vk_step *step = &planner->plan->output[planner->prologue_step];
+    if (!step->handle && planner->queue->family->timing == UT_VK_TIMED)
+        step->handle = ut_vk_execution_begin_commands(planner->execution);
+    return step->handle;
+}
+
+static void add_timestamp(struct planner *planner, VkPipelineStageFlagBits stage, VkQueryPool pool,
+                          uint32_t query)
+{
+    VkCommandBuffer commands = ut_vk_execution_begin_commands(planner->execution);
+    if (commands)
+        planner->queue->device->vk.CmdWriteTimestamp(commands, stage, pool, query);
+    ut_vk_execution_end_commands(planner->execution, commands);
+    add_ours(planner, commands);
+}
+
+static bool open_bracket(struct planner *planner, struct ut_vk_query_run *bracket)
+{
+    struct ut_vk_execution *execution = planner->execution;
+    const int first = ut_vk_queries_claim(&execution->device->queries, &execution->brackets, 2,
+                                          planner->queue->family->timing == UT_VK_TIMED_BY_HOST);
+    if (first < 0)
+        return false;
+    *bracket = (struct ut_vk_query_run){execution->brackets->pool, (uint32_t)first, 2};
+    VkCommandBuffer resets = prologue(planner);
+    if (resets)
+        execution->device->vk.CmdResetQueryPool(resets, bracket->pool, bracket->first, 2);
+    add_timestamp(planner, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, bracket->pool, bracket->first);
+    return true;
+}
+
+static void add_events(struct planner *planner, struct ut_vk_commands *commands,
+                       struct ut_vk_rebase rebase)
+{
+    struct u_trace_vk_queue *queue = planner->queue;
+    if (is_enclosed(commands)) {
+        queue->enclosing = &rebase;
+        queue->device->interposer.enclose(&queue->batch, commands->owner);
+        queue->enclosing = NULL;
+    } else {
+        ut_vk_slots_clone(&commands->trace, &queue->batch, rebase);
+    }
+}
+
+/* Finds times for a command buffer's events, and adds them to the queue's batch. `bracketable` says
+ * that commands of ours are allowed on both sides of it. */
+static void read_part(struct planner *planner, struct ut_vk_commands *commands,
+                      struct ut_vk_part *part, bool bracketable)
+{
+    /* Arguments past the capacity read as zeros. */
+    struct ut_vk_rebase rebase = {.first_word = planner->execution->word_capacity};
+    if (has_own_times(commands)) {
+        part->read_recording = true;
+        rebase.first_result = part->first_result;
+        rebase.first_word = part->first_word;
+        planner->has_waiting_copies |= part->recording->waiting_count > 0;
+        planner->word_count += part->recording->argument_size / UT_VK_SLOT_SIZE;
+        rebase.result_count = part->recording->result_count;
+        planner->result_count += rebase.result_count;
+        rebase.start_instead = rebase.end_instead = planner->result_count - 1;
+    } else if (bracketable) {
+        if (!open_bracket(planner, &part->bracket)) {
+            drop_events(planner->queue, commands);
+            return;
+        }
+        rebase.start_instead = planner->result_count++;
+        rebase.end_instead = planner->result_count++;
+    } else if (is_enclosed(commands)) {
+        UT_LOG_ONCE("a command buffer that cannot hold timestamps is not timed from outside either "
+                    "where it shares a suspended render pass with another");
+        return;
+    } else {
+        /* It lies inside a suspended pass, and so has no work of its own. */
+        rebase.start_instead = rebase.end_instead = UT_MAX(planner->result_count, 1) - 1;
+    }
+    add_events(planner, commands, rebase);
+}
+
+static void plan_commands(struct planner *planner, const struct ut_vk_step *step, bool free_before,
+                          bool free_after)
+{
+    struct ut_vk_commands *commands = step->commands;
+    struct ut_vk_execution *execution = planner->execution;
+    struct ut_vk_recording *recording = commands->state.recording;
+
+    /* A repeat must wait until its queries have been copied and reset. */
+    if (free_before &&
+        (planner->has_waiting_copies || (recording && recording->last_segment == planner->mark))) {
+        close_segment(planner);
+        open_segment(planner);
+    }
+    add_name(planner, commands);
+
+    struct ut_vk_part *part = &execution->parts[execution->part_count++];
+    *part = (struct ut_vk_part){
+        .recording = recording ? ut_vk_recording_ref(recording) : NULL,
+        .first_result = planner->result_count,
+        .first_word = planner->word_count,
+    };
+    if (recording) {
+        recording->last_segment = planner->mark;
+        VkCommandBuffer resets = prologue(planner);
+        if (resets)
+            ut_vk_recording_reset(recording, resets);
+    }
+
+    if (planner->wanted && has_events(commands)) {
+        if (execution->span && !is_incomplete(commands))
+            read_part(planner, commands, part, free_before && free_after);
+        else
+            drop_events(planner->queue, commands);
+    }
+    planner->plan->output[planner->plan->output_count++] = *step;
+    if (part->bracket.count)
+        add_timestamp(planner, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, part->bracket.pool,
+                      part->bracket.first + 1);
+}
+
+/* Nothing may come between a suspended pass and its resumption, which are always in one batch. */
+static void plan_batch(struct planner *planner, const struct ut_vk_step *steps, uint32_t count)
+{
+    bool suspended = false;
+    open_segment(planner);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct ut_vk_commands *commands = steps[i].commands;
+        if (!commands) {
+            planner->plan->output[planner->plan->output_count++] = steps[i];
+            suspended = planner->queue->device->can_suspend;
+            continue;
+        }
+        const enum ut_vk_opening opening = commands->state.opening;
+        const bool free_before = !suspended || opening == UT_VK_OPENS_CLEAN;
+        if (opening != UT_VK_OPENS_UNDECIDED)
+            suspended = commands->state.suspended;
+        plan_commands(planner, &steps[i], free_before, !suspended);
+    }
+    close_segment(planner);
+}
+
+struct needs {
+    bool resets, events;
+    uint64_t result_count, word_count; /* at most */
+};
+
+static struct needs survey(struct u_trace_vk_queue *queue)
+{
+    struct ut_vk_plan *plan = &queue->plan;
+    struct needs needs = {0};
+    pthread_mutex_lock(&queue->device->lock);
+    for (size_t i = 0; i < plan->input_count; i++) {
+        struct ut_vk_commands *commands = ut_vk_commands_find(queue->device, plan->input[i].handle);
+        plan->input[i].commands = commands;
+        if (!commands)
+            continue;
+        const struct ut_vk_recording *recording = commands->state.recording;
+        needs.resets |= recording != NULL;
+        needs.events |= has_events(commands);
+        needs.result_count += has_own_times(commands) ? recording->result_count : 2;
+        needs.word_count += recording ? recording->argument_size / UT_VK_SLOT_SIZE : 0;
+    }
+    pthread_mutex_unlock(&queue->device->lock);
+    return needs;
+}
+
+/* Makes all the room that planning needs, so that it can't fail halfway. */
+static struct ut_vk_execution *prepare(struct u_trace_vk_queue *queue)
+{
+    struct ut_vk_plan *plan = &queue->plan;
+    const size_t count = plan->input_count;
+    if (!UT_ARRAY_RESERVE(plan->output, plan->output_capacity,
+                          count * MAX_STEPS_PER_INPUT + plan->batch_count))
+        return NULL;
+    struct ut_vk_execution *execution =
+        ut_vk_execution_take(&queue->executions, queue->device, queue->family->index);
+    if (!execution || (UT_ARRAY_RESERVE(execution->parts, execution->part_capacity, count) &&
+                       UT_ARRAY_RESERVE(execution->segments, execution->segment_capacity, count)))
+        return execution;
+    ut_vk_execution_settle(&queue->executions, execution, UT_VK_REFUSED);
+    return NULL;
+}
+
+struct ut_vk_execution *ut_vk_plan_submit(struct u_trace_vk_queue *queue)
+{
+    struct ut_vk_plan *plan = &queue->plan;
+    const struct needs needs = survey(queue);
+    const bool wanted = needs.events && u_trace_should_process(&queue->context);
+    if (!wanted && !needs.resets)
+        return NULL;
+
+    struct planner planner = {queue, plan, prepare(queue), .wanted = wanted};
+    if (!planner.execution) {
+        for (size_t i = 0; wanted && i < plan->input_count; i++) {
+            if (plan->input[i].commands)
+                drop_events(queue, plan->input[i].commands);
+        }
+        return NULL;
+    }
+    if (wanted && !ut_vk_execution_reserve(planner.execution, &queue->executions,
+                                           needs.result_count, needs.word_count))
+        UT_LOG_ONCE("no room for the results of more GPU work in flight: dropping events");
+
+    const struct ut_vk_step *steps = plan->input;
+    plan->output_count = 0;
+    for (size_t i = 0; i < plan->batch_count; i++) {
+        struct ut_vk_batch *batch = &plan->batches[i];
+        const size_t first = plan->output_count;
+        planner.waits = batch->waits;
+        plan_batch(&planner, steps, batch->input_count);
+        batch->output_count = (uint32_t)(plan->output_count - first);
+        steps += batch->input_count;
+    }
+    return planner.execution;
+}
+
+void ut_vk_plan_fini(struct ut_vk_plan *plan)
+{
+    free(plan->batches);
+    free(plan->input);
+    free(plan->output);
+}

@@ -1,0 +1,112 @@
+#include "vulkan/queue.h"
+
+#include <stdlib.h>
+
+#include "base/keep_errno.h"
+#include "base/log.h"
+#include "vulkan/commands.h"
+#include "vulkan/slots.h"
+
+/* For events that are not in a command buffer, and so borrow a timestamp. */
+static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t offset,
+                             uint32_t flags)
+{
+    (void)cs;
+    struct u_trace_vk_queue *queue = UT_CONTAINER_OF(ut, struct u_trace_vk_queue, batch);
+    const bool is_end = flags & U_TRACE_END_OF_PIPE;
+    if (queue->enclosing) {
+        ut_vk_slot_store(slots, offset, UT_VK_SLOT_START,
+                         is_end ? queue->enclosing->end_instead : queue->enclosing->start_instead);
+    } else {
+        queue->awaits_work |= !is_end;
+        ut_vk_slot_store(slots, offset, queue->awaits_work ? UT_VK_SLOT_START : UT_VK_SLOT_NONE, 0);
+    }
+    return true;
+}
+
+static void capture_nothing(struct u_trace *ut, void *cs, void *slots, uint64_t offset,
+                            void *source, uint64_t source_offset, uint32_t size)
+{
+    (void)ut, (void)cs, (void)source, (void)source_offset;
+    memset((char *)slots + offset, 0, size);
+}
+
+static bool init_context(struct u_trace_vk_queue *queue, const char *name)
+{
+    if (queue->family->timing == UT_VK_UNTIMED) {
+        if (u_trace_enabled(&queue->device->recorder))
+            ut_log("the queue \"%s\" is not traced: %s", name ? name : "",
+                   queue->family->why_untimed);
+        return true;
+    }
+    struct u_trace_context_params params = ut_vk_slots_params();
+    params.name = name;
+    params.record_ts = record_timestamp;
+    params.capture_data = capture_nothing;
+    ut_vk_reader_init(&queue->reader, queue->device, queue->family, &params);
+    return u_trace_context_init_with(&queue->context, &params) == 0;
+}
+
+struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *device, VkQueue handle,
+                                                 uint32_t family, const char *name)
+{
+    if (!device)
+        return NULL;
+    UT_KEEP_ERRNO;
+    struct u_trace_vk_queue *queue = calloc(1, sizeof(*queue));
+    if (!queue)
+        return NULL;
+    queue->device = device;
+    queue->handle = handle;
+    queue->family = ut_vk_family(device, family);
+    if (!init_context(queue, name))
+        UT_LOG_ONCE("out of memory: a Vulkan queue is not traced");
+    u_trace_init(&queue->batch, &queue->context);
+
+    pthread_mutex_lock(&device->lock);
+    queue->next = device->queues;
+    device->queues = queue;
+    pthread_mutex_unlock(&device->lock);
+    return queue;
+}
+
+/* Events from after the last submit have no work of their own to wait for. */
+static void flush_between_submits(struct u_trace_vk_queue *queue)
+{
+    if (u_trace_has_points(&queue->batch))
+        u_trace_flush(&queue->batch, NULL, (uint32_t)U_TRACE_FRAME_UNKNOWN, false);
+}
+
+bool ut_vk_queue_destroy(struct u_trace_vk_queue *queue)
+{
+    flush_between_submits(queue);
+    u_trace_fini(&queue->batch);
+    u_trace_context_fini(&queue->context);
+    const bool idle = ut_vk_executions_fini(&queue->executions);
+    ut_vk_reader_fini(&queue->reader);
+    ut_vk_plan_fini(&queue->plan);
+    ut_bytes_fini(&queue->rewritten);
+    free(queue);
+    return idle;
+}
+
+void u_trace_vk_end_frame(struct u_trace_vk_queue *queue)
+{
+    if (!queue)
+        return;
+    if (!queue->awaits_work)
+        flush_between_submits(queue);
+    u_trace_context_process(&queue->context, true);
+    atomic_fetch_add_explicit(&queue->device->frame, 1, memory_order_relaxed);
+}
+
+struct u_trace *ut_vk_queue_trace(struct u_trace_vk_queue *queue)
+{
+    return queue && u_trace_should_process(&queue->context) ? &queue->batch : ut_vk_mute_trace();
+}
+
+void ut_vk_name_queue(struct u_trace_vk_queue *queue, const char *name)
+{
+    if (queue && name)
+        u_trace_context_set_name(&queue->context, name);
+}

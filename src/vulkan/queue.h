@@ -1,0 +1,26 @@
+/* A VkQueue: its track, and what is in flight on it. */
+#pragma once
+
+#include "vulkan/execution.h"
+#include "vulkan/plan.h"
+#include "vulkan/readback.h"
+
+struct u_trace_vk_queue {
+    struct u_trace_vk_queue *next;
+    struct u_trace_vk_device *device;
+    VkQueue handle;
+    const struct ut_vk_family *family;
+    struct u_trace_context context;
+    struct ut_vk_reader reader; /* for the context's thread; the rest is the submitting thread's */
+
+    struct u_trace batch;                 /* the events of the next flush */
+    bool awaits_work;                     /* one of them takes its time from the next submit */
+    const struct ut_vk_rebase *enclosing; /* set while the interposer's `enclose` runs */
+
+    struct ut_vk_executions executions;
+    struct ut_vk_plan plan;
+    struct ut_bytes rewritten; /* the submit infos that the driver gets */
+};
+
+/* Retires what it can, and frees the queue. False where the GPU may still use our objects. */
+bool ut_vk_queue_destroy(struct u_trace_vk_queue *queue);

@@ -1,0 +1,329 @@
+#include "vulkan/readback.h"
+
+#include "base/clock.h"
+#include "vulkan/slots.h"
+
+#define FENCE_WAIT_NS (5 * UT_NS_PER_MS)
+
+/* After this long, a submit's early segments are taken without waiting for its later ones. */
+#define SLOW_NS (100 * UT_NS_PER_MS)
+
+static size_t word_offset(const struct ut_vk_execution *execution, uint32_t word)
+{
+    return execution->result_capacity * sizeof(uint64_t) + word * sizeof(uint32_t);
+}
+
+static void copy_arguments(const struct ut_vk_execution *execution, const struct ut_vk_part *part,
+                           VkCommandBuffer commands)
+{
+    const struct ut_vk_recording *recording = part->recording;
+    VkDeviceSize offset = execution->span->offset + word_offset(execution, part->first_word);
+    ut_vk_recording_copy_waiting(recording, commands);
+    for (size_t i = 0; i < recording->argument_run_count; i++) {
+        const struct ut_vk_argument_run *run = &recording->arguments[i];
+        const VkBufferCopy region = {run->offset, offset, run->size};
+        execution->device->vk.CmdCopyBuffer(commands, run->buffer, execution->span->buffer, 1,
+                                            &region);
+        offset += run->size;
+    }
+}
+
+/* With WAIT, the copy is ordered after the writes, and before the next reset, with no barrier. */
+static void copy_results(const struct ut_vk_execution *execution, const struct ut_vk_part *part,
+                         VkCommandBuffer commands)
+{
+    VkDeviceSize offset = execution->span->offset + part->first_result * sizeof(uint64_t);
+    size_t count;
+    const struct ut_vk_query_run *runs = ut_vk_part_runs(part, &count);
+    for (size_t i = 0; i < count; i++) {
+        execution->device->vk.CmdCopyQueryPoolResults(
+            commands, runs[i].pool, runs[i].first, runs[i].count, execution->span->buffer, offset,
+            sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+        offset += runs[i].count * sizeof(uint64_t);
+    }
+}
+
+VkCommandBuffer ut_vk_record_readback(const struct ut_vk_segment *segment)
+{
+    struct ut_vk_execution *execution = segment->execution;
+    VkCommandBuffer commands = ut_vk_execution_begin_commands(execution);
+    if (!commands)
+        return NULL;
+    for (uint32_t i = segment->first_part; i < segment->end_part; i++) {
+        if (execution->parts[i].read_recording)
+            copy_arguments(execution, &execution->parts[i], commands);
+        copy_results(execution, &execution->parts[i], commands);
+    }
+    /* A fence alone makes nothing visible to the host. */
+    ut_vk_barrier(execution->device, commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                  VK_ACCESS_TRANSFER_WRITE_BIT, VK_PIPELINE_STAGE_HOST_BIT,
+                  VK_ACCESS_HOST_READ_BIT);
+    ut_vk_execution_end_commands(execution, commands);
+    return commands;
+}
+
+/* Leaves alone the results that are not available. */
+static void fetch_results(const struct ut_vk_segment *segment, uint64_t *results)
+{
+    const struct u_trace_vk_device *device = segment->execution->device;
+    for (uint32_t i = segment->first_part; i < segment->end_part; i++) {
+        const struct ut_vk_part *part = &segment->execution->parts[i];
+        uint64_t *next = results + part->first_result;
+        size_t count;
+        const struct ut_vk_query_run *runs = ut_vk_part_runs(part, &count);
+        for (size_t j = 0; j < count; j++) {
+            device->vk.GetQueryPoolResults(device->handle, runs[j].pool, runs[j].first,
+                                           runs[j].count, runs[j].count * sizeof(*next), next,
+                                           sizeof(*next), VK_QUERY_RESULT_64_BIT);
+            next += runs[j].count;
+        }
+    }
+}
+
+/* The memory starts as zeros. A timestamp that really is 0 only delays what this decides. */
+static uint32_t count_landed(const struct ut_vk_segment *segment)
+{
+    const volatile uint64_t *results = segment->execution->span->data;
+    uint32_t count = 0;
+    for (uint32_t i = segment->first_result; i < segment->end_result; i++)
+        count += results[i] != 0;
+    return count;
+}
+
+static bool has_landed(const struct ut_vk_segment *segment)
+{
+    return segment->end_result > segment->first_result &&
+           count_landed(segment) == segment->end_result - segment->first_result;
+}
+
+static enum u_trace_progress take_results(struct ut_vk_reader *reader)
+{
+    const struct ut_vk_segment *segment = reader->segment;
+    const struct ut_vk_execution *execution = segment->execution;
+    uint64_t *results = execution->span->data;
+    reader->landed = false;
+    if (segment->end_result == segment->first_result)
+        return U_TRACE_PROGRESS_DONE;
+    if (reader->by_host)
+        fetch_results(segment, results);
+
+    /* On a lost device, a fence may report success for work that never ran. */
+    if (results[segment->first_result] == 0 && count_landed(segment) == 0)
+        return U_TRACE_PROGRESS_DISCARD;
+
+    ut_vk_counter_anchor(&reader->counter, results[segment->end_result - 1], execution->planned_ns,
+                         ut_clock_ns(CLOCK_MONOTONIC));
+    reader->results = results;
+    return U_TRACE_PROGRESS_DONE;
+}
+
+/* Blames the first segment that did not finish. Its results would be undefined, so none is kept. */
+static enum u_trace_progress report_loss(const struct ut_vk_segment *segment)
+{
+    const struct ut_vk_execution *execution = segment->execution;
+    const bool is_last = segment == &execution->segments[execution->segment_count - 1];
+    return !is_last && has_landed(segment) ? U_TRACE_PROGRESS_DISCARD
+                                           : U_TRACE_PROGRESS_DEVICE_LOST;
+}
+
+static enum u_trace_progress await_fence(struct ut_vk_reader *reader)
+{
+    const struct ut_vk_segment *segment = reader->segment;
+    struct ut_vk_execution *execution = segment->execution;
+    const struct u_trace_vk_device *device = reader->device;
+    if (execution->fence_seen)
+        return take_results(reader);
+
+    /* Where no thread can be started, the program's own does the reading. */
+    const uint64_t wait_ns =
+        pthread_equal(execution->submitter, pthread_self()) ? 0 : FENCE_WAIT_NS;
+    const VkResult result =
+        device->vk.WaitForFences(device->handle, 1, &execution->fence, VK_TRUE, wait_ns);
+    if (result == VK_ERROR_DEVICE_LOST)
+        return report_loss(segment);
+    execution->fence_seen = result == VK_SUCCESS;
+
+    /* The wait since they were seen to have landed has let the rest of their copies finish. */
+    if (execution->fence_seen || reader->landed)
+        return take_results(reader);
+    if (ut_clock_ns(CLOCK_MONOTONIC) - execution->planned_ns > SLOW_NS)
+        reader->landed = has_landed(segment);
+    return U_TRACE_PROGRESS_PENDING;
+}
+
+static enum u_trace_progress batch_progress(struct ut_vk_reader *reader, void *flush_data)
+{
+    if (flush_data == &reader->dropped)
+        return U_TRACE_PROGRESS_DISCARD;
+    reader->landed &= reader->segment == flush_data;
+    reader->segment = flush_data;
+    reader->results = NULL;
+    if (!reader->segment)
+        return U_TRACE_PROGRESS_DONE;
+
+    /* Acquire: pairs with the end of the submit. */
+    switch (atomic_load_explicit(&reader->segment->execution->fate, memory_order_acquire)) {
+    case UT_VK_PLANNED:
+        return U_TRACE_PROGRESS_PENDING;
+    case UT_VK_SUBMITTED:
+        return await_fence(reader);
+    case UT_VK_LOST:
+        return report_loss(reader->segment);
+    default:
+        return U_TRACE_PROGRESS_DISCARD;
+    }
+}
+
+static bool read_clocks(struct ut_vk_reader *reader, struct u_trace_calibration *now)
+{
+    struct ut_vk_calibration sample;
+    const uint64_t before_ns = ut_clock_ns(CLOCK_MONOTONIC);
+    if (!ut_vk_calibrate(&reader->device->calibrator, &sample))
+        return false;
+
+    /* On a copy, so that the anchor stays with the batch that is being read. */
+    struct ut_vk_counter counter = reader->counter;
+    now->gpu_ns =
+        ut_vk_counter_anchor(&counter, sample.gpu_raw, before_ns, ut_clock_ns(CLOCK_MONOTONIC));
+    now->cpu_ns = sample.cpu_ns;
+    now->cpu_clock = reader->device->calibrator.cpu_clock;
+    if (!reader->counter.started)
+        reader->counter = counter;
+    return true;
+}
+
+/* Until a reset has run, its queries still show an earlier execution, whose times are too early. */
+static void forget_stale(struct ut_vk_reader *reader, uint64_t *results)
+{
+    const struct ut_vk_segment *segment = reader->segment;
+    const uint64_t planned_ns = segment->execution->planned_ns;
+    struct u_trace_calibration now;
+    const bool calibrated = reader->device->calibrator.get && read_clocks(reader, &now);
+    const uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
+
+    uint64_t floor_ns = reader->last_ns;
+    if (calibrated) {
+        const uint64_t age_ns = now_ns - planned_ns;
+        const uint64_t age_with_drift_ns = age_ns + age_ns / 1000;
+        floor_ns = UT_MAX(floor_ns, now.gpu_ns - UT_MIN(age_with_drift_ns, now.gpu_ns));
+    }
+    for (uint32_t i = segment->first_result; i < segment->end_result; i++) {
+        struct ut_vk_counter counter = reader->counter;
+        if (results[i] &&
+            ut_vk_counter_anchor(&counter, results[i], planned_ns, now_ns) <= floor_ns)
+            results[i] = 0;
+    }
+}
+
+/* How far unfinished work has come. Lavapipe would wait here until the whole device is idle. */
+static void peek_results(struct ut_vk_reader *reader)
+{
+    const struct ut_vk_segment *segment = reader->segment;
+    const size_t size = segment->end_result * sizeof(uint64_t);
+    uint64_t *results = (uint64_t *)(void *)ut_bytes_room(&reader->partial, size);
+    if (!results)
+        return;
+    memset(results, 0, size);
+    if (!reader->device->is_lavapipe &&
+        atomic_load_explicit(&segment->execution->fate, memory_order_acquire) == UT_VK_SUBMITTED) {
+        fetch_results(segment, results);
+        forget_stale(reader, results);
+    }
+    reader->results = results;
+}
+
+/* NULL where the event has none of its own. */
+static const uint64_t *result_of(const struct ut_vk_reader *reader, const void *slots,
+                                 uint64_t offset)
+{
+    const struct ut_vk_segment *segment = reader->segment;
+    const struct ut_vk_slot slot = ut_vk_slot_load(slots, offset);
+    if (!reader->results || slot.kind == UT_VK_SLOT_NONE ||
+        segment->end_result == segment->first_result)
+        return NULL;
+    const uint32_t number = slot.number;
+    return &reader->results[UT_MIN(UT_MAX(number, segment->first_result), segment->end_result - 1)];
+}
+
+static enum u_trace_progress get_progress(struct u_trace_context *context, void *slots,
+                                          uint64_t offset, void *flush_data)
+{
+    struct ut_vk_reader *reader = context->pctx;
+    if (!slots)
+        return batch_progress(reader, flush_data);
+    if (!flush_data || flush_data != reader->segment)
+        return U_TRACE_PROGRESS_PENDING;
+
+    if (!reader->results)
+        peek_results(reader);
+    const uint64_t *result = result_of(reader, slots, offset);
+    return reader->results && (!result || *result) ? U_TRACE_PROGRESS_DONE
+                                                   : U_TRACE_PROGRESS_PENDING;
+}
+
+static uint64_t read_timestamp(struct u_trace_context *context, void *slots, uint64_t offset,
+                               uint32_t flags, void *flush_data)
+{
+    (void)flags, (void)flush_data;
+    struct ut_vk_reader *reader = context->pctx;
+    const uint64_t *result = result_of(reader, slots, offset);
+    if (!result)
+        return reader->last_ns;
+    const uint64_t ns = ut_vk_counter_ns(&reader->counter, *result);
+    reader->last_ns = UT_MAX(reader->last_ns, ns);
+    return ns;
+}
+
+static const void *get_arguments(struct u_trace_context *context, void *slots, uint64_t offset,
+                                 uint32_t size)
+{
+    struct ut_vk_reader *reader = context->pctx;
+    char *values = ut_bytes_room(&reader->arguments, size);
+    if (!values || !reader->segment)
+        return NULL;
+
+    const struct ut_vk_execution *execution = reader->segment->execution;
+    const char *memory = execution->span->data;
+    memset(values, 0, size);
+    for (uint32_t at = 0; at + UT_VK_SLOT_SIZE <= size; at += UT_VK_SLOT_SIZE) {
+        const struct ut_vk_slot slot = ut_vk_slot_load(slots, offset + at);
+        if (slot.kind == UT_VK_SLOT_ARGUMENT && slot.number < execution->word_capacity)
+            memcpy(values + at, memory + word_offset(execution, slot.number), UT_VK_SLOT_SIZE);
+    }
+    return values;
+}
+
+static void release_segment(struct u_trace_context *context, void *flush_data)
+{
+    (void)context;
+    const struct ut_vk_segment *segment = flush_data;
+    /* Release: the submitting thread may now use the execution again. */
+    atomic_fetch_sub_explicit(&segment->execution->readers, 1, memory_order_release);
+}
+
+static bool calibrate(struct u_trace_context *context, struct u_trace_calibration *now)
+{
+    return read_clocks(context->pctx, now);
+}
+
+void ut_vk_reader_init(struct ut_vk_reader *reader, struct u_trace_vk_device *device,
+                       const struct ut_vk_family *family, struct u_trace_context_params *params)
+{
+    *reader = (struct ut_vk_reader){
+        .device = device,
+        .by_host = family->timing == UT_VK_TIMED_BY_HOST,
+        .counter = {.period_ns = device->period_ns, .bits = family->timestamp_bits},
+    };
+    params->pctx = reader;
+    params->get_progress = get_progress;
+    params->read_ts = read_timestamp;
+    params->get_data = get_arguments;
+    params->delete_flush_data = release_segment;
+    params->calibrate = device->calibrator.get ? calibrate : NULL;
+}
+
+void ut_vk_reader_fini(struct ut_vk_reader *reader)
+{
+    ut_bytes_fini(&reader->partial);
+    ut_bytes_fini(&reader->arguments);
+}

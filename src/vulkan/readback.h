@@ -1,0 +1,32 @@
+/* Gets a segment's results from the GPU to the queue's thread. */
+#pragma once
+
+#include "base/bytes.h"
+#include "vulkan/counter.h"
+#include "vulkan/execution.h"
+
+/* For the queue's thread alone. Zeroed is safe to finish. */
+struct ut_vk_reader {
+    struct u_trace_vk_device *device;
+    bool by_host;
+    struct ut_vk_counter counter;
+    uint64_t last_ns; /* the latest GPU time that was read */
+
+    const struct ut_vk_segment *segment; /* the one that was last asked about */
+    const uint64_t *results;             /* its results, by their numbers; NULL while unknown */
+    bool landed;             /* they are all in memory, though the fence is not through */
+    struct ut_bytes partial; /* `results` while it has not finished */
+    struct ut_bytes arguments;
+
+    char dropped; /* its address is the flush data of a batch that is only to be counted */
+};
+
+/* Also fills in the callbacks of `params` that run on the queue's thread, and its pctx. A batch's
+ * flush data is a segment, `dropped`, or NULL for events from between submits. */
+void ut_vk_reader_init(struct ut_vk_reader *reader, struct u_trace_vk_device *device,
+                       const struct ut_vk_family *family, struct u_trace_context_params *params);
+void ut_vk_reader_fini(struct ut_vk_reader *reader);
+
+/* On the submitting thread: a command buffer that copies the segment's queries and arguments to its
+ * execution's memory, or NULL. */
+VkCommandBuffer ut_vk_record_readback(const struct ut_vk_segment *segment);
