@@ -1,2 +1,3 @@
 subdir('common')
 subdir('vulkan_demo')
+subdir('engine')
