@@ -145,11 +145,20 @@ static void capture_argument(struct u_trace *ut, void *cs, void *slots, uint64_t
     settle_copies(commands);
 }
 
+/* The runtime captures only for a context that can map, though only the queues' ever do. */
+static const void *map_nothing(struct u_trace_context *context, void *slots, uint64_t offset,
+                               uint32_t size)
+{
+    (void)context, (void)slots, (void)offset, (void)size;
+    return NULL;
+}
+
 bool ut_vk_recorder_init(struct u_trace_context *recorder)
 {
     struct u_trace_context_params params = ut_vk_slots_params();
     params.record_ts = record_timestamp;
     params.capture_data = capture_argument;
+    params.get_data = map_nothing;
     params.record_only = true;
     return u_trace_context_init_with(recorder, &params) == 0;
 }
