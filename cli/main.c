@@ -18,7 +18,7 @@ static int help_main(int argc, char **argv);
 static const struct command commands[] = {
     {"record", ut_record_main, "Run a program and trace it"},
 
-    /* report, diff */
+    {"report", ut_report_main, "Say where the time of a trace went"},
 
     {"convert", ut_convert_main, "Turn a Mesa trace into a Perfetto file"},
 

@@ -4,7 +4,8 @@ subdir('record')
 subdir('read')
 cli_sources += files('convert/convert.c', 'convert/replacement.c')
 
-# Reporting
+subdir('analysis')
+subdir('report')
 
 cli_includes = include_directories('.')
 cli_dependencies = [

@@ -1,8 +1,13 @@
-/* The text of `utrace report`, for other commands. */
+/* The report as text. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
+
+struct ut_analysis;
+
+/* Shows `top` rows of each tree; with 0, as many as fit a screen. */
+void ut_print_report(const struct ut_analysis *analysis, size_t top, FILE *out);
 
 /* Reads the trace at `path` and prints its report to `out`, in colour where that is a terminal.
  * False, after a message, where the trace cannot be read. */

@@ -1,0 +1,104 @@
+/* utrace report */
+#include "analysis/selection.h"
+#include "commands.h"
+#include "options.h"
+#include "report/json.h"
+#include "report/summary.h"
+
+static const char help[] =
+    "Usage: utrace report [--json | --html FILE] [--frames A:B] [--by ARG,...] [--top N] TRACE\n"
+    "\n"
+    "Says where the time of a trace went. TRACE is a Perfetto file or Mesa's text, CSV or JSON,\n"
+    "plain or gzip; - is standard input.\n"
+    "\n"
+    "Options:\n"
+    "      --json        Print JSON, with every range unless --top is given\n"
+    "      --html FILE   Write one self-contained page; - is standard output\n"
+    "      --frames A:B  Only frames A to B, both included; either may be left out\n"
+    "      --by ARG,...  Split ranges by the values of these arguments\n"
+    "      --top N       Show the N longest ranges of the GPU, and of the CPU\n"
+    "  -h, --help        Show this help\n"
+    "\n"
+    "Examples:\n"
+    "  utrace report trace.pftrace\n"
+    "  utrace report --frames 100: --by width,height trace.pftrace\n"
+    "  utrace report --by shader --top 40 mesa.csv.gz\n"
+    "  utrace report --html report.html trace.pftrace\n"
+    "\n"
+    "Percentiles are exact, or within 1% where there are very many values.\n";
+
+struct request {
+    struct ut_analysis_options analysis;
+    const char *html_path;
+    uint64_t top;
+    bool json;
+};
+
+static bool take_option(struct request *request, int option)
+{
+    switch (option) {
+    case 'j':
+        request->json = true;
+        return true;
+    case 'H':
+        request->html_path = optarg;
+        return true;
+    case 'f':
+        return ut_option_frames(optarg, &request->analysis);
+    case 'b':
+        return ut_option_by(optarg, &request->analysis);
+    case 't':
+        return ut_option_integer("--top", optarg, 1, UINT32_MAX, &request->top);
+    default:
+        return false;
+    }
+}
+
+static void print_json(const struct ut_analysis *analysis, size_t top)
+{
+    struct ut_json json = {.out = stdout, .text_limit = SIZE_MAX};
+    ut_json_open(&json, NULL, '{');
+    ut_json_report_members(&json, analysis, top ? top : SIZE_MAX);
+    ut_json_close(&json, '}');
+}
+
+static int report(const char *path, const struct request *request)
+{
+    struct ut_analysis *analysis = ut_analyse(path, &request->analysis);
+    if (!analysis)
+        return UT_EXIT_FAILURE;
+    bool written = true;
+    if (request->json)
+        print_json(analysis, (size_t)request->top);
+    else
+        ut_print_report(analysis, (size_t)request->top, stdout);
+    ut_analysis_destroy(analysis);
+    return written ? UT_EXIT_OK : UT_EXIT_FAILURE;
+}
+
+int ut_report_main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'},
+        {"html", required_argument, NULL, 'H'},
+        {"frames", required_argument, NULL, 'f'},
+        {"by", required_argument, NULL, 'b'},
+        {"top", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct request request = {.analysis = UT_ANALYSIS_DEFAULTS};
+    for (int option; (option = ut_next_option(argc, argv, "h", options)) != UT_OPTIONS_END;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return UT_EXIT_OK;
+        }
+        if (!take_option(&request, option))
+            return UT_EXIT_USAGE;
+    }
+    if (request.json && request.html_path)
+        return ut_usage_error("--json and --html cannot be combined");
+    if (argc - optind != 1)
+        return ut_usage_error("report takes one trace");
+    return report(argv[optind], &request);
+}
