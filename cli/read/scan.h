@@ -143,3 +143,14 @@ static inline bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
     *text = rest;
     return true;
 }
+
+/* Whether all of the text is a whole number, perhaps written as 1000.0 or 1000,00. With three zeros
+ * it might be a group of thousands. */
+static inline bool ut_parse_whole_number(struct ut_text text, uint64_t *number)
+{
+    if (!ut_take_timestamp(&text, number))
+        return false;
+    if (text.size <= strlen(".00") && (ut_take_char(&text, '.') || ut_take_char(&text, ',')))
+        ut_skip_any(&text, "0");
+    return text.size == 0;
+}

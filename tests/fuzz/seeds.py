@@ -17,7 +17,7 @@ def seeds():
     packets = importlib.import_module("protobuf")
     traces = [packets.sdk_trace(), packets.mesa_trace(), packets.own_trace()]
     return {
-        "text": [after(b"NS -----+", name) for name in ("among-program-output.txt", "indented.txt")],
+        "text": [after(b"NS -----+", path.name) for path in sorted(READERS.glob("traces/*.txt"))],
         "csv": [after(b"event", "two-contexts.csv"), b',\n0,0,1,start_a,"a=""\n", ctx=1,\n',
                 b'\r\n"0","0","1.0","end_a","",""\r\n'],
         "json": [after(b'"batches"', "cut-short.json")],

@@ -27,7 +27,8 @@ def test_perfetto_and_the_reader_find_what_was_there(source, tmp_path):
     output = tmp_path / "out.pftrace"
     assert convert(source, "-o", output).returncode == 0
     assert_healthy(output)
-    rows, = sql(output, "select name, count(*) n, sum(dur) ns from gpu_slice where dur > 0 group by 1")
+    rows, = sql(output, """select name, count(*) n, sum(dur) ns from gpu_slice where dur > 0
+                           group by name""")
     assert {row["name"]: (row["n"], row["ns"]) for row in rows} == read(source).totals
     assert content(read(output)) == content(read(source))
     assert list(tmp_path.iterdir()) == [output]

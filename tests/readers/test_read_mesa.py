@@ -121,12 +121,20 @@ def test_padded_cells():
 
 @pytest.mark.parametrize("time", ["1.23457E+12", '"1,234,567"', "1234.5", "1.000", "9" * 25])
 def test_rounded_times_are_refused(time):
-    assert "line 4: time_ns is not" in refusal("log\n" + rows("5,start_a", f"{time},end_a"))
+    assert "line 4: a frame, batch or time_ns is not" in refusal("log\n" + rows("5,start_a", f"{time},end_a"))
 
 
-def test_damaged_rows_get_a_warning():
-    trace = read(rows("5,start_a", "60,0,7,note", "9,end_a"))
-    assert trace.totals == {"a": (1, 4)} and "damaged rows: 1, the first at line 3" in trace.messages
+def test_whole_numbers_with_a_point():
+    assert read(HEADER + "0.0,0.0,5.0,start_a\n0,0,9.00,end_a\n").totals == {"a": (1, 4)}
+    assert read(mesa_json(draw()).replace('"0000000000000100"', "100.0")).totals == {
+        "draw": (1, 30)}
+
+
+@pytest.mark.parametrize("row", ["0,0,60,0,7,note,", "#REF!,0,7,note,", "0,0,,note,", "0,0,7,,"])
+def test_damaged_rows_get_a_warning(row):
+    trace = read(rows("5,start_a") + row + "\n0,0,9,end_a,\n")
+    assert trace.totals == {"a": (1, 4)}
+    assert "damaged rows: 1, the first at line 3" in trace.messages
 
 
 def test_csv_without_its_header():
@@ -254,6 +262,11 @@ def test_json_layouts(data):
     assert trace.fields("range", "frame", "args") == [(0, {"frame": "9"}), (1, {})]
 
 
+def test_json_keys_need_not_be_identifiers():
+    data = json.dumps(json.loads(mesa_json(draw('"a": "1", "size->x": "2"'))), indent=1)
+    assert read(data).fields("range", "args") == [({"a": "1", "size->x": "2"},)]
+
+
 def test_json_contexts():
     trace = read(TWO_FRAMES.replace('"frame": 0,', '"frame": 0,\n"ctx": 3,'))
     assert trace.fields("frame", "track", "frame") == [("context 3", 0), ("context 0", 1)]
@@ -271,7 +284,7 @@ def test_a_trace_with_no_events(data):
     ('{"traceEvents": []}', "not a trace"),
     (CONTEXTS.decode().encode("utf-16"), "UTF-16"),
     (b"x\n" * MIB + CONTEXTS, "in the first 1048576 bytes"),
-    (rows("1,start_a", "2,note," + "x" * MIB), "line 3: the line is longer than the limit of 1 MiB"),
+    (rows("1,start_a", "2,note," + "x" * MIB), "line 3: the line is longer than the limit"),
     (rows(*(f"1,note,ctx={n}" for n in range(257))), "contexts pass the limit of 256"),
     (rows(*(f"1,{'n' * 1000}{n}" for n in range(5000))), "names pass the limit of 4 MiB"),
     (rows("1,note," + "a=1," * 1025), "limit of 1024 arguments"),
@@ -280,7 +293,10 @@ def test_a_trace_with_no_events(data):
     (TWO_FRAMES.replace('"end_draw"', "end_draw"), "line 14: invalid JSON"),
     (TWO_FRAMES.replace('"time_ns"', '"when"'), 'line 11: an event lacks'),
     (TWO_FRAMES.replace("0000000000000100", "1e2"), "line 9: a frame, context or time_ns is not"),
-], ids=range(15))
+    (TWO_FRAMES.replace('"9"}\n', '"9"}\n,\n'), "line 12: invalid JSON"),
+    (HEADER + "0.0E+00,0.0E+00,1.0E+03,start_a,\n", "line 2: a frame, batch or time_ns is not"),
+    ("event,time_ns,frame,batch\n", "line 1: the first columns must be frame, batch"),
+], ids=range(18))
 def test_refusals(data, message):
     assert message in refusal(data)
 

@@ -39,7 +39,8 @@ def test_cpu_events(through_file):
         "instant on=0 at=110 name=tick id=1", "end on=0 at=120", "frame on=0 at=130 frame=4",
         "begin on=1 at=50 name=level id=2", "end on=1 at=70", "counter on=2 at=60 value=-1.5",
         "loss on=3 at=140 count=12")
-    assert trace.fields("begin", "kind", "track", "time", "name", "format", "flow", "submission") == [
+    keys = "kind", "track", "time", "name", "format", "flow", "submission"
+    assert trace.fields("begin", *keys) == [
         ("thread", "main", 100, "load_3", "load_%d", 99, 5),
         ("named", "loading", 50, "level", "", 0, 0)]
     assert trace.fields("begin", "process", "pid", "tid", "args")[0] == (

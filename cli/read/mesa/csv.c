@@ -27,9 +27,15 @@ struct row {
     struct ut_text name, args;
 };
 
+enum header {
+    HEADER,
+    REARRANGED_HEADER,
+    NO_HEADER,
+};
+
 enum verdict {
     ROW,
-    ROW_WITH_ROUNDED_TIME,
+    ROW_WITH_ROUNDED_NUMBER,
     DAMAGED_ROW,
     OTHER_LINE,
 };
@@ -45,15 +51,23 @@ static char separator_of(struct ut_text line)
     return 0;
 }
 
-static bool is_header(struct ut_text line, char separator)
+static enum header header_of(struct ut_text line, char separator)
 {
     static const char *const titles[] = {"frame", "batch", "time_ns", "event"};
-    for (size_t i = 0; i < UT_COUNT(titles); i++) {
-        struct ut_text title = ut_trim(ut_take_cell(&line, separator).text);
-        if (title.size != strlen(titles[i]) || strncasecmp(title.data, titles[i], title.size) != 0)
-            return false;
+    size_t found = 0, in_place = 0;
+    for (size_t column = 0; line.size; column++) {
+        struct ut_text cell = ut_trim(ut_take_cell(&line, separator).text);
+        for (size_t i = 0; i < UT_COUNT(titles); i++) {
+            if (cell.size == strlen(titles[i]) &&
+                strncasecmp(cell.data, titles[i], cell.size) == 0) {
+                found++;
+                in_place += column == i;
+            }
+        }
     }
-    return true;
+    if (in_place == UT_COUNT(titles))
+        return HEADER;
+    return found >= UT_COUNT(titles) - 1 ? REARRANGED_HEADER : NO_HEADER;
 }
 
 /* The row as Mesa writes it, of a tracepoint seen before, which is nearly every row. */
@@ -79,30 +93,25 @@ static inline const struct ut_mesa_tracepoint *parse_plain_row(struct csv_reader
     return ut_mesa_known_tracepoint(&reader->stream.tracepoints, name);
 }
 
-/* Accepts a fraction of zeros, as in 1000.0. */
-static bool parse_number(struct ut_text cell, uint64_t *number)
-{
-    if (!ut_take_number(&cell, number))
-        return false;
-    if (cell.size <= sizeof(".0") && (ut_take_char(&cell, '.') || ut_take_char(&cell, ',')))
-        ut_skip_any(&cell, "0");
-    return cell.size == 0;
-}
-
 static enum verdict parse_any_row(struct ut_text line, char separator, struct row *row)
 {
-    struct ut_text cells[4];
-    for (size_t i = 0; i < UT_COUNT(cells); i++)
-        cells[i] = ut_trim(ut_take_cell(&line, separator).text);
-    uint64_t frame;
-    if (!parse_number(cells[0], &frame) || !parse_number(cells[1], &row->place.batch))
+    uint64_t frame = 0;
+    uint64_t *const numbers[] = {&frame, &row->place.batch, &row->time_ns};
+    size_t numeric = 0, plain = 0;
+    for (size_t i = 0; i < UT_COUNT(numbers); i++) {
+        struct ut_text cell = ut_trim(ut_take_cell(&line, separator).text);
+        numeric += cell.size && ut_is_digit(*cell.data);
+        plain += ut_parse_whole_number(cell, numbers[i]);
+    }
+    if (numeric < 2)
         return OTHER_LINE;
+    struct ut_text event = ut_trim(ut_take_cell(&line, separator).text);
     row->place.frame = (uint32_t)frame;
-    row->name = ut_take_identifier(&cells[3]);
+    row->name = ut_take_identifier(&event);
     row->args = line;
-    if (!row->name.size || cells[3].size || !cells[2].size || !ut_is_digit(*cells[2].data))
+    if (!row->name.size || event.size || numeric < UT_COUNT(numbers))
         return DAMAGED_ROW;
-    return parse_number(cells[2], &row->time_ns) ? ROW : ROW_WITH_ROUNDED_TIME;
+    return plain == UT_COUNT(numbers) ? ROW : ROW_WITH_ROUNDED_NUMBER;
 }
 
 static bool starts_at(struct ut_text line, struct ut_text rest)
@@ -111,7 +120,7 @@ static bool starts_at(struct ut_text line, struct ut_text rest)
     char separator = separator_of(line);
     struct row row;
     return separator &&
-           (is_header(line, separator) ||
+           (header_of(line, separator) != NO_HEADER ||
             (parse_any_row(line, separator, &row) == ROW && ut_mesa_names_a_range(row.name)));
 }
 
@@ -260,9 +269,9 @@ static void skip_line(struct csv_reader *reader, enum verdict verdict)
     struct ut_lines *lines = &reader->lines;
     if (lines->end != UT_LINE_WHOLE && lines->text.size && ut_is_digit(*lines->text.data)) {
         ut_lines_cut_short(lines);
-    } else if (verdict == ROW_WITH_ROUNDED_TIME) {
-        ut_lines_fail(lines, "time_ns is not a plain whole number; a spreadsheet must save that "
-                             "column with all its digits and no separators");
+    } else if (verdict == ROW_WITH_ROUNDED_NUMBER) {
+        ut_lines_fail(lines, "a frame, batch or time_ns is not a plain whole number; a spreadsheet "
+                             "must save them with all their digits and no separators");
     } else if (verdict == DAMAGED_ROW && reader->damaged_rows++ == 0) {
         reader->first_damaged_line = lines->number;
     }
@@ -272,7 +281,7 @@ static const struct ut_mesa_tracepoint *parse_odd_line(struct csv_reader *reader
 {
     struct ut_lines *lines = &reader->lines;
     enum verdict verdict = parse_any_row(lines->text, reader->separator, row);
-    if (verdict == OTHER_LINE && ut_lines_skip_overwritten(lines))
+    if (verdict != ROW && ut_lines_skip_overwritten(lines))
         verdict = parse_any_row(lines->text, reader->separator, row);
     if (verdict == ROW)
         return ut_mesa_look_up(&reader->stream, row->name);
@@ -286,8 +295,12 @@ static void read_rows(struct csv_reader *reader)
     if (!ut_lines_next(lines))
         return;
     reader->separator = separator_of(lines->text);
-    reader->was_saved_again =
-        is_header(lines->text, reader->separator) && !ut_text_equal(lines->text, MESA_HEADER);
+    enum header header = header_of(lines->text, reader->separator);
+    if (header == REARRANGED_HEADER) {
+        ut_lines_fail(lines, "the first columns must be frame, batch, time_ns and event");
+        return;
+    }
+    reader->was_saved_again = header == HEADER && !ut_text_equal(lines->text, MESA_HEADER);
     do {
         struct row row;
         const struct ut_mesa_tracepoint *tracepoint = parse_plain_row(reader, &row);

@@ -38,8 +38,10 @@ static struct ut_text after_punctuation(struct ut_text text)
 
 static bool starts_with_key(struct ut_text text)
 {
-    if (!ut_take_char(&text, '"') || !ut_take_identifier(&text).size || !ut_take_char(&text, '"'))
+    const char *end = ut_take_char(&text, '"') ? memchr(text.data, '"', text.size) : NULL;
+    if (!end)
         return false;
+    ut_take(&text, (size_t)(end - text.data) + 1);
     ut_skip_blanks(&text);
     return ut_take_char(&text, ':');
 }
@@ -122,7 +124,8 @@ static void feed(struct json_reader *reader, struct ut_text text)
             bound_token(reader, text.size);
             return;
         }
-        if (status == yajl_status_error && after_punctuation(text).size)
+        bool loses_data = after_punctuation(text).size || reader->events.event_depth;
+        if (status == yajl_status_error && loses_data)
             refuse_syntax(reader);
         ut_take(&text, UT_MIN(yajl_get_bytes_consumed(reader->parser), text.size));
         stop_parser(reader);
@@ -175,14 +178,13 @@ static void feed_params(struct json_reader *reader, struct ut_text line)
 static bool read_line(struct json_reader *reader)
 {
     struct ut_text line = reader->lines.text, content = after_punctuation(line);
-    if (reader->lines.end == UT_LINE_GOES_ON && (starts_with_key(content) || !content.size))
-        feed(reader, line);
-    else if (reader->parser && ut_starts_with(line, UT_PARAMS_START))
-        feed_params(reader, ut_trim(line));
-    else if (!content.size || starts_with_key(content))
-        feed(reader, line);
-    else
+    if (content.size && !starts_with_key(content))
         return false;
+    if (reader->parser && reader->lines.end != UT_LINE_GOES_ON &&
+        ut_starts_with(line, UT_PARAMS_START))
+        feed_params(reader, ut_trim(line));
+    else
+        feed(reader, line);
     return true;
 }
 

@@ -52,7 +52,7 @@ static void set_name(struct ut_json_events *events, struct ut_text name)
 static void set_number(struct ut_json_events *events, struct ut_text text)
 {
     uint64_t number;
-    if (!ut_take_number(&text, &number) || text.size) {
+    if (!ut_parse_whole_number(text, &number)) {
         ut_lines_fail(events->lines, "a frame, context or time_ns is not a plain whole number");
     } else if (events->key == UT_JSON_TIME) {
         events->time_ns = number;

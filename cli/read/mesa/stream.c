@@ -161,7 +161,7 @@ void ut_mesa_add_piece(struct ut_mesa_stream *stream, struct ut_text piece)
     } else if (stream->args.count) {
         ut_arg_list_extend(&stream->args, UT_TEXT(","));
         ut_arg_list_extend(&stream->args, piece);
-    } else {
+    } else if (ut_trim(piece).size) {
         ut_skip_blanks(&piece);
         ut_arg_list_add(&stream->args, UT_TEXT("unstructured"), piece);
     }

@@ -43,8 +43,8 @@ void ut_mesa_add_piece(struct ut_mesa_stream *stream, struct ut_text piece);
 void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint *tracepoint,
                  const struct ut_mesa_place *place, uint64_t time_ns);
 
-/* Ends the context's frame, unless it is empty. */
-void ut_mesa_end_frame(struct ut_mesa_stream *stream, uint64_t context);
+/* Ends the frame of the context with that number, unless it is empty. */
+void ut_mesa_end_frame(struct ut_mesa_stream *stream, uint64_t number);
 
 /* Passes on all that it holds, ends the tracks and frees everything. */
 void ut_mesa_stream_fini(struct ut_mesa_stream *stream);

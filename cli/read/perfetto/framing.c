@@ -135,7 +135,7 @@ void ut_perfetto_read(const struct ut_read_job *job)
         .wants_args = job->wants_args,
     };
     struct ut_bytes unpacked = {0};
-    for (struct ut_text packet; next_packet(&reader, &packet);) {
+    for (struct ut_text packet = {0}; next_packet(&reader, &packet);) {
         struct ut_text packed = {0};
         ut_read_packet(&reader, packet, &packed);
         if (packed.size && unpack(&reader, packed, &unpacked))

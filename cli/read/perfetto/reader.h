@@ -64,7 +64,7 @@ struct ut_trace_reader {
 
     uint64_t lost_events;
     struct ut_event event;
-        /* kept, since clearing one for every packet is slow */ /* reused, to save clearing it */
+    /* kept, since clearing one for every packet is slow */ /* reused, to save clearing it */
     struct ut_arg_list args;
 };
 
