@@ -1,5 +1,5 @@
-/* The CPU rows of the budgets, through the shared library, with every event checked to be in the file.
- * Usage: bench-cpu_scopes UTRACE, in a scratch folder. */
+/* The CPU rows of the budgets, through the shared library, with every event checked to be in the
+ * file. Usage: bench-cpu_scopes UTRACE, in a scratch folder. */
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -16,7 +16,13 @@
 
 #define TRACE "scopes.pftrace"
 
-enum { ROUND = 200000, FEW = 2, MANY = 20, SUSTAINED = 30000000, SUSTAINED_PER_SECOND = 10500000 };
+enum {
+    ROUND = 200000,
+    FEW = 2,
+    MANY = 20,
+    SUSTAINED = 30000000,
+    SUSTAINED_PER_SECOND = 10500000
+};
 
 static const char *utrace;
 static _Atomic long made;
@@ -88,7 +94,8 @@ static long count_in_file(void)
     posix_spawn_file_actions_adddup2(&actions, fileno(report), STDOUT_FILENO);
     pid_t child;
     char *const argv[] = {"utrace", "report", "--json", TRACE, NULL};
-    if (posix_spawn(&child, utrace, &actions, NULL, argv, environ) != 0 || waitpid(child, NULL, 0) < 0)
+    if (posix_spawn(&child, utrace, &actions, NULL, argv, environ) != 0 ||
+        waitpid(child, NULL, 0) < 0)
         fail("cannot run utrace report");
     posix_spawn_file_actions_destroy(&actions);
 
@@ -111,7 +118,8 @@ static double check_capture(void)
     return (double)status.st_size;
 }
 
-static double row_beside_floor(const char *name, struct bench_work work, long iterations, double budget)
+static double row_beside_floor(const char *name, struct bench_work work, long iterations,
+                               double budget)
 {
     start_capture();
     struct bench_result result = bench_compare(work, bench_floor, iterations);
@@ -146,7 +154,8 @@ static void *crowd_member(void *data)
 /* CPU time, since there may be more threads than cores. */
 static double time_crowd(struct bench_work work, int threads)
 {
-    struct crowd crowd = {.work = work, .threads = threads, .iterations = FEW * ROUND * 2 / threads};
+    struct crowd crowd = {
+        .work = work, .threads = threads, .iterations = FEW * ROUND * 2 / threads};
     pthread_t members[MANY];
     for (int i = 0; i < threads; i++)
         pthread_create(&members[i], NULL, crowd_member, &crowd);
@@ -192,13 +201,14 @@ int main(int argc, char **argv)
     unsigned few_names = 1 << 10, many_names = 1 << 30;
     struct bench_work plain = {run_plain, settle, NULL};
 
-    bench_row_at_most("CPU scope, off", bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
+    bench_row_at_most("CPU scope, off",
+                      bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
     double bytes = row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
     row_beside_floor("CPU scope, ten times the events", plain, 10L * ROUND, 1.2);
     row_of_crowd("CPU scope, 2 threads at once", FEW);
     row_of_crowd("CPU scope, 20 threads at once", MANY);
-    row_beside_floor("CPU scope with a format, 1,024 names", (struct bench_work){run_formatted, settle, &few_names},
-                     ROUND, 1.6);
+    row_beside_floor("CPU scope with a format, 1,024 names",
+                     (struct bench_work){run_formatted, settle, &few_names}, ROUND, 1.6);
     row_beside_floor("CPU scope with a format, 200,000 names",
                      (struct bench_work){run_formatted, settle, &many_names}, ROUND, 1.6);
     row_sustained();

@@ -10,7 +10,8 @@
 
 void ut_tracepoints_list(void)
 {
-    puts("Tracepoints of the Vulkan layer. `name` or `+name` switches one on and `-name` off, in order;\n"
+    puts("Tracepoints of the Vulkan layer. `name` or `+name` switches one on and `-name` off, in "
+         "order;\n"
          "`all` stands for every one.\n");
     for (size_t i = 0; i < UT_COUNT(layer_toggles); i++)
         printf("  %-24s %-4s %s\n", layer_toggles[i].name, layer_toggles[i].on ? "on" : "off",
@@ -32,7 +33,8 @@ bool ut_tracepoints_check(const char *list)
         at += *at == '+' || *at == '-';
         struct ut_text word = {at, strcspn(at, ", ")};
         if (!is_toggle(word)) {
-            ut_usage_error("'%.*s' is no tracepoint; --tracepoints help lists them", (int)word.size, word.data);
+            ut_usage_error("'%.*s' is no tracepoint; --tracepoints help lists them", (int)word.size,
+                           word.data);
             return false;
         }
     }

@@ -16,8 +16,13 @@
 
 #ifdef __cplusplus
 #define U_TRACE_NULL_ nullptr
+#define U_TRACE_CONSTANT_(name, value) constexpr int name = (value)
 #else
 #define U_TRACE_NULL_ ((void *)0)
+#define U_TRACE_CONSTANT_(name, value) \
+    enum {                             \
+        name = (value)                 \
+    }
 #endif
 
 #define U_TRACE_JOIN_(a, b) U_TRACE_JOIN_NOW_(a, b)
@@ -151,15 +156,13 @@ U_TRACE_INLINE_ void u_trace_scope_end_(const uint32_t *token)
     __atomic_store_n(&chunk->used, used + 8, __ATOMIC_RELEASE);
 }
 
-/* The enum settles `is_constant` here and now. After inlining, one site could see several literals.
+/* `is_constant` is settled here and now. After inlining, one site could see several literals.
  */
-#define U_TRACE_WITH_SITE_(is_constant, call)     \
-    __extension__({                               \
-        enum {                                    \
-            u_trace_constant_ = (is_constant)     \
-        };                                        \
-        static struct u_trace_site u_trace_site_; \
-        call;                                     \
+#define U_TRACE_WITH_SITE_(is_constant, call)              \
+    __extension__({                                        \
+        U_TRACE_CONSTANT_(u_trace_constant_, is_constant); \
+        static struct u_trace_site u_trace_site_;          \
+        call;                                              \
     })
 #define U_TRACE_BEGIN_FIXED_(name, is_constant)                                        \
     U_TRACE_WITH_SITE_(is_constant,                                                    \

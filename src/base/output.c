@@ -15,6 +15,7 @@
 #include "base/log.h"
 
 enum {
+    MAX_ENDING = 16,
     PATIENCE_MS = 5000,
     MAX_RENAMES = 8,
     READER_TRIES = 100,
@@ -26,13 +27,15 @@ enum {
 
 struct ut_output {
     struct ut_descriptor descriptor;
-    struct ut_bytes path, compressed;
+    struct ut_bytes path;
+    struct ut_gzip *gzip;
+    char ending[MAX_ENDING]; /* follows the last whole write, and makes the file valid for now */
+    size_t ending_size;
     char real_path[PATH_MAX]; /* for opening it again after the program has changed directory */
     off_t size;               /* of the writes that were whole */
     pid_t owner;
     int error;
-    bool is_stdout, is_gzip;
-    bool is_new, is_untouched;
+    bool is_stdout, is_new, is_untouched;
 };
 
 static int open_path(struct ut_output *output)
@@ -93,9 +96,8 @@ static int empty_file(struct ut_output *output)
 static int open_file(struct ut_output *output, const char *pattern, unsigned instance,
                      unsigned flags)
 {
-    output->is_gzip = ut_file_name_is_gzip(pattern);
-    if (output->is_gzip && !UT_HAVE_ZLIB)
-        return -ENOTSUP;
+    if (ut_file_name_is_gzip(pattern) && !(output->gzip = ut_gzip_create()))
+        return -errno;
     ut_file_name_expand(&output->path, pattern, instance);
     int error = claim(output, pattern, (flags & UT_OUTPUT_BESIDE) && !strstr(pattern, "%p"));
     if (error)
@@ -110,7 +112,7 @@ static void destroy(struct ut_output *output)
 {
     ut_descriptor_close(&output->descriptor);
     ut_bytes_fini(&output->path);
-    ut_bytes_fini(&output->compressed);
+    ut_gzip_destroy(output->gzip);
     free(output);
 }
 
@@ -161,8 +163,7 @@ static int reopen(struct ut_output *output)
         !ut_descriptor_adopt(&output->descriptor, open(output->real_path, OPEN_FLAGS)))
         return -EBADF;
     bool usable = output->descriptor.inode == lost.inode && !is_held_by_another(output) &&
-                  lseek(output->descriptor.fd, 0, SEEK_END) >= output->size &&
-                  lseek(output->descriptor.fd, output->size, SEEK_SET) >= 0;
+                  lseek(output->descriptor.fd, 0, SEEK_END) >= output->size;
     return usable ? 0 : -EBADF;
 }
 
@@ -173,40 +174,58 @@ static int write_stdout(const void *data, size_t size)
     return ut_write_quietly(STDOUT_FILENO, data, size, is_file ? UT_NEVER_WAITS : PATIENCE_MS);
 }
 
-static int write_file(struct ut_output *output, const void *data, size_t size)
+static int write_at_end(const struct ut_output *output, const void *data, size_t size)
 {
-    struct ut_descriptor *descriptor = &output->descriptor;
-    int error = ut_descriptor_is_ours(descriptor) ? 0 : reopen(output);
+    if (lseek(output->descriptor.fd, output->size, SEEK_SET) < 0)
+        return -errno;
+    return ut_write_quietly(output->descriptor.fd, data, size, UT_NEVER_WAITS);
+}
+
+static int write_file(struct ut_output *output, struct ut_text block)
+{
+    int error = ut_descriptor_is_ours(&output->descriptor) ? 0 : reopen(output);
     if (!error && output->is_untouched)
         error = empty_file(output);
     if (error)
         return error;
 
-    error = ut_write_quietly(descriptor->fd, data, size,
-                             descriptor->is_file ? UT_NEVER_WAITS : PATIENCE_MS);
-    if (!error)
-        output->size += (off_t)size;
-    else if (descriptor->is_file && ut_descriptor_is_ours(descriptor) &&
-             ftruncate(descriptor->fd, output->size) != 0)
-        return -errno;
+    error = write_at_end(output, block.data, block.size);
+    if (error && ut_descriptor_is_ours(&output->descriptor) &&
+        ftruncate(output->descriptor.fd, output->size) == 0)
+        write_at_end(output, output->ending, output->ending_size);
     return error;
 }
 
-static int write_block(struct ut_output *output, const void *data, size_t size)
+static int write_stream(const struct ut_output *output, const void *data, size_t size)
 {
-    if (output->is_stdout)
-        return write_stdout(data, size);
-    if (output->is_gzip) {
-        ut_bytes_clear(&output->compressed);
-        int error = ut_gzip_append(&output->compressed, data, size);
-        if (error)
-            return error;
-        data = output->compressed.data;
-        size = output->compressed.size;
-    }
-    int error = write_file(output, data, size);
+    return ut_descriptor_is_ours(&output->descriptor)
+               ? ut_write_quietly(output->descriptor.fd, data, size, PATIENCE_MS)
+               : -EBADF;
+}
+
+/* The block's last `ending_size` bytes hold only until the next block. A stream gets them when it
+ * is closed. */
+static int write_block(struct ut_output *output, struct ut_text block, size_t ending_size)
+{
+    size_t size = block.size - ending_size;
+    bool is_file = output->descriptor.is_file;
+    int error = is_file ? write_file(output, block) : write_stream(output, block.data, size);
     /* The program closed it between our check and our write. */
-    return error == -EBADF && output->descriptor.is_file ? write_file(output, data, size) : error;
+    if (error == -EBADF && is_file)
+        error = write_file(output, block);
+    if (!error) {
+        output->size += (off_t)size;
+        output->ending_size = ending_size;
+        memcpy(output->ending, block.data + size, ending_size);
+    }
+    return error;
+}
+
+static int note_failure(struct ut_output *output, int error)
+{
+    if (error)
+        ut_log("cannot write %s: %s; the trace ends here", ut_output_path(output), describe(error));
+    return output->error = error;
 }
 
 int ut_output_write(struct ut_output *output, const void *data, size_t size)
@@ -214,20 +233,21 @@ int ut_output_write(struct ut_output *output, const void *data, size_t size)
     UT_KEEP_ERRNO;
     if (output->error || size == 0)
         return output->error;
-    output->error = write_block(output, data, size);
-    if (output->error)
-        ut_log("cannot write %s: %s; the trace ends here", ut_output_path(output),
-               describe(output->error));
-    return output->error;
+    if (output->is_stdout)
+        return note_failure(output, write_stdout(data, size));
+    if (!output->gzip)
+        return note_failure(output, write_block(output, (struct ut_text){data, size}, 0));
+    struct ut_text piece = ut_gzip_compress(output->gzip, data, size);
+    return note_failure(output,
+                        piece.size ? write_block(output, piece, UT_GZIP_END_SIZE) : -ENOMEM);
 }
 
 bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t size)
 {
-    if (!output->descriptor.is_file || output->is_gzip || ut_output_write(output, data, size) != 0)
+    UT_KEEP_ERRNO;
+    if (output->error || !output->descriptor.is_file || output->gzip || size > MAX_ENDING)
         return false;
-    output->size -= (off_t)size;
-    lseek(output->descriptor.fd, output->size, SEEK_SET);
-    return true;
+    return note_failure(output, write_block(output, (struct ut_text){data, size}, size)) == 0;
 }
 
 void ut_output_cancel(struct ut_output *output)
@@ -250,8 +270,11 @@ int ut_output_close(struct ut_output *output)
     UT_KEEP_ERRNO;
     if (!output)
         return 0;
-    if (output->owner == getpid() && output->is_untouched && output->is_new)
+    bool is_owner = output->owner == getpid();
+    if (is_owner && output->is_untouched && output->is_new)
         unlink(output->real_path);
+    if (is_owner && !output->error && !output->descriptor.is_file && output->ending_size)
+        note_failure(output, write_stream(output, output->ending, output->ending_size));
     int error = output->error;
     destroy(output);
     return error;

@@ -28,9 +28,9 @@ struct ut_output *ut_output_open_with(const char *pattern, unsigned instance, un
 /* Unbuffered: pass large blocks that end where a reader may stop. 0, or a negative errno. */
 int ut_output_write(struct ut_output *output, const void *data, size_t size);
 
-/* Writes bytes that the next write replaces, so that a document is closed wherever its writer
- * stops. That write must be as long. False, with nothing written, unless it is a plain file that
- * was opened by name. */
+/* Writes up to 16 bytes that the next write replaces, so that a document is closed wherever its
+ * writer stops. That write must be as long. False, with nothing written, unless it is a plain file
+ * that was opened by name. */
 bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t size);
 
 /* Has every later write fail quietly. */

@@ -1,0 +1,78 @@
+"""`utrace record --last`."""
+import signal
+
+import pytest
+
+from support import build, run, sql
+from support.scopes import Running, column, slices, unfinished, wait_until
+
+
+def recorder(trace, argv, *options):
+    return Running([build().utrace, "record", "--last", "0.4", *options, "-o", trace, "--", *argv])
+
+
+def check_window(trace, last_frame=59, is_open=True):
+    """The newest frames and no older ones, under the scope that began long before them."""
+    frames = sorted(int(name.split()[1]) for name, depth in slices(trace) if depth == 1)
+    assert frames == list(range(frames[0], last_frame + 1)) and frames[0] >= last_frame - 21
+    assert unfinished(trace) == (["main loop"] if is_open else [])
+    (span,), = sql(trace, "select max(ts + dur) - min(ts) as reach, max(dur) as longest "
+                          "from slice where name like 'frame %' and dur > 0")
+    assert span["reach"] > 0.4e9 - 2 * span["longest"]
+    assert column(trace, "select distinct p.name || '/' || t.name from slice "
+                         "join thread_track k on k.id = track_id join thread t using (utid) "
+                         "join process p using (upid)") == ["victim/victim"]
+
+
+def test_the_window_is_written_at_exit_and_not_before(victim, trace):
+    with recorder(trace, [victim, "frames"]) as running:
+        running.expect("done")
+        assert trace.stat().st_size == 0
+        running.finish()
+    assert list(trace.parent.iterdir()) == [trace]
+    assert ("frame 59", 1) in slices(trace) and ("frame 30", 1) not in slices(trace)
+    assert ("main loop", 0) in slices(trace)
+
+
+def test_the_window_is_written_after_a_crash(victim, trace):
+    with recorder(trace, [victim, "frames", "crashes"]) as running:
+        running.finish(137)
+    check_window(trace)
+
+
+@pytest.mark.parametrize("how,reason", [("signal", "of SIGUSR1"), ("asks", "the program asked")])
+def test_a_snapshot_on_request(victim, trace, how, reason):
+    snapshot = trace.with_name("t.1.pftrace")
+    with recorder(trace, [victim, "frames", how]) as running:
+        running.expect("done")
+        if how == "signal":
+            running.send_signal(signal.SIGUSR1)
+        assert running.stderr.readline() == f"utrace: wrote {snapshot}, because {reason}\n"
+        running.finish()
+    check_window(snapshot)
+
+
+def test_a_snapshot_when_a_child_dies_and_the_rest_goes_on(victim, trace):
+    snapshot = trace.with_name("t.1.pftrace")
+    with recorder(trace, ["sh", "-c", '"$0" frames crashes; cat', victim]) as running:
+        wait_until(snapshot.exists)
+        assert "because a process died" in running.finish()
+    check_window(snapshot)
+
+
+def test_a_snapshot_of_a_slow_frame(victim, trace):
+    argv = [build().utrace, "record", "--last", "5", "--slow-frame", "550", "-o", trace, "--"]
+    done = run([*argv, victim, "frames", "slow"])
+    snapshot = trace.with_name("t.1.pftrace")
+    assert f"wrote {snapshot}, because frame 40 took" in done.stderr
+    assert ("frame 40", 1) in slices(snapshot) and set(trace.parent.iterdir()) == {trace, snapshot}
+
+
+def test_threads_that_come_and_go_keep_their_own_names(victim, trace):
+    argv = [build("asan").utrace, "record", "--last", "0.3", "-o", trace, "--", victim, "soak", 2]
+    run(argv)
+    assert ("all day", 0) in slices(trace)
+    rows, = sql(trace, "select t.name as thread, s.name as scope from slice s join thread_track k "
+                       "on k.id = track_id join thread t using (utid) where depth = 1 and "
+                       "s.name like 't%' group by 1, 2")
+    assert rows and all(row["thread"] == row["scope"] != "t0" for row in rows)
