@@ -115,6 +115,8 @@ static void say_what_was_recorded(const struct recording *recording, bool whole)
                recording->program.name, path,
                is_file(path) ? "was left as it was" : "was not written");
     } else if (whole) {
+        if (is_file(path))
+            ut_print_summary(path, stderr);
         ut_log("wrote %s; open it at https://ui.perfetto.dev, or with `utrace report`", path);
     }
 }
