@@ -19,6 +19,7 @@ static const struct command commands[] = {
     {"record", ut_record_main, "Run a program and trace it"},
 
     {"report", ut_report_main, "Say where the time of a trace went"},
+    {"diff", ut_diff_main, "Compare two traces, and tell real change from noise"},
 
     {"convert", ut_convert_main, "Turn a Mesa trace into a Perfetto file"},
 

@@ -6,6 +6,7 @@ cli_sources += files('convert/convert.c', 'convert/replacement.c')
 
 subdir('analysis')
 subdir('report')
+subdir('diff')
 
 cli_includes = include_directories('.')
 cli_dependencies = [

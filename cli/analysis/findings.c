@@ -86,6 +86,7 @@ static uint64_t typical_self_ns(const struct ut_analysis *analysis,
         return node->count * 2 < frames ? 0 : node->self_ns / frames;
     double means[UT_SERIES_BLOCKS];
     size_t count = ut_series_means(path->by_frame, frames, means, UT_COUNT(means));
+    ut_sort_means(means, count);
     return (uint64_t)means[(count - 1) / 2];
 }
 

@@ -34,6 +34,10 @@ size_t ut_series_means(const struct ut_series *series, uint64_t steps, double *m
             sum += (double)whole.sums[block];
         means[i] = sum / (double)(UT_MIN(end << whole.shift, steps) - (first << whole.shift));
     }
-    qsort(means, count, sizeof(*means), compare_means);
     return count;
+}
+
+void ut_sort_means(double *means, size_t count)
+{
+    qsort(means, count, sizeof(*means), compare_means);
 }

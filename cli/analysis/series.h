@@ -23,5 +23,7 @@ static inline void ut_series_add(struct ut_series *series, uint64_t step, uint64
 }
 
 /* Cuts a run of `steps` into at most `limit` stretches of nearly equal length, and gives the mean
- * per step of each, in rising order. Returns how many there are. */
+ * per step of each. Returns how many there are. */
 size_t ut_series_means(const struct ut_series *series, uint64_t steps, double *means, size_t limit);
+
+void ut_sort_means(double *means, size_t count);

@@ -96,3 +96,12 @@ void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_
     }
     ut_json_close(json, '}');
 }
+
+void ut_json_label_text(struct ut_json *json, const char *key, const struct ut_labels *labels,
+                        uint32_t label)
+{
+    struct ut_bytes text = {0};
+    ut_label_append(labels, label, &text);
+    ut_json_text(json, key, ut_bytes_text(&text));
+    ut_bytes_fini(&text);
+}

@@ -34,3 +34,7 @@ static inline void ut_json_string(struct ut_json *json, const char *key, const c
 
 /* The members "name", "domain" and, where the label has arguments, "by". */
 void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_t label, bool gpu);
+
+/* One string, with the label's arguments after its name. */
+void ut_json_label_text(struct ut_json *json, const char *key, const struct ut_labels *labels,
+                        uint32_t label);

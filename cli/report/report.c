@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "options.h"
 #include "report/json.h"
+#include "report/page.h"
 #include "report/summary.h"
 
 static const char help[] =
@@ -16,7 +17,7 @@ static const char help[] =
     "      --html FILE   Write one self-contained page; - is standard output\n"
     "      --frames A:B  Only frames A to B, both included; either may be left out\n"
     "      --by ARG,...  Split ranges by the values of these arguments\n"
-    "      --top N       Show the N longest ranges of the GPU, and of the CPU\n"
+    "      --top N       Show only the N longest ranges, and N rows of each tree\n"
     "  -h, --help        Show this help\n"
     "\n"
     "Examples:\n"
@@ -68,7 +69,9 @@ static int report(const char *path, const struct request *request)
     if (!analysis)
         return UT_EXIT_FAILURE;
     bool written = true;
-    if (request->json)
+    if (request->html_path)
+        written = ut_write_page(analysis, (size_t)request->top, request->html_path);
+    else if (request->json)
         print_json(analysis, (size_t)request->top);
     else
         ut_print_report(analysis, (size_t)request->top, stdout);
@@ -100,5 +103,7 @@ int ut_report_main(int argc, char **argv)
         return ut_usage_error("--json and --html cannot be combined");
     if (argc - optind != 1)
         return ut_usage_error("report takes one trace");
+    if (request.html_path && !ut_page_path_is_safe(request.html_path, argv[optind]))
+        return UT_EXIT_FAILURE;
     return report(argv[optind], &request);
 }

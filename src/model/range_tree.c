@@ -18,11 +18,17 @@ struct ut_text ut_range_tree_text(const struct ut_range_tree *tree, uint32_t lab
     return label == UT_OTHER_LABEL ? UT_TEXT("(other)") : ut_intern_text(&tree->labels, label);
 }
 
-/* Nodes lie further apart than there are labels per byte of a node, so keys never collide. */
+/* Shifted, the addresses of two nodes are further apart than any two labels. */
 static uint64_t key_of(const struct ut_range_node *parent, uint32_t label)
 {
     _Static_assert(UT_MAX_LABELS < sizeof(*parent) << 11, "a label must fit between two nodes");
     return ((uint64_t)(uintptr_t)parent << 11) + label;
+}
+
+struct ut_range_node *ut_range_tree_find(const struct ut_range_tree *tree,
+                                         const struct ut_range_node *parent, uint32_t label)
+{
+    return ut_map_get(&tree->nodes, key_of(parent, label));
 }
 
 static struct ut_range_node *add_child(struct ut_range_tree *tree, struct ut_range_node *parent,
@@ -46,7 +52,7 @@ static struct ut_range_node *add_child(struct ut_range_tree *tree, struct ut_ran
 struct ut_range_node *ut_range_tree_child(struct ut_range_tree *tree, struct ut_range_node *parent,
                                           uint32_t label)
 {
-    struct ut_range_node *node = ut_map_get(&tree->nodes, key_of(parent, label));
+    struct ut_range_node *node = ut_range_tree_find(tree, parent, label);
     if (node)
         return node;
 
@@ -56,7 +62,7 @@ struct ut_range_node *ut_range_tree_child(struct ut_range_tree *tree, struct ut_
         host = host->parent;
     if (host != parent) {
         tree->coarse = true;
-        node = ut_map_get(&tree->nodes, key_of(host, label));
+        node = ut_range_tree_find(tree, host, label);
     }
     return node ? node : add_child(tree, host, label);
 }

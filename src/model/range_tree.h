@@ -39,6 +39,10 @@ uint32_t ut_range_tree_label(struct ut_range_tree *tree, struct ut_text text);
 /* Owned by the tree, and followed by a NUL. */
 struct ut_text ut_range_tree_text(const struct ut_range_tree *tree, uint32_t label);
 
+/* NULL where there is none. */
+struct ut_range_node *ut_range_tree_find(const struct ut_range_tree *tree,
+                                         const struct ut_range_node *parent, uint32_t label);
+
 /* Finds or adds a node. Past a limit it has another parent. NULL when memory runs out. */
 struct ut_range_node *ut_range_tree_child(struct ut_range_tree *tree, struct ut_range_node *parent,
                                           uint32_t label);

@@ -1,0 +1,1 @@
+cli_sources += files('comparison.c', 'diff.c', 'estimate.c', 'json.c', 'text.c')

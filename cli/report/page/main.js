@@ -1,0 +1,5 @@
+showOverview();
+showTable();
+showChart();
+showWorstFrames();
+showFlames();
