@@ -22,3 +22,8 @@ print_tracepoints = custom_target('print_tracepoints',
 )
 benchmark('print', executable('bench-print', 'print.c', print_tracepoints,
   dependencies: [bench_dep, utrace_dep], build_by_default: false))
+
+benchmark('encoder', executable('bench-encoder', 'encoder.c',
+  dependencies: [bench_dep, utrace_internal_dep],
+  build_by_default: false,
+))

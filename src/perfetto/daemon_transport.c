@@ -9,11 +9,12 @@
 #include "perfetto/encode.h"
 
 enum {
-    /* How long the drain waits for a page before it takes the daemon for stalled. */
-    PATIENCE_MS = 500,
     /* Names are written anew this often, so that a ring buffer that wraps keeps most events usable
      * even where the daemon never asks for it. */
     FRESH_STATE_BYTES = 256 << 10,
+    /* These two matter where chunks go through the socket. */
+    COMMIT_SIZE = 64 << 10,
+    MAX_BACKLOG = 1 << 20,
 };
 
 enum field {
@@ -21,6 +22,7 @@ enum field {
     CHUNK_PAGE = 1,
     CHUNK_INDEX = 2,
     CHUNK_TARGET_BUFFER = 3,
+    CHUNK_DATA = 4,
 };
 
 struct daemon_transport {
@@ -32,25 +34,45 @@ struct daemon_transport {
     struct ut_chunk chunks[UT_WRITERS_PER_TRANSPORT];
     struct ut_bytes commit;
     size_t packet_progress; /* how much of the first packet that was not taken has gone out */
-    size_t bytes_since_fresh;
+    size_t fresh_at;        /* `total_bytes` when names were last written anew */
     bool is_stalled;
     uint64_t retry_ns;
     atomic_bool clear_asked;
 };
+
+/* Of all transports, since a busy one overwrites the names of a quiet one in the same buffer. */
+static atomic_size_t total_bytes;
 
 static struct daemon_transport *daemon_of(struct ut_transport *transport)
 {
     return UT_CONTAINER_OF(transport, struct daemon_transport, transport);
 }
 
+static int send_commit(struct daemon_transport *daemon)
+{
+    if (!daemon->commit.size && !daemon->commit.failed)
+        return ut_ipc_push(daemon->ipc);
+    int error = ut_ipc_call(daemon->ipc, UT_METHOD_COMMIT, &daemon->commit);
+    ut_bytes_clear(&daemon->commit);
+    return error;
+}
+
 static void complete(struct daemon_transport *daemon, struct ut_chunk *chunk)
 {
-    size_t message = ut_pb_open(&daemon->commit, COMMIT_CHUNK);
-    ut_pb_uint(&daemon->commit, CHUNK_PAGE, chunk->page);
-    ut_pb_uint(&daemon->commit, CHUNK_INDEX, 0);
-    ut_pb_uint(&daemon->commit, CHUNK_TARGET_BUFFER, daemon->target_buffer);
-    ut_pb_close(&daemon->commit, message);
-    ut_pages_complete(daemon->pages, chunk);
+    struct ut_bytes *out = &daemon->commit;
+    uint32_t page = chunk->page;
+    struct ut_text bytes = ut_pages_complete(daemon->pages, chunk);
+    size_t message = ut_pb_open(out, COMMIT_CHUNK);
+    ut_pb_uint(out, CHUNK_PAGE, page);
+    ut_pb_uint(out, CHUNK_INDEX, 0);
+    ut_pb_uint(out, CHUNK_TARGET_BUFFER, daemon->target_buffer);
+    if (daemon->pages->is_private) {
+        ut_pb_bytes(out, CHUNK_DATA, bytes);
+        ut_pages_release(daemon->pages, page);
+    }
+    ut_pb_close(out, message);
+    if (out->size >= COMMIT_SIZE)
+        send_commit(daemon);
 }
 
 static int commit(struct daemon_transport *daemon)
@@ -59,21 +81,18 @@ static int commit(struct daemon_transport *daemon)
         if (daemon->chunks[i].payload)
             complete(daemon, &daemon->chunks[i]);
     }
-    if (!daemon->commit.size && !daemon->commit.failed)
-        return ut_ipc_push(daemon->ipc);
-    int error = ut_ipc_call(daemon->ipc, UT_METHOD_COMMIT, &daemon->commit);
-    ut_bytes_clear(&daemon->commit);
-    return error;
+    return send_commit(daemon);
 }
 
 /* Waits once for each stall, however long that lasts. */
 static bool take_page(struct daemon_transport *daemon, struct ut_chunk *chunk)
 {
     uint64_t deadline_ns = 0;
-    while (!ut_pages_take(daemon->pages, &daemon->cursor, chunk)) {
+    while (ut_ipc_backlog(daemon->ipc) > MAX_BACKLOG ||
+           !ut_pages_take(daemon->pages, &daemon->cursor, chunk)) {
         uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
         if (!deadline_ns)
-            deadline_ns = now_ns + PATIENCE_MS * UT_NS_PER_MS;
+            deadline_ns = now_ns + UT_DAEMON_PATIENCE_MS * UT_NS_PER_MS;
         if (commit(daemon) != 0 || daemon->is_stalled)
             return false;
         if (now_ns > deadline_ns) {
@@ -147,11 +166,11 @@ static ssize_t daemon_write(struct ut_transport *transport, struct ut_text packe
     size_t taken = copy_packets(daemon, packets);
     int error = commit(daemon);
 
-    daemon->bytes_since_fresh += taken;
+    size_t total = atomic_fetch_add(&total_bytes, taken) + taken;
     if (atomic_exchange(&daemon->clear_asked, false) ||
-        daemon->bytes_since_fresh >= FRESH_STATE_BYTES) {
+        total - daemon->fresh_at >= FRESH_STATE_BYTES) {
         transport->wants_fresh_state = true;
-        daemon->bytes_since_fresh = 0;
+        daemon->fresh_at = total;
     }
     return error ? error : (ssize_t)taken;
 }
@@ -176,6 +195,7 @@ struct ut_transport *ut_daemon_transport_create(struct ut_ipc *ipc, const struct
         .max_sequences = UT_WRITERS_PER_TRANSPORT,
         .is_daemon = true,
     };
+    daemon->fresh_at = total_bytes;
     daemon->ipc = ipc;
     daemon->pages = pages;
     daemon->target_buffer = target_buffer;

@@ -2,9 +2,17 @@
 
 #include "base/escape.h"
 
+/* Stores a tag and a varint, which for UT_PB_BYTES is the length of what follows. */
+static inline void put_head(struct ut_bytes *out, uint32_t tag, uint64_t value)
+{
+    char *room = ut_bytes_room(out, (size_t)2 * UT_PB_MAX_VARINT);
+    if (room)
+        out->size += (size_t)(ut_pb_store_varint(ut_pb_store_varint(room, tag), value) - room);
+}
+
 void ut_pb_uint(struct ut_bytes *out, uint32_t number, uint64_t value)
 {
-    ut_pb_head(out, UT_PB_TAG(number, UT_PB_VARINT), value);
+    put_head(out, UT_PB_TAG(number, UT_PB_VARINT), value);
 }
 
 void ut_pb_fixed64(struct ut_bytes *out, uint32_t number, uint64_t value)
@@ -16,11 +24,16 @@ void ut_pb_fixed64(struct ut_bytes *out, uint32_t number, uint64_t value)
     ut_bytes_append(out, &little, sizeof(little));
 }
 
+void ut_pb_bytes(struct ut_bytes *out, uint32_t number, struct ut_text bytes)
+{
+    put_head(out, UT_PB_TAG(number, UT_PB_BYTES), bytes.size);
+    ut_bytes_append(out, bytes.data, bytes.size);
+}
+
 void ut_pb_text(struct ut_bytes *out, uint32_t number, struct ut_text text)
 {
     if (UT_LIKELY(ut_utf8_is_valid(text))) {
-        ut_pb_head(out, UT_PB_TAG(number, UT_PB_BYTES), text.size);
-        ut_bytes_append(out, text.data, text.size);
+        ut_pb_bytes(out, number, text);
         return;
     }
     size_t message = ut_pb_open(out, number);
@@ -30,7 +43,7 @@ void ut_pb_text(struct ut_bytes *out, uint32_t number, struct ut_text text)
 
 size_t ut_pb_open(struct ut_bytes *out, uint32_t number)
 {
-    ut_pb_head(out, UT_PB_TAG(number, UT_PB_BYTES), 0);
+    put_head(out, UT_PB_TAG(number, UT_PB_BYTES), 0);
     return out->size;
 }
 

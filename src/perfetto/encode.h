@@ -18,16 +18,9 @@ static inline char *ut_pb_store_varint(char *at, uint64_t value)
     return at;
 }
 
-/* Stores a tag and a varint, which for UT_PB_BYTES is the length of what follows. */
-static inline void ut_pb_head(struct ut_bytes *out, uint32_t tag, uint64_t value)
-{
-    char *room = ut_bytes_room(out, (size_t)2 * UT_PB_MAX_VARINT);
-    if (room)
-        out->size += (size_t)(ut_pb_store_varint(ut_pb_store_varint(room, tag), value) - room);
-}
-
 void ut_pb_uint(struct ut_bytes *out, uint32_t number, uint64_t value);
 void ut_pb_fixed64(struct ut_bytes *out, uint32_t number, uint64_t value);
+void ut_pb_bytes(struct ut_bytes *out, uint32_t number, struct ut_text bytes);
 
 /* Repairs invalid UTF-8. */
 void ut_pb_text(struct ut_bytes *out, uint32_t number, struct ut_text text);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "perfetto/encode.h"
 #include "perfetto/packets.h"
+#include "perfetto/short_path.h"
 
 enum {
     /* Large enough to hide the system call, and small enough to stay in the cache. */
@@ -32,7 +32,7 @@ static void pass_on(struct ut_encoder *encoder, bool is_flush)
 {
     struct ut_bytes *out = &encoder->out;
     struct ut_transport *transport = encoder->transport;
-    ssize_t taken = out->size ? transport->write(transport, ut_bytes_text(out), is_flush) : 0;
+    ssize_t taken = encoder->error ? 0 : transport->write(transport, ut_bytes_text(out), is_flush);
     if (taken < 0) {
         encoder->error = (int)taken;
         encoder->losses.count += encoder->events_in_out;
@@ -231,69 +231,11 @@ static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
         drop(encoder, event);
 }
 
-/* Stores what ut_put_end(), or ut_put_slice() with `name_iid` alone, would. Every length here fits
- * one byte, and the block's spare room holds the packet. */
-static inline void store_short_packet(struct ut_encoder *encoder, struct ut_track_state *state,
-                                      uint64_t time_ns, uint32_t name_iid)
-{
-    struct ut_sequence *sequence = state->sequence;
-    uint64_t delta_ns = time_ns - sequence->clock_ns;
-    sequence->clock_ns = state->thread.last_ns = time_ns;
-    bool has_category = name_iid && encoder->is_daemon;
-
-    char *packet = encoder->out.data + encoder->out.size;
-    char *at = packet + 2 + sequence->prefix_size;
-    memcpy(packet + 2, sequence->prefix, sizeof(sequence->prefix));
-    *at++ = UT_PB_TAG(UT_PACKET_TIMESTAMP, UT_PB_VARINT);
-    char *event = ut_pb_store_varint(at, delta_ns);
-    event[0] = UT_PB_TAG(UT_PACKET_TRACK_EVENT, UT_PB_BYTES);
-    event[2] = UT_PB_TAG(UT_TRACK_EVENT_TYPE, UT_PB_VARINT);
-    event[3] = name_iid ? UT_TYPE_BEGIN : UT_TYPE_END;
-    at = event + 4;
-    if (has_category) {
-        *at++ = UT_PB_TAG(UT_TRACK_EVENT_CATEGORY_IID, UT_PB_VARINT);
-        *at++ = UT_IID_CATEGORY;
-    }
-    if (name_iid) {
-        *at++ = UT_PB_TAG(UT_TRACK_EVENT_NAME_IID, UT_PB_VARINT);
-        at = ut_pb_store_varint(at, name_iid);
-    }
-    event[1] = (char)(at - event - 2);
-    packet[0] = UT_PB_TAG(UT_TRACE_PACKET, UT_PB_BYTES);
-    packet[1] = (char)(at - packet - 2);
-    encoder->out.size += (size_t)(at - packet);
-}
-
-/* The short path, for nearly all events: a plain scope on a thread where nothing else is due. */
-static inline bool write_plain_scope(struct ut_encoder *encoder, const struct ut_event *event)
-{
-    if (event->track->index >= encoder->track_capacity || encoder->out.size >= BLOCK_SIZE)
-        return false;
-    struct ut_track_state *state = &encoder->tracks[event->track->index];
-    if (state->described_epoch != encoder->epoch || !state->sequence->is_for_thread ||
-        state->thread.dropped_levels || state->thread.dropped_deep)
-        return false;
-
-    if (event->type == UT_EVENT_END && state->thread.depth) {
-        state->thread.depth--;
-        store_short_packet(encoder, state, UT_MAX(event->time_ns, state->thread.last_ns), 0);
-        return true;
-    }
-    if (event->type != UT_EVENT_BEGIN || !event->name.id ||
-        (event->format.text.size | event->flow_id | event->submission_id | event->arg_count) ||
-        !ut_sequence_has(state->sequence, UT_TABLE_EVENT_NAMES, event->name.id))
-        return false;
-    state->thread.depth++;
-    encoder->events_in_out++;
-    store_short_packet(encoder, state, UT_MAX(event->time_ns, state->thread.last_ns),
-                       event->name.id);
-    return true;
-}
-
 static void encoder_write(struct ut_sink *sink, const struct ut_event *event)
 {
-    if (UT_UNLIKELY(!write_plain_scope(encoder_of(sink), event)))
-        write_any(encoder_of(sink), event);
+    struct ut_encoder *encoder = encoder_of(sink);
+    if (UT_UNLIKELY(encoder->out.size >= BLOCK_SIZE || !ut_put_short_scope(encoder, event)))
+        write_any(encoder, event);
 }
 
 static int encoder_flush(struct ut_sink *sink)

@@ -13,7 +13,8 @@
 struct ut_transport {
     /* Gets whole packets as a file holds them, each with its sequence id as the first field.
      * Returns the size of those that it took; the rest comes again, and new events are dropped
-     * while much is left. A negative errno is final. */
+     * while much is left. A negative errno is final. `is_flush` tells a flush, which may be empty,
+     * from a full block. */
     ssize_t (*write)(struct ut_transport *transport, struct ut_text packets, bool is_flush);
 
     /* Frees the transport. 0, or a negative errno. */

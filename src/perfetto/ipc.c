@@ -12,7 +12,7 @@
 enum {
     LENGTH_SIZE = 4,
     MAX_FRAME = 128 << 10,
-    MAX_OUTBOX = 1 << 20,
+    MAX_OUTBOX = 4 << 20,
     READ_SIZE = 4 << 10,
 };
 
@@ -97,8 +97,7 @@ static int call_locked(struct ut_ipc *ipc, enum ut_method method, struct ut_text
     size_t invoke = ut_pb_open(out, FRAME_INVOKE);
     ut_pb_uint(out, INVOKE_SERVICE_ID, ipc->service);
     ut_pb_uint(out, INVOKE_METHOD_ID, ipc->methods[method]);
-    ut_pb_head(out, UT_PB_TAG(INVOKE_ARGUMENTS, UT_PB_BYTES), arguments.size);
-    ut_bytes_append(out, arguments.data, arguments.size);
+    ut_pb_bytes(out, INVOKE_ARGUMENTS, arguments);
     if (method == UT_METHOD_GET_COMMANDS)
         ipc->commands_request = ipc->last_request;
     else
@@ -123,6 +122,14 @@ int ut_ipc_push(struct ut_ipc *ipc)
     int error = push_locked(ipc);
     pthread_mutex_unlock(&ipc->lock);
     return error;
+}
+
+size_t ut_ipc_backlog(struct ut_ipc *ipc)
+{
+    pthread_mutex_lock(&ipc->lock);
+    size_t size = ipc->outbox.size;
+    pthread_mutex_unlock(&ipc->lock);
+    return size;
 }
 
 void ut_ipc_hang_up(struct ut_ipc *ipc, int error)

@@ -11,6 +11,9 @@
 #include "base/bytes.h"
 #include "base/descriptor.h"
 
+/* How long we wait for the daemon before we take it for stalled. */
+#define UT_DAEMON_PATIENCE_MS 500
+
 enum ut_method {
     UT_METHOD_INITIALIZE,
     UT_METHOD_REGISTER_SOURCE,
@@ -62,6 +65,9 @@ int ut_ipc_call(struct ut_ipc *ipc, enum ut_method method, const struct ut_bytes
 
 /* Sends what is queued, as far as that goes. Returns the same. */
 int ut_ipc_push(struct ut_ipc *ipc);
+
+/* How many bytes are queued. */
+size_t ut_ipc_backlog(struct ut_ipc *ipc);
 
 /* Ends the connection for the reason `error`, and wakes the receiver. */
 void ut_ipc_hang_up(struct ut_ipc *ipc, int error);

@@ -10,6 +10,7 @@ enum {
     PAGE_HEADER_SIZE = 8,
     MAX_PAGE_KB = 64,
     MAX_MEMORY_SIZE = 32 << 20,
+    MAX_WRITERS = 1023,
     LAYOUT_SHIFT = 28,
     FIRST_CHUNK_BEING_WRITTEN = 1,
     FIRST_CHUNK_COMPLETE = 3,
@@ -25,6 +26,18 @@ struct chunk_header {
 /* How many chunks a page has in each layout, from layout 1. */
 static const uint8_t chunks_in_layout[] = {1, 2, 4, 7, 14};
 
+static bool map(struct ut_pages *pages, int fd, size_t page_size, uint32_t count)
+{
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+    void *memory = mmap(NULL, count * page_size, PROT_READ | PROT_WRITE, flags, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    /* So a forked child has nothing to unmap. */
+    madvise(memory, count * page_size, MADV_DONTFORK);
+    *pages = (struct ut_pages){memory, page_size, count, .is_private = fd < 0};
+    return true;
+}
+
 bool ut_pages_map(struct ut_pages *pages, int fd, uint64_t page_size_kb)
 {
     struct stat status;
@@ -33,14 +46,12 @@ bool ut_pages_map(struct ut_pages *pages, int fd, uint64_t page_size_kb)
         fstat(fd, &status) != 0 || status.st_size < (off_t)page_size ||
         status.st_size > MAX_MEMORY_SIZE)
         return false;
-    size_t count = (size_t)status.st_size / page_size;
-    void *memory = mmap(NULL, count * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED)
-        return false;
-    /* So a forked child has nothing to unmap. */
-    madvise(memory, count * page_size, MADV_DONTFORK);
-    *pages = (struct ut_pages){.memory = memory, .page_size = page_size, .count = (uint32_t)count};
-    return true;
+    return map(pages, fd, page_size, (uint32_t)((size_t)status.st_size / page_size));
+}
+
+bool ut_pages_map_private(struct ut_pages *pages)
+{
+    return map(pages, -1, UT_PAGE_SIZE, MAX_WRITERS);
 }
 
 void ut_pages_unmap(struct ut_pages *pages)
@@ -97,7 +108,7 @@ size_t ut_chunk_append(struct ut_chunk *chunk, const char *data, size_t size)
     return size;
 }
 
-void ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk)
+struct ut_text ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk)
 {
     struct chunk_header header = {
         chunk->id, chunk->writer,
@@ -112,5 +123,14 @@ void ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk)
     /* Release: the daemon reads the chunk once it sees it complete. */
     atomic_store_explicit(page_state(pages, chunk->page),
                           layout << LAYOUT_SHIFT | FIRST_CHUNK_COMPLETE, memory_order_release);
+    struct ut_text bytes = {chunk->payload - sizeof(header),
+                            sizeof(header) + payload_capacity(pages, layout)};
     *chunk = (struct ut_chunk){.id = chunk->id + 1, .writer = chunk->writer};
+    return bytes;
+}
+
+void ut_pages_release(const struct ut_pages *pages, uint32_t page)
+{
+    /* Release: we have finished reading it. */
+    atomic_store_explicit(page_state(pages, page), 0, memory_order_release);
 }

@@ -17,6 +17,7 @@ struct ut_pages {
     char *memory;
     size_t page_size;
     uint32_t count;
+    bool is_private; /* the daemon is on another machine, and chunks go through the socket */
 };
 
 struct ut_chunk {
@@ -29,6 +30,10 @@ struct ut_chunk {
 
 /* False where the page size or the size of `fd` is none that the protocol allows. */
 bool ut_pages_map(struct ut_pages *pages, int fd, uint64_t page_size_kb);
+
+/* Enough pages for every writer to hold one. False when memory runs out. */
+bool ut_pages_map_private(struct ut_pages *pages);
+
 void ut_pages_unmap(struct ut_pages *pages);
 
 /* Gives `chunk` the first empty page from `*cursor` on, and moves that past it. False where the
@@ -42,5 +47,8 @@ bool ut_chunk_has_room(const struct ut_chunk *chunk);
 size_t ut_chunk_append(struct ut_chunk *chunk, const char *data, size_t size);
 
 /* Hands the page to the daemon, which must then be told of it, and makes `chunk` its writer's next.
- */
-void ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk);
+ * Returns the chunk's bytes, header included. */
+struct ut_text ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk);
+
+/* Frees a private page, as the daemon does with a shared one. */
+void ut_pages_release(const struct ut_pages *pages, uint32_t page);

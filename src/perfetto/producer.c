@@ -168,7 +168,9 @@ void ut_producer_stop(void)
         return;
 
     end_recordings();
-    ut_ipc_push(&ipc);
+    for (int i = 0; i < UT_DAEMON_PATIENCE_MS && ut_ipc_push(&ipc) == 0 && ut_ipc_backlog(&ipc);
+         i++)
+        nanosleep(&(struct timespec){.tv_nsec = UT_NS_PER_MS}, NULL);
     ut_ipc_hang_up(&ipc, -ESHUTDOWN);
     ut_futex_wake(&is_stopping);
     pthread_join(thread, NULL);

@@ -26,11 +26,15 @@ static void answer(struct ut_recordings *recordings, enum ut_method method, uint
     ut_bytes_fini(&arguments);
 }
 
+/* Behind traced_relay no descriptor can come. */
 static bool set_up_memory(struct ut_recordings *recordings, struct ut_text command)
 {
     struct ut_descriptor *memory = &recordings->ipc->passed;
-    bool is_mapped = !recordings->pages.memory && ut_descriptor_is_ours(memory) &&
-                     ut_pages_map(&recordings->pages, memory->fd,
+    if (recordings->pages.memory)
+        return false;
+    if (!ut_descriptor_is_ours(memory))
+        return ut_pages_map_private(&recordings->pages);
+    bool is_mapped = ut_pages_map(&recordings->pages, memory->fd,
                                   ut_pb_find(command, MEMORY_PAGE_SIZE_KB).value);
     ut_descriptor_close(memory);
     return is_mapped;

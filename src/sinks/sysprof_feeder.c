@@ -113,7 +113,6 @@ static void feed(struct ut_sysprof_feeder *feeder, struct ut_text batch)
 
 static void feed_until_closed(struct ut_sysprof_feeder *feeder)
 {
-    feeder->first_counter_id = reserve_counter_ids();
     for (bool is_closing = false; !is_closing;) {
         unsigned wakes = atomic_load(&feeder->wakes);
         pthread_mutex_lock(&feeder->lock);
@@ -127,6 +126,9 @@ static void feed_until_closed(struct ut_sysprof_feeder *feeder)
         if (!is_closing)
             ut_futex_wait(&feeder->wakes, wakes, UT_FOREVER);
     }
+    /* Sysprof stops when the program exits, so it gets time to read the last marks first. */
+    if (feeder->burst)
+        usleep(3 * PAUSE_US);
 }
 
 static void free_feeder(struct ut_sysprof_feeder *feeder)
@@ -146,6 +148,8 @@ static void *run(void *argument)
 {
     struct ut_sysprof_feeder *feeder = argument;
     sysprof_collector_init();
+    /* The first such call asks sysprof for the ring, and is the only one that can block. */
+    feeder->first_counter_id = reserve_counter_ids();
     if (stop_connecting(feeder, FEEDING)) {
         ut_futex_wake(&feeder->phase);
         feed_until_closed(feeder);
