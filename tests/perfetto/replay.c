@@ -53,7 +53,7 @@ static void set(struct line *line, const char *key, const char *value)
 {
     struct ut_event *event = &line->event;
     uint64_t number = strtoull(value, NULL, 10);
-#define FIELD(name, place, from) \
+#define FIELD(name, place, from)  \
     if (strcmp(key, name) == 0) { \
         (place) = (from);         \
         return;                   \
@@ -68,6 +68,7 @@ static void set(struct line *line, const char *key, const char *value)
     FIELD("name", event->name.text, ut_text_of(value))
     FIELD("id", event->name.id, (uint32_t)number)
     FIELD("format", event->format.text, ut_text_of(value))
+    FIELD("format_id", event->format.id, (uint32_t)number)
     FIELD("dur", event->duration_ns, number)
     FIELD("flow", event->flow_id, number)
     FIELD("submission", event->submission_id, number)

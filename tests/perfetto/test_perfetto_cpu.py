@@ -104,6 +104,16 @@ def test_any_text_is_safe(tmp_path):
     assert b"a\xffb" not in trace.read_bytes()
 
 
+def test_formatted_names_of_every_length(tmp_path):
+    stream = Stream()
+    thread = stream.track(THREAD)
+    for size in range(1, 200):
+        stream.scope(thread, size << 50, (size << 50) + 1, "n" * size, format="%s", format_id=9000)
+    assert rows(stream.write(tmp_path), "select name, ts, extract_arg(arg_set_id, "
+                                        "'debug.name_format') from slice order by ts") == [
+        ("n" * size, size << 50, "%s") for size in range(1, 200)]
+
+
 def test_losses_are_marks_with_exact_counts(tmp_path):
     stream = Stream()
     for kind in (THREAD, NAMED, COUNTER, QUEUE, PROCESS):
