@@ -1,6 +1,7 @@
 """The generated source, valid as C and C++: descriptors, and the code that records and prints."""
 from __future__ import annotations
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -10,12 +11,17 @@ from .expressions import (BANNER, function, includes, indent, indirect_size, loa
 from .ranges import Role, assign_roles, label_of
 from .unit import Unit
 
+# One integer conversion, spelled out or through inttypes.h, between plain text.
+_INTEGER_FORMAT = re.compile(r'[^%"\\]*%[#0]?\d{0,2}([hljzt]{0,2}[diuxX]|" *PRI[diuxX]\w+ *")'
+                             r'[^%"\\]*')
+
 
 class _Field(NamedTuple):
     name: str
     format: str
     values: list[str]
     flags: str
+    is_integer: bool = False
 
 
 def render_source(unit: Unit) -> str:
@@ -67,8 +73,23 @@ def _fields(tp: Tracepoint) -> list[_Field]:
     label = label_of(tp)
     return [_Field(arg.name, str(arg.c_format), [printed_values(tp, arg)],
                    " | ".join(["U_TRACE_FIELD_NAMES_RANGE"] * (arg is label)
-                              + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)) or "0")
+                              + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)) or "0",
+                   not arg.fields and bool(_INTEGER_FORMAT.fullmatch(str(arg.c_format))))
             for arg in tp.printed]
+
+
+def _print_calls(fields: list[_Field]) -> list[str]:
+    lines = []
+    for are_integers, group in itertools.groupby(fields, lambda field: field.is_integer):
+        if not are_integers:
+            lines += [", ".join([f'u_trace_print_field(__printer, "{field.format}"', *field.values])
+                      + ");" for field in group]
+            continue
+        values = [f"(uint64_t)({field.values[0]})," for field in group]
+        lines += ["{", *indent(["const uint64_t __values[] = {", *indent(values), "};",
+                                f"u_trace_print_integers(__printer, __values, {len(values)});"]),
+                  "}"]
+    return lines
 
 
 def _printer(tp: Tracepoint) -> list[str]:
@@ -76,7 +97,6 @@ def _printer(tp: Tracepoint) -> list[str]:
     fields = _fields(tp)
     if not fields:
         return cache
-    calls = [", ".join(["__printer", f'"{field.format}"', *field.values]) for field in fields]
     return [
         *cache,
         f"static const struct u_tracepoint_field __fields_{tp.name}[] = {{",
@@ -87,7 +107,7 @@ def _printer(tp: Tracepoint) -> list[str]:
                   [f"const struct trace_{tp.name} *__entry = "
                    f"(const struct trace_{tp.name} *)__payload;",
                    "(void)__entry;", "(void)__indirect;", *load_indirects(tp),
-                   *(f"u_trace_print_field({call});" for call in calls)]),
+                   *_print_calls(fields)]),
     ]
 
 

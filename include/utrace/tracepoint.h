@@ -66,7 +66,7 @@ struct u_tracepoint {
 
     uint32_t field_count;
     const struct u_tracepoint_field *fields;
-    /* Calls u_trace_print_field() once for each field, in order, on the context's thread. */
+    /* Gives each field its value, in order, with the calls below. On the context's thread. */
     void (*print_fields)(struct u_trace_field_printer *printer, const void *payload,
                          const void *indirect);
     /* Points to a static pointer, NULL at first, where the library keeps the parsed formats. */
@@ -87,6 +87,10 @@ U_TRACE_API void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_t
 /* Gives the next field its value. Only for `print_fields`; `format` is that field's. */
 U_TRACE_API void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The same, faster, for the next `count` fields. The format of each takes one integer. */
+U_TRACE_API void u_trace_print_integers(struct u_trace_field_printer *printer,
+                                        const uint64_t *values, uint32_t count);
 
 /* The bytes that a payload needs for a string of at most `length` characters. */
 static inline size_t u_trace_string_room(size_t length)

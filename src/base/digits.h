@@ -64,8 +64,12 @@ static inline char *ut_digits_sixteen(char *out, uint64_t value)
 }
 
 /* As %llu. */
-static inline char *ut_digits_decimal(char *out, uint64_t value)
+__attribute__((always_inline)) static inline char *ut_digits_decimal(char *out, uint64_t value)
 {
+    if (value < 10) {
+        *out = (char)('0' + value);
+        return out + 1;
+    }
     if (value < UT_TEN_TO_8)
         return ut_digits_short(out, (uint32_t)value);
     if (value / UT_TEN_TO_8 >= UT_TEN_TO_8)

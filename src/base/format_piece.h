@@ -35,8 +35,8 @@ struct ut_format_piece {
 static inline char *ut_copy_blocks(char *out, struct ut_text text)
 {
     memcpy(out, text.data, UT_COPY_BLOCK);
-    if (UT_UNLIKELY(text.size > UT_COPY_BLOCK))
-        memcpy(out, text.data, text.size);
+    for (size_t done = UT_COPY_BLOCK; UT_UNLIKELY(done < text.size); done += UT_COPY_BLOCK)
+        memcpy(out + done, text.data + done, UT_COPY_BLOCK);
     return out + text.size;
 }
 
@@ -51,35 +51,20 @@ static inline int64_t ut_format_signed(const struct ut_format_piece *piece, uint
 }
 
 /* Needs UT_DIGITS_ROOM bytes and one for the sign. Returns the end. */
-static inline char *ut_format_bare(char *out, const struct ut_format_piece *piece, uint64_t value)
+__attribute__((always_inline)) static inline char *
+ut_format_bare(char *out, const struct ut_format_piece *piece, uint64_t value)
 {
-    if (piece->conversion == 'd') {
+    const char conversion = piece->conversion;
+    if (conversion == 'd') {
         value = (uint64_t)ut_format_signed(piece, value);
         const bool negative = (int64_t)value < 0;
         *out = '-';
-        return ut_digits_decimal(out + negative, negative ? -value : value);
+        out += negative;
+        value = negative ? -value : value;
+    } else {
+        value = ut_format_unsigned(piece, value);
+        if (conversion != 'u')
+            return ut_digits_hex(out, value, conversion == 'x' ? 'a' : 'A');
     }
-    value = ut_format_unsigned(piece, value);
-    if (piece->conversion == 'u')
-        return ut_digits_decimal(out, value);
-    return ut_digits_hex(out, value, piece->conversion == 'x' ? 'a' : 'A');
-}
-
-static inline uint64_t ut_format_fetch_integer(enum ut_format_class type, va_list *args)
-{
-    /* NOLINTBEGIN(bugprone-branch-clone,clang-analyzer-valist.Uninitialized): the types differ */
-    if (type == UT_FORMAT_INT)
-        return (uint64_t)va_arg(*args, int);
-    if (type == UT_FORMAT_LONG)
-        return (uint64_t)va_arg(*args, long);
-    if (type == UT_FORMAT_UNSIGNED_LONG)
-        return va_arg(*args, unsigned long);
-    if (type == UT_FORMAT_PTRDIFF)
-        return (uint64_t)va_arg(*args, ptrdiff_t);
-    if (type == UT_FORMAT_SIZE)
-        return va_arg(*args, size_t);
-    if (type == UT_FORMAT_POINTER)
-        return (uintptr_t)va_arg(*args, void *);
-    return va_arg(*args, unsigned long long);
-    /* NOLINTEND(bugprone-branch-clone,clang-analyzer-valist.Uninitialized) */
+    return ut_digits_decimal(out, value);
 }

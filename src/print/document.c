@@ -19,9 +19,10 @@ void ut_document_flush(struct ut_document *document)
 
 static void emit(struct ut_document *document, struct ut_text text)
 {
-    if (text.size > UT_DOCUMENT_BLOCK - document->pending_size)
+    const bool is_worth_copying = text.size < UT_DOCUMENT_BLOCK / 2;
+    if (!is_worth_copying || text.size > UT_DOCUMENT_BLOCK - document->pending_size)
         ut_document_flush(document);
-    if (text.size <= UT_DOCUMENT_BLOCK) {
+    if (is_worth_copying) {
         memcpy(document->pending + document->pending_size, text.data, text.size);
         document->pending_size += text.size;
     } else if (document->output) {

@@ -48,66 +48,82 @@ static void escape_value(struct ut_bytes *out, unsigned style, struct ut_text be
     ut_bytes_fini(&value);
 }
 
-/* Out of line, to keep the path for integers short. */
-__attribute__((noinline)) static void print_any(const struct u_trace_field_printer *printer,
-                                                const struct ut_field_layout *field,
-                                                const char *format, va_list *args)
+/* Starts the next field, and returns where its value begins. */
+static size_t begin_field(const struct u_trace_field_printer *printer)
 {
     struct ut_bytes *out = printer->out;
-    const struct ut_text before = field->before[printer->style];
+    const struct ut_text before = printer->next->before[printer->style];
     char *at = ut_bytes_room(out, before.size + UT_COPY_BLOCK);
-    if (!at)
-        return;
-    const size_t start = out->size = (size_t)(ut_copy_blocks(at, before) - out->data);
-
-    if (field->format->unusual) {
-        format_unusual(out, format, args);
-    } else {
-        union ut_format_value values[UT_FORMAT_MAX_ARGS];
-        ut_format_fetch(field->format, args, values);
-        ut_format_apply(field->format, values, out);
-    }
-
-    const bool whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
-    const struct ut_text value = {out->data + start, out->size - start};
-    if (printer->style != UT_STYLE_RAW &&
-        (whole_cell || !(field->plain || ut_text_is_plain(value))))
-        escape_value(out, printer->style, before, start);
+    if (at)
+        out->size = (size_t)(ut_copy_blocks(at, before) - out->data);
+    return out->size;
 }
 
-static void print_integer(const struct u_trace_field_printer *printer,
-                          const struct ut_field_layout *field, uint64_t value)
+static void end_field(struct u_trace_field_printer *printer, size_t start)
 {
+    const struct ut_field_layout *field = printer->next++;
     struct ut_bytes *out = printer->out;
-    const struct ut_text before = field->before[printer->style];
-    const struct ut_text literal = field->integer->literal;
-    char *at = ut_bytes_room(out, before.size + literal.size + UT_COPY_BLOCK);
-    if (!at)
+    if (out->failed)
         return;
-    at = ut_copy_blocks(at, before);
-    if (literal.size)
-        at = ut_copy_blocks(at, literal);
-    at = ut_format_bare(at, field->integer, value);
-    out->size = (size_t)(at - out->data);
+    const struct ut_text before = field->before[printer->style];
+    const struct ut_text value = {out->data + start, out->size - start};
+    const bool is_whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
+    if (printer->style == UT_STYLE_RAW)
+        *printer->arg++ = (struct ut_arg){field->name, {NULL, value.size}};
+    else if (is_whole_cell || !(field->plain || ut_text_is_plain(value)))
+        escape_value(out, printer->style, before, start);
 }
 
 void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
 {
-    if (UT_UNLIKELY(printer->next == printer->end))
+    if (printer->next == printer->end)
         return;
-    const struct ut_field_layout *field = printer->next++;
-    const size_t start = printer->out->size;
+    const struct ut_format *parsed = printer->next->format;
+    const size_t start = begin_field(printer);
 
     va_list args;
     va_start(args, format);
-    if (UT_LIKELY(field->integer))
-        print_integer(printer, field, ut_format_fetch_integer(field->format->args[0].type, &args));
-    else
-        print_any(printer, field, format, &args);
+    if (parsed->unusual) {
+        format_unusual(printer->out, format, &args);
+    } else {
+        union ut_format_value values[UT_FORMAT_MAX_ARGS];
+        ut_format_fetch(parsed, &args, values);
+        ut_format_apply(parsed, values, printer->out);
+    }
     va_end(args);
+    end_field(printer, start);
+}
 
-    if (printer->arg)
-        *printer->arg++ = (struct ut_arg){field->name, {NULL, printer->out->size - start}};
+/* Out of line, to keep the path for bare integers short. */
+__attribute__((noinline)) static void print_any_integer(struct u_trace_field_printer *printer,
+                                                        uint64_t value)
+{
+    const size_t start = begin_field(printer);
+    ut_format_apply(printer->next->format, &(union ut_format_value){value}, printer->out);
+    end_field(printer, start);
+}
+
+void u_trace_print_integers(struct u_trace_field_printer *printer, const uint64_t *values,
+                            uint32_t count)
+{
+    struct ut_bytes *out = printer->out;
+    for (const uint64_t *end = values + count; values < end; values++) {
+        const struct ut_field_layout *field = printer->next;
+        const struct ut_text before = field->before_integer[printer->style];
+        const size_t start = out->size;
+        if (UT_UNLIKELY(!field->integer.bare ||
+                        out->capacity - start <= before.size + UT_COPY_BLOCK)) {
+            print_any_integer(printer, *values);
+            continue;
+        }
+        char *line = out->data + start;
+        const size_t size =
+            (size_t)(ut_format_bare(ut_copy_blocks(line, before), &field->integer, *values) - line);
+        out->size = start + size;
+        printer->next = field + 1;
+        if (printer->arg)
+            *printer->arg++ = (struct ut_arg){field->name, {NULL, size}};
+    }
 }
 
 void ut_field_printer_run_by_hand(struct u_trace_field_printer *printer,

@@ -33,7 +33,7 @@ static bool parse_field(struct ut_field_layout *layout, const struct u_tracepoin
         return false;
     layout->plain = is_plain(layout->format);
     if (layout->plain && layout->format->piece_count == 1 && layout->format->pieces[0].bare)
-        layout->integer = layout->format->pieces;
+        layout->integer = layout->format->pieces[0];
     return true;
 }
 
@@ -47,18 +47,29 @@ static struct ut_text compose(struct ut_bytes *text, unsigned style, const char 
     return (struct ut_text){text->failed ? NULL : text->data + start, text->size - start};
 }
 
+/* `before` is the last text composed, so the literal is appended to it. */
+static void compose_before(struct ut_bytes *text, struct ut_field_layout *field, unsigned style,
+                           struct ut_text before)
+{
+    const struct ut_text literal = field->integer.literal;
+    ut_bytes_append(text, literal.data, literal.size);
+    field->before[style] = before;
+    field->before_integer[style] = (struct ut_text){before.data, before.size + literal.size};
+}
+
 static void compose_json(struct u_tracepoint_cache *layout, const char *name)
 {
     struct ut_bytes *text = &layout->text;
     struct ut_line_layout *line = &layout->lines[UT_PRINT_JSON];
     line->before_time =
-        compose(text, UT_PRINT_JSON, ",\n{\"event\": \"", name, "\", \"time_ns\": \"");
+        compose(text, UT_PRINT_JSON, "\n{\"event\": \"", name, "\", \"time_ns\": \"");
     line->after_time = compose(text, UT_PRINT_JSON, "\", \"params\": {", "", "");
-    line->end = compose(text, UT_PRINT_JSON, layout->field_count ? "\"}}" : "}}", "", "");
+    line->end = compose(text, UT_PRINT_JSON, layout->field_count ? "\"}}," : "}},", "", "");
     for (uint32_t i = 0; i < layout->field_count; i++) {
         struct ut_field_layout *field = &layout->fields[i];
-        field->before[UT_PRINT_JSON] =
-            compose(text, UT_PRINT_JSON, i ? "\", \"" : "\"", field->field->name, "\": \"");
+        compose_before(
+            text, field, UT_PRINT_JSON,
+            compose(text, UT_PRINT_JSON, i ? "\", \"" : "\"", field->field->name, "\": \""));
     }
 }
 
@@ -74,9 +85,11 @@ static void compose_text_and_csv(struct u_tracepoint_cache *layout, const char *
         (struct ut_line_layout){nothing, compose(text, UT_PRINT_CSV, ",", name, ","), end};
     for (uint32_t i = 0; i < layout->field_count; i++) {
         struct ut_field_layout *field = &layout->fields[i];
-        field->before[UT_STYLE_RAW] = nothing;
-        field->before[UT_PRINT_TEXT] = field->before[UT_PRINT_CSV] =
-            named ? compose(text, UT_PRINT_TEXT, i ? ", " : "", field->field->name, "=") : nothing;
+        const char *name_part = named ? field->field->name : "";
+        compose_before(text, field, UT_STYLE_RAW, compose(text, UT_STYLE_RAW, "", "", ""));
+        for (unsigned style = UT_PRINT_TEXT; style <= UT_PRINT_CSV; style++)
+            compose_before(text, field, style,
+                           compose(text, style, i ? ", " : "", name_part, named ? "=" : ""));
     }
 }
 

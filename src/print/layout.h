@@ -3,7 +3,7 @@
 
 #include <utrace/tracepoint.h>
 
-#include "base/format.h"
+#include "base/format_piece.h"
 #include "print/printer.h"
 
 /* A style is an enum ut_print_format, or this: values alone, unescaped. */
@@ -15,9 +15,12 @@ struct ut_field_layout {
     const struct u_tracepoint_field *field;
     struct ut_text name;
     struct ut_format *format;
-    bool plain;                            /* no value of it needs escaping */
-    const struct ut_format_piece *integer; /* where it is plain, and this bare piece is all of it */
+    bool plain; /* no value of it needs escaping */
     struct ut_text before[UT_STYLE_COUNT];
+    /* Where it is plain and ends with its only conversion, a bare one: that piece, and `before`
+     * with the piece's literal added. */
+    struct ut_format_piece integer;
+    struct ut_text before_integer[UT_STYLE_COUNT];
 };
 
 /* A line is: before_time, the time, after_time, each field, end. */

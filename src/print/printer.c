@@ -29,6 +29,9 @@ struct ut_printer {
     uint64_t first_ns, last_ns;
     char row_start[2 * UT_COPY_BLOCK]; /* "frame,batch," */
     size_t row_start_size;
+    uint64_t round_ns; /* the last time, rounded down to 10^8 ns */
+    char round[UT_DIGITS_ROOM];
+    size_t round_size; /* how many of those digits are the same for the times just after it */
 };
 
 struct ut_printer *ut_printer_open(enum ut_print_format format, const char *pattern,
@@ -41,8 +44,12 @@ struct ut_printer *ut_printer_open(enum ut_print_format format, const char *patt
     struct ut_document *document = ut_print_file_lock(file);
     struct ut_voice *voice = printer ? ut_document_join(document) : NULL;
     if (voice)
-        *printer = (struct ut_printer){
-            .format = document->format, .file = file, .voice = voice, .number = voice->number};
+        *printer = (struct ut_printer){.format = document->format,
+                                       .file = file,
+                                       .voice = voice,
+                                       .number = voice->number,
+                                       .round = "00000000",
+                                       .round_size = 8};
     ut_print_file_unlock(file);
     if (voice)
         return printer;
@@ -85,20 +92,32 @@ static char *put_delta(char *at, int64_t delta)
     return at + 10;
 }
 
-static char *put_time(const struct ut_printer *printer, char *at, const struct ut_line_layout *line,
+/* As %016llu. The digits above the lowest eight change only ten times a second. */
+static char *put_sixteen(struct ut_printer *printer, char *at, uint64_t time_ns)
+{
+    if (UT_UNLIKELY(time_ns - printer->round_ns >= UT_TEN_TO_8)) {
+        printer->round_ns = time_ns - time_ns % UT_TEN_TO_8;
+        printer->round_size =
+            (size_t)(ut_digits_sixteen(printer->round, time_ns) - printer->round) - 8;
+    }
+    memcpy(at, printer->round, 16);
+    return ut_digits_eight(at + printer->round_size, (uint32_t)(time_ns - printer->round_ns));
+}
+
+static char *put_time(struct ut_printer *printer, char *at, const struct ut_line_layout *line,
                       uint64_t time_ns)
 {
-    if (printer->format == UT_PRINT_CSV) {
+    const enum ut_print_format format = printer->format;
+    if (format == UT_PRINT_CSV) {
         at = ut_copy_blocks(at, (struct ut_text){printer->row_start, printer->row_start_size});
         return ut_digits_decimal(at, time_ns);
     }
-    if (printer->format == UT_PRINT_JSON) {
-        const bool is_first = printer->printed == 0; /* and so has no comma */
-        memcpy(at, line->before_time.data + is_first, line->before_time.size - is_first);
-        return ut_digits_sixteen(at + line->before_time.size - is_first, time_ns);
-    }
-    return put_delta(ut_digits_sixteen(at, time_ns),
-                     printer->last_ns ? (int64_t)(time_ns - printer->last_ns) : 0);
+    if (format == UT_PRINT_JSON)
+        at = ut_copy_blocks(at, line->before_time);
+    at = put_sixteen(printer, at, time_ns);
+    if (format == UT_PRINT_JSON)
+        return at;
+    return put_delta(at, printer->last_ns ? (int64_t)(time_ns - printer->last_ns) : 0);
 }
 
 /* Replaces the line feed at `at - 1`. */
@@ -169,7 +188,8 @@ static void put_duration(struct ut_printer *printer)
         return;
     const bool json = printer->format == UT_PRINT_JSON;
     const uint64_t duration = UT_MAX(printer->last_ns, printer->first_ns) - printer->first_ns;
-    at = json ? stpcpy(at, "\n], \"duration_ns\": ") : stpcpy(at, "ELAPSED: ");
+    /* This replaces the comma after the last event. */
+    at = json ? stpcpy(at - 1, "\n], \"duration_ns\": ") : stpcpy(at, "ELAPSED: ");
     at = ut_digits_decimal(at, duration);
     at = json ? stpcpy(at, "}") : stpcpy(at, " ns\n");
     printer->text.size = (size_t)(at - printer->text.data);

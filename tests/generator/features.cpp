@@ -55,6 +55,7 @@ static void record_arguments(struct u_trace *ut)
     uint64_t memory[2] = {7, UINT64_MAX};
     trace_indirects(ut, ut, {memory, 0}, 5, {memory, 8}, {&size, 0});
     trace_rare(ut, 2.5L, '"');
+    trace_numbers(ut, ut, -128, -2, INT64_MIN, -7, UINT32_MAX, true);
     trace_repeated(ut, ut, 1);
     record_other(ut);
 }

@@ -43,7 +43,7 @@ def test_no_warnings(tmp_path, compiler):
 
 def test_arguments(features):
     lines = run([features], env={"UTRACE": "print,indirects"}).stdout.splitlines()
-    assert [line.split(": ", 1)[1] for line in lines[1:11]] == [
+    assert [line.split(": ", 1)[1] for line in lines[1:12]] == [
         "xx_begin_draw: count=3, hash=0xfeed, z=-1, ",
         "xx_end_draw: count=4, ",
         "structs: size=640x480, sum=11, flags=some, doubled=64, bits=8, ",
@@ -52,6 +52,8 @@ def test_arguments(features):
         "joined: left/right",
         "indirects: small=7, count=5, large=18446744073709551615, size=640x480, ",
         'rare: wide=2.5, letter=", ',
+        "numbers: small=-128, masked=FE, least=-9223372036854775808, padded=-007, "
+        "unit=4294967295, or so, flag=1, ",
         "repeated: x=2, ",
         "rare: cs=2, ",
     ]

@@ -26,7 +26,7 @@ static void print_fields(struct u_trace_field_printer *printer, const void *payl
                          const void *indirect)
 {
     (void)indirect;
-    u_trace_print_field(printer, "%d", 7);
+    u_trace_print_integers(printer, &(uint64_t){7}, 1);
     u_trace_print_field(printer, "%150s", (const char *)payload);
 }
 

@@ -1,5 +1,6 @@
 """Inputs on which Mesa 24.3 goes wrong."""
 import json
+import os
 
 import pytest
 from print_scenes import HEADING, events, messages, outline, play
@@ -8,14 +9,14 @@ AWKWARD = b'a "b" \\ \n\x1b[0m \xff caf\xc3\xa9'
 
 
 def test_label_is_escaped_in_json():
-    label, remark = events(play("print_json", "label", AWKWARD)[0])
+    label, remark = events(play("print_json", "label", os.fsdecode(AWKWARD))[0])
     assert label["params"]["text"] == 'a "b" \\ \n\x1b[0m \ufffd café'
     assert remark["params"] == {"unstructured": label["params"]["text"]}
 
 
 def test_label_is_escaped_in_text():
     escaped = r'a "b" \ \n\x1b[0m \xff café'
-    assert messages(play("print", "label", AWKWARD)[0]) == [
+    assert messages(play("print", "label", os.fsdecode(AWKWARD))[0]) == [
         f"label: len={len(AWKWARD)}, text={escaped}, ", f"remark: {escaped}"]
 
 
@@ -65,7 +66,7 @@ def test_exit_without_fini_leaves_valid_json():
         (0, 0, [0]), (0, 1, [1]), (1, 0, [2])]
 
 
-@pytest.mark.parametrize("gap", [0, 9, 10, 99999999, 100000000, 3000000000, 10**18, -7])
+@pytest.mark.parametrize("gap", [0, 9, 10, 99999999, 100000000, 3000000000, 10**16, 10**18, -7])
 def test_delta_is_the_true_one(gap):
     lines = play("print", "gap", str(gap))[0].splitlines()
     assert lines[2:4] == [f"{1000 + gap:016} {gap:+9}: end_pass", f"ELAPSED: {max(gap, 0)} ns"]
