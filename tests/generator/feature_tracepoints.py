@@ -45,7 +45,7 @@ Tracepoint("indirects",
            tp_markers="marker", tp_perfetto="on_indirects")
 Tracepoint("rare", [Arg("long double", "wide", "%.1Lf"), Arg("char", "letter", "%c")],
            need_cs_param=False)
-Tracepoint("numbers", [Arg("int8_t", "small", "%hhd"), Arg("int", "masked", "%hhX"),
+Tracepoint("numbers", [Arg("int8_t", "small", "%hhd"), Arg("int8_t", "masked", "%hhX"),
                        Arg("int64_t", "least", '%" PRId64 "'), Arg("int", "padded", "%04d"),
                        Arg("unsigned", "unit", "%u, or so"), Arg("bool", "flag", "%u")])
 Tracepoint("repeated", [Arg("int", "x", "%d")], tp_struct=[Arg("int", "x + 1", "%d", name="x")])

@@ -2,10 +2,12 @@
 import csv
 import gzip
 import io
+import json
 import re
 
 import pytest
 from print_scenes import events, messages, outline, play
+from support import build, run
 
 
 def test_csv_rows_carry_the_text_formats_arguments():
@@ -113,3 +115,12 @@ def test_toggles_switch_from_code(words, known):
     out, err = play("print_json", "toggles", words, SCENE_TRACEPOINT="-label")
     assert [event["event"] for event in events(out)] == ["start_pass", "end_pass", "stall"]
     assert err.endswith(f"known={known} stall=1\n")
+
+
+@pytest.mark.parametrize("words", ["print", "print_csv", "print_json"])
+def test_report_reads_a_file_of_two_contexts(tmp_path, words):
+    play(words, "overlapping_frames", UTRACE_FILE=tmp_path / "out")
+    report = json.loads(run([build().utrace, "report", "--json", tmp_path / "out"]).stdout)
+    assert (report["unmatched"], report["truncated"]) == (0, False)
+    assert [(each["name"], each["count"], each["total_ns"]) for each in report["ranges"]] == [
+        ("pass", 6, 600)]
