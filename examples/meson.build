@@ -1,3 +1,4 @@
 subdir('common')
 subdir('vulkan_demo')
 subdir('engine')
+subdir('driver')

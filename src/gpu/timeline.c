@@ -119,9 +119,8 @@ void ut_timeline_close(struct ut_queue *queue)
     if (timeline->has_frames)
         end_frame(timeline);
     if (timeline->captured)
-        write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_END,
-                                                      .track = &timeline->track,
-                                                      .time_ns = ut_boot_ns()});
+        ut_capture_write(&(struct ut_event){
+            .type = UT_EVENT_TRACK_END, .track = &timeline->track, .time_ns = ut_boot_ns()});
     timeline->captured = false;
     ut_outputs_close(&timeline->outputs);
     ut_pairing_destroy(timeline->pairing);

@@ -39,7 +39,6 @@ struct record {
 
 struct ut_pairing {
     struct ut_sink *sink;
-    const struct ut_track *track;
     size_t memory_limit;
 
     /* In the order of their starts. All before `first_closed` are open. */
@@ -56,6 +55,7 @@ struct ut_pairing {
     uint64_t lost_starts; /* their ends are not unmatched */
 
     const struct record *writing;
+    struct ut_event event; /* kept, since clearing one costs as much as filling it in */
     struct ut_arg *args;
     size_t arg_capacity;
 };
@@ -66,7 +66,7 @@ struct ut_pairing *ut_pairing_create(struct ut_sink *sink, const struct ut_track
     struct ut_pairing *pairing = calloc(1, sizeof(*pairing));
     if (pairing) {
         pairing->sink = sink;
-        pairing->track = track;
+        pairing->event.track = track;
         pairing->memory_limit = UT_MIN(memory_limit, UINT32_MAX / 4);
     }
     return pairing;
@@ -148,21 +148,19 @@ static void write_record(struct ut_pairing *pairing, const struct record *record
         load_args(pairing->args, start, &pairing->start_bytes);
         load_args(pairing->args + start->arg_count, end, &pairing->end_bytes);
     }
-    struct ut_event event = {
-        .type = record->state == RANGE ? UT_EVENT_RANGE : UT_EVENT_INSTANT,
-        .track = pairing->track,
-        .time_ns = record->start_ns,
-        .name = end->name_size && !record->keeps_name ? load_name(end, &pairing->end_bytes)
-                               : load_name(start, &pairing->start_bytes),
-        .duration_ns = record->end_ns - record->start_ns,
-        .submission_id = record->submission_id,
-        .depth = record->depth,
-        .frame = record->frame,
-        .args = pairing->args,
-        .arg_count = arg_count,
-    };
+    struct ut_event *event = &pairing->event;
+    event->type = record->state == RANGE ? UT_EVENT_RANGE : UT_EVENT_INSTANT;
+    event->time_ns = record->start_ns;
+    event->name = end->name_size && !record->keeps_name ? load_name(end, &pairing->end_bytes)
+                                                        : load_name(start, &pairing->start_bytes);
+    event->duration_ns = record->end_ns - record->start_ns;
+    event->submission_id = record->submission_id;
+    event->depth = record->depth;
+    event->frame = record->frame;
+    event->args = pairing->args;
+    event->arg_count = arg_count;
     pairing->writing = record;
-    pairing->sink->write(pairing->sink, &event);
+    pairing->sink->write(pairing->sink, event);
 }
 
 const void *ut_pairing_origin(const struct ut_pairing *pairing, enum ut_point_kind side)
@@ -175,7 +173,7 @@ static void write_count(struct ut_pairing *pairing, enum ut_event_type type, uin
     if (!*count)
         return;
     struct ut_event event = {
-        .type = type, .track = pairing->track, .time_ns = pairing->last_ns, .count = *count};
+        .type = type, .track = pairing->event.track, .time_ns = pairing->last_ns, .count = *count};
     *count = 0;
     pairing->sink->write(pairing->sink, &event);
 }

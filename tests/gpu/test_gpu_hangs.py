@@ -1,0 +1,81 @@
+"""A GPU that stops is named, and the program can still end."""
+import subprocess
+import threading
+
+import pytest
+from gpu_scenes import TRACE, marks, play, program, slices, total
+from support import environment
+
+WHERE = {"queue": "render", "submission": "42", "command_buffer": "scene"}
+INSIDE_A_DRAW = {**WHERE, "range": "draw", "range_args": "vertices=1001",
+                 "open_ranges": "level > shadows > pass > draw", "labels": "level > shadows",
+                 "later_labels": "bloom"}
+NOWHERE = {**WHERE, "open_ranges": "level", "labels": "level", "later_labels": "shadows, bloom",
+           "progress": "none that the driver can see"}
+RANGES_MADE = 8
+
+
+def hang(folder, options, variant="asan", seconds="0.05"):
+    """Lets the program go on only once it has reported by itself. Returns standard error."""
+    env = environment({"UTRACE_PFTRACE": TRACE, "UTRACE_HANG_SECONDS": seconds})
+    with subprocess.Popen([program(variant), "hang", options], env=env, cwd=folder, text=True,
+                          stdin=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        watchdog = threading.Timer(60, child.kill)
+        watchdog.start()
+        message = child.stderr.readline()
+        child.stdin.close()
+        message += child.stderr.read()
+        watchdog.cancel()
+    assert child.returncode == 0, message
+    return message
+
+
+def reports(folder):
+    return [(mark.pop("name"), {key: mark[key] for key in mark.keys() - {"ts", "submission_id"}})
+            for mark in marks(folder / TRACE, "hang")]
+
+
+@pytest.mark.parametrize("options, variant, expected", [
+    ("polled", "asan", INSIDE_A_DRAW),
+    ("polled two_buffers", "tsan", INSIDE_A_DRAW),
+    ("polled exits", "tsan", INSIDE_A_DRAW),
+    ("polled unstarted", "asan", NOWHERE),
+    ("polled hidden", "asan", NOWHERE),
+    ("each_slot", "asan", INSIDE_A_DRAW),
+    ("each_slot exits", "tsan", INSIDE_A_DRAW),
+    ("", "tsan", NOWHERE),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_hang_is_named_once_and_its_events_are_counted(tmp_path, options, variant, expected):
+    message = hang(tmp_path, options, variant)
+    assert message.startswith("utrace: GPU hang: work has not finished after ")
+    assert all(f": {value}\n" in message for value in expected.values())
+    assert reports(tmp_path) == [("GPU hang", expected)]
+    assert total(tmp_path / TRACE, "loss") == RANGES_MADE + ("two_buffers" in options)
+
+
+@pytest.mark.parametrize("options", ["polled", "each_slot"])
+def test_slow_work_is_still_traced(tmp_path, options):
+    message = hang(tmp_path, f"{options} parameter recovers", "tsan", seconds=None)
+    assert "has finished after all" in message
+    assert reports(tmp_path) == [("GPU hang", INSIDE_A_DRAW)]
+    assert len(slices(tmp_path / TRACE)) == RANGES_MADE - 1  # "level" never ends
+    assert total(tmp_path / TRACE, "loss") == 0
+
+
+def test_lost_device_is_named_once(tmp_path):
+    assert hang(tmp_path, "polled lost", seconds=None).startswith("utrace: GPU device lost\n")
+    assert reports(tmp_path) == [("GPU device lost", INSIDE_A_DRAW)]
+    assert total(tmp_path / TRACE, "loss") == RANGES_MADE
+
+
+@pytest.mark.parametrize("options", ["polled", "each_slot", "polled no_threads"])
+def test_exit_does_not_wait_out_the_timeout(tmp_path, options):
+    done = play(tmp_path, "hang", f"{options} exits", UTRACE_HANG_SECONDS=3600)
+    assert "and the program is exiting" in done.stderr
+    assert reports(tmp_path) == [("GPU hang", INSIDE_A_DRAW)]
+
+
+@pytest.mark.parametrize("value", ["soon", "-1", "1,5", "1e99", "."])
+def test_bad_timeout_is_named(tmp_path, value):
+    done = play(tmp_path, "one_pass", UTRACE_HANG_SECONDS=value)
+    assert f'UTRACE_HANG_SECONDS: "{value}"' in done.stderr

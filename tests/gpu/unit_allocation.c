@@ -1,0 +1,141 @@
+/* Each allocation of the runtime fails in turn. The capture is replaced by two counters. */
+/* test-sources: tests/gpu/fake_gpu.c */
+/* test-definitions: tests/gpu/gpu_tracepoints.py */
+/* test-flags: -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup */
+/* test-flags: -Wl,--wrap=ut_capture_watch_gpu,--wrap=ut_capture_write */
+/* test-flags: -Wl,--wrap=ut_capture_count_dropped,--wrap=ut_log */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <errno.h>
+
+#include "fake_gpu.h"
+#include "gpu_tracepoints.h"
+#include "model/event.h"
+
+static atomic_long allocations, failing_from, failing_to;
+static atomic_ulong written, dropped;
+
+static bool fails(void)
+{
+    long number = ++allocations;
+    bool failing = number >= failing_from && number <= failing_to;
+    if (failing)
+        errno = ENOMEM;
+    return failing;
+}
+
+#define WRAP(name, parameters, arguments)                \
+    void *__real_##name parameters;                      \
+    void *__wrap_##name parameters                       \
+    {                                                    \
+        return fails() ? NULL : __real_##name arguments; \
+    }
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *memory, size_t size), (memory, size))
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+WRAP(strdup, (const char *text), (text))
+
+void __wrap_ut_capture_watch_gpu(void (*changed)(bool), __attribute__((unused)) void (*settle)(void))
+{
+    changed(true);
+}
+
+void __wrap_ut_capture_write(const struct ut_event *event)
+{
+    written += event->type == UT_EVENT_RANGE || event->type == UT_EVENT_INSTANT;
+}
+
+void __wrap_ut_capture_count_dropped(uint64_t count)
+{
+    dropped += count;
+}
+
+void __wrap_ut_log(__attribute__((unused)) const char *format, ...)
+{
+}
+
+/* Returns how many ranges and instants it made. */
+static unsigned record(struct fake_stream *stream, unsigned draws)
+{
+    trace_start_annotation(&stream->trace, stream);
+    for (unsigned i = 0; i < draws; i++) {
+        trace_start_draw(&stream->trace, stream, i);
+        trace_end_draw(&stream->trace, stream);
+    }
+    trace_flush_caches(&stream->trace, stream);
+    trace_end_annotation(&stream->trace, stream, "shadows");
+    return draws + 2;
+}
+
+static unsigned play(struct fake_gpu *gpu)
+{
+    struct fake_stream stream, copy;
+    fake_stream_init(&stream, gpu);
+    fake_stream_init(&copy, gpu);
+    u_trace_context_set_outputs(&gpu->context, U_TRACE_TYPE_PRINT_JSON, "allocation.json");
+
+    unsigned made = record(&stream, 300);
+    fake_run(&stream, FAKE_ALL);
+    fake_clone(&stream, &copy);
+    fake_submit(&copy, true);
+    fake_wait(gpu);
+    fake_stream_fini(&stream);
+
+    made += record(&stream, 2);
+    fake_run(&stream, 2);
+    u_trace_flush_with(&stream.trace,
+                       &(struct u_trace_flush_params){
+                           .flush_data = fake_fence(gpu, U_TRACE_PROGRESS_DEVICE_LOST),
+                           .free_data = true,
+                           .command_buffer = "scene",
+                       });
+    fake_submit(&copy, true);
+    fake_stream_fini(&stream);
+    fake_stream_fini(&copy);
+    return made;
+}
+
+static void fail_in_turn(long how_many)
+{
+    static struct fake_gpu gpu;
+    long first = 0;
+    do {
+        allocations = written = dropped = 0;
+        failing_from = ++first;
+        failing_to = first + how_many - 1;
+        struct u_trace_context_params params = fake_params(&gpu);
+        params.get_progress = fake_get_progress;
+        errno = EDOM;
+        unsigned made = u_trace_context_init_with(&gpu.context, &params) == 0 ? play(&gpu) : 0;
+        fake_stop(&gpu);
+        assert_int_equal(errno, EDOM);
+        assert_int_equal(written + dropped, made);
+    } while (allocations >= first);
+    failing_to = 0;
+    assert_true(first > 30);
+    assert_int_equal(written, 302);
+}
+
+static void one_allocation_fails(__attribute__((unused)) void **state)
+{
+    fail_in_turn(1);
+}
+
+static void memory_runs_out_for_good(__attribute__((unused)) void **state)
+{
+    fail_in_turn(1000000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_allocation_fails),
+        cmocka_unit_test(memory_runs_out_for_good),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
