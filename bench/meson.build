@@ -27,3 +27,5 @@ benchmark('encoder', executable('bench-encoder', 'encoder.c',
   dependencies: [bench_dep, utrace_internal_dep],
   build_by_default: false,
 ))
+benchmark('gpu_events', executable('bench-gpu_events', 'gpu_events.c', print_tracepoints,
+  dependencies: [bench_dep, utrace_dep], build_by_default: false))
