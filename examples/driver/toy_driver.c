@@ -45,7 +45,8 @@ static void delete_buffer(struct u_trace_context *context, void *buffer)
     free(buffer);
 }
 
-static bool record_ts(struct u_trace *trace, void *cs, void *buffer, uint64_t offset, uint32_t flags)
+static bool record_ts(struct u_trace *trace, void *cs, void *buffer, uint64_t offset,
+                      uint32_t flags)
 {
     struct job *job = cs;
     job->commands[job->count++].timestamp = (uint64_t *)buffer + offset / sizeof(uint64_t);

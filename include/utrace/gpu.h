@@ -25,7 +25,8 @@ U_TRACE_BEGIN_DECLS
 /* For u_trace_flush(): frames are told apart by u_trace_context_process() alone. */
 #define U_TRACE_FRAME_UNKNOWN (-1)
 
-/* In a callback's `flags`, whose low 16 bits are the driver's: stamp once earlier work has ended. */
+/* In a callback's `flags`, whose low 16 bits are the driver's: stamp once earlier work has ended.
+ */
 #define U_TRACE_END_OF_PIPE (1u << 16)
 
 /* The most timestamps that one buffer holds. */
@@ -196,14 +197,12 @@ static inline int u_trace_context_init_with(struct u_trace_context *utctx,
 }
 
 /* Mesa's initialiser. Only it heeds MESA_GPU_TRACES and MESA_GPU_TRACEFILE. */
-U_TRACE_API void u_trace_context_init(struct u_trace_context *utctx, void *pctx,
-                                      uint32_t timestamp_size_bytes,
-                                      uint32_t max_indirect_size_bytes,
-                                      u_trace_create_buffer create_buffer,
-                                      u_trace_delete_buffer delete_buffer,
-                                      u_trace_record_ts record_ts, u_trace_read_ts read_ts,
-                                      u_trace_capture_data capture_data, u_trace_get_data get_data,
-                                      u_trace_delete_flush_data delete_flush_data);
+U_TRACE_API void
+u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timestamp_size_bytes,
+                     uint32_t max_indirect_size_bytes, u_trace_create_buffer create_buffer,
+                     u_trace_delete_buffer delete_buffer, u_trace_record_ts record_ts,
+                     u_trace_read_ts read_ts, u_trace_capture_data capture_data,
+                     u_trace_get_data get_data, u_trace_delete_flush_data delete_flush_data);
 
 /* Retires all that was flushed, then closes the outputs. When a batch outlasts the hang timeout, it
  * and those behind it are dropped; if u_trace_read_ts is what blocks, their buffers and flush data

@@ -1,7 +1,7 @@
 /* Ranges of recorded events: iterators, clones and disabling.
  *
- * The slots of a range that lie in one buffer form a run, and a run is copied whole into one buffer.
- * So the number of copies depends on the source alone. */
+ * The slots of a range that lie in one buffer form a run, and a run is copied whole into one
+ * buffer. So the number of copies depends on the source alone. */
 #include "base/log.h"
 #include "gpu/queue.h"
 #include "gpu/record.h"

@@ -53,7 +53,8 @@ int64_t ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_tim
 {
     uint64_t start =
         clock->calibrated ? calibrated_start(clock, batch) : estimated_start(clock, batch);
-    /* Work that followed other work on the GPU does so on the timeline, however the offset moves. */
+    /* Work that followed other work on the GPU does so on the timeline, however the offset moves.
+     */
     if (clock->placed && batch->first_gpu_ns >= clock->last_gpu_ns)
         start = UT_MAX(start, clock->last_boot_ns);
 

@@ -27,7 +27,7 @@ struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     unsigned number;                      /* what users see */
     uint64_t hang_ns;                     /* UT_FOREVER for no reports */
     size_t memory_limit;
-    char suffix[UT_QUEUE_NAME_SIZE];      /* of its data source; may be empty */
+    char suffix[UT_QUEUE_NAME_SIZE]; /* of its data source; may be empty */
     bool stamps_first; /* Mesa's order: the timestamp, then the copies of indirect data */
 
     /* Under the registry's lock. */
@@ -47,7 +47,7 @@ struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     /* From the program to the worker. */
     alignas(UT_CACHE_LINE) ut_batch_stack handed;
     atomic_uint eof_count;
-    atomic_uint sleep;             /* enum ut_sleep */
+    atomic_uint sleep;         /* enum ut_sleep */
     atomic_bool frame_is_open; /* while the worker sleeps: an `eof` is worth waking it */
 
     /* From the worker to the program. */

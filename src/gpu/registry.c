@@ -127,7 +127,7 @@ static void drain_at_exit(void)
     exiting = true;
     unlock();
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
-        ut_worker_drain(queue, true);
+        ut_worker_drain_at_exit(queue);
 }
 
 /* After the program's exit handlers and static destructors, which may still trace. */
@@ -161,8 +161,9 @@ static uint64_t read_hang_variable(void)
     }
     if (!*at)
         return ns ? UT_MAX(ns, UT_NS_PER_MS) : UT_FOREVER;
-    ut_log("UTRACE_HANG_SECONDS: \"%s\" is not a number of seconds such as 2 or 0.5, and is ignored",
-           value);
+    ut_log(
+        "UTRACE_HANG_SECONDS: \"%s\" is not a number of seconds such as 2 or 0.5, and is ignored",
+        value);
     return 0;
 }
 
@@ -187,12 +188,9 @@ uint32_t ut_registry_types(const struct ut_settings *settings)
     static const struct {
         uint32_t word, types;
     } meanings[] = {
-        {UT_WORD_PRINT, U_TRACE_TYPE_PRINT},
-        {UT_WORD_PRINT_CSV, U_TRACE_TYPE_PRINT_CSV},
-        {UT_WORD_PRINT_JSON, U_TRACE_TYPE_PRINT_JSON},
-        {UT_WORD_RANGES, U_TRACE_TYPE_RANGES},
-        {UT_WORD_MARKERS, U_TRACE_TYPE_MARKERS},
-        {UT_WORD_INDIRECTS, U_TRACE_TYPE_INDIRECTS},
+        {UT_WORD_PRINT, U_TRACE_TYPE_PRINT},           {UT_WORD_PRINT_CSV, U_TRACE_TYPE_PRINT_CSV},
+        {UT_WORD_PRINT_JSON, U_TRACE_TYPE_PRINT_JSON}, {UT_WORD_RANGES, U_TRACE_TYPE_RANGES},
+        {UT_WORD_MARKERS, U_TRACE_TYPE_MARKERS},       {UT_WORD_INDIRECTS, U_TRACE_TYPE_INDIRECTS},
         {UT_WORD_PERFETTO, U_TRACE_TYPE_PERFETTO_ENV},
     };
     uint32_t types = 0;

@@ -137,12 +137,14 @@ static void calibrate(struct ut_queue *queue, uint64_t now)
         ut_gpu_clock_calibrate(&worker->timeline.clock, &sample);
 }
 
-static void drop_events(struct ut_queue *queue, const struct ut_batch *batch)
+static void drop_events(struct ut_queue *queue, const struct ut_batch *batch,
+                        enum u_trace_progress progress)
 {
-    uint64_t losses = ut_batch_count_losses(batch, 0, batch->count);
-    if (losses)
-        ut_capture_count_dropped(losses);
-    ut_timeline_break(queue, UT_EVENT_LOSS);
+    if (progress == U_TRACE_PROGRESS_DEVICE_LOST)
+        ut_hang_report_device_lost(queue);
+    else if (!queue->worker.giving_up)
+        UT_LOG_ONCE("GPU events are being dropped: their work has left no results");
+    ut_timeline_lose(queue, ut_batch_count_losses(batch, 0, batch->count));
 }
 
 /* False where the queue was abandoned. */
@@ -154,7 +156,6 @@ static bool read_batch(struct ut_queue *queue, const struct ut_batch *batch)
     bool has_room = UT_ARRAY_RESERVE(worker->times, worker->time_capacity, batch->count);
     bool was_read = false;
     if (has_outputs || ut_registry_recording() || !queue->driver.get_progress) {
-        worker->events_read = 0;
         enter_driver(worker, UT_READING);
         was_read = read_times(queue, batch, has_room ? worker->times : NULL, has_outputs);
         if (!leave_driver(worker))
@@ -166,9 +167,10 @@ static bool read_batch(struct ut_queue *queue, const struct ut_batch *batch)
         calibrate(queue, now);
         ut_timeline_write_batch(queue, batch, worker->times, now);
     } else if (has_room) {
-        ut_timeline_break(queue, UT_EVENT_UNMATCHED);
+        ut_timeline_break(queue);
     } else {
-        drop_events(queue, batch);
+        ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
+        ut_timeline_lose(queue, 0);
     }
     return true;
 }
@@ -180,10 +182,12 @@ static void release(struct ut_queue *queue, struct ut_batch *batch, bool gpu_is_
     size_t retired = atomic_load_explicit(&queue->retired_bytes, memory_order_relaxed);
     retired += batch->weight;
     bool may_delete = gpu_is_done || !queue->worker.exiting;
-    if (may_delete)
+    if (may_delete) {
         ut_queue_return_batch(queue, batch);
-    else
-        ut_batch_free(batch);
+    } else {
+        batch->next = queue->worker.left_to_gpu;
+        queue->worker.left_to_gpu = batch;
+    }
     /* Release: whoever sees this knows that the batch needs its flush data no more. */
     atomic_store_explicit(&queue->retired_bytes, retired, memory_order_release);
     if (may_delete && free_data && !queue->worker.abandoned)
@@ -206,6 +210,7 @@ static bool retire_first(struct ut_queue *queue, bool may_wait)
     struct ut_batch *batch = worker->pending;
     ut_timeline_reach_eof(queue, batch->eof_count);
     worker->step++;
+    atomic_store_explicit(&worker->events_read, 0, memory_order_relaxed);
     enum u_trace_progress progress = U_TRACE_PROGRESS_DONE;
     if (batch->count && queue->driver.get_progress)
         progress = poll_batch(queue, batch, may_wait);
@@ -214,14 +219,12 @@ static bool retire_first(struct ut_queue *queue, bool may_wait)
 
     if (batch->count)
         ut_timeline_begin_batch(queue, batch);
-    if (progress == U_TRACE_PROGRESS_DEVICE_LOST)
-        ut_hang_report_device_lost(queue);
     if (progress != U_TRACE_PROGRESS_DONE)
-        drop_events(queue, batch);
+        drop_events(queue, batch, progress);
     else if (batch->count && !read_batch(queue, batch))
         return false;
     if (batch->truncated)
-        ut_timeline_break(queue, UT_EVENT_LOSS);
+        ut_timeline_lose(queue, 0);
     if (batch->new_outputs)
         switch_outputs(queue, batch);
     if (worker->hang_reported && progress == U_TRACE_PROGRESS_DONE)

@@ -22,7 +22,7 @@ static void write_to_capture(struct ut_timeline *timeline, const struct ut_event
 static void write_event(struct ut_sink *sink, const struct ut_event *event)
 {
     struct ut_timeline *timeline = UT_CONTAINER_OF(sink, struct ut_timeline, sink);
-    if (event->type == UT_EVENT_LOSS)
+    if (event->type == UT_EVENT_LOSS && !timeline->loss_is_explained)
         ut_capture_count_dropped(event->count);
     else
         write_to_capture(timeline, event);
@@ -98,11 +98,26 @@ void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batc
     timeline->in_frame = true;
 }
 
-void ut_timeline_break(struct ut_queue *queue, enum ut_event_type open_as)
+void ut_timeline_break(struct ut_queue *queue)
 {
     struct ut_timeline *timeline = timeline_of(queue);
     if (timeline->pairing)
-        ut_pairing_finish(timeline->pairing, open_as);
+        ut_pairing_finish(timeline->pairing, UT_EVENT_UNMATCHED);
+}
+
+void ut_timeline_lose(struct ut_queue *queue, uint64_t count)
+{
+    struct ut_timeline *timeline = timeline_of(queue);
+    ut_timeline_name(queue);
+    timeline->loss_is_explained = true;
+    if (timeline->pairing)
+        ut_pairing_finish(timeline->pairing, UT_EVENT_LOSS);
+    if (count)
+        write_event(&timeline->sink, &(struct ut_event){.type = UT_EVENT_LOSS,
+                                                        .track = &timeline->track,
+                                                        .time_ns = ut_boot_ns(),
+                                                        .count = count});
+    timeline->loss_is_explained = false;
 }
 
 void ut_timeline_write_hang(struct ut_queue *queue, struct ut_event *event)
@@ -115,7 +130,7 @@ void ut_timeline_close(struct ut_queue *queue)
 {
     struct ut_timeline *timeline = timeline_of(queue);
     ut_timeline_name(queue);
-    ut_timeline_break(queue, UT_EVENT_UNMATCHED);
+    ut_timeline_break(queue);
     if (timeline->has_frames)
         end_frame(timeline);
     if (timeline->captured)
@@ -219,7 +234,7 @@ static bool start_pairing(struct ut_queue *queue, const struct ut_batch *batch)
 {
     struct ut_timeline *timeline = timeline_of(queue);
     if (!timeline->outputs.ranges && !ut_registry_capturing()) {
-        ut_timeline_break(queue, UT_EVENT_UNMATCHED);
+        ut_timeline_break(queue);
         return false;
     }
     ut_timeline_name(queue);

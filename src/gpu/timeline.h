@@ -16,7 +16,8 @@ struct ut_timeline {
     struct ut_sink sink;
     struct ut_track track;
     char name[UT_QUEUE_NAME_SIZE];
-    bool captured; /* the capture knows the track */
+    bool captured;          /* the capture knows the track */
+    bool loss_is_explained; /* the pairing's losses are not its own lack of memory */
 
     struct ut_pairing *pairing; /* NULL until something takes ranges */
     struct ut_fields fields;
@@ -38,8 +39,12 @@ void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batc
 void ut_timeline_write_batch(struct ut_queue *queue, const struct ut_batch *batch,
                              const uint64_t *times, uint64_t retire_ns);
 
-/* The stream breaks off here: ranges that are open count as `open_as`; see ut_pairing_finish(). */
-void ut_timeline_break(struct ut_queue *queue, enum ut_event_type open_as);
+/* The stream breaks off here, and ranges that are open count as unmatched. */
+void ut_timeline_break(struct ut_queue *queue);
+
+/* Counts events as dropped, and the open ranges too, since their ends may be among them. The caller
+ * sees to the message. */
+void ut_timeline_lose(struct ut_queue *queue, uint64_t count);
 
 /* Ends the frame, if there has been an `eof` since its last batch. */
 void ut_timeline_reach_eof(struct ut_queue *queue, uint32_t eof_count);

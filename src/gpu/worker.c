@@ -7,7 +7,6 @@
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "capture/gpu_events.h"
 #include "gpu/hang.h"
 #include "gpu/registry.h"
 #include "gpu/retire.h"
@@ -28,21 +27,31 @@
 
 void ut_worker_init(struct ut_queue *queue)
 {
+    pthread_mutexattr_t checked;
+    pthread_mutexattr_init(&checked);
+    pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
     queue->worker = (struct ut_worker){.phase = UT_RESTING};
-    pthread_mutex_init(&queue->worker.control, NULL);
+    pthread_mutex_init(&queue->worker.control, &checked);
     pthread_mutex_init(&queue->worker.lock, NULL);
+    pthread_mutexattr_destroy(&checked);
     queue->sleep = UT_NO_THREAD;
     ut_timeline_init(queue);
+}
+
+static void free_batches(struct ut_batch *batch)
+{
+    for (struct ut_batch *next; batch; batch = next) {
+        next = batch->next;
+        ut_batch_free(batch);
+    }
 }
 
 void ut_worker_fini(struct ut_queue *queue)
 {
     struct ut_worker *worker = &queue->worker;
     ut_retire_collect(queue);
-    for (struct ut_batch *batch; (batch = worker->pending);) {
-        worker->pending = batch->next;
-        ut_batch_free(batch);
-    }
+    free_batches(worker->pending);
+    free_batches(worker->left_to_gpu);
     free(worker->times);
     pthread_mutex_destroy(&worker->control);
     pthread_mutex_destroy(&worker->lock);
@@ -142,6 +151,18 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
+/* False inside one of the queue's own callbacks, which may call exit() for one. */
+static bool take_control(struct ut_queue *queue)
+{
+    struct ut_worker *worker = &queue->worker;
+    if (pthread_mutex_lock(&worker->control) != 0)
+        return false;
+    if (!worker->has_thread || !pthread_equal(worker->thread, pthread_self()))
+        return true;
+    pthread_mutex_unlock(&worker->control);
+    return false;
+}
+
 /* With `control` held. False where the caller has to retire the batches itself. */
 static bool start_threads(struct ut_queue *queue)
 {
@@ -187,7 +208,8 @@ void ut_worker_rouse(struct ut_queue *queue)
     }
     UT_KEEP_ERRNO;
     struct ut_worker *worker = &queue->worker;
-    pthread_mutex_lock(&worker->control);
+    if (!take_control(queue))
+        return;
     if ((worker->cannot_start || queue->handed) && !start_threads(queue))
         ut_retire_handed(queue, false);
     pthread_mutex_unlock(&worker->control);
@@ -206,6 +228,8 @@ static bool await_service(struct ut_queue *queue, unsigned request, uint64_t tim
 {
     struct ut_worker *worker = &queue->worker;
     bool has_thread = queue->sleep != UT_NO_THREAD;
+    if (!has_thread && !worker->cannot_start)
+        return true; /* no batch has come yet */
     for (uint64_t start = ut_clock_ns(CLOCK_MONOTONIC); !worker->abandoned;) {
         if (!has_thread) {
             ut_retire_handed(queue, false);
@@ -228,7 +252,8 @@ bool ut_worker_wait(struct ut_queue *queue, uint64_t timeout_ns)
 {
     if (queue->sleep != UT_NO_THREAD)
         return await_service(queue, request_service(queue), timeout_ns);
-    pthread_mutex_lock(&queue->worker.control);
+    if (!take_control(queue))
+        return false;
     if (queue->handed)
         start_threads(queue);
     bool done = await_service(queue, request_service(queue), timeout_ns);
@@ -251,10 +276,8 @@ static void abandon(struct ut_queue *queue)
         free(batch->new_outputs);
         batch->new_outputs = NULL;
     }
-    if (losses)
-        ut_capture_count_dropped(losses);
     if (worker->pending)
-        ut_timeline_break(queue, UT_EVENT_LOSS);
+        ut_timeline_lose(queue, losses);
 }
 
 static uint64_t patience_ns(const struct ut_queue *queue)
@@ -287,11 +310,6 @@ static void check_patience(struct ut_queue *queue, struct stall *stall)
     pthread_mutex_unlock(&worker->lock);
 }
 
-static bool is_worker_thread(const struct ut_queue *queue)
-{
-    return queue->sleep != UT_NO_THREAD && pthread_equal(queue->worker.thread, pthread_self());
-}
-
 /* With `control` held. */
 static void drain(struct ut_queue *queue, bool exiting)
 {
@@ -305,11 +323,11 @@ static void drain(struct ut_queue *queue, bool exiting)
         check_patience(queue, &stall);
 }
 
-void ut_worker_drain(struct ut_queue *queue, bool exiting)
+void ut_worker_drain_at_exit(struct ut_queue *queue)
 {
-    pthread_mutex_lock(&queue->worker.control);
-    if (!is_worker_thread(queue)) /* a callback has called exit() */
-        drain(queue, exiting);
+    if (!take_control(queue))
+        return;
+    drain(queue, true);
     pthread_mutex_unlock(&queue->worker.control);
 }
 
@@ -331,17 +349,16 @@ static void end_threads(struct ut_queue *queue, bool stuck)
 void ut_worker_stop(struct ut_queue *queue, bool exiting)
 {
     struct ut_worker *worker = &queue->worker;
-    pthread_mutex_lock(&worker->control);
-    if (!is_worker_thread(queue)) {
-        drain(queue, exiting);
-        pthread_mutex_lock(&worker->lock);
-        /* At exit, other threads may have handed over more. */
-        bool stuck = worker->phase != UT_RESTING;
-        if (!worker->abandoned)
-            abandon(queue);
-        ut_timeline_close(queue);
-        pthread_mutex_unlock(&worker->lock);
-        end_threads(queue, stuck);
-    }
+    if (!take_control(queue))
+        return;
+    drain(queue, exiting);
+    pthread_mutex_lock(&worker->lock);
+    /* Besides a stall, other threads may have handed over more during exit. */
+    bool stuck = worker->phase != UT_RESTING;
+    if (!worker->abandoned)
+        abandon(queue);
+    ut_timeline_close(queue);
+    pthread_mutex_unlock(&worker->lock);
+    end_threads(queue, stuck);
     pthread_mutex_unlock(&worker->control);
 }

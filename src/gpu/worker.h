@@ -44,6 +44,7 @@ struct ut_worker {
     uint64_t *times;
     size_t time_capacity;
     uint64_t polled_since_ns, calibrated_ns;
+    struct ut_batch *left_to_gpu; /* given up at exit */
 
     pthread_mutex_t lock; /* guards the rest */
     enum ut_phase phase;
@@ -68,7 +69,7 @@ void ut_worker_wake(struct ut_queue *queue);
 bool ut_worker_wait(struct ut_queue *queue, uint64_t timeout_ns);
 
 /* Retires what was flushed, and drops what is behind a batch that stalls. */
-void ut_worker_drain(struct ut_queue *queue, bool exiting);
+void ut_worker_drain_at_exit(struct ut_queue *queue);
 
 /* Drains the queue, then ends the threads and the outputs. May be repeated. */
 void ut_worker_stop(struct ut_queue *queue, bool exiting);

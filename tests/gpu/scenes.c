@@ -416,7 +416,10 @@ static void hang(void)
 
 int main(int argc, char **argv)
 {
-#define SCENE(name) {#name, name}
+#define SCENE(name) \
+    {               \
+#name, name \
+    }
     static const struct {
         const char *name;
         void (*play)(void);

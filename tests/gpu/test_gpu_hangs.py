@@ -48,6 +48,7 @@ def reports(folder):
 def test_hang_is_named_once_and_its_events_are_counted(tmp_path, options, variant, expected):
     message = hang(tmp_path, options, variant)
     assert message.startswith("utrace: GPU hang: work has not finished after ")
+    assert message.count("utrace: ") == 1
     assert all(f": {value}\n" in message for value in expected.values())
     assert reports(tmp_path) == [("GPU hang", expected)]
     assert total(tmp_path / TRACE, "loss") == RANGES_MADE + ("two_buffers" in options)

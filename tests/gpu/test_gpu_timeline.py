@@ -4,7 +4,8 @@ import re
 
 import pytest
 from gpu_scenes import TRACE, marks, pass_ids, play, slices, total
-from support import build, run, sql
+from support import ROOT, build, run, sql
+from support.cmocka import compile_unit
 
 
 def test_ranges_nest_with_the_arguments_of_both_tracepoints(tmp_path):
@@ -32,7 +33,8 @@ def test_frames_come_from_eof_and_from_numbers(tmp_path):
 @pytest.mark.parametrize("options, estimated", [
     ("", True), ("polled", True), ("calibrated failing", True), ("calibrated", False)])
 def test_work_lies_between_flush_and_retire(tmp_path, options, estimated):
-    times = [map(int, line.split()) for line in play(tmp_path, "clocks", options).stdout.splitlines()]
+    lines = play(tmp_path, "clocks", options).stdout.splitlines()
+    times = [map(int, line.split()) for line in lines]
     passes = [row for row in slices(tmp_path / TRACE) if row["name"] == "pass"]
     assert [row["dur"] for row in passes] == [1300] * 20
     for row, (flushed, before, after, retired) in zip(passes, times):
@@ -73,6 +75,11 @@ def test_many_threads_share_a_context(tmp_path, variant, options):
     play(tmp_path, "threads", options, variant, UTRACE="print,ranges", UTRACE_FILE="out")
     assert (tmp_path / "out").read_text().count("start_draw") == 2400
     assert sorted(pass_ids(tmp_path / TRACE)) == sorted([*range(200)] * 4)
+
+
+@pytest.mark.parametrize("name", ["unit_model.c", "unit_context.c"])
+def test_unit_tests_meet_no_race(name):
+    assert "[  PASSED  ]" in run([compile_unit(ROOT / "tests/gpu" / name, "tsan")]).stderr
 
 
 @pytest.mark.parametrize("words, threads", [("print", 3), (None, 1)])

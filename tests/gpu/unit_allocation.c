@@ -40,7 +40,8 @@ WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(strdup, (const char *text), (text))
 
-void __wrap_ut_capture_watch_gpu(void (*changed)(bool), __attribute__((unused)) void (*settle)(void))
+void __wrap_ut_capture_watch_gpu(void (*changed)(bool),
+                                 __attribute__((unused)) void (*settle)(void))
 {
     changed(true);
 }
@@ -48,6 +49,7 @@ void __wrap_ut_capture_watch_gpu(void (*changed)(bool), __attribute__((unused)) 
 void __wrap_ut_capture_write(const struct ut_event *event)
 {
     written += event->type == UT_EVENT_RANGE || event->type == UT_EVENT_INSTANT;
+    dropped += event->type == UT_EVENT_LOSS ? event->count : 0;
 }
 
 void __wrap_ut_capture_count_dropped(uint64_t count)

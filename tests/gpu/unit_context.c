@@ -277,19 +277,29 @@ CASE(parameters_from_an_older_header_are_not_read_past_their_end)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(each_batch_is_read_in_order_from_offset_zero_of_a_fresh_buffer, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            each_batch_is_read_in_order_from_offset_zero_of_a_fresh_buffer, set_up, tear_down),
         cmocka_unit_test_setup_teardown(buffers_are_recycled_on_request, set_up, tear_down),
         cmocka_unit_test_setup_teardown(disabled_events_are_not_read, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(flush_data_of_an_empty_batch_outlives_earlier_batches, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(nothing_retires_before_it_is_handed_over_or_the_context_ends, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_failing_create_buffer_drops_the_rest_of_its_batch_only, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_clone_goes_to_another_context_and_outlives_its_source, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(indirect_data_that_was_not_captured_reads_as_zeros, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(flush_data_of_an_empty_batch_outlives_earlier_batches,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            nothing_retires_before_it_is_handed_over_or_the_context_ends, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_failing_create_buffer_drops_the_rest_of_its_batch_only,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_clone_goes_to_another_context_and_outlives_its_source,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(indirect_data_that_was_not_captured_reads_as_zeros, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_callback_may_record_events_of_its_own, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(recordings_are_counted_and_without_one_retiring_only_waits, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_trace_may_be_finished_after_its_context, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_context_that_failed_to_start_does_nothing, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(parameters_from_an_older_header_are_not_read_past_their_end, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(recordings_are_counted_and_without_one_retiring_only_waits,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_trace_may_be_finished_after_its_context, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_context_that_failed_to_start_does_nothing, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(parameters_from_an_older_header_are_not_read_past_their_end,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,7 +29,8 @@ static void check_estimate(uint64_t gpu_zero, int64_t ppm)
         int64_t elapsed = (int64_t)(start - BOOT_NS);
         uint64_t first = gpu_zero + (uint64_t)(elapsed + elapsed * ppm / 1000000);
 
-        uint64_t placed = place(&clock, (struct ut_batch_times){first, first + duration, submit, now});
+        uint64_t placed =
+            place(&clock, (struct ut_batch_times){first, first + duration, submit, now});
         assert_in_range(placed, submit, now - duration);
         assert_true(placed >= last_end);
         last_end = placed + duration;

@@ -68,8 +68,8 @@ static void observe(void *pctx, uint64_t time, uint16_t index, const void *fence
         memcpy(seen->indirect, indirect, sizeof(seen->indirect));
 }
 
-#define TRACEPOINT(...)                                                                     \
-    {                                                                                       \
+#define TRACEPOINT(...)                                                                         \
+    {                                                                                           \
         .name = "point", .payload_sz = sizeof(struct payload), .perfetto = observe, __VA_ARGS__ \
     }
 static const struct u_tracepoint plain = TRACEPOINT(), sharing = TRACEPOINT(.flags = FAKE_NO_WRITE),
@@ -105,11 +105,10 @@ static void record(struct stream *stream, bool buffers_are_fresh)
     const struct u_tracepoint *tp = choices[below(buffers_are_fresh ? 4 : 3)];
     uint32_t memory[2] = {below(1000), below(1000)}, padding = below(4) ? 0 : below(300);
     struct u_trace_address addresses[] = {{memory, 0}, {memory, 4}};
-    struct payload *payload =
-        tp->indirect_sz || padding
-            ? u_trace_appendv(&stream->fake.trace, &stream->fake, tp, padding,
-                              tp->indirect_sz ? 2 : 0, addresses, sizes)
-            : u_trace_append(&stream->fake.trace, &stream->fake, tp);
+    struct payload *payload = tp->indirect_sz || padding
+                                  ? u_trace_appendv(&stream->fake.trace, &stream->fake, tp, padding,
+                                                    tp->indirect_sz ? 2 : 0, addresses, sizes)
+                                  : u_trace_append(&stream->fake.trace, &stream->fake, tp);
     assert_non_null(payload);
     *payload = (struct payload){++next_id, padding};
     memset(payload->padding, (unsigned char)next_id, padding);
