@@ -68,7 +68,7 @@ static void end_field(struct u_trace_field_printer *printer, size_t start)
     const struct ut_text before = field->before[printer->style];
     const struct ut_text value = {out->data + start, out->size - start};
     const bool is_whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
-    if (printer->style == UT_STYLE_RAW)
+    if (printer->arg)
         *printer->arg++ = (struct ut_arg){field->name, {NULL, value.size}};
     else if (is_whole_cell || !(field->plain || ut_text_is_plain(value)))
         escape_value(out, printer->style, before, start);
