@@ -88,59 +88,51 @@ static inline struct ut_text ut_take_identifier(struct ut_text *text)
     return ut_take(text, size);
 }
 
-/* Converts eight characters at once. False where they are not all digits. */
-static inline bool ut_parse_eight_digits(const char *digits, uint64_t *number)
-{
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t word;
-    memcpy(&word, digits, sizeof(word));
-    word = le64toh(word) ^ '0' * ones;
-    if ((word | (word + 6 * ones)) & 0xf0 * ones)
-        return false;
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *number = (uint32_t)(word * 10000 + (word >> 32));
-    return true;
-}
-
-/* Takes the digits that follow those in `value`. False where 64 bits do not hold the number. */
-static inline bool ut_take_more_digits(struct ut_text *text, uint64_t *value)
-{
-    const uint64_t tenth = UINT64_MAX / 10;
-    for (; text->size && ut_is_digit(*text->data); ut_take(text, 1)) {
-        if (UT_UNLIKELY(*value >= tenth) && (*value > tenth || *text->data > '5'))
-            return false;
-        *value = *value * 10 + (uint64_t)(*text->data - '0');
-    }
-    return true;
-}
-
 /* False for no digits, and for a number that 64 bits do not hold. */
 static inline bool ut_take_number(struct ut_text *text, uint64_t *number)
 {
-    struct ut_text rest = *text;
-    *number = 0;
-    if (!ut_take_more_digits(&rest, number) || rest.size == text->size)
-        return false;
-    *text = rest;
-    return true;
+    const uint64_t tenth = UINT64_MAX / 10;
+    uint64_t value = 0;
+    size_t size = 0;
+    for (; size < text->size && ut_is_digit(text->data[size]); size++) {
+        if (UT_UNLIKELY(value >= tenth) && (value > tenth || text->data[size] > '5'))
+            return false;
+        value = value * 10 + (uint64_t)(text->data[size] - '0');
+    }
+    ut_take(text, size);
+    *number = value;
+    return size > 0;
 }
 
-/* The same, faster for the long numbers that timestamps are. */
+/* Converts the digits with which eight characters start, all at once. Returns their count. */
+static inline unsigned ut_parse_eight(const char *characters, uint64_t *number)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, characters, sizeof(word));
+    word = le64toh(word) ^ '0' * ones;
+    uint64_t others = (word | (word + 6 * ones)) & 0xf0 * ones;
+    unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+    word = count ? word << (64 - 8 * count) : 0;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *number = (uint32_t)(word * 10000 + (word >> 32));
+    return count;
+}
+
+/* ut_take_number(), faster for the 8 to 16 digits that timestamps have. */
 static inline bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
 {
-    struct ut_text rest = *text;
-    uint64_t low;
-    if (rest.size < 8 || !ut_parse_eight_digits(rest.data, number))
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t high, low;
+    if (text->size <= 16 || ut_parse_eight(text->data, &high) < 8)
         return ut_take_number(text, number);
-    ut_take(&rest, 8);
-    if (rest.size >= 8 && ut_parse_eight_digits(rest.data, &low)) {
-        *number = *number * 100000000 + low;
-        ut_take(&rest, 8);
-    }
-    if (!ut_take_more_digits(&rest, number))
-        return false;
-    *text = rest;
+    unsigned count = ut_parse_eight(text->data + 8, &low);
+    if (ut_is_digit(text->data[8 + count]))
+        return ut_take_number(text, number);
+    ut_take(text, 8 + count);
+    *number = high * scales[count] + low;
     return true;
 }
 
@@ -148,7 +140,7 @@ static inline bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
  * it might be a group of thousands. */
 static inline bool ut_parse_whole_number(struct ut_text text, uint64_t *number)
 {
-    if (!ut_take_timestamp(&text, number))
+    if (!ut_take_number(&text, number))
         return false;
     if (text.size <= strlen(".00") && (ut_take_char(&text, '.') || ut_take_char(&text, ',')))
         ut_skip_any(&text, "0");

@@ -124,6 +124,12 @@ def test_rounded_times_are_refused(time):
     assert "line 4: a frame, batch or time_ns is not" in refusal("log\n" + rows("5,start_a", f"{time},end_a"))
 
 
+def test_times_of_every_length():
+    times = [int("98765432109876543210"[:size]) for size in range(1, 20)] + [2**64 - 1]
+    trace = read(rows(*(f"{time},some_long_instant" for time in times)))
+    assert [event["time"] for event in trace.of("instant")] == times
+
+
 def test_whole_numbers_with_a_point():
     assert read(HEADER + "0.0,0.0,5.0,start_a\n0,0,9.00,end_a\n").totals == {"a": (1, 4)}
     assert read(mesa_json(draw()).replace('"0000000000000100"', "100.0")).totals == {
@@ -217,6 +223,11 @@ def test_odd_times_and_orders(events, ranges, unmatched):
 def test_a_missing_first_timestamp_does_not_reach_back_over_idle_time():
     trace = read(rows("10,note") + "0,1,0,start_a,\n0,1,9000,note,\n0,1,9005,end_a,\n")
     assert trace.totals == {"a": (1, 5)}
+
+
+def test_the_first_range_to_span_batches_encloses_them():
+    trace = read(rows("1,start_frame", "2,start_draw", "3,end_draw") + "0,1,4,end_frame,\n")
+    assert trace.fields("range", "name", "depth") == [("frame", 0), ("draw", 1)]
 
 
 def test_many_starts_that_never_end():

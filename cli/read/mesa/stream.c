@@ -23,6 +23,10 @@ struct ut_mesa_context {
     bool frame_is_open, batch_has_time;
     uint64_t last_ns, frame_end_ns;
 
+    /* The frame has a start whose name has had no end yet. Whether it encloses what follows may
+     * show only in a later batch, so the frame's ranges wait. */
+    bool is_in_doubt;
+
     /* A timestamp of 0 was never written, and repeats the one before. These, at the start of a
      * batch, wait for the one after: the one before lies across idle time. */
     struct ut_point *untimed;
@@ -114,12 +118,15 @@ static void hold_untimed(struct ut_mesa_stream *stream, struct ut_mesa_context *
 static void end_batch(struct ut_mesa_context *context)
 {
     release_untimed(context);
-    ut_pairing_end_batch(context->pairing);
+    if (!context->is_in_doubt)
+        ut_pairing_end_batch(context->pairing);
     context->batch_has_time = false;
 }
 
-static void mark_frame(struct ut_sink *sink, struct ut_mesa_context *context)
+static void end_frame(struct ut_sink *sink, struct ut_mesa_context *context)
 {
+    context->is_in_doubt = false;
+    end_batch(context);
     if (!context->frame_is_open)
         return;
     struct ut_event frame = {
@@ -136,18 +143,17 @@ static void mark_frame(struct ut_sink *sink, struct ut_mesa_context *context)
 void ut_mesa_end_frame(struct ut_mesa_stream *stream, uint64_t number)
 {
     struct ut_mesa_context *context = ut_map_get(&stream->contexts, number);
-    if (context) {
-        end_batch(context);
-        mark_frame(stream->job->sink, context);
-    }
+    if (context)
+        end_frame(stream->job->sink, context);
 }
 
 static void move_to(struct ut_sink *sink, struct ut_mesa_context *context,
                     const struct ut_mesa_place *place)
 {
-    end_batch(context);
     if (place->frame != context->place.frame)
-        mark_frame(sink, context);
+        end_frame(sink, context);
+    else
+        end_batch(context);
     context->place = *place;
 }
 
@@ -222,6 +228,7 @@ void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint 
     set_point(point, &stream->tracepoints, tracepoint);
     point->time_ns = time_ns ? time_ns : context->last_ns;
     point->frame = place->frame;
+    context->is_in_doubt |= point->kind == UT_POINT_START_OR_INSTANT;
     if (stream->args.count || stream->args.texts.failed)
         attach_args(stream, tracepoint, point);
 
@@ -247,7 +254,7 @@ void ut_mesa_stream_fini(struct ut_mesa_stream *stream)
             continue;
         release_untimed(context);
         ut_pairing_finish(context->pairing, UT_EVENT_UNMATCHED);
-        mark_frame(sink, context);
+        end_frame(sink, context);
         sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END, .track = &context->track});
         free_context(context);
     }
