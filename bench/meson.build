@@ -27,5 +27,16 @@ benchmark('encoder', executable('bench-encoder', 'encoder.c',
   dependencies: [bench_dep, utrace_internal_dep],
   build_by_default: false,
 ))
+<<<<<<< Updated upstream
 benchmark('gpu_events', executable('bench-gpu_events', 'gpu_events.c', print_tracepoints,
   dependencies: [bench_dep, utrace_dep], build_by_default: false))
+=======
+
+lttng = dependency('lttng-ust', required: false)
+if lttng.found() and sysprof.found()
+  cpu_peers = executable('bench-cpu_peers', 'cpu_peers.c',
+    dependencies: [bench_dep, lttng, sysprof], build_by_default: false)
+  benchmark('cpu_peers', find_program('cpu_peers.sh'), args: cpu_peers.full_path(),
+    depends: cpu_peers)
+endif
+>>>>>>> Stashed changes

@@ -45,20 +45,32 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
     return true;
 }
 
+/* Every user can see the socket's name. Root's programs may give up their privileges. */
+static bool may_join(int fd, struct ucred *peer)
+{
+    socklen_t size = sizeof(*peer);
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0 &&
+           (peer->uid == geteuid() || peer->uid == 0 || geteuid() == 0);
+}
+
+static bool add_client(struct ut_collector *collector, int fd, pid_t pid)
+{
+    collector->had_clients = true;
+    if (!UT_ARRAY_RESERVE(collector->clients, collector->client_capacity,
+                          collector->client_count + 1)) {
+        ut_log("process %d is left out: out of memory", (int)pid);
+        return false;
+    }
+    collector->clients[collector->client_count++] = (struct ut_client){.socket_fd = fd, .pid = pid};
+    return true;
+}
+
 static void accept_clients(struct ut_collector *collector)
 {
     for (int fd;
          (fd = accept4(collector->listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
         struct ucred peer;
-        socklen_t size = sizeof(peer);
-        /* Every user can see the socket's name. Root's programs may give up their privileges. */
-        if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-            (peer.uid == geteuid() || peer.uid == 0 || geteuid() == 0) &&
-            UT_ARRAY_RESERVE(collector->clients, collector->client_capacity,
-                             collector->client_count + 1))
-            collector->clients[collector->client_count++] =
-                (struct ut_client){.socket_fd = fd, .pid = peer.pid};
-        else
+        if (!may_join(fd, &peer) || !add_client(collector, fd, peer.pid))
             close(fd);
     }
 }
@@ -100,7 +112,7 @@ static void receive_buffer(struct ut_collector *collector, struct ut_client *cli
             ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
         retire_older_images(collector, client);
     } else {
-        ut_log("process %d is left out: its buffer cannot be mapped", (int)client->pid);
+        ut_log("process %d is left out: cannot map its shared memory", (int)client->pid);
     }
     close(memory_fd);
 }

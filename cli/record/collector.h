@@ -10,7 +10,7 @@ struct ut_collector {
     struct ut_stream stream;
     struct ut_client *clients;
     size_t client_count, client_capacity;
-    bool has_events;
+    bool had_clients, has_events;
     /* The caller clears these: */
     bool snapshot_requested;
     bool client_crashed; /* a process ended without calling exit() */

@@ -110,10 +110,9 @@ static void say_what_was_recorded(const struct recording *recording, bool whole)
 {
     const char *path = recording->path;
     if (!recording->collector.has_events) {
-        ut_log("nothing was recorded: %s never used Vulkan, nor a utrace tracepoint or scope\n"
-               "        %s %s",
-               recording->program.name, path,
-               is_file(path) ? "was left as it was" : "was not written");
+        ut_log("nothing was recorded: %s %s; %s %s", recording->program.name,
+               recording->collector.had_clients ? "gave no events" : "never used Vulkan or utrace",
+               path, is_file(path) ? "is left as it was" : "is not written");
     } else if (whole) {
         if (is_file(path))
             ut_print_summary(path, stderr);

@@ -44,22 +44,21 @@ void ut_descriptor_close(struct ut_descriptor *descriptor)
     descriptor->fd = -1;
 }
 
-static ssize_t write_some(int fd, const char *data, size_t size, int patience_ms)
+static bool becomes_writable(int fd, int patience_ms)
 {
-    if (patience_ms == UT_NEVER_WAITS)
-        return write(fd, data, size);
-
     int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, patience_ms);
     if (ready == 0)
         errno = ETIMEDOUT;
-    /* A pipe that is ready takes this much without blocking, whatever its flags are. */
-    return ready > 0 ? write(fd, data, UT_MIN(size, PIPE_BUF)) : -1;
+    return ready > 0;
 }
 
 static int write_all(int fd, const char *data, size_t size, int patience_ms)
 {
+    /* A pipe that is writable takes PIPE_BUF bytes without blocking, whatever its flags are. */
+    bool may_block = patience_ms != UT_NEVER_WAITS && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     while (size > 0) {
-        ssize_t written = write_some(fd, data, size, patience_ms);
+        bool ready = patience_ms == UT_NEVER_WAITS || becomes_writable(fd, patience_ms);
+        ssize_t written = ready ? write(fd, data, may_block ? UT_MIN(size, PIPE_BUF) : size) : -1;
         if (written >= 0) {
             data += written;
             size -= (size_t)written;

@@ -170,8 +170,10 @@ static int reopen(struct ut_output *output)
 static int write_stdout(const void *data, size_t size)
 {
     struct stat status;
-    bool is_file = fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
-    return ut_write_quietly(STDOUT_FILENO, data, size, is_file ? UT_NEVER_WAITS : PATIENCE_MS);
+    if (fstat(STDOUT_FILENO, &status) != 0)
+        return -errno;
+    bool has_reader = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(STDOUT_FILENO);
+    return ut_write_quietly(STDOUT_FILENO, data, size, has_reader ? PATIENCE_MS : UT_NEVER_WAITS);
 }
 
 static int write_at_end(const struct ut_output *output, const void *data, size_t size)

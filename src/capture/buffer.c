@@ -237,7 +237,7 @@ void ut_buffer_count_dropped(uint64_t count)
         atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
     ut_buffer_ring(UT_DRAIN_NAPPING);
     if (before % DROPS_PER_RECORDER_CHECK == 0 && !dismiss_dead_recorder() && atomic_load(&readers))
-        UT_LOG_ONCE("events are being dropped for lack of memory; the trace says how many "
-                    "(the limit is UTRACE_BUFFER_MB=%zu)",
+        UT_LOG_ONCE("events are being dropped, and the trace counts them (UTRACE_BUFFER_MB=%zu is "
+                    "the room for those that wait)",
                     region.size >> 20);
 }

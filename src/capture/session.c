@@ -249,7 +249,9 @@ void ut_capture_count_dropped(uint64_t count)
     if (session.takes_gpu)
         ut_buffer_count_dropped(count);
     else
-        UT_LOG_ONCE("GPU events are being dropped for lack of memory");
+        UT_LOG_ONCE(
+            "GPU events are being dropped (UTRACE_BUFFER_MB=%zu is the room for those that wait)",
+            ut_settings()->buffer_size >> 20);
 }
 
 int u_trace_capture_start(const char *path)

@@ -1,0 +1,18 @@
+/* The cheapest scope that LTTng-UST can record: a begin with a number for its name, and an end. */
+#undef LTTNG_UST_TRACEPOINT_PROVIDER
+#define LTTNG_UST_TRACEPOINT_PROVIDER bench
+#undef LTTNG_UST_TRACEPOINT_INCLUDE
+#define LTTNG_UST_TRACEPOINT_INCLUDE "cpu_peers_lttng.h"
+
+#if !defined(CPU_PEERS_LTTNG_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#define CPU_PEERS_LTTNG_H
+
+#include <lttng/tracepoint.h>
+
+LTTNG_UST_TRACEPOINT_EVENT(bench, begin, LTTNG_UST_TP_ARGS(int, name),
+                           LTTNG_UST_TP_FIELDS(lttng_ust_field_integer(int, name, name)))
+LTTNG_UST_TRACEPOINT_EVENT(bench, end, LTTNG_UST_TP_ARGS(), LTTNG_UST_TP_FIELDS())
+
+#endif
+
+#include <lttng/tracepoint-event.h>
