@@ -12,7 +12,8 @@ benchmark('report', python, args: [
 ])
 
 benchmark('cpu_scopes', executable('bench-cpu_scopes', 'cpu_scopes.c',
-  dependencies: [bench_dep, utrace_dep, threads], build_by_default: false), args: [utrace])
+  dependencies: [bench_dep, utrace_dep, threads], build_by_default: false),
+  args: utrace.full_path(), depends: utrace)
 
 print_tracepoints = custom_target('print_tracepoints',
   input: 'print_tracepoints.py',
@@ -27,10 +28,8 @@ benchmark('encoder', executable('bench-encoder', 'encoder.c',
   dependencies: [bench_dep, utrace_internal_dep],
   build_by_default: false,
 ))
-<<<<<<< Updated upstream
 benchmark('gpu_events', executable('bench-gpu_events', 'gpu_events.c', print_tracepoints,
   dependencies: [bench_dep, utrace_dep], build_by_default: false))
-=======
 
 lttng = dependency('lttng-ust', required: false)
 if lttng.found() and sysprof.found()
@@ -39,4 +38,3 @@ if lttng.found() and sysprof.found()
   benchmark('cpu_peers', find_program('cpu_peers.sh'), args: cpu_peers.full_path(),
     depends: cpu_peers)
 endif
->>>>>>> Stashed changes
