@@ -9,9 +9,9 @@ if [[ $$ != 1 ]]; then
 fi
 mount -t tmpfs none /run
 mount -t tmpfs none /dev/shm
-export LTTNG_HOME=$PWD
+export LTTNG_HOME=$PWD DBUS_SYSTEM_BUS_ADDRESS=unix:path=$PWD/no-bus
 
-lttng-sessiond --daemonize --no-kernel
+lttng-sessiond --background --no-kernel --group root 2>sessiond.log
 {
     lttng create bench --output "$PWD/lttng"
     lttng enable-channel --userspace --subbuf-size 4M --num-subbuf 4 scopes
