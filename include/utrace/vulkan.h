@@ -57,7 +57,7 @@ u_trace_vk_device_create(const struct u_trace_vk_device_params *params);
 U_TRACE_API void u_trace_vk_device_destroy(struct u_trace_vk_device *device);
 
 /* Gives a queue its track; call it once for each. `name` is copied. The device owns the result.
- * Thread safe. Returns NULL when memory runs out. */
+ * Thread safe. Returns NULL for a NULL device, or when memory runs out. */
 U_TRACE_API struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *device,
                                                              VkQueue queue, uint32_t family,
                                                              const char *name);
@@ -69,10 +69,12 @@ U_TRACE_API struct u_trace *u_trace_vk_attach(struct u_trace_vk_device *device,
                                               VkCommandBuffer commands, uint32_t family,
                                               VkCommandBufferLevel level);
 
-/* Call before the command buffer is freed. Results not yet read are kept. Accepts NULL. */
+/* Call before the command buffer or its pool is freed. Results not yet read are kept. Accepts NULL.
+ */
 U_TRACE_API void u_trace_vk_detach(struct u_trace *ut);
 
-/* Call after vkBeginCommandBuffer. Discards the earlier recording. */
+/* Call after every vkBeginCommandBuffer: it discards the earlier recording, whose timestamps the
+ * GPU would otherwise wait for in vain. */
 U_TRACE_API void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info);
 
 /* Call before vkEndCommandBuffer. */
@@ -95,18 +97,19 @@ U_TRACE_API void u_trace_vk_enter_pass(struct u_trace *ut, const struct u_trace_
 U_TRACE_API void u_trace_vk_leave_pass(struct u_trace *ut);
 
 /* Calls vkCmdExecuteCommands, and adds the secondaries' events to the trace of `commands`.
- * Every secondary that holds tracepoints must be executed through this. */
+ * Every secondary that holds tracepoints must be executed through this. `device` is not NULL. */
 U_TRACE_API void u_trace_vk_execute(struct u_trace_vk_device *device, VkCommandBuffer commands,
                                     uint32_t count, const VkCommandBuffer *secondaries);
 
 /* Call vkQueueSubmit and vkQueueSubmit2, with what timing needs added, and return their results.
- * Every command buffer that holds tracepoints must be submitted through these. */
+ * Every command buffer that holds tracepoints must be submitted through these. `queue` is not NULL.
+ */
 U_TRACE_API VkResult u_trace_vk_submit(struct u_trace_vk_queue *queue, uint32_t count,
                                        const VkSubmitInfo *submits, VkFence fence);
 U_TRACE_API VkResult u_trace_vk_submit2(struct u_trace_vk_queue *queue, uint32_t count,
                                         const VkSubmitInfo2 *submits, VkFence fence);
 
-/* Ends the frame for all the device's queues. Call it on the one that presents. */
+/* Ends the frame for all the device's queues. Call it on the one that presents. Accepts NULL. */
 U_TRACE_API void u_trace_vk_end_frame(struct u_trace_vk_queue *queue);
 
 U_TRACE_END_DECLS

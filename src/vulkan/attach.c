@@ -26,6 +26,15 @@ struct ut_vk_commands *ut_vk_commands_find(struct u_trace_vk_device *device, VkC
     return ut_map_get(&device->commands, (uintptr_t)handle);
 }
 
+struct ut_vk_commands *ut_vk_commands_lookup(struct u_trace_vk_device *device,
+                                             VkCommandBuffer handle)
+{
+    pthread_mutex_lock(&device->lock);
+    struct ut_vk_commands *commands = ut_vk_commands_find(device, handle);
+    pthread_mutex_unlock(&device->lock);
+    return commands;
+}
+
 struct u_trace *u_trace_vk_attach(struct u_trace_vk_device *device, VkCommandBuffer handle,
                                   uint32_t family, VkCommandBufferLevel level)
 {
@@ -147,7 +156,6 @@ void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info)
         return;
     struct ut_vk_commands *commands = ut_vk_commands_of(ut);
     ut_vk_reset(ut);
-    commands->state.follows_pass = !commands->primary;
     commands->state.simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 
     /* Decided here for the whole recording, so that no range is left with only its end. */

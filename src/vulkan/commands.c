@@ -49,21 +49,6 @@ static uint32_t result_count(const struct ut_vk_commands *commands)
     return commands->state.recording ? commands->state.recording->result_count : 0;
 }
 
-/* From its first pass on, lavapipe queues a timestamp for the rasteriser, which takes it only along
- * with later work, or after it: a dispatch would measure nothing. Any barrier, even one that orders
- * nothing, sends the queue off; so does a second timestamp, where barriers are forbidden. */
-static void hurry_lavapipe(struct ut_vk_commands *commands, uint32_t width)
-{
-    const struct ut_vk_state *state = &commands->state;
-    if (state->in_pass)
-        ut_vk_recording_stamp(state->recording, commands->handle,
-                              VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, width);
-    else if (state->follows_pass)
-        commands->device->vk.CmdPipelineBarrier(commands->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                                VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0,
-                                                NULL, 0, NULL);
-}
-
 static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage)
 {
     struct ut_vk_state *state = &commands->state;
@@ -74,8 +59,11 @@ static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage
     if (!need_recording(commands))
         return;
     ut_vk_recording_stamp(state->recording, commands->handle, stage, width);
-    if (commands->device->is_lavapipe)
-        hurry_lavapipe(commands, width);
+    if (!state->in_pass)
+        ut_vk_hurry_timestamp(commands->device, commands->handle);
+    else if (commands->device->is_lavapipe) /* where a barrier is forbidden, this does the same */
+        ut_vk_recording_stamp(state->recording, commands->handle,
+                              VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, width);
 }
 
 static void settle_timestamp(struct ut_vk_commands *commands)
@@ -181,7 +169,7 @@ void u_trace_vk_enter_pass(struct u_trace *ut, const struct u_trace_vk_pass *pas
     decide_opening(commands, pass->flags & VK_RENDERING_RESUMING_BIT ? UT_VK_OPENS_RESUMING
                                                                      : UT_VK_OPENS_CLEAN);
     commands->state.pass = *pass;
-    commands->state.in_pass = commands->state.follows_pass = true;
+    commands->state.in_pass = true;
     commands->state.suspended = false;
     settle_timestamp(commands);
 }
@@ -257,21 +245,13 @@ static void adopt_secondary(struct ut_vk_commands *commands, struct ut_vk_comman
     state->out_of_memory |= secondary->state.out_of_memory;
 }
 
-static struct ut_vk_commands *find(struct u_trace_vk_device *device, VkCommandBuffer handle)
-{
-    pthread_mutex_lock(&device->lock);
-    struct ut_vk_commands *commands = ut_vk_commands_find(device, handle);
-    pthread_mutex_unlock(&device->lock);
-    return commands;
-}
-
 void u_trace_vk_execute(struct u_trace_vk_device *device, VkCommandBuffer handle, uint32_t count,
                         const VkCommandBuffer *secondaries)
 {
     UT_KEEP_ERRNO;
-    struct ut_vk_commands *commands = find(device, handle);
+    struct ut_vk_commands *commands = ut_vk_commands_lookup(device, handle);
     for (uint32_t i = 0; commands && i < count; i++) {
-        struct ut_vk_commands *secondary = find(device, secondaries[i]);
+        struct ut_vk_commands *secondary = ut_vk_commands_lookup(device, secondaries[i]);
         if (!secondary)
             continue;
         const enum ut_vk_opening opening = secondary->state.opening;
@@ -284,8 +264,6 @@ void u_trace_vk_execute(struct u_trace_vk_device *device, VkCommandBuffer handle
         adopt_secondary(commands, secondary);
     }
     device->vk.CmdExecuteCommands(handle, count, secondaries);
-    if (commands) {
-        commands->state.follows_pass = true;
+    if (commands)
         settle_timestamp(commands);
-    }
 }

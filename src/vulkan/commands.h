@@ -20,7 +20,6 @@ struct ut_vk_state {
     struct u_trace_vk_pass pass; /* zeroed outside one */
     bool in_pass, suspended, paused;
     bool simultaneous;
-    bool follows_pass;   /* one may have run earlier in the same primary */
     bool owes_timestamp; /* an event has the number of the next result */
     bool out_of_memory;  /* there is no recording, though events need one */
 };
@@ -42,6 +41,10 @@ bool ut_vk_recorder_init(struct u_trace_context *recorder);
 /* The caller holds the device's lock. NULL for one that is not attached. */
 struct ut_vk_commands *ut_vk_commands_find(struct u_trace_vk_device *device,
                                            VkCommandBuffer handle);
+
+/* The same, taking the lock itself. */
+struct ut_vk_commands *ut_vk_commands_lookup(struct u_trace_vk_device *device,
+                                             VkCommandBuffer handle);
 
 /* Frees it, without taking it from the device's table. Accepts NULL. */
 void ut_vk_commands_destroy(struct ut_vk_commands *commands);

@@ -16,7 +16,7 @@ static int64_t unwrap(const struct ut_vk_counter *counter, uint64_t raw, int64_t
 /* Scaling the distance from the origin, not the reading, keeps every digit in a double. */
 static uint64_t ticks_to_ns(const struct ut_vk_counter *counter, int64_t ticks)
 {
-    const double ns = (double)ticks * counter->period_ns + 0.5;
+    const double ns = (double)ticks * counter->period_ns + (ticks < 0 ? -0.5 : 0.5);
     return counter->origin_ns + (uint64_t)(int64_t)UT_MAX(UT_MIN(ns, 0x1p62), -0x1p62);
 }
 

@@ -3,6 +3,7 @@ library_sources += files(
   'calibration.c',
   'commands.c',
   'counter.c',
+  'description.c',
   'device.c',
   'execution.c',
   'functions.c',

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "capture/gpu_events.h"
+#include "vulkan/description.h"
 #include "vulkan/queue.h"
 #include "vulkan/slots.h"
 
 /* For each of the program's: the end of one segment, the start of the next, and a bracket. */
 #define MAX_STEPS_PER_INPUT 5
-#define NAMES_SIZE 256
 
 struct planner {
     struct u_trace_vk_queue *queue;
@@ -22,9 +23,8 @@ struct planner {
     uint64_t mark;
     size_t prologue_step;
     bool has_waiting_copies;
-    char names[NAMES_SIZE];
-    size_t names_size;
-    bool waits;
+    const struct ut_vk_batch *batch;
+    size_t first_input, next_input;
 };
 
 static bool is_incomplete(const struct ut_vk_commands *commands)
@@ -49,9 +49,14 @@ static bool has_own_times(const struct ut_vk_commands *commands)
     return recording && recording->result_count && !ut_vk_is_mute(commands);
 }
 
-/* Has the runtime count the events as dropped. */
-static void drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
+void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
 {
+    if (!commands || !u_trace_should_process(&queue->context))
+        return;
+    if (is_enclosed(commands))
+        ut_capture_count_dropped(1);
+
+    /* As a batch, so that the ranges which they would have ended or begun are broken off. */
     struct u_trace dropped;
     u_trace_init(&dropped, &queue->context);
     ut_vk_slots_clone(&commands->trace, &dropped, (struct ut_vk_rebase){0});
@@ -75,33 +80,18 @@ static void open_segment(struct planner *planner)
     };
     planner->mark = atomic_fetch_add_explicit(&segments_opened, 1, memory_order_relaxed) + 1;
     planner->has_waiting_copies = false;
-    planner->names_size = 0;
+    planner->first_input = planner->next_input;
     planner->prologue_step = planner->plan->output_count;
     add_ours(planner, NULL); /* stays NULL, and is left out, where nothing needs a reset */
-}
-
-static void add_text(struct planner *planner, const char *text)
-{
-    const size_t size = strnlen(text, NAMES_SIZE - 1 - planner->names_size);
-    memcpy(planner->names + planner->names_size, text, size);
-    planner->names_size += size;
-}
-
-static void add_name(struct planner *planner, const struct ut_vk_commands *commands)
-{
-    if (planner->names_size)
-        add_text(planner, ", ");
-    pthread_mutex_lock(&commands->device->lock);
-    add_text(planner, commands->name);
-    pthread_mutex_unlock(&commands->device->lock);
 }
 
 static void flush_segment(struct planner *planner, struct ut_vk_segment *segment)
 {
     struct u_trace_vk_queue *queue = planner->queue;
-    if (planner->waits)
-        add_text(planner, ", behind a semaphore wait");
-    planner->names[planner->names_size] = '\0';
+    struct ut_vk_description description;
+    ut_vk_describe(&description, planner->plan, planner->batch, planner->first_input,
+                   planner->next_input);
+    planner->plan->untraced_wait = 0;
 
     /* Relaxed: the flush publishes it. */
     atomic_fetch_add_explicit(&planner->execution->readers, 1, memory_order_relaxed);
@@ -111,7 +101,7 @@ static void flush_segment(struct planner *planner, struct ut_vk_segment *segment
         .has_frame_nr = true,
         .frame_nr = ut_vk_frame(queue->device),
         .submission_id = planner->plan->submission_id,
-        .command_buffer = planner->names,
+        .command_buffer = description.text,
     };
     u_trace_flush_with(&queue->batch, &params);
     queue->awaits_work = false;
@@ -148,8 +138,10 @@ static void add_timestamp(struct planner *planner, VkPipelineStageFlagBits stage
                           uint32_t query)
 {
     VkCommandBuffer commands = ut_vk_execution_begin_commands(planner->execution);
-    if (commands)
+    if (commands) {
         planner->queue->device->vk.CmdWriteTimestamp(commands, stage, pool, query);
+        ut_vk_hurry_timestamp(planner->queue->device, commands);
+    }
     ut_vk_execution_end_commands(planner->execution, commands);
     add_ours(planner, commands);
 }
@@ -200,7 +192,7 @@ static void read_part(struct planner *planner, struct ut_vk_commands *commands,
         rebase.start_instead = rebase.end_instead = planner->result_count - 1;
     } else if (bracketable) {
         if (!open_bracket(planner, &part->bracket)) {
-            drop_events(planner->queue, commands);
+            ut_vk_drop_events(planner->queue, commands);
             return;
         }
         rebase.start_instead = planner->result_count++;
@@ -229,7 +221,6 @@ static void plan_commands(struct planner *planner, const struct ut_vk_step *step
         close_segment(planner);
         open_segment(planner);
     }
-    add_name(planner, commands);
 
     struct ut_vk_part *part = &execution->parts[execution->part_count++];
     *part = (struct ut_vk_part){
@@ -248,7 +239,7 @@ static void plan_commands(struct planner *planner, const struct ut_vk_step *step
         if (execution->span && !is_incomplete(commands))
             read_part(planner, commands, part, free_before && free_after);
         else
-            drop_events(planner->queue, commands);
+            ut_vk_drop_events(planner->queue, commands);
     }
     planner->plan->output[planner->plan->output_count++] = *step;
     if (part->bracket.count)
@@ -257,14 +248,18 @@ static void plan_commands(struct planner *planner, const struct ut_vk_step *step
 }
 
 /* Nothing may come between a suspended pass and its resumption, which are always in one batch. */
-static void plan_batch(struct planner *planner, const struct ut_vk_step *steps, uint32_t count)
+static void plan_batch(struct planner *planner, struct ut_vk_batch *batch)
 {
+    struct ut_vk_plan *plan = planner->plan;
+    const size_t first_output = plan->output_count;
+    planner->batch = batch;
     bool suspended = false;
     open_segment(planner);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct ut_vk_commands *commands = steps[i].commands;
+    for (; planner->next_input < batch->first_input + batch->input_count; planner->next_input++) {
+        const struct ut_vk_step *step = &plan->input[planner->next_input];
+        const struct ut_vk_commands *commands = step->commands;
         if (!commands) {
-            planner->plan->output[planner->plan->output_count++] = steps[i];
+            plan->output[plan->output_count++] = *step;
             suspended = planner->queue->device->can_suspend;
             continue;
         }
@@ -272,9 +267,10 @@ static void plan_batch(struct planner *planner, const struct ut_vk_step *steps, 
         const bool free_before = !suspended || opening == UT_VK_OPENS_CLEAN;
         if (opening != UT_VK_OPENS_UNDECIDED)
             suspended = commands->state.suspended;
-        plan_commands(planner, &steps[i], free_before, !suspended);
+        plan_commands(planner, step, free_before, !suspended);
     }
     close_segment(planner);
+    batch->output_count = (uint32_t)(plan->output_count - first_output);
 }
 
 struct needs {
@@ -329,26 +325,17 @@ struct ut_vk_execution *ut_vk_plan_submit(struct u_trace_vk_queue *queue)
 
     struct planner planner = {queue, plan, prepare(queue), .wanted = wanted};
     if (!planner.execution) {
-        for (size_t i = 0; wanted && i < plan->input_count; i++) {
-            if (plan->input[i].commands)
-                drop_events(queue, plan->input[i].commands);
-        }
+        for (size_t i = 0; i < plan->input_count; i++)
+            ut_vk_drop_events(queue, plan->input[i].commands);
         return NULL;
     }
     if (wanted && !ut_vk_execution_reserve(planner.execution, &queue->executions,
                                            needs.result_count, needs.word_count))
         UT_LOG_ONCE("no room for the results of more GPU work in flight: dropping events");
 
-    const struct ut_vk_step *steps = plan->input;
     plan->output_count = 0;
-    for (size_t i = 0; i < plan->batch_count; i++) {
-        struct ut_vk_batch *batch = &plan->batches[i];
-        const size_t first = plan->output_count;
-        planner.waits = batch->waits;
-        plan_batch(&planner, steps, batch->input_count);
-        batch->output_count = (uint32_t)(plan->output_count - first);
-        steps += batch->input_count;
-    }
+    for (size_t i = 0; i < plan->batch_count; i++)
+        plan_batch(&planner, &plan->batches[i]);
     return planner.execution;
 }
 

@@ -16,6 +16,7 @@ struct ut_vk_step {
 
 /* One VkSubmitInfo. */
 struct ut_vk_batch {
+    size_t first_input;
     uint32_t input_count, output_count;
     bool waits; /* on a semaphore */
 };
@@ -27,10 +28,14 @@ struct ut_vk_plan {
     struct ut_vk_step *input, *output; /* of all batches, in order */
     size_t input_count, input_capacity, output_count, output_capacity;
     uint32_t submission_id;
+    uint32_t untraced_wait; /* the last submission that waits but has no events, until one has */
 };
 
 /* The caller fills in the batches and the input's handles; this fills in the output. Returns the
  * execution, which the caller must settle, or NULL where the submit is to go as it is. */
 struct ut_vk_execution *ut_vk_plan_submit(struct u_trace_vk_queue *queue);
+
+/* Counts one execution's events as dropped. Accepts NULL `commands`. */
+void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands);
 
 void ut_vk_plan_fini(struct ut_vk_plan *plan);

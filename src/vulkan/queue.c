@@ -31,20 +31,21 @@ static void capture_nothing(struct u_trace *ut, void *cs, void *slots, uint64_t 
     memset((char *)slots + offset, 0, size);
 }
 
-static bool init_context(struct u_trace_vk_queue *queue, const char *name)
+/* A context that is left zeroed, or fails, traces nothing. */
+static void init_context(struct u_trace_vk_queue *queue, const char *name)
 {
     if (queue->family->timing == UT_VK_UNTIMED) {
         if (u_trace_enabled(&queue->device->recorder))
             ut_log("the queue \"%s\" is not traced: %s", name ? name : "",
                    queue->family->why_untimed);
-        return true;
+        return;
     }
     struct u_trace_context_params params = ut_vk_slots_params();
     params.name = name;
     params.record_ts = record_timestamp;
     params.capture_data = capture_nothing;
     ut_vk_reader_init(&queue->reader, queue->device, queue->family, &params);
-    return u_trace_context_init_with(&queue->context, &params) == 0;
+    u_trace_context_init_with(&queue->context, &params);
 }
 
 struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *device, VkQueue handle,
@@ -54,13 +55,14 @@ struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *devic
         return NULL;
     UT_KEEP_ERRNO;
     struct u_trace_vk_queue *queue = calloc(1, sizeof(*queue));
-    if (!queue)
+    if (!queue) {
+        ut_log("cannot trace a Vulkan queue: out of memory");
         return NULL;
+    }
     queue->device = device;
     queue->handle = handle;
     queue->family = ut_vk_family(device, family);
-    if (!init_context(queue, name))
-        UT_LOG_ONCE("out of memory: a Vulkan queue is not traced");
+    init_context(queue, name);
     u_trace_init(&queue->batch, &queue->context);
 
     pthread_mutex_lock(&device->lock);

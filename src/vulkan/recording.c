@@ -151,6 +151,14 @@ void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recor
     recording->incomplete |= !whole;
 }
 
+void ut_vk_hurry_timestamp(const struct u_trace_vk_device *device, VkCommandBuffer commands)
+{
+    if (device->is_lavapipe)
+        device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                      VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0,
+                                      NULL);
+}
+
 void ut_vk_barrier(const struct u_trace_vk_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlags from_stages, VkAccessFlags from_access,
                    VkPipelineStageFlags to_stages, VkAccessFlags to_access)

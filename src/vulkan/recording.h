@@ -63,6 +63,11 @@ void ut_vk_recording_copy_waiting(const struct ut_vk_recording *recording,
                                   VkCommandBuffer commands);
 void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuffer commands);
 
+/* Follows a timestamp outside a pass. Once lavapipe has had a framebuffer, it queues timestamps for
+ * its rasteriser, which takes them after later work: a dispatch would measure nothing. Any barrier,
+ * even one that orders nothing, sends that queue off. Other drivers get no command. */
+void ut_vk_hurry_timestamp(const struct u_trace_vk_device *device, VkCommandBuffer commands);
+
 /* A global memory barrier. */
 void ut_vk_barrier(const struct u_trace_vk_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlags from_stages, VkAccessFlags from_access,

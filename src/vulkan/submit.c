@@ -65,6 +65,18 @@ static bool drop_device_masks(const void **chain, union chained copies[MAX_CHAIN
     return true;
 }
 
+static uint32_t batch_size(const struct submit *submit, uint32_t batch)
+{
+    return submit->version2 ? submit->infos2[batch].commandBufferInfoCount
+                            : submit->infos[batch].commandBufferCount;
+}
+
+static VkCommandBuffer handle_at(const struct submit *submit, uint32_t batch, uint32_t index)
+{
+    return submit->version2 ? submit->infos2[batch].pCommandBufferInfos[index].commandBuffer
+                            : submit->infos[batch].pCommandBuffers[index];
+}
+
 static bool gather(struct ut_vk_plan *plan, const struct submit *submit)
 {
     plan->input_count = 0;
@@ -73,25 +85,28 @@ static bool gather(struct ut_vk_plan *plan, const struct submit *submit)
         return false;
 
     for (uint32_t i = 0; i < submit->count; i++) {
-        const bool version2 = submit->version2;
-        const uint32_t count = version2 ? submit->infos2[i].commandBufferInfoCount
-                                        : submit->infos[i].commandBufferCount;
+        const uint32_t count = batch_size(submit, i);
         plan->batches[i] = (struct ut_vk_batch){
+            .first_input = plan->input_count,
             .input_count = count,
-            .waits = version2 ? submit->infos2[i].waitSemaphoreInfoCount
-                              : submit->infos[i].waitSemaphoreCount,
+            .waits = submit->version2 ? submit->infos2[i].waitSemaphoreInfoCount
+                                      : submit->infos[i].waitSemaphoreCount,
         };
         if (!UT_ARRAY_RESERVE(plan->input, plan->input_capacity, plan->input_count + count))
             return false;
-        for (uint32_t j = 0; j < count; j++) {
-            plan->input[plan->input_count++] = (struct ut_vk_step){
-                .handle = version2 ? submit->infos2[i].pCommandBufferInfos[j].commandBuffer
-                                   : submit->infos[i].pCommandBuffers[j],
-                .source = j,
-            };
-        }
+        for (uint32_t j = 0; j < count; j++)
+            plan->input[plan->input_count++] =
+                (struct ut_vk_step){handle_at(submit, i, j), j, NULL};
     }
     return true;
+}
+
+static void drop_all(struct u_trace_vk_queue *queue, const struct submit *submit)
+{
+    for (uint32_t i = 0; i < submit->count; i++) {
+        for (uint32_t j = 0; j < batch_size(submit, i); j++)
+            ut_vk_drop_events(queue, ut_vk_commands_lookup(queue->device, handle_at(submit, i, j)));
+    }
 }
 
 /* Cuts `size` bytes, aligned for anything, from the front of `*room`. */
@@ -201,6 +216,14 @@ static VkResult submit_planned(struct u_trace_vk_queue *queue, struct ut_vk_exec
     return result;
 }
 
+static void note_untraced_wait(struct ut_vk_plan *plan)
+{
+    for (size_t i = 0; i < plan->batch_count; i++) {
+        if (plan->batches[i].waits)
+            plan->untraced_wait = plan->submission_id;
+    }
+}
+
 static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submit *submit,
                               VkFence fence)
 {
@@ -214,11 +237,14 @@ static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submi
     if (!wanted && atomic_load_explicit(&queue->device->recording_count, memory_order_relaxed) == 0)
         return call_driver(queue, submit, fence);
 
-    if (!gather(&queue->plan, submit)) {
-        UT_LOG_ONCE("out of memory: some submits are not traced");
-        return call_driver(queue, submit, fence);
+    struct ut_vk_execution *execution = NULL;
+    if (gather(&queue->plan, submit)) {
+        execution = ut_vk_plan_submit(queue);
+        if (!execution)
+            note_untraced_wait(&queue->plan);
+    } else {
+        drop_all(queue, submit);
     }
-    struct ut_vk_execution *execution = ut_vk_plan_submit(queue);
     const VkResult result = execution ? submit_planned(queue, execution, submit, fence)
                                       : call_driver(queue, submit, fence);
     u_trace_context_process(&queue->context, false);
