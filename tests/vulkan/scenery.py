@@ -1,0 +1,126 @@
+"""Runs the scenes, traced by the layer or as an engine, on a real or a faked GPU."""
+import collections
+import dataclasses
+import functools
+import json
+import re
+from pathlib import Path
+
+from support import build, run, sql, vulkan_env
+
+HERE = Path(__file__).parent
+FAKE = "VK_LAYER_TEST_fake_gpu"
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+NO_TIMESTAMPS, TRANSFER_ONLY = 1, 2  # the fake GPU's queue families
+MODES = ["engine", "layer"]
+SYNC_VALIDATION = {
+    "debian": {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"},
+    "new": {"VK_LAYER_VALIDATE_SYNC": "1"},
+}
+
+
+@functools.cache
+def program(variant, failing_malloc=False):
+    sources, flags = ["scenes.c", "stage.c", "stalls.c", "passes.c"], []
+    if failing_malloc:
+        sources += ["failing_malloc.c"]
+        flags += ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=u_trace_vk_device_create"]
+    return build(variant).compile(
+        [HERE / name for name in sources], vkx=True, libs=flags, static=failing_malloc,
+        definitions=[HERE / "tracepoints.py"],
+        shaders=[HERE / name for name in ("busy.comp", "busy.frag", "cover.vert")])
+
+
+@functools.cache
+def fake_gpu_folder():
+    library = build().compile([HERE / "fake_gpu.c"], shared=True, static=True)
+    layer = {"name": FAKE, "type": "GLOBAL", "library_path": str(library), "api_version": "1.3.0",
+             "implementation_version": "1", "description": "Fakes what lavapipe lacks"}
+    manifest = library.parent / "fake_gpu.json"
+    text = json.dumps({"file_format_version": "1.1.2", "layer": layer})
+    if not manifest.exists() or manifest.read_text() != text:
+        manifest.write_text(text)
+    return library.parent
+
+
+@dataclasses.dataclass
+class Outcome:
+    stdout: str
+    stderr: str
+    trace: Path
+
+    @functools.cached_property
+    def ranges(self):
+        """In the order of their starts."""
+        return sql(self.trace, "select name, ts, dur, ts + dur as end, submission_id, arg_set_id "
+                               "from gpu_slice order by ts, dur desc")[0]
+
+    def named(self, name):
+        return [found for found in self.ranges if found["name"] == name]
+
+    @property
+    def counts(self):
+        return collections.Counter(found["name"] for found in self.ranges)
+
+    @property
+    def windows(self):
+        """For each submit that was waited for: the time before it, and that after its fence."""
+        return [(int(before), int(after))
+                for before, after in re.findall(r"^window (\d+) (\d+)$", self.stdout, re.M)]
+
+    @property
+    def calls(self):
+        """What the fake GPU counted."""
+        line = re.search(r"^calls (.*)$", self.stdout, re.M)[1]
+        return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
+
+    @property
+    def dropped(self):
+        return sql(self.trace, "select total(extract_arg(arg_set_id, 'debug.count')) as count "
+                               "from slice where category = 'utrace.loss'")[0][0]["count"]
+
+    @property
+    def hangs(self):
+        """Each report in the trace, as its arguments and its name."""
+        rows = sql(self.trace, "select slice.id, name, key, display_value from slice "
+                               "join args using (arg_set_id) where category = 'utrace.hang'")[0]
+        reports = collections.defaultdict(dict)
+        for row in rows:
+            reports[row["id"]] |= {"name": row["name"],
+                                   row["key"].removeprefix("debug."): row["display_value"]}
+        return list(reports.values())
+
+    def handle(self, name):
+        return re.search(rf"^commands {name} (\S+)$", self.stdout, re.M)[1]
+
+
+def layer_settings(mode, variant, stack, validate, faked):
+    """Old loaders order layers as they find them, and new ones as they are named."""
+    driver = vulkan_env(stack)
+    layers = {}
+    if mode == "layer":
+        layers["VK_LAYER_UTRACE_gpu"] = build(variant).layer_env["VK_ADD_LAYER_PATH"]
+    if validate:
+        layers[VALIDATION] = f"{driver.get('XDG_DATA_DIRS', '/usr/share')}/vulkan/explicit_layer.d"
+    if faked:
+        layers[FAKE] = str(fake_gpu_folder())
+    return {**driver, **SYNC_VALIDATION.get(stack, {}),
+            "VK_LAYER_PATH": ":".join(layers.values()), "VK_INSTANCE_LAYERS": ":".join(layers)}
+
+
+def play(folder, mode, scene, number, *, family=0, stack="debian", variant="default",
+         validate=False, fake=None, env=None):
+    """`fake` holds the fake GPU's settings, in lower case and without their prefix."""
+    trace = folder / "scene.pftrace"
+    variables = {
+        **layer_settings(mode, variant, stack, validate, fake is not None),
+        **{f"FAKE_{name.upper()}": value for name, value in (fake or {}).items()},
+        "UTRACE_PFTRACE": trace,
+        "ASAN_OPTIONS": "detect_leaks=0",  # the drivers leak, and are unloaded before the report
+        **(env or {}),
+    }
+    executable = program(variant, "FAIL_MALLOC_AT" in variables)
+    done = run([executable, mode, scene, number, family], variables, timeout=120)
+    messages = re.findall(r".*Validation.*\n.*", done.stdout + done.stderr)
+    assert not messages, "\n".join(messages)
+    return Outcome(done.stdout, done.stderr, trace)

@@ -1,0 +1,117 @@
+"""Hangs and lost devices are named, and a lack of resources drops whole ranges and no more."""
+import re
+
+import pytest
+
+from scenery import MODES, play
+from support import assert_healthy
+
+IMPATIENT = {"UTRACE_HANG_SECONDS": 1}
+DEVICE_LOST = -4
+
+
+def only_report(outcome, name, submission, commands):
+    """Checks what every report says, in the trace and on standard error."""
+    [report] = outcome.hangs
+    assert (report["name"], report["submission"]) == (name, str(submission))
+    assert "stage" in report["queue"]
+    assert outcome.handle(commands) in report["command_buffer"]
+    assert outcome.stderr.count(name) == 1
+    assert f"command buffer: {report['command_buffer']}\n" in outcome.stderr
+    assert_healthy(outcome.trace)
+    return report
+
+
+@pytest.mark.parametrize("stack", ["debian", "new"])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_semaphore_that_nobody_signals(tmp_path, mode, stack):
+    outcome = play(tmp_path, mode, "semaphore", 0, stack=stack)
+    report = only_report(outcome, "GPU hang", 2, "stuck")
+    name = "stuck (%s)" if mode == "layer" else "%s"
+    assert report["command_buffer"] == name % outcome.handle("stuck") + ", behind a semaphore wait"
+    assert report["later_labels"] == "starved"
+    assert "range" not in report
+    assert (outcome.counts["before"], outcome.counts["starved"]) == (1, 0)
+
+
+def test_a_batch_that_finished_is_not_blamed_for_the_next(tmp_path):
+    outcome = play(tmp_path, "engine", "second_batch", 0)
+    report = only_report(outcome, "GPU hang", 2, "stuck")
+    assert outcome.handle("healthy") not in report["command_buffer"]
+    assert outcome.counts == {"before": 2}
+
+
+def test_the_wait_is_named_where_the_driver_merges_batches(tmp_path):
+    outcome = play(tmp_path, "engine", "second_batch", 0, stack="new")
+    assert only_report(outcome, "GPU hang", 2, "stuck")["command_buffer"] == (
+        f"{outcome.handle('healthy')}, in one submit with {outcome.handle('stuck')}, "
+        "which is behind a semaphore wait")
+
+
+def test_a_wait_without_work_is_named_by_the_work_behind_it(tmp_path):
+    outcome = play(tmp_path, "engine", "bare_wait", 3)
+    report = only_report(outcome, "GPU hang", 2, "stuck")
+    assert report["command_buffer"].endswith(", behind the semaphore wait of submission 1")
+    assert outcome.dropped == 3
+
+
+def test_work_that_ends_after_its_report_is_still_traced(tmp_path):
+    outcome = play(tmp_path, "engine", "semaphore", 2500, env=IMPATIENT, variant="asan")
+    only_report(outcome, "GPU hang", 2, "stuck")
+    assert outcome.counts == {"before": 1, "starved": 1}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_open_range_is_named_where_the_driver_shows_it(tmp_path, mode):
+    outcome = play(tmp_path, mode, "event", 2500, stack="swiftshader", env=IMPATIENT)
+    report = only_report(outcome, "GPU hang", 2, "stuck")
+    assert (report["range"], report["labels"]) == ("culprit", "frame > culprit")
+    assert report["later_labels"] == "unreached"
+    assert outcome.counts["culprit"] == 2
+
+
+@pytest.mark.parametrize("fake", [{}, {"loss_in_submit": 1}], ids=["at the fence", "at the submit"])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_lost_device(tmp_path, mode, fake):
+    outcome = play(tmp_path, mode, "loss", 3, fake={"lose_at": 4, **fake}, variant="asan")
+    report = only_report(outcome, "GPU device lost", 4, "fatal")
+    assert report["later_labels"] == "doomed"
+    assert outcome.stdout.count(f"result {DEVICE_LOST}\n") == 2
+    assert (outcome.counts["before"], outcome.counts["doomed"]) == (3, 0)
+
+
+def test_submits_never_wait_and_a_backlog_is_bounded(tmp_path):
+    outcome = play(tmp_path, "engine", "backlog", 1100, env={"UTRACE_HANG_SECONDS": 100})
+    assert (outcome.counts["work"], outcome.dropped) == (1024, 76)
+
+
+def test_each_vulkan_object_failing_in_turn(tmp_path):
+    def attempt(nth):
+        return play(tmp_path, "engine", "once", 3, fake={"fail_at": nth}, variant="asan")
+
+    for nth in range(1, 20):
+        outcome = attempt(nth)
+        assert "filled 7\n" in outcome.stdout
+        assert outcome.counts["work"] + outcome.dropped == 3
+        if outcome.calls["creations"] < nth:
+            break
+        assert outcome.dropped == 1
+    assert outcome.dropped == 0 and nth > 3
+
+
+def test_each_allocation_failing_in_turn(tmp_path):
+    def attempt(nth):
+        return play(tmp_path, "engine", "passes", 0, variant="asan", env={
+            "FAIL_MALLOC_AT": nth, "UTRACE": "print,indirects", "UTRACE_PFTRACE": None})
+
+    def draws(outcome):
+        return re.findall(r"start_draw: counts=(\d+,\d+)", outcome.stdout)
+
+    whole = attempt(0)
+    count = int(re.search(r"^allocations (\d+)$", whole.stdout, re.M)[1])
+    assert count > 30 and len(draws(whole)) == 8
+    for nth in range(1, count + 1):
+        outcome = attempt(nth)
+        assert len(outcome.windows) == 2
+        assert set(draws(outcome)) <= set(draws(whole))
+        assert draws(outcome) == draws(whole) or outcome.stderr != whole.stderr
