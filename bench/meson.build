@@ -38,3 +38,4 @@ if lttng.found() and sysprof.found()
   benchmark('cpu_peers', find_program('cpu_peers.sh'), args: cpu_peers.full_path(),
     depends: cpu_peers)
 endif
+subdir('layer_overhead')
