@@ -180,25 +180,6 @@ void ut_format_apply(const struct ut_format *format, const union ut_format_value
     }
 }
 
-static uint64_t fetch_integer(enum ut_format_class type, va_list *args)
-{
-    /* NOLINTBEGIN(bugprone-branch-clone,clang-analyzer-valist.Uninitialized): the types differ */
-    if (type == UT_FORMAT_INT)
-        return (uint64_t)va_arg(*args, int);
-    if (type == UT_FORMAT_LONG)
-        return (uint64_t)va_arg(*args, long);
-    if (type == UT_FORMAT_UNSIGNED_LONG)
-        return va_arg(*args, unsigned long);
-    if (type == UT_FORMAT_PTRDIFF)
-        return (uint64_t)va_arg(*args, ptrdiff_t);
-    if (type == UT_FORMAT_SIZE)
-        return va_arg(*args, size_t);
-    if (type == UT_FORMAT_POINTER)
-        return (uintptr_t)va_arg(*args, void *);
-    return va_arg(*args, unsigned long long);
-    /* NOLINTEND(bugprone-branch-clone,clang-analyzer-valist.Uninitialized) */
-}
-
 static struct ut_text measure(const char *string, int32_t precision)
 {
     if (!string)
@@ -219,7 +200,7 @@ void ut_format_fetch(const struct ut_format *format, va_list *args, union ut_for
         } else if (arg.type == UT_FORMAT_DOUBLE) {
             values[i].real = va_arg(*args, double);
         } else {
-            values[i].integer = last_integer = fetch_integer(arg.type, args);
+            values[i].integer = last_integer = ut_format_fetch_integer(arg.type, args);
         }
     }
 }

@@ -54,6 +54,26 @@ struct ut_format {
 /* Safe on any bytes, which it copies. Release the result with free(). NULL when memory runs out. */
 struct ut_format *ut_format_parse(struct ut_text text);
 
+/* Reads one value of a class other than DOUBLE and STRING. */
+static inline uint64_t ut_format_fetch_integer(enum ut_format_class type, va_list *args)
+{
+    /* NOLINTBEGIN(bugprone-branch-clone,clang-analyzer-valist.Uninitialized): the types differ */
+    if (type == UT_FORMAT_INT)
+        return (uint64_t)va_arg(*args, int);
+    if (type == UT_FORMAT_LONG)
+        return (uint64_t)va_arg(*args, long);
+    if (type == UT_FORMAT_UNSIGNED_LONG)
+        return va_arg(*args, unsigned long);
+    if (type == UT_FORMAT_PTRDIFF)
+        return (uint64_t)va_arg(*args, ptrdiff_t);
+    if (type == UT_FORMAT_SIZE)
+        return va_arg(*args, size_t);
+    if (type == UT_FORMAT_POINTER)
+        return (uintptr_t)va_arg(*args, void *);
+    return va_arg(*args, unsigned long long);
+    /* NOLINTEND(bugprone-branch-clone,clang-analyzer-valist.Uninitialized) */
+}
+
 /* Reads `arg_count` values. Strings are measured, and borrowed. */
 void ut_format_fetch(const struct ut_format *format, va_list *args, union ut_format_value *values);
 

@@ -24,8 +24,7 @@ enum {
 /* Stands in a site whose format has to be applied at once. */
 static const struct ut_format not_deferred = {.unusual = true};
 
-static __attribute__((noinline)) uint32_t format_now(const char *group, const char *format,
-                                                     va_list *args)
+static uint32_t format_now(const char *group, const char *format, va_list *args)
 {
     UT_KEEP_ERRNO;
     char name[U_TRACE_MAX_NAME + 1];
@@ -38,8 +37,8 @@ static __attribute__((noinline)) uint32_t format_now(const char *group, const ch
 }
 
 /* The parsed format lives as long as the site's copy of its text: for good. */
-static __attribute__((noinline)) const struct ut_format *
-register_format(struct u_trace_site *site, const char *group, const char *text)
+static const struct ut_format *register_format(struct u_trace_site *site, const char *group,
+                                               const char *text)
 {
     UT_KEEP_ERRNO;
     struct ut_text whole = ut_text_of(text ? text : "%n");
@@ -58,60 +57,103 @@ register_format(struct u_trace_site *site, const char *group, const char *text)
     return chosen;
 }
 
-static char *put_word(char *at, uint64_t word)
+/* Most strings are short, and for them a loop beats two calls. */
+static inline size_t copy_string(char *to, const char *from, size_t limit)
 {
-    memcpy(at, &word, WORD);
-    return at + WORD;
-}
-
-static uint32_t copy_arguments(char *body, const struct ut_format *format, va_list *args)
-{
-    union ut_format_value values[UT_FORMAT_MAX_ARGS];
-    ut_format_fetch(format, args, values);
-
-    char *at = body;
-    size_t string_room = U_TRACE_MAX_NAME;
-    for (uint32_t i = 0; i < format->arg_count; i++) {
-        if (format->args[i].type != UT_FORMAT_STRING) {
-            at = put_word(at, values[i].integer);
-        } else if (!values[i].string.data) {
-            at = put_word(at, UT_NULL_STRING);
-        } else {
-            size_t size = UT_MIN(values[i].string.size, string_room);
-            at = (char *)memcpy(put_word(at, size), values[i].string.data, size) +
-                 UT_ALIGN(size, WORD);
-            string_room -= size;
+    size_t size = 0;
+    if (limit >= SHORT_STRING) {
+#pragma GCC unroll 16
+        for (; size < SHORT_STRING; size++) {
+            if (!(to[size] = from[size]))
+                return size;
         }
     }
-    return (uint32_t)(at - body);
+    size_t rest = strnlen(from + size, limit - size);
+    memcpy(to + size, from + size, rest);
+    return size + rest;
 }
 
-static uint32_t format_later(const struct u_trace_site *site, const struct ut_format *format,
-                             va_list *args)
+/* Returns the size of the record's body. */
+U_TRACE_INLINE_ uint32_t copy_arguments(uint64_t *body, const struct ut_format *format,
+                                        va_list *args)
 {
+    uint64_t *at = body;
+    size_t room = U_TRACE_MAX_NAME;
+    for (const struct ut_format_arg *arg = format->args, *end = arg + format->arg_count; arg < end;
+         arg++) {
+        if (arg->type == UT_FORMAT_STRING) {
+            const char *string = va_arg(*args, const char *);
+            /* A negative precision means none, and becomes huge here. */
+            uint32_t precision = arg->precision == UT_FORMAT_STAR_PRECISION
+                                     ? (uint32_t)at[-1]
+                                     : (uint32_t)arg->precision;
+            size_t size =
+                string ? copy_string((char *)(at + 1), string, UT_MIN(room, precision)) : 0;
+            *at = string ? size : UT_NULL_STRING;
+            at += 1 + (size + WORD - 1) / WORD;
+            room -= size;
+        } else if (arg->type == UT_FORMAT_DOUBLE) {
+            memcpy(at++, &(double){va_arg(*args, double)}, WORD);
+        } else {
+            *at++ = ut_format_fetch_integer(arg->type, args);
+        }
+    }
+    return (uint32_t)(at - body) * WORD;
+}
+
+U_TRACE_INLINE_ void fill(struct ut_record *record, const struct u_trace_site *site,
+                          const struct ut_format *format, va_list *args)
+{
+    record->subject = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
+    record->size = copy_arguments((uint64_t *)(record + 1), format, args);
+}
+
+static __attribute__((noinline)) uint32_t begin_slowly(struct u_trace_site *site, const char *group,
+                                                       const char *text, va_list *args)
+{
+    if (!site || !ut_session_takes_cpu() || ut_gpuvis_is_open())
+        return format_now(group, text, args);
+    const struct ut_format *format = __atomic_load_n(&site->format, __ATOMIC_ACQUIRE);
+    if (!format)
+        format = register_format(site, group, text);
+    if (format->unusual)
+        return format_now(group, text, args);
+
     struct ut_record *record = ut_writer_open_scope(MAX_BODY);
     if (record) {
-        record->subject = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-        record->size = copy_arguments((char *)(record + 1), format, args);
+        fill(record, site, format, args);
         ut_writer_commit_scope(record, UT_RECORD_FORMATTED);
     }
     return ut_scope_token(record != NULL);
 }
 
+/* What u_trace_scope_begin_() does for a plain scope. */
+U_TRACE_INLINE_ uint32_t begin_quickly(const struct u_trace_site *site,
+                                       const struct ut_format *format, va_list *args)
+{
+    struct u_trace_thread *thread = &u_trace_this_thread;
+    struct u_trace_chunk *chunk = thread->chunk;
+    uint32_t used = chunk->used;
+    struct ut_record *record = (struct ut_record *)(void *)((char *)chunk + used);
+    fill(record, site, format, args);
+    used += (uint32_t)sizeof(*record) + record->size;
+    thread->depth++;
+    record->stamp = u_trace_read_counter_() << 8 | UT_RECORD_FORMATTED;
+    __atomic_store_n(&chunk->used, used, __ATOMIC_RELEASE);
+    return thread->state;
+}
+
 uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group,
                                     const char *format, ...)
 {
-    const struct ut_format *parsed = &not_deferred;
-    if (site && ut_session_takes_cpu() && !ut_gpuvis_is_open()) {
-        parsed = __atomic_load_n(&site->format, __ATOMIC_ACQUIRE);
-        if (!parsed)
-            parsed = register_format(site, group, format);
-    }
-
+    const struct ut_format *parsed = site ? __atomic_load_n(&site->format, __ATOMIC_ACQUIRE) : NULL;
     va_list args;
     va_start(args, format);
     uint32_t token =
-        parsed->unusual ? format_now(group, format, &args) : format_later(site, parsed, &args);
+        UT_LIKELY(parsed && !parsed->unusual &&
+                  u_trace_can_open_(&u_trace_this_thread, sizeof(struct ut_record) + MAX_BODY))
+            ? begin_quickly(site, parsed, &args)
+            : begin_slowly(site, group, format, &args);
     va_end(args);
     return token;
 }
