@@ -101,6 +101,7 @@ static int run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int status = run(argc, argv);
+    errno = EIO; /* stands for the cause of an earlier failure, which is gone */
     if (fflush(stdout) != 0 || ferror(stdout)) {
         ut_log("cannot write to standard output: %s", strerror(errno));
         return status == UT_EXIT_OK ? UT_EXIT_FAILURE : status;

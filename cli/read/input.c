@@ -13,7 +13,7 @@
 
 /* Small enough to stay in the cache between the kernel's copy and the parser. */
 #define READ_SIZE (UT_MIB / 4)
-#define COMPRESSED_READ_SIZE (64u << 10)
+#define COMPRESSED_READ_SIZE ((unsigned)UT_MIB / 16)
 
 bool ut_input_open(struct ut_input *input, const char *path, const struct ut_read_options *options)
 {

@@ -7,7 +7,7 @@
 #include "model/sink.h"
 
 struct ut_read_options {
-    bool wants_args; /* without it, a reader may save the time of splitting arguments */
+    bool wants_args; /* without it, a reader may leave out all arguments but a hang's */
     /* Called now and then, where set. `total` is 0 for a pipe. */
     void (*progress)(uint64_t done, uint64_t total);
 };

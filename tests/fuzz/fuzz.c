@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "perfetto/file.h"
 #include "read/read.h"
+#include "report/summary.h"
 
 struct checker {
     struct ut_sink sink;
@@ -89,6 +90,13 @@ static bool read_checked(const char *path, bool wants_args, struct checker *chec
     return was_read;
 }
 
+static void print_report(const char *path)
+{
+    FILE *out = fopen("/dev/null", "w");
+    ut_print_summary(path, out);
+    fclose(out);
+}
+
 void fuzz_reader(struct ut_text start, const uint8_t *data, size_t size)
 {
     char path[32];
@@ -106,6 +114,7 @@ void fuzz_reader(struct ut_text start, const uint8_t *data, size_t size)
     if (read_checked(path, false, &reporting) && was_converted) {
         assert(converting.range_count == reporting.range_count);
         assert(converting.range_sum == reporting.range_sum);
+        print_report(path);
     }
     close(fd);
 }

@@ -8,6 +8,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Reads a file of `start`, which picks the reader, and `data`. Aborts where the events break the
- * model's rules. */
+/* Converts and reports a file of `start`, which picks the reader, and `data`. Aborts where the
+ * events break the model's rules. */
 void fuzz_reader(struct ut_text start, const uint8_t *data, size_t size);

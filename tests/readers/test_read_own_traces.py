@@ -3,6 +3,7 @@ import collections
 import re
 
 import pytest
+from print.print_scenes import play
 from reading import UNKNOWN, read
 from support import ROOT, build, run
 
@@ -13,12 +14,12 @@ THREAD, NAMED, COUNTER, QUEUE, PROCESS = range(5)
 @pytest.fixture
 def through_file(tmp_path):
     """Has the encoder write events, given as replay.c takes them, and reads the file."""
-    def encode_and_read(*lines):
+    def encode_and_read(*lines, options=()):
         wraps = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray"
         program = build("asan").compile(["tests/perfetto/replay.c"], internal=True, flags=[wraps])
         path = tmp_path / "trace.pftrace"
         run([program, path], input="".join(line.replace(" ", "\t") + "\n" for line in lines))
-        return read(path)
+        return read(path, *options)
     return encode_and_read
 
 
@@ -71,6 +72,14 @@ def test_gpu_events(through_file):
         (0, "queue", "graphics", 1)}
 
 
+def test_a_reader_that_skips_arguments_keeps_what_reports_need(through_file):
+    trace = through_file(
+        track(0, QUEUE, "graphics"), "range on=0 at=1 dur=5 name=pass depth=2 frame=3 width=640",
+        "hang on=0 at=9 name=lost inside=pass", options=["--no-args"])
+    assert trace.fields("range", "depth", "frame", "args") == [(2, 3, {})]
+    assert trace.fields("hang", "args") == [({"inside": "pass"},)]
+
+
 def test_ended_threads_give_their_tracks_back(through_file):
     lines = []
     for number in range(300):
@@ -110,3 +119,12 @@ def test_print_formats_agree_with_their_sums(name, time_and_event):
     assert trace.totals == {stage: (counts[stage], sums[stage]) for stage in counts}
     assert trace.fields("frame", "frame") == [(0,), (1,), (2,), (3,)]
     assert (trace.truncated, trace.messages) == (False, "")
+
+
+@pytest.mark.parametrize("words", ["print_csv", "print_json"])
+@pytest.mark.parametrize("text", ["a, b=c", 'say "hi", ', '"', "a\n0,0,1,b,\n", "C:\\new", "é"])
+def test_printed_values_come_back(words, text):
+    printed, _ = play(words, "label", text)
+    label, remark = read(printed).of("instant")
+    assert label["args"] == {"len": str(len(text.encode())), "text": text}
+    assert remark["args"] == {"unstructured": text}

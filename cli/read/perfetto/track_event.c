@@ -73,7 +73,7 @@ static void read_annotation(struct ut_trace_reader *reader, const struct ut_read
         return;
     if (sequence->is_ours && value.number != UT_ANNOTATION_STRING)
         read_own_key(reader, sequence, name, &value);
-    else if (reader->wants_args)
+    else if (reader->wants_args || sequence->is_ours) /* a hang is nothing without them */
         add_arg(reader, sequence, name, &value);
 }
 
