@@ -12,7 +12,8 @@
 #include "sinks/gpuvis.h"
 
 enum {
-    WORD = sizeof(uint64_t)
+    WORD = sizeof(uint64_t),
+    SHORT_STRING = 16
 };
 
 /* The most that the arguments take: a word each, and strings with their padding up to a whole name.
