@@ -1,0 +1,86 @@
+/* The arguments of ranges, and ways to sum up a command's parameters. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "vulkan_api.h"
+
+#define UT_LAYER_MAX_COLORS 8
+
+struct ut_layer_formats {
+    uint32_t count;
+    VkFormat formats[UT_LAYER_MAX_COLORS];
+};
+
+/* Its attachments are those of the first subpass; the operations those of the first attachment. */
+struct ut_layer_pass {
+    uint32_t width, height, layers, samples, subpasses, view_mask;
+    struct ut_layer_formats color_formats;
+    VkFormat depth_format;
+    VkAttachmentLoadOp load_op;
+    VkAttachmentStoreOp store_op;
+    VkRenderingFlags flags;
+};
+
+struct ut_layer_image {
+    VkFormat format;
+    uint32_t width, height, layers, samples;
+};
+
+struct ut_layer_shaders {
+    const char *pipeline; /* the debug name; never NULL */
+    uint64_t shader;      /* 0 where it is unknown */
+    uint32_t local_size[3];
+};
+
+/* The masks are those of all its barriers; the layouts those of the first image barrier. */
+struct ut_layer_barrier {
+    VkFlags64 src_stages, dst_stages, src_access, dst_access;
+    uint32_t memory_barriers, buffer_barriers, image_barriers;
+    VkImageLayout old_layout, new_layout;
+};
+
+/* Combines `term`, an expression of the pointer `it`, over an array. */
+#define UT_FOLD(array, count, stride, operation, term)                                           \
+    __extension__({                                                                              \
+        uint64_t folded = 0;                                                                     \
+        for (size_t index = 0; index < (count); index++) {                                       \
+            __typeof__(&*(array)) it = (const void *)((const char *)(array) + index * (stride)); \
+            folded operation(term);                                                              \
+        }                                                                                        \
+        folded;                                                                                  \
+    })
+#define UT_SUM_STRIDED(array, count, stride, term) UT_FOLD(array, count, stride, +=, term)
+#define UT_SUM(array, count, term) UT_FOLD(array, count, sizeof(*(array)), +=, term)
+#define UT_UNION(array, count, term) UT_FOLD(array, count, sizeof(*(array)), |=, term)
+
+/* The distance between two corners, along one axis. */
+#define UT_SPAN(corners, axis) ((uint32_t)abs((corners)[1].axis - (corners)[0].axis))
+
+static inline uint64_t ut_layer_texels(VkExtent3D extent)
+{
+    return (uint64_t)extent.width * extent.height * extent.depth;
+}
+
+/* Drivers forgive a label without text. */
+static inline const char *ut_layer_text(const char *text)
+{
+    return text ? text : "";
+}
+
+struct ut_layer_barrier ut_layer_barrier_of(VkPipelineStageFlags src, VkPipelineStageFlags dst,
+                                            uint32_t memory_count, const VkMemoryBarrier *memory,
+                                            uint32_t buffer_count,
+                                            const VkBufferMemoryBarrier *buffers,
+                                            uint32_t image_count,
+                                            const VkImageMemoryBarrier *images);
+struct ut_layer_barrier ut_layer_barrier_of2(uint32_t count, const VkDependencyInfo *infos);
+
+uint64_t ut_layer_primitives(uint32_t count,
+                             const VkAccelerationStructureBuildGeometryInfoKHR *infos,
+                             const VkAccelerationStructureBuildRangeInfoKHR *const *ranges);
+uint64_t ut_layer_most_primitives(uint32_t count,
+                                  const VkAccelerationStructureBuildGeometryInfoKHR *infos,
+                                  const uint32_t *const *limits);
+uint64_t ut_layer_primitives_nv(const VkAccelerationStructureInfoNV *info);

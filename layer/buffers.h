@@ -1,0 +1,28 @@
+/* Buffers: their sizes, and the indirect arguments in them. */
+#pragma once
+
+#include <utrace/gpu.h>
+
+#include "commands.h"
+
+/* These call `next`, with the usage that capturing indirect arguments needs. */
+VkResult ut_layer_buffer_create(struct ut_layer_device *device, PFN_vkCreateBuffer next,
+                                const VkBufferCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkBuffer *handle);
+void ut_layer_buffer_requirements(struct ut_layer_device *device,
+                                  PFN_vkGetDeviceBufferMemoryRequirements next,
+                                  const VkDeviceBufferMemoryRequirements *info,
+                                  VkMemoryRequirements2 *requirements);
+
+void ut_layer_buffer_located(struct ut_layer_device *device, VkBuffer handle,
+                             VkDeviceAddress address);
+
+/* The bytes that vkCmdFillBuffer writes. */
+uint64_t ut_layer_fill_size(struct ut_layer_device *device, VkBuffer handle, VkDeviceSize offset,
+                            VkDeviceSize size);
+
+/* Where a 32-bit indirect argument is; `bo` is NULL where it must not be copied. */
+struct u_trace_address ut_layer_in_buffer(const struct ut_layer_commands *commands, VkBuffer handle,
+                                          VkDeviceSize offset);
+struct u_trace_address ut_layer_at_address(const struct ut_layer_commands *commands,
+                                           VkDeviceAddress address);

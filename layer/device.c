@@ -1,0 +1,124 @@
+#include "device.h"
+
+#include <stdlib.h>
+
+#include "base/settings.h"
+#include "chain.h"
+#include "commands.h"
+#include "extensions.h"
+#include "queue.h"
+
+static VkLayerDeviceCreateInfo *find_loader_info(const void *chain, VkLayerFunction function)
+{
+    const VkLayerDeviceCreateInfo *info;
+    while ((info = ut_layer_chain_find(chain, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)) &&
+           info->function != function)
+        chain = info->pNext;
+    return (VkLayerDeviceCreateInfo *)info;
+}
+
+static void load_next(struct ut_layer_device *device, const struct ut_layer_instance *instance)
+{
+    for (size_t i = 0; i < ut_layer_hook_count; i++) {
+        const struct ut_layer_hook *hook = &ut_layer_hooks[i];
+        PFN_vkVoidFunction next = device->next_get_proc_addr(device->handle, hook->name);
+        /* These belong to an instance extension, and the loader may be all that implements them. */
+        if (!next && strstr(hook->name, "DebugUtils"))
+            next = instance->next.GetInstanceProcAddr(instance->handle, hook->name);
+        memcpy((char *)&device->next + hook->next_offset, &next, sizeof(next));
+    }
+    device->next_destroy =
+        (PFN_vkDestroyDevice)device->next_get_proc_addr(device->handle, "vkDestroyDevice");
+}
+
+static void start_tracing(struct ut_layer_device *device, const struct ut_layer_instance *instance,
+                          const VkDeviceCreateInfo *info)
+{
+    const VkLayerDeviceCreateInfo *loader = find_loader_info(info->pNext, VK_LOADER_DATA_CALLBACK);
+    if (!loader)
+        return;
+    const struct u_trace_vk_device_params params = {
+        .get_instance_proc_addr = instance->next.GetInstanceProcAddr,
+        .instance = instance->handle,
+        .physical_device = device->gpu.handle,
+        .device = device->handle,
+        .create_info = info,
+    };
+    const struct ut_vk_interposer interposer = {
+        .get_device_proc_addr = device->next_get_proc_addr,
+        .set_loader_data = loader->u.pfnSetDeviceLoaderData,
+        .enclose = ut_layer_commands_enclose,
+    };
+    device->backend = ut_vk_device_create(&params, &interposer);
+    device->captures_indirects = device->backend && (ut_settings()->words & UT_WORD_INDIRECTS);
+}
+
+static VkResult create_below(struct ut_layer_device *device, struct ut_layer_instance *instance,
+                             const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                             VkDevice *handle)
+{
+    VkLayerDeviceCreateInfo *link = find_loader_info(info->pNext, VK_LAYER_LINK_INFO);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    const VkLayerDeviceLink *below = link->u.pLayerInfo;
+    const PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)below->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+    device->next_get_proc_addr = below->pfnNextGetDeviceProcAddr;
+    link->u.pLayerInfo = below->pNext;
+
+    struct ut_layer_device_request request = {.info = *info};
+    if (instance->traces)
+        ut_layer_extend_device(&request, instance, &device->gpu);
+    const VkResult result = create(device->gpu.handle, &request.info, allocator, handle);
+    if (result == VK_SUCCESS) {
+        device->handle = *handle;
+        load_next(device, instance);
+        if (instance->traces)
+            start_tracing(device, instance, &request.info);
+    }
+    ut_layer_device_request_fini(&request);
+    return result;
+}
+
+static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks *allocator)
+{
+    ut_layer_pools_remove(device);
+    ut_layer_queues_remove(device);
+    u_trace_vk_device_destroy(device->backend);
+    if (device->handle)
+        device->next_destroy(device->handle, allocator);
+    ut_layer_objects_fini(&device->objects);
+    pthread_mutex_destroy(&device->queues_lock);
+    free(device);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
+                                                     const VkDeviceCreateInfo *info,
+                                                     const VkAllocationCallbacks *allocator,
+                                                     VkDevice *handle)
+{
+    struct ut_layer_instance *instance = ut_layer_instance_find(gpu);
+    struct ut_layer_device *device = calloc(1, sizeof(*device));
+    if (!device)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    ut_layer_objects_init(&device->objects);
+    pthread_mutex_init(&device->queues_lock, NULL);
+    ut_layer_gpu_init(&device->gpu, instance, gpu);
+
+    VkResult result = create_below(device, instance, info, allocator, handle);
+    if (result == VK_SUCCESS && !ut_layer_handle_add(ut_layer_dispatch_key(*handle), device))
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (result != VK_SUCCESS)
+        destroy(device, allocator);
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyDevice(VkDevice handle,
+                                                  const VkAllocationCallbacks *allocator)
+{
+    if (!handle)
+        return;
+    struct ut_layer_device *device = ut_layer_device_find(handle);
+    ut_layer_handle_remove(ut_layer_dispatch_key(handle));
+    destroy(device, allocator);
+}

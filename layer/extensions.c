@@ -1,0 +1,136 @@
+#include "extensions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "chain.h"
+
+#define CALIBRATION_KHR "VK_KHR_calibrated_timestamps"
+#define CALIBRATION_EXT VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME
+
+static bool is_listed(const char *const *names, uint32_t count, const char *name)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (strcmp(names[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* `*owned` is NULL or the list itself, from an earlier call. False when memory runs out. */
+static bool enable(const char *const **names, uint32_t *count, const char ***owned,
+                   const char *name)
+{
+    if (is_listed(*names, *count, name))
+        return true;
+    const char **longer = calloc(*count + 1, sizeof(char *));
+    if (!longer)
+        return false;
+    for (uint32_t i = 0; i < *count; i++)
+        longer[i] = (*names)[i];
+    longer[(*count)++] = name;
+    free(*owned);
+    *names = *owned = longer;
+    return true;
+}
+
+/* The device extensions below depend on this one, which Vulkan 1.1 includes. A layer can't ask
+ * whether it is offered, but the loader stands in for a driver that lacks it. */
+void *ut_layer_extend_instance(VkInstanceCreateInfo *info)
+{
+    const char **owned = NULL;
+    enable(&info->ppEnabledExtensionNames, &info->enabledExtensionCount, &owned,
+           VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+    return owned;
+}
+
+static bool is_offered(const struct ut_layer_instance *instance, VkPhysicalDevice gpu,
+                       const char *name)
+{
+    uint32_t count = 0;
+    if (instance->next.EnumerateDeviceExtensionProperties(gpu, NULL, &count, NULL) != VK_SUCCESS)
+        return false;
+    VkExtensionProperties *all = calloc(count + 1, sizeof(*all));
+    bool offered = false;
+    if (all && instance->next.EnumerateDeviceExtensionProperties(gpu, NULL, &count, all) >= 0) {
+        for (uint32_t i = 0; i < count; i++)
+            offered |= strcmp(all[i].extensionName, name) == 0;
+    }
+    free(all);
+    return offered;
+}
+
+static bool enable_if_offered(struct ut_layer_device_request *request,
+                              const struct ut_layer_instance *instance,
+                              const struct ut_layer_gpu *gpu, const char *name)
+{
+    return is_offered(instance, gpu->handle, name) &&
+           enable(&request->info.ppEnabledExtensionNames, &request->info.enabledExtensionCount,
+                  &request->extensions, name);
+}
+
+/* Such queues can't reset queries themselves. */
+static bool uses_limited_queue(const VkDeviceCreateInfo *info, const struct ut_layer_gpu *gpu)
+{
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        const VkQueueFamilyProperties family =
+            ut_layer_gpu_family(gpu, info->pQueueCreateInfos[i].queueFamilyIndex);
+        if (family.timestampValidBits &&
+            !(family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
+            return true;
+    }
+    return false;
+}
+
+/* False where the chain has no structure of that type. */
+static bool set_feature(struct ut_layer_device_request *request, VkStructureType type, size_t size,
+                        size_t offset)
+{
+    const void *theirs = ut_layer_chain_find(request->info.pNext, type);
+    char *ours =
+        theirs ? ut_layer_chain_unshare(&request->info.pNext, theirs, size, &request->chain_copies)
+               : NULL;
+    if (ours)
+        memcpy(ours + offset, &(VkBool32){VK_TRUE}, sizeof(VkBool32));
+    return theirs;
+}
+
+static void enable_host_reset(struct ut_layer_device_request *request)
+{
+    if (set_feature(request, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                    sizeof(VkPhysicalDeviceVulkan12Features),
+                    offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset)) ||
+        set_feature(request, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+                    sizeof(VkPhysicalDeviceHostQueryResetFeatures),
+                    offsetof(VkPhysicalDeviceHostQueryResetFeatures, hostQueryReset)))
+        return;
+
+    request->host_reset = (VkPhysicalDeviceHostQueryResetFeatures){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+        .pNext = (void *)request->info.pNext,
+        .hostQueryReset = VK_TRUE,
+    };
+    request->info.pNext = &request->host_reset;
+}
+
+void ut_layer_extend_device(struct ut_layer_device_request *request,
+                            const struct ut_layer_instance *instance,
+                            const struct ut_layer_gpu *gpu)
+{
+    /* The older name comes first, since older layers below know only that. */
+    if (!enable_if_offered(request, instance, gpu, CALIBRATION_EXT))
+        enable_if_offered(request, instance, gpu, CALIBRATION_KHR);
+
+    const bool is_core = instance->api_version >= VK_API_VERSION_1_2 &&
+                         gpu->properties.apiVersion >= VK_API_VERSION_1_2;
+    if (uses_limited_queue(&request->info, gpu) &&
+        (enable_if_offered(request, instance, gpu, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME) ||
+         is_core))
+        enable_host_reset(request);
+}
+
+void ut_layer_device_request_fini(struct ut_layer_device_request *request)
+{
+    free(request->extensions);
+    free(request->chain_copies);
+}

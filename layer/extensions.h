@@ -1,0 +1,22 @@
+/* Adds what timing needs to the program's instance and devices. */
+#pragma once
+
+#include "instance.h"
+
+/* A create info and the memory that it points to. It stays in place while it is used. */
+struct ut_layer_device_request {
+    VkDeviceCreateInfo info;
+    VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    const char **extensions;
+    void *chain_copies;
+};
+
+/* Changes `info`, which is the caller's copy. Returns memory to free once it has been used. */
+void *ut_layer_extend_instance(VkInstanceCreateInfo *info);
+
+/* Changes `request->info`; the rest starts zeroed. What can't be added is left out. */
+void ut_layer_extend_device(struct ut_layer_device_request *request,
+                            const struct ut_layer_instance *instance,
+                            const struct ut_layer_gpu *gpu);
+
+void ut_layer_device_request_fini(struct ut_layer_device_request *request);

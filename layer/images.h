@@ -1,0 +1,24 @@
+/* The formats and sizes of images, their views and those of swapchains. */
+#pragma once
+
+#include "arguments.h"
+#include "device.h"
+
+void ut_layer_image_add(struct ut_layer_device *device, VkImage handle,
+                        const VkImageCreateInfo *info);
+void ut_layer_view_add(struct ut_layer_device *device, VkImageView handle,
+                       const VkImageViewCreateInfo *info);
+
+/* Never NULL: what is unknown is all zeros. A view has its image's size. */
+const struct ut_layer_image *ut_layer_image_find(struct ut_layer_device *device, VkImage handle);
+const struct ut_layer_image *ut_layer_view_find(struct ut_layer_device *device, VkImageView handle);
+
+/* How many array layers a region covers. */
+uint32_t ut_layer_layers(struct ut_layer_device *device, VkImage image,
+                         const VkImageSubresourceLayers *subresource);
+
+void ut_layer_swapchains_add(struct ut_layer_device *device, uint32_t count,
+                             const VkSwapchainKHR *handles, const VkSwapchainCreateInfoKHR *infos);
+void ut_layer_swapchain_images_add(struct ut_layer_device *device, VkSwapchainKHR swapchain,
+                                   uint32_t count, const VkImage *images);
+void ut_layer_swapchain_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain);

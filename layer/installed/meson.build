@@ -1,0 +1,14 @@
+# In a folder of its own, since the build folder's manifest has the same name.
+manifest_dir = get_option('datadir') / 'vulkan/explicit_layer.d'
+library_from_manifest = run_command(python, '-c',
+  'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('libdir'), get_option('prefix') / manifest_dir,
+  check: true,
+).stdout().strip()
+
+configure_file(
+  input: '../manifest.json.in',
+  output: manifest_name,
+  configuration: {'FOLDER': library_from_manifest, 'BITS': pointer_bits},
+  install_dir: manifest_dir,
+)

@@ -1,0 +1,132 @@
+#include "instance.h"
+
+#include <stdlib.h>
+#include <utrace/gpu.h>
+
+#include "base/macros.h"
+#include "base/settings.h"
+#include "chain.h"
+#include "extensions.h"
+#include "layer_tracepoints.h"
+
+/* The layer has its own copy of the library, so only the environment can start it. */
+static bool any_output_is_wanted(void)
+{
+    const struct ut_settings *settings = ut_settings();
+    return (settings->words & ~(UT_WORD_MARKERS | UT_WORD_INDIRECTS)) || settings->pftrace_path ||
+           settings->recorder_name || secure_getenv("SYSPROF_CONTROL_FD");
+}
+
+static VkLayerInstanceCreateInfo *find_link(const void *chain)
+{
+    const VkLayerInstanceCreateInfo *link;
+    while ((link = ut_layer_chain_find(chain, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)) &&
+           link->function != VK_LAYER_LINK_INFO)
+        chain = link->pNext;
+    return (VkLayerInstanceCreateInfo *)link;
+}
+
+static void load_next(struct ut_layer_instance *instance)
+{
+#define LOAD(name)        \
+    instance->next.name = \
+        (PFN_vk##name)instance->next.GetInstanceProcAddr(instance->handle, "vk" #name)
+    LOAD(DestroyInstance);
+    LOAD(EnumerateDeviceExtensionProperties);
+    LOAD(GetPhysicalDeviceProperties);
+    LOAD(GetPhysicalDeviceQueueFamilyProperties);
+    LOAD(GetPhysicalDeviceFeatures2);
+    LOAD(GetPhysicalDeviceFeatures2KHR);
+#undef LOAD
+}
+
+static VkResult create_below(const struct ut_layer_instance *instance, VkInstanceCreateInfo info,
+                             const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    const PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)instance->next.GetInstanceProcAddr(NULL, "vkCreateInstance");
+    const bool extend = instance->traces && instance->api_version < VK_API_VERSION_1_1;
+    void *extensions = extend ? ut_layer_extend_instance(&info) : NULL;
+    const VkResult result = create(&info, allocator, handle);
+    free(extensions);
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInfo *info,
+                                                       const VkAllocationCallbacks *allocator,
+                                                       VkInstance *handle)
+{
+    VkLayerInstanceCreateInfo *link = find_link(info->pNext);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    struct ut_layer_instance *instance = calloc(1, sizeof(*instance));
+    if (!instance)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    instance->next.GetInstanceProcAddr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    instance->next.GetPhysicalDeviceProcAddr = link->u.pLayerInfo->pfnNextGetPhysicalDeviceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+    instance->traces = any_output_is_wanted();
+
+    VkResult result = create_below(instance, *info, allocator, handle);
+    if (result == VK_SUCCESS) {
+        instance->handle = *handle;
+        load_next(instance);
+        if (!ut_layer_handle_add(ut_layer_dispatch_key(*handle), instance)) {
+            instance->next.DestroyInstance(*handle, allocator);
+            result = VK_ERROR_OUT_OF_HOST_MEMORY;
+        }
+    }
+    if (result != VK_SUCCESS) {
+        free(instance);
+    } else if (instance->traces) {
+        u_trace_state_init();
+        utrace_vk_tracepoint_config_variable();
+    }
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyInstance(VkInstance handle,
+                                                    const VkAllocationCallbacks *allocator)
+{
+    if (!handle)
+        return;
+    struct ut_layer_instance *instance = ut_layer_instance_find(handle);
+    ut_layer_handle_remove(ut_layer_dispatch_key(handle));
+    instance->next.DestroyInstance(handle, allocator);
+    free(instance);
+}
+
+void ut_layer_gpu_init(struct ut_layer_gpu *gpu, const struct ut_layer_instance *instance,
+                       VkPhysicalDevice handle)
+{
+    uint32_t count = 0;
+    *gpu = (struct ut_layer_gpu){.handle = handle};
+    instance->next.GetPhysicalDeviceProperties(handle, &gpu->properties);
+    instance->next.GetPhysicalDeviceQueueFamilyProperties(handle, &count, NULL);
+    count = UT_MIN(count, UT_LAYER_MAX_FAMILIES);
+    instance->next.GetPhysicalDeviceQueueFamilyProperties(handle, &count, gpu->families);
+}
+
+/* The manifest offers VK_EXT_frame_boundary on every device. */
+static void report_own_features(VkPhysicalDeviceFeatures2 *features)
+{
+    VkPhysicalDeviceFrameBoundaryFeaturesEXT *boundary = (void *)ut_layer_chain_find(
+        features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT);
+    if (boundary)
+        boundary->frameBoundary = VK_TRUE;
+}
+
+VKAPI_ATTR void VKAPI_CALL ut_layer_GetPhysicalDeviceFeatures2(VkPhysicalDevice gpu,
+                                                               VkPhysicalDeviceFeatures2 *features)
+{
+    ut_layer_instance_find(gpu)->next.GetPhysicalDeviceFeatures2(gpu, features);
+    report_own_features(features);
+}
+
+VKAPI_ATTR void VKAPI_CALL
+ut_layer_GetPhysicalDeviceFeatures2KHR(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2 *features)
+{
+    ut_layer_instance_find(gpu)->next.GetPhysicalDeviceFeatures2KHR(gpu, features);
+    report_own_features(features);
+}

@@ -1,0 +1,30 @@
+/* Queues, and the frames that end on them. */
+#pragma once
+
+#include "device.h"
+
+struct ut_layer_queue {
+    VkQueue handle;
+    struct ut_layer_device *device;
+    struct ut_layer_queue *next_of_device;
+    /* Guards `backend`, since a queue may be created to need no synchronisation by the program. */
+    pthread_mutex_t lock;
+    struct u_trace_vk_queue *backend;
+};
+
+/* NULL for one that is not traced. */
+static inline struct ut_layer_queue *ut_layer_queue_find(VkQueue handle)
+{
+    return ut_layer_handle_find(handle);
+}
+
+/* May be repeated for a queue. Accepts a null handle. */
+void ut_layer_queue_add(struct ut_layer_device *device, VkQueue handle, uint32_t family,
+                        uint32_t index);
+void ut_layer_queues_remove(struct ut_layer_device *device);
+
+/* Ends the frame if the chain, of a batch that was just submitted, says so. */
+void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain);
+
+VkResult ut_layer_present(struct ut_layer_queue *queue, PFN_vkQueuePresentKHR next,
+                          const VkPresentInfoKHR *info);

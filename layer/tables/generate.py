@@ -1,0 +1,114 @@
+"""Writes the layer's hooks, its table of the next layer's commands, and the names of values."""
+from __future__ import annotations
+
+import argparse
+import re
+from pathlib import Path
+
+from api import Api, Command
+from hooks import HOOKS, Hook
+from ranges import ENUMS
+
+BANNER = "/* Generated: do not edit. */"
+HEADERS = ["buffers", "commands", "device", "images", "layer_tracepoints", "names", "passes",
+           "pipelines", "queue"]
+RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
+
+
+def find_self(command: Command, call: str) -> list[str]:
+    """A queue or command buffer that there was no memory to track passes straight through."""
+    first = command.parameters[0]
+    record = RECORDS[first.type]
+    lines = [f"struct ut_layer_{record} *const self = ut_layer_{record}_find({first.name})"]
+    if record != "device":
+        through = f"ut_layer_device_find({first.name})->next.{command.name}{call}"
+        leave = f"{through}; return" if command.returns == "void" else f"return {through}"
+        lines.append(f"if (UT_UNLIKELY(!self)) {{ {leave}; }}")
+    device = "self" if record == "device" else "self->device"
+    return [*lines, f"const PFN_vk{command.name} next = {device}->next.{command.name}",
+            "(void)next"]
+
+
+def hook_function(api: Api, hook: Hook, command: Command) -> str:
+    call = f"({', '.join(parameter.name for parameter in command.parameters)})"
+    has_result = command.returns != "void"
+    body = [
+        *find_self(command, call),
+        *([f'U_TRACE_SCOPE("vk{command.name}")'] if hook.scope else []),
+        *hook.before,
+        f"const {command.returns} result = " * has_result + (hook.instead or f"next{call}"),
+        *hook.after,
+        *([f"if (result == VK_SUCCESS) {hook.on_success}"] if hook.on_success else []),
+        *(["return result"] if has_result else []),
+    ]
+    statements = re.sub(r"\$(\w+)", lambda match: api.find_value(command, match[1]),
+                        "".join(f"    {line};\n" for line in body))
+    parameters = ", ".join(" ".join(parameter) for parameter in command.parameters)
+    return (f"static VKAPI_ATTR {command.returns} VKAPI_CALL hook_{command.name}({parameters})\n"
+            f"{{\n{statements}}}\n")
+
+
+def hooks_source(api: Api, hooked: list[tuple[Hook, Command]]) -> list[str]:
+    return [
+        "#include <utrace/cpu.h>", "", *(f'#include "{name}.h"' for name in HEADERS), "",
+        *(hook_function(api, hook, command) for hook, command in hooked),
+        "const struct ut_layer_hook ut_layer_hooks[] = {",
+        *(f'    {{"vk{name}", (PFN_vkVoidFunction)hook_{name}, '
+          f"offsetof(struct ut_layer_next, {name})}},"
+          for name in sorted(command.name for _, command in hooked)),
+        "};", "const size_t ut_layer_hook_count = UT_COUNT(ut_layer_hooks);",
+    ]
+
+
+def switch(prototype: str, cases: dict[str, str], default: str) -> list[str]:
+    return [prototype, "{", "    switch (value) {",
+            *(f"    case {value}: return {result};" for value, result in cases.items()),
+            f"    default: return {default};", "    }", "}", ""]
+
+
+def name_prototype(enum: str) -> str:
+    return f"const char *ut_layer_name_{enum}(uint64_t value)"
+
+
+SIZE_PROTOTYPE = "size_t ut_layer_struct_size(uint32_t value)"
+
+
+def api_source(api: Api) -> list[str]:
+    lines = ['#include "layer_api.h"', ""]
+    for enum, prefix in ENUMS.items():
+        names = {f"{value}u": re.sub(r"(_BIT)?(_KHR)?$|_BIT(?=_[A-Z]+$)", "", name[len(prefix):])
+                 for value, name in api.constants(enum).items()}
+        lines += switch(name_prototype(enum), {key: f'"{names[key]}"' for key in names}, "NULL")
+    sizes = {constant: f"sizeof({name})" for constant, name in api.structs_by_type().items()}
+    return lines + switch(SIZE_PROTOTYPE, sizes, "0")
+
+
+def api_header(commands: list[Command]) -> list[str]:
+    return [
+        "#pragma once", "", '#include "vulkan_api.h"', "",
+        "/* The hooked commands of the layer below; NULL where it lacks one. */",
+        "struct ut_layer_next {", *(f"    PFN_vk{each.name} {each.name};" for each in commands),
+        "};", "", "/* NULL for a value that these headers lack. */",
+        *(name_prototype(enum) + ";" for enum in ENUMS), "",
+        "/* The size that goes with an sType; 0 where these headers lack it. */",
+        SIZE_PROTOTYPE + ";",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("headers", type=Path, help="vulkan_api.h, preprocessed")
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+
+    api = Api(options.headers.read_text())
+    hooked = [(hook, command) for hook in HOOKS for name in hook.commands.split()
+              for command in api.aliases(name)]
+    for name, lines in (("layer_hooks.c", hooks_source(api, hooked)),
+                        ("layer_api.c", api_source(api)),
+                        ("layer_api.h", api_header([command for _, command in hooked]))):
+        (options.folder / name).write_text("\n".join([BANNER, *lines, ""]))
+
+
+if __name__ == "__main__":
+    main()

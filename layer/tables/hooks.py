@@ -1,0 +1,190 @@
+"""Every device command that the layer hooks. A name stands for its KHR, EXT and AMD aliases too.
+
+C code sees the command's parameters and `self`: the layer's record of its device, queue or command
+buffer. `next` is the same command in the layer below, and `result` what that returned."""
+from __future__ import annotations
+
+from typing import NamedTuple, Sequence
+
+from ranges import ACTIONS, Range
+
+
+class Hook(NamedTuple):
+    commands: str
+    before: Sequence[str] = ()
+    instead: str | None = None  # replaces the call of `next`
+    after: Sequence[str] = ()
+    on_success: str | None = None
+    scope: bool = False  # a CPU scope that bears the command's name
+
+
+def timed(of: Range, command: str, values: str) -> Hook:
+    shaders = f"ut_layer_shaders_bound(self, UT_LAYER_{of.bind_point})" if of.bind_point else ""
+    start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values]))
+    words = [place.replace("@", str(4 * index))
+             for place, words in of.indirect.items() for index in range(len(words))]
+    end = ", ".join(["self->trace, commandBuffer", *words])
+    return Hook(command,
+                before=["ut_layer_before_action(self)",
+                        *([f"self->draws += {of.draws}"] if of.draws else []),
+                        f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
+                        f"if (traced) trace_start_{of.name}({start})"],
+                after=[f"if (traced) trace_end_{of.name}({end})"])
+
+
+def forget(command: str, handle: str, *kinds: str) -> Hook:
+    return Hook(command, before=[
+        f"ut_layer_object_remove(&self->objects, UT_LAYER_{kind}, (uint64_t){handle})"
+        for kind in kinds])
+
+
+COMMAND_BUFFERS = [
+    Hook("CreateCommandPool", on_success="ut_layer_pool_add(self, *pCommandPool, pCreateInfo)"),
+    Hook("DestroyCommandPool", before=["ut_layer_pool_remove(self, commandPool)"]),
+    Hook("ResetCommandPool", on_success="ut_layer_pool_reset(self, commandPool)"),
+    Hook("AllocateCommandBuffers",
+         on_success="ut_layer_commands_add(self, pAllocateInfo, pCommandBuffers)"),
+    Hook("FreeCommandBuffers",
+         before=["ut_layer_commands_remove(commandBufferCount, pCommandBuffers)"]),
+    Hook("ResetCommandBuffer", on_success="ut_vk_reset(self->trace)"),
+    Hook("BeginCommandBuffer", on_success="ut_layer_commands_begin(self, pBeginInfo)"),
+    Hook("EndCommandBuffer", before=["ut_layer_commands_end(self)"]),
+    Hook("CmdExecuteCommands",
+         instead="ut_layer_commands_execute(self, commandBufferCount, pCommandBuffers)"),
+    Hook("CmdSetEvent CmdSetEvent2 CmdResetEvent CmdResetEvent2 CmdResetQueryPool "
+         "CmdWriteTimestamp CmdWriteTimestamp2 CmdWriteBufferMarkerAMD CmdWriteBufferMarker2AMD "
+         "CmdWriteAccelerationStructuresPropertiesKHR CmdPreprocessGeneratedCommandsEXT "
+         "CmdPreprocessGeneratedCommandsNV CmdBuildMicromapsEXT CmdDecompressMemoryEXT "
+         "CmdDecompressMemoryNV CmdBeginVideoCodingKHR CmdCuLaunchKernelNVX",
+         before=["ut_layer_before_action(self)"]),
+    Hook("CreateQueryPool", on_success="ut_layer_query_pool_add(self, *pQueryPool, pCreateInfo)"),
+    forget("DestroyQueryPool", "queryPool", "PERFORMANCE_POOL"),
+    Hook("CmdEndQuery CmdEndQueryIndexedEXT", before=["ut_layer_query_ends(self, queryPool)"]),
+    Hook("CmdBeginPerTileExecutionQCOM", before=["ut_vk_pause(self->trace)"]),
+    Hook("CmdEndPerTileExecutionQCOM", after=["ut_vk_unpause(self->trace)"]),
+]
+
+PASSES = [
+    Hook("CreateRenderPass",
+         on_success="ut_layer_render_pass_add(self, *pRenderPass, pCreateInfo)"),
+    Hook("CreateRenderPass2",
+         on_success="ut_layer_render_pass_add2(self, *pRenderPass, pCreateInfo)"),
+    forget("DestroyRenderPass", "renderPass", "RENDER_PASS"),
+    Hook("CreateFramebuffer",
+         on_success="ut_layer_framebuffer_add(self, *pFramebuffer, pCreateInfo)"),
+    forget("DestroyFramebuffer", "framebuffer", "FRAMEBUFFER"),
+    Hook("CmdBeginRenderPass CmdBeginRenderPass2",
+         before=["ut_layer_render_pass_starts(self, pRenderPassBegin)"],
+         after=["ut_layer_subpass_enter(self, $contents)"]),
+    Hook("CmdNextSubpass CmdNextSubpass2",
+         after=["self->subpass++", "ut_layer_subpass_enter(self, $contents)"]),
+    Hook("CmdBeginRendering", before=["ut_layer_rendering_starts(self, pRenderingInfo)"],
+         after=["ut_layer_rendering_enter(self, pRenderingInfo)"]),
+    Hook("CmdEndRenderPass CmdEndRenderPass2 CmdEndRendering CmdEndRendering2",
+         before=["ut_vk_before_leaving_pass(self->trace)"], after=["ut_layer_pass_ended(self)"]),
+]
+
+RESOURCES = [
+    Hook("CreateBuffer",
+         instead="ut_layer_buffer_create(self, next, pCreateInfo, pAllocator, pBuffer)"),
+    forget("DestroyBuffer", "buffer", "BUFFER", "ADDRESSED_BUFFER"),
+    Hook("GetDeviceBufferMemoryRequirements",
+         instead="ut_layer_buffer_requirements(self, next, pInfo, pMemoryRequirements)"),
+    Hook("GetBufferDeviceAddress", after=["ut_layer_buffer_located(self, pInfo->buffer, result)"]),
+    Hook("CreateImage", on_success="ut_layer_image_add(self, *pImage, pCreateInfo)"),
+    forget("DestroyImage", "image", "IMAGE"),
+    Hook("CreateImageView", on_success="ut_layer_view_add(self, *pView, pCreateInfo)"),
+    forget("DestroyImageView", "imageView", "VIEW"),
+    Hook("CreateSwapchainKHR",
+         on_success="ut_layer_swapchains_add(self, 1, pSwapchain, pCreateInfo)"),
+    Hook("CreateSharedSwapchainsKHR",
+         on_success="ut_layer_swapchains_add(self, swapchainCount, pSwapchains, pCreateInfos)"),
+    Hook("GetSwapchainImagesKHR",
+         after=["if (result >= VK_SUCCESS && pSwapchainImages) ut_layer_swapchain_images_add("
+                "self, swapchain, *pSwapchainImageCount, pSwapchainImages)"]),
+    Hook("DestroySwapchainKHR", before=["ut_layer_swapchain_remove(self, swapchain)"]),
+]
+
+# A failed creation sets its own handle to null, and leaves the others valid.
+EACH_PIPELINE = "for (uint32_t i = 0; i < createInfoCount; i++) "
+RAY_PIPELINES = (EACH_PIPELINE + "ut_layer_pipeline_add(self, pPipelines[i], pCreateInfos[i]."
+                 "stageCount, pCreateInfos[i].pStages, {})")
+
+SHADERS = [
+    Hook("CreateShaderModule", on_success="ut_layer_module_add(self, *pShaderModule, pCreateInfo)"),
+    forget("DestroyShaderModule", "shaderModule", "MODULE"),
+    Hook("CreateGraphicsPipelines", scope=True, after=[
+        EACH_PIPELINE + "ut_layer_graphics_pipeline_add(self, pPipelines[i], &pCreateInfos[i])"]),
+    Hook("CreateComputePipelines", scope=True, after=[
+        EACH_PIPELINE + "ut_layer_pipeline_add(self, pPipelines[i], 1, &pCreateInfos[i].stage, "
+                        "NULL)"]),
+    Hook("CreateRayTracingPipelinesKHR", scope=True,
+         after=["if (result != VK_OPERATION_DEFERRED_KHR) "
+                + RAY_PIPELINES.format("pCreateInfos[i].pLibraryInfo")]),
+    Hook("CreateRayTracingPipelinesNV", scope=True, after=[RAY_PIPELINES.format("NULL")]),
+    forget("DestroyPipeline", "pipeline", "PIPELINE", "PIPELINE_NAME"),
+    Hook("CreateShadersEXT", scope=True,
+         after=[EACH_PIPELINE + "ut_layer_shader_add(self, pShaders[i], &pCreateInfos[i])"]),
+    forget("DestroyShaderEXT", "shader", "SHADER", "SHADER_NAME"),
+    Hook("CmdBindPipeline", before=["ut_layer_bind_pipeline(self, pipelineBindPoint, pipeline)"]),
+    Hook("CmdBindShadersEXT",
+         before=["ut_layer_bind_shaders(self, stageCount, pStages, pShaders)"]),
+]
+
+
+def label(command: str, tracepoint: str, text: str | None = None) -> Hook:
+    shown = f", ut_layer_text({text})" if text else ""
+    if command.startswith("Queue"):
+        return Hook(command, before=[
+            "pthread_mutex_lock(&self->lock)",
+            f"trace_{tracepoint}(ut_vk_queue_trace(self->backend), NULL{shown})",
+            "pthread_mutex_unlock(&self->lock)"])
+    return Hook(command, before=[f"trace_{tracepoint}(self->trace, commandBuffer{shown})"])
+
+
+LABEL, MARKER = "pLabelInfo->pLabelName", "pMarkerInfo->pMarkerName"
+
+LABELS = [
+    label("CmdBeginDebugUtilsLabelEXT", "start_cmd_buffer_annotation", LABEL),
+    label("CmdDebugMarkerBeginEXT", "start_cmd_buffer_annotation", MARKER),
+    label("CmdEndDebugUtilsLabelEXT CmdDebugMarkerEndEXT", "end_cmd_buffer_annotation"),
+    label("CmdInsertDebugUtilsLabelEXT", "cmd_buffer_annotation_mark", LABEL),
+    label("CmdDebugMarkerInsertEXT", "cmd_buffer_annotation_mark", MARKER),
+    label("QueueBeginDebugUtilsLabelEXT", "start_queue_annotation", LABEL),
+    label("QueueEndDebugUtilsLabelEXT", "end_queue_annotation"),
+    label("QueueInsertDebugUtilsLabelEXT", "queue_annotation_mark", LABEL),
+    Hook("SetDebugUtilsObjectNameEXT", before=[
+        "ut_layer_name_set(self, pNameInfo->objectType, pNameInfo->objectHandle, "
+        "pNameInfo->pObjectName)"]),
+    # The two enumerations agree on the types that the layer names.
+    Hook("DebugMarkerSetObjectNameEXT", before=[
+        "ut_layer_name_set(self, (VkObjectType)pNameInfo->objectType, pNameInfo->object, "
+        "pNameInfo->pObjectName)"]),
+]
+
+
+def submit(command: str, function: str) -> Hook:
+    return Hook(command, before=["pthread_mutex_lock(&self->lock)"],
+                instead=f"{function}(self->backend, submitCount, pSubmits, fence)",
+                after=["pthread_mutex_unlock(&self->lock)"],
+                on_success="for (uint32_t i = 0; i < submitCount; i++) "
+                           "ut_layer_frame_may_end(self, pSubmits[i].pNext)")
+
+
+QUEUES = [
+    Hook("GetDeviceQueue",
+         after=["ut_layer_queue_add(self, *pQueue, queueFamilyIndex, queueIndex)"]),
+    Hook("GetDeviceQueue2", after=["ut_layer_queue_add(self, *pQueue, "
+                                   "pQueueInfo->queueFamilyIndex, pQueueInfo->queueIndex)"]),
+    submit("QueueSubmit", "u_trace_vk_submit"),
+    submit("QueueSubmit2", "u_trace_vk_submit2"),
+    Hook("QueueBindSparse", scope=True,
+         on_success="for (uint32_t i = 0; i < bindInfoCount; i++) "
+                    "ut_layer_frame_may_end(self, pBindInfo[i].pNext)"),
+    Hook("QueuePresentKHR", instead="ut_layer_present(self, next, pPresentInfo)"),
+    Hook("AcquireNextImageKHR AcquireNextImage2KHR WaitForFences WaitSemaphores QueueWaitIdle "
+         "DeviceWaitIdle WaitForPresentKHR WaitForPresent2KHR", scope=True),
+]
+
+HOOKS = [*COMMAND_BUFFERS, *PASSES, *RESOURCES, *SHADERS, *LABELS, *QUEUES,
+         *(timed(each, *command) for each in ACTIONS for command in each.commands.items())]

@@ -1,0 +1,331 @@
+"""What the layer traces: its toggles, its ranges, and the commands that each range times.
+
+C expressions see a command's parameters, and `self`, its command buffer. `$name` is a parameter,
+or the member of that name in the one structure that a version 2 command takes instead."""
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple, Sequence
+
+
+class Toggle(NamedTuple):
+    on: bool
+    description: str
+
+
+class Kind(NamedTuple):
+    """How an argument is stored and shown."""
+    type: str
+    format: str
+    shown: str | None = None
+
+
+class Arg(NamedTuple):
+    name: str
+    kind: Kind
+    value: str | None = None  # an expression of the range's inputs, in place of a parameter
+
+
+class Range(NamedTuple):
+    name: str
+    toggle: str
+    args: Sequence[Arg] = ()
+    # For each command, with its aliases: the values of `inputs`, then of the `args` without one.
+    commands: Mapping[str, str] = {}
+    inputs: Sequence[str] = ()  # C declarations
+    bind_point: str | None = None  # adds `pipeline` and `shader`
+    # For each place that the GPU reads, with `@` for a byte offset: the 32-bit words there.
+    indirect: Mapping[str, Sequence[Arg]] = {}
+    end_args: Sequence[Arg] = ()
+    draws: str | None = None  # what it adds to its pass's `draws`
+
+
+TOGGLES = {
+    "cmd_buffer": Toggle(True, "primary command buffers"),
+    "secondary_cmd_buffer": Toggle(True, "secondary command buffers"),
+    "render_pass": Toggle(True, "render passes and dynamic rendering"),
+    "compute": Toggle(True, "dispatches"),
+    "compute_indirect": Toggle(True, "indirect dispatches"),
+    "draw": Toggle(False, "every draw: indexed, indirect, multi and mesh too"),
+    "clear": Toggle(True, "clears of images and attachments"),
+    "copy_buffer": Toggle(True, "copies between buffers"),
+    "copy_image": Toggle(True, "copies between images"),
+    "copy_buffer_to_image": Toggle(True, "copies from buffers to images"),
+    "copy_image_to_buffer": Toggle(True, "copies from images to buffers"),
+    "copy_indirect": Toggle(True, "copies whose regions are in GPU memory"),
+    "copy_query_results": Toggle(True, "copies of query results"),
+    "blit": Toggle(True, "scaling or converting copies"),
+    "resolve": Toggle(True, "multisample resolves outside a pass"),
+    "fill_buffer": Toggle(True, "buffer fills"),
+    "update_buffer": Toggle(True, "inline buffer updates"),
+    "barrier": Toggle(False, "pipeline barriers and waits for events"),
+    "trace_rays": Toggle(True, "ray tracing, direct and indirect"),
+    "acceleration_structure": Toggle(True, "builds and copies of acceleration structures"),
+    "generated_commands": Toggle(True, "device-generated commands"),
+    "label": Toggle(True, "debug labels and markers in command buffers"),
+    "queue_label": Toggle(True, "debug labels on queues"),
+}
+
+# The enumerations and masks that are shown by name, with the prefix that is left out.
+ENUMS = {
+    "VkAccelerationStructureTypeKHR": "VK_ACCELERATION_STRUCTURE_TYPE_",
+    "VkAttachmentLoadOp": "VK_ATTACHMENT_LOAD_OP_",
+    "VkAttachmentStoreOp": "VK_ATTACHMENT_STORE_OP_",
+    "VkBuildAccelerationStructureModeKHR": "VK_BUILD_ACCELERATION_STRUCTURE_MODE_",
+    "VkCopyAccelerationStructureModeKHR": "VK_COPY_ACCELERATION_STRUCTURE_MODE_",
+    "VkFilter": "VK_FILTER_",
+    "VkFormat": "VK_FORMAT_",
+    "VkImageLayout": "VK_IMAGE_LAYOUT_",
+    "VkAccessFlagBits2": "VK_ACCESS_2_",
+    "VkCommandBufferUsageFlagBits": "VK_COMMAND_BUFFER_USAGE_",
+    "VkImageAspectFlagBits": "VK_IMAGE_ASPECT_",
+    "VkPipelineStageFlagBits2": "VK_PIPELINE_STAGE_2_",
+    "VkRenderingFlagBits": "VK_RENDERING_",
+}
+
+
+def enum(name: str) -> Kind:
+    return Kind("uint32_t", "%s", f"ut_layer_show_enum({{}}, ut_layer_name_{name}).text")
+
+
+def mask(name: str) -> Kind:
+    return Kind("uint64_t", "%s", f"ut_layer_show_mask({{}}, ut_layer_name_{name}).text")
+
+
+COUNT = Kind("uint32_t", "%u")
+SIGNED = Kind("int32_t", "%d")
+BITS = Kind("uint32_t", "0x%x")
+TOTAL = Kind("uint64_t", '%" PRIu64 "')
+HASH = Kind("uint64_t", '%016" PRIx64 "')
+TEXT = Kind("str", "%s")
+FORMAT = enum("VkFormat")
+FORMATS = Kind("struct ut_layer_formats", "%s", "ut_layer_show_formats(&{}).text")
+LAYOUT = enum("VkImageLayout")
+ASPECTS = mask("VkImageAspectFlagBits")
+STAGES = mask("VkPipelineStageFlagBits2")
+ACCESS = mask("VkAccessFlagBits2")
+
+
+def counts(names: str) -> list[Arg]:
+    return [Arg(name, COUNT) for name in names.split()]
+
+
+def members(of: str, **kinds: Kind) -> list[Arg]:
+    return [Arg(name, kind, of + name) for name, kind in kinds.items()]
+
+
+def both_versions(command: str, values: str) -> dict[str, str]:
+    return {command: values, command + "2": values}
+
+
+SHADER_ARGS = members("shaders->", pipeline=TEXT, shader=HASH)
+COMMAND_BUFFER_ARGS = [Arg("usage", mask("VkCommandBufferUsageFlagBits")), Arg("debug_name", TEXT)]
+
+# Hand-written hooks record these.
+STRUCTURE = [
+    Range("cmd_buffer", "cmd_buffer", COMMAND_BUFFER_ARGS),
+    Range("secondary_cmd_buffer", "secondary_cmd_buffer", COMMAND_BUFFER_ARGS),
+    Range("render_pass", "render_pass",
+          members("pass->", width=COUNT, height=COUNT, layers=COUNT, samples=COUNT,
+                  color_formats=FORMATS, depth_format=FORMAT, load_op=enum("VkAttachmentLoadOp"),
+                  store_op=enum("VkAttachmentStoreOp"), subpasses=COUNT, view_mask=BITS,
+                  flags=mask("VkRenderingFlagBits")),
+          inputs=["const struct ut_layer_pass *pass"], end_args=counts("draws")),
+    Range("cmd_buffer_annotation", "label", [Arg("label", TEXT)]),
+    Range("queue_annotation", "queue_label", [Arg("label", TEXT)]),
+]
+INSTANTS = [
+    Range("cmd_buffer_annotation_mark", "label", [Arg("label", TEXT)]),
+    Range("queue_annotation_mark", "queue_label", [Arg("label", TEXT)]),
+]
+
+GROUPS = counts("groups_x groups_y groups_z")
+GROUP_COUNTS = "groupCountX, groupCountY, groupCountZ"
+LOCAL_SIZE = [Arg(f"local_size_{axis}", COUNT, f"shaders->local_size[{index}]")
+              for index, axis in enumerate("xyz")]
+
+DISPATCHES = [
+    Range("compute", "compute", GROUPS + LOCAL_SIZE,
+          {"CmdDispatch": GROUP_COUNTS, "CmdDispatchBase": GROUP_COUNTS}, bind_point="COMPUTE"),
+    Range("compute_indirect", "compute_indirect", LOCAL_SIZE, {"CmdDispatchIndirect": ""},
+          bind_point="COMPUTE", indirect={"ut_layer_in_buffer(self, buffer, offset + @)": GROUPS}),
+]
+
+VERTICES = counts("vertices instances first_vertex first_instance")
+INDICES = [*counts("indices instances first_index"), Arg("vertex_offset", SIGNED),
+           Arg("first_instance", COUNT)]
+
+
+def draw(name: str, args: Sequence[Arg], commands: Mapping[str, str], draws: str = "1",
+         indirect: Mapping[str, Sequence[Arg]] = {}) -> Range:
+    return Range(name, "draw", args, commands, bind_point="GRAPHICS", indirect=indirect,
+                 draws=draws)
+
+
+def indirect_draws(name: str, command: str, record: Sequence[Arg]) -> list[Range]:
+    """`command` has {} where its variant with a count buffer says Count."""
+    first = "ut_layer_in_buffer(self, {} ? buffer : VK_NULL_HANDLE, offset + @)"
+    count = "ut_layer_in_buffer(self, countBuffer, countBufferOffset + @)"
+    return [
+        draw(f"{name}_indirect", counts("draws"), {command.format(""): "drawCount"},
+             indirect={first.format("drawCount"): record}),
+        draw(f"{name}_indirect_count", counts("max_draws"),
+             {command.format("Count"): "maxDrawCount"},
+             indirect={count: counts("draws"), first.format("maxDrawCount"): record}),
+    ]
+
+
+DRAWS = [
+    draw("draw", VERTICES, {"CmdDraw": "vertexCount, instanceCount, firstVertex, firstInstance"}),
+    draw("draw_indexed", INDICES,
+         {"CmdDrawIndexed": "indexCount, instanceCount, firstIndex, vertexOffset, firstInstance"}),
+    draw("draw_multi", [*counts("draws instances"), Arg("vertices", TOTAL)],
+         {"CmdDrawMultiEXT": "drawCount, instanceCount, "
+                             "UT_SUM_STRIDED(pVertexInfo, drawCount, stride, it->vertexCount)"},
+         draws="drawCount"),
+    draw("draw_multi_indexed", [*counts("draws instances"), Arg("indices", TOTAL)],
+         {"CmdDrawMultiIndexedEXT":
+          "drawCount, instanceCount, "
+          "UT_SUM_STRIDED(pIndexInfo, drawCount, stride, it->indexCount)"}, draws="drawCount"),
+    draw("draw_mesh", GROUPS,
+         {"CmdDrawMeshTasksEXT": GROUP_COUNTS, "CmdDrawMeshTasksNV": "taskCount, 1, 1"}),
+    draw("draw_byte_count", counts("instances vertex_stride"),
+         {"CmdDrawIndirectByteCountEXT": "instanceCount, vertexStride"},
+         indirect={"ut_layer_in_buffer(self, counterBuffer, counterBufferOffset + @)":
+                   counts("bytes")}),
+    *indirect_draws("draw", "CmdDrawIndirect{}", VERTICES),
+    *indirect_draws("draw_indexed", "CmdDrawIndexedIndirect{}", INDICES),
+    *indirect_draws("draw_mesh", "CmdDrawMeshTasksIndirect{}EXT", GROUPS),
+    *indirect_draws("draw_mesh_nv", "CmdDrawMeshTasksIndirect{}NV", counts("tasks first_task")),
+]
+
+IMAGE = ["const struct ut_layer_image *image"]
+TWO_IMAGES = ["const struct ut_layer_image *src", "const struct ut_layer_image *dst"]
+TWO_IMAGE_VALUES = ("ut_layer_image_find(self->device, $srcImage), "
+                    "ut_layer_image_find(self->device, $dstImage), "
+                    "$srcImageLayout, $dstImageLayout, $regionCount")
+TWO_IMAGE_ARGS = [Arg("src_format", FORMAT, "src->format"),
+                  Arg("dst_format", FORMAT, "dst->format"),
+                  Arg("src_layout", LAYOUT), Arg("dst_layout", LAYOUT), Arg("regions", COUNT)]
+REGION_ARGS = [*counts("width height"), Arg("texels", TOTAL)]
+
+
+def regions(image: str, extent: str, subresource: str) -> str:
+    layers = f"ut_layer_layers(self->device, ${image}, &it->{subresource})"
+    return (f"$pRegions->{extent}.width, $pRegions->{extent}.height, "
+            f"UT_SUM($pRegions, $regionCount, ut_layer_texels(it->{extent}) * {layers})")
+
+
+def image_to_image(name: str, command: str) -> Range:
+    values = f"{TWO_IMAGE_VALUES}, {regions('srcImage', 'extent', 'srcSubresource')}"
+    return Range(name, name, [*TWO_IMAGE_ARGS, *REGION_ARGS, *members("src->", samples=COUNT)],
+                 both_versions(command, values), TWO_IMAGES)
+
+
+def buffer_and_image(name: str, command: str, image: str) -> Range:
+    values = (f"ut_layer_image_find(self->device, ${image}), ${image}Layout, $regionCount, "
+              + regions(image, "imageExtent", "imageSubresource"))
+    return Range(name, name, [Arg("layout", LAYOUT), Arg("regions", COUNT), *REGION_ARGS,
+                              *members("image->", format=FORMAT)],
+                 both_versions(command, values), IMAGE)
+
+
+def clear_image(name: str, command: str) -> Range:
+    return Range(name, "clear",
+                 [Arg("layout", LAYOUT), Arg("aspects", ASPECTS), Arg("ranges", COUNT),
+                  *members("image->", format=FORMAT, width=COUNT, height=COUNT, samples=COUNT)],
+                 {command: "ut_layer_image_find(self->device, image), imageLayout, "
+                           "UT_UNION(pRanges, rangeCount, it->aspectMask), rangeCount"}, IMAGE)
+
+
+BLIT_SIZES = ", ".join(f"UT_SPAN($pRegions->{side}Offsets, {axis})"
+                       for side in ("src", "dst") for axis in "xy")
+
+TRANSFERS = [
+    clear_image("clear_color", "CmdClearColorImage"),
+    clear_image("clear_depth_stencil", "CmdClearDepthStencilImage"),
+    Range("clear_attachments", "clear",
+          [*counts("attachments rects"), Arg("aspects", ASPECTS), Arg("pixels", TOTAL)],
+          {"CmdClearAttachments":
+           "attachmentCount, rectCount, UT_UNION(pAttachments, attachmentCount, it->aspectMask), "
+           "UT_SUM(pRects, rectCount, "
+           "(uint64_t)it->rect.extent.width * it->rect.extent.height * it->layerCount)"}),
+    Range("copy_buffer", "copy_buffer", [Arg("regions", COUNT), Arg("bytes", TOTAL)],
+          both_versions("CmdCopyBuffer",
+                        "$regionCount, UT_SUM($pRegions, $regionCount, it->size)")),
+    image_to_image("copy_image", "CmdCopyImage"),
+    image_to_image("resolve", "CmdResolveImage"),
+    buffer_and_image("copy_buffer_to_image", "CmdCopyBufferToImage", "dstImage"),
+    buffer_and_image("copy_image_to_buffer", "CmdCopyImageToBuffer", "srcImage"),
+    Range("blit", "blit",
+          [*TWO_IMAGE_ARGS, *counts("src_width src_height dst_width dst_height layers"),
+           Arg("filter", enum("VkFilter"))],
+          both_versions("CmdBlitImage",
+                        f"{TWO_IMAGE_VALUES}, {BLIT_SIZES}, "
+                        "ut_layer_layers(self->device, $srcImage, &$pRegions->srcSubresource), "
+                        "$filter"), TWO_IMAGES),
+    Range("fill_buffer", "fill_buffer", [Arg("bytes", TOTAL), Arg("value", BITS)],
+          {"CmdFillBuffer": "ut_layer_fill_size(self->device, dstBuffer, dstOffset, size), data"}),
+    Range("update_buffer", "update_buffer", [Arg("bytes", TOTAL)], {"CmdUpdateBuffer": "dataSize"}),
+    Range("copy_query_results", "copy_query_results", counts("queries"),
+          {"CmdCopyQueryPoolResults": "queryCount"}),
+    Range("copy_indirect", "copy_indirect", counts("regions"),
+          {f"CmdCopyMemory{target}Indirect{vendor}": "$copyCount"
+           for target in ("", "ToImage") for vendor in ("KHR", "NV")}),
+]
+
+BARRIER = ["struct ut_layer_barrier barrier"]
+BARRIER_ARGS = members("barrier.", src_stages=STAGES, dst_stages=STAGES, src_access=ACCESS,
+                       dst_access=ACCESS, memory_barriers=COUNT, buffer_barriers=COUNT,
+                       image_barriers=COUNT, old_layout=LAYOUT, new_layout=LAYOUT)
+BARRIER_VALUE = ("ut_layer_barrier_of(srcStageMask, dstStageMask, memoryBarrierCount, "
+                 "pMemoryBarriers, bufferMemoryBarrierCount, pBufferMemoryBarriers, "
+                 "imageMemoryBarrierCount, pImageMemoryBarriers)")
+
+BARRIERS = [
+    Range("barrier", "barrier", BARRIER_ARGS,
+          {"CmdPipelineBarrier": BARRIER_VALUE,
+           "CmdPipelineBarrier2": "ut_layer_barrier_of2(1, pDependencyInfo)"}, BARRIER),
+    Range("wait_events", "barrier", [Arg("events", COUNT), *BARRIER_ARGS],
+          {"CmdWaitEvents": f"{BARRIER_VALUE}, eventCount",
+           "CmdWaitEvents2": "ut_layer_barrier_of2(eventCount, pDependencyInfos), eventCount"},
+          BARRIER),
+]
+
+RAYS = counts("width height depth")
+RAYS_AT = "ut_layer_at_address(self, indirectDeviceAddress + {} + @)"
+BUILD_VALUES = ("pInfos->type, pInfos->mode, infoCount, "
+                "UT_SUM(pInfos, infoCount, it->geometryCount), ")
+
+RAY_TRACING = [
+    Range("trace_rays", "trace_rays", RAYS,
+          dict.fromkeys(["CmdTraceRaysKHR", "CmdTraceRaysNV"], "width, height, depth"),
+          bind_point="RAY_TRACING"),
+    Range("trace_rays_indirect", "trace_rays", (), {"CmdTraceRaysIndirectKHR": ""},
+          bind_point="RAY_TRACING", indirect={RAYS_AT.format(0): RAYS}),
+    Range("trace_rays_indirect2", "trace_rays", (), {"CmdTraceRaysIndirect2KHR": ""},
+          bind_point="RAY_TRACING",
+          indirect={RAYS_AT.format("offsetof(VkTraceRaysIndirectCommand2KHR, width)"): RAYS}),
+    Range("build_acceleration_structure", "acceleration_structure",
+          [Arg("type", enum("VkAccelerationStructureTypeKHR")),
+           Arg("mode", enum("VkBuildAccelerationStructureModeKHR")),
+           *counts("structures geometries"), Arg("primitives", TOTAL)],
+          {"CmdBuildAccelerationStructuresKHR":
+           BUILD_VALUES + "ut_layer_primitives(infoCount, pInfos, ppBuildRangeInfos)",
+           "CmdBuildAccelerationStructuresIndirectKHR":
+           BUILD_VALUES + "ut_layer_most_primitives(infoCount, pInfos, ppMaxPrimitiveCounts)",
+           "CmdBuildAccelerationStructureNV":
+           "pInfo->type, update, 1, pInfo->geometryCount, ut_layer_primitives_nv(pInfo)"}),
+    Range("copy_acceleration_structure", "acceleration_structure",
+          [Arg("mode", enum("VkCopyAccelerationStructureModeKHR"))],
+          dict.fromkeys(["CmdCopyAccelerationStructureKHR", "CmdCopyAccelerationStructureNV",
+                         "CmdCopyAccelerationStructureToMemoryKHR",
+                         "CmdCopyMemoryToAccelerationStructureKHR"], "$mode")),
+]
+
+GENERATED = [
+    Range("generated_commands", "generated_commands", counts("max_sequences"),
+          {"CmdExecuteGeneratedCommandsEXT": "pGeneratedCommandsInfo->maxSequenceCount",
+           "CmdExecuteGeneratedCommandsNV": "pGeneratedCommandsInfo->sequencesCount"}),
+]
+
+ACTIONS = DISPATCHES + DRAWS + TRANSFERS + BARRIERS + RAY_TRACING + GENERATED

@@ -1,0 +1,75 @@
+"""The layer's definition file: turns ranges.py into tracepoints, and its toggles into a table."""
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Sequence
+
+from ranges import ACTIONS, INSTANTS, SHADER_ARGS, STRUCTURE, TEXT, TOGGLES, Arg, Range
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("-p", "--import-path", required=True)
+parser.add_argument("--out", type=Path, required=True)
+options = parser.parse_args()
+sys.path.insert(0, options.import_path)
+
+from u_trace import (Header, Tracepoint, TracepointArg, TracepointArgStruct,  # noqa: E402
+                     utrace_generate)
+
+
+def stored(arg: Arg) -> TracepointArg:
+    value = arg.value or arg.name
+    return TracepointArg(type=arg.kind.type, name=arg.name, var=value, c_format=arg.kind.format,
+                         to_prim_type=arg.kind.shown,
+                         length_arg=f"strlen({value})" if arg.kind is TEXT else None)
+
+
+def unstored(declaration: str) -> TracepointArg:
+    name = declaration.replace("*", " ").split()[-1]
+    return TracepointArgStruct(type=declaration[:-len(name)].strip(), var=name)
+
+
+def define_start(name: str, of: Range) -> None:
+    inputs, args = list(of.inputs), list(of.args)
+    if of.bind_point:
+        inputs.insert(0, "const struct ut_layer_shaders *shaders")
+        args += SHADER_ARGS
+    Tracepoint(name, toggle_name=of.toggle,
+               args=[*map(unstored, inputs), *(stored(arg) for arg in args if not arg.value)],
+               tp_struct=[stored(arg) for arg in args if arg.value])
+
+
+def define_end(name: str, of: Range, words: Sequence[Arg]) -> None:
+    """A word that was not captured would read as 0, so each remembers whether it was."""
+    captured = [TracepointArg(type="bool", name=f"has_{word.name}", var=f"{word.name}.bo != NULL")
+                for word in words]
+    shown = [TracepointArg(type=word.kind.type, var=word.name, c_format="%s", is_indirect=True,
+                           to_prim_type=f"ut_layer_show_word({{}}, __entry->has_{word.name}).text")
+             for word in words]
+    Tracepoint(name, toggle_name=of.toggle, args=[*map(stored, of.end_args), *shown],
+               tp_struct=captured, end_of_pipe=True)
+
+
+def toggle_table() -> str:
+    rows = "".join(f'    {{"{name}", {str(toggle.on).lower()}, "{toggle.description}"}},\n'
+                   for name, toggle in TOGGLES.items())
+    return ("/* Generated: do not edit. */\n#pragma once\n\n#include <stdbool.h>\n\n"
+            "static const struct {\n    const char *name;\n    bool on;\n"
+            f"    const char *description;\n}} layer_toggles[] = {{\n{rows}}};\n")
+
+
+Header("arguments.h")
+Header("show.h")
+for each in STRUCTURE + ACTIONS:
+    define_start(f"start_{each.name}", each)
+    define_end(f"end_{each.name}", each,
+               [word for words in each.indirect.values() for word in words])
+for each in INSTANTS:
+    define_start(each.name, each)
+
+utrace_generate(cpath=options.out / "layer_tracepoints.c",
+                hpath=options.out / "layer_tracepoints.h", ctx_param="void *context",
+                trace_toggle_name="utrace_vk_tracepoint",
+                trace_toggle_defaults=[name for name, toggle in TOGGLES.items() if toggle.on])
+(options.out / "layer_toggles.h").write_text(toggle_table())
