@@ -9,14 +9,18 @@
 #include "busy.comp.h"
 #include "scene_tracepoints.h"
 
+/* No software driver has two queues or two GPUs, so the tracer is only told of them. */
 static void start_tracer(struct stage *stage, const void *features, const char *const *extensions)
 {
     const struct vkx *vk = &stage->vk;
+    const VkDeviceGroupDeviceCreateInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
+                                                 features, getenv("CLAIM_TWO_GPUS") ? 2 : 1, NULL};
+    const VkDeviceQueueCreateInfo queues = {.queueFamilyIndex = vk->queue_family,
+                                            .queueCount = getenv("CLAIM_TWO_QUEUES") ? 2 : 1};
     const VkDeviceCreateInfo create_info = {
-        .pNext = features,
+        .pNext = &group,
         .queueCreateInfoCount = 1,
-        .pQueueCreateInfos =
-            &(VkDeviceQueueCreateInfo){.queueFamilyIndex = vk->queue_family, .queueCount = 1},
+        .pQueueCreateInfos = &queues,
         .enabledExtensionCount = extensions[0] != NULL,
         .ppEnabledExtensionNames = extensions,
     };

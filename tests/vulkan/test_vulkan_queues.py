@@ -54,6 +54,14 @@ def test_a_queue_without_timestamps_gets_no_command(tmp_path, mode):
     assert outcome.stderr.count("is not traced: it has no timestamps") == 1
 
 
+@pytest.mark.parametrize("claim, message", [
+    ("CLAIM_TWO_GPUS", "a group of several GPUs"), ("CLAIM_TWO_QUEUES", "several queues at once")])
+def test_what_could_write_a_query_twice_gets_no_command(tmp_path, claim, message):
+    outcome = play(tmp_path, "engine", "loss", 3, fake={}, env={claim: 1})
+    assert (outcome.calls["timestamps"], outcome.calls["command_buffers"]) == (0, 2)
+    assert outcome.stderr.count(message) == len(outcome.stderr.splitlines()) == 1
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_a_transfer_queue_is_timed_through_the_host(tmp_path, mode):
     outcome = play(tmp_path, mode, "once", 20, family=TRANSFER_ONLY, fake=ADRENO, validate=True)
