@@ -103,9 +103,11 @@ static const char *init_device(struct u_trace_vk_device *device,
                                const struct u_trace_vk_device_params *params,
                                const struct ut_vk_interposer *interposer)
 {
-    UT_VK_INSTANCE_FUNCTION(params, GetDeviceProcAddr);
+    /* A layer must not ask the chain below it for this: some loaders crash. */
     const PFN_vkGetDeviceProcAddr get =
-        interposer ? interposer->get_device_proc_addr : GetDeviceProcAddr;
+        interposer ? interposer->get_device_proc_addr
+                   : (PFN_vkGetDeviceProcAddr)params->get_instance_proc_addr(params->instance,
+                                                                             "vkGetDeviceProcAddr");
     if (!get || !ut_vk_load_functions(&device->vk, get, params->device))
         return "a core Vulkan function is missing";
 
