@@ -25,7 +25,7 @@ struct ut_slots {
 struct ut_gpu_event {
     const struct u_tracepoint *tp; /* NULL once disabled */
     uint32_t data;                 /* the offset of its payload in the batch's */
-    uint32_t timestamp;            /* a slot, never below that of the event before; or UT_NO_SLOT */
+    uint32_t timestamp;            /* a slot, or UT_NO_SLOT */
 };
 
 struct ut_batch {
@@ -34,7 +34,6 @@ struct ut_batch {
     size_t count, capacity;
     struct ut_bytes payloads;
     struct ut_slots timestamps;
-    uint32_t last_timestamp;
     u_trace_record_ts record_ts;
 
     /* Set by the flush. */

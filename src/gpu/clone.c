@@ -145,7 +145,7 @@ static void renumber(struct ut_batch *into, size_t first, size_t count, enum slo
             continue;
         slot += shift;
         if (kind == TIMESTAMPS)
-            into->last_timestamp = into->events[i].timestamp = slot;
+            into->events[i].timestamp = slot;
         else
             memcpy(ut_event_data(into, &into->events[i]), &slot, sizeof(slot));
     }

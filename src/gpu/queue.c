@@ -88,7 +88,6 @@ struct ut_batch *ut_queue_take_batch(struct ut_queue *queue)
     ut_bytes_clear(&batch->payloads);
     batch->timestamps.next = batch->timestamps.end = 0;
     batch->indirects.next = batch->indirects.end = 0;
-    batch->last_timestamp = UT_NO_SLOT;
     batch->new_outputs = NULL;
     return batch;
 }

@@ -85,13 +85,13 @@ static bool reserve_slot(struct ut_queue *queue, struct ut_batch *batch, struct 
 
 static inline bool has_room(const struct ut_batch *batch, size_t size)
 {
-    return batch && batch->count < batch->capacity &&
-           batch->timestamps.next < batch->timestamps.end &&
-           size < batch->payloads.capacity - batch->payloads.size;
+    return UT_LIKELY(batch) && UT_LIKELY(batch->count < batch->capacity) &&
+           UT_LIKELY(batch->timestamps.next < batch->timestamps.end) &&
+           UT_LIKELY(size < batch->payloads.capacity - batch->payloads.size);
 }
 
-static __attribute__((noinline)) bool make_room(struct u_trace *ut, const struct u_tracepoint *tp,
-                                                size_t size, bool for_indirects)
+static bool make_room(struct u_trace *ut, const struct u_tracepoint *tp, size_t size,
+                      bool for_indirects)
 {
     struct ut_batch *batch = ut_record_open_batch(ut);
     struct ut_queue *queue = queue_of(ut);
@@ -103,44 +103,54 @@ static __attribute__((noinline)) bool make_room(struct u_trace *ut, const struct
     return false;
 }
 
-/* Returns its index. The event is in place before any callback, which may itself add events. */
-static inline size_t add_event(struct ut_batch *batch, const struct u_tracepoint *tp, size_t size)
+/* The event is in place before any callback, which may itself add events. */
+static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct u_tracepoint *tp,
+                                            size_t size)
 {
-    size_t index = batch->count++;
-    batch->events[index] =
-        (struct ut_gpu_event){tp, (uint32_t)batch->payloads.size, batch->timestamps.next++};
+    struct ut_gpu_event event = {tp, (uint32_t)batch->payloads.size, batch->timestamps.next++};
     batch->payloads.size += size;
-    return index;
+    batch->events[batch->count++] = event;
+    return event;
 }
 
-static __attribute__((noinline)) void share_last_timestamp(struct ut_batch *batch, size_t index)
+static __attribute__((noinline, cold)) void share_last_timestamp(struct ut_batch *batch,
+                                                                 size_t index)
 {
     struct ut_gpu_event *event = &batch->events[index];
-    if (batch->timestamps.next == event->timestamp + 1)
+    if (batch->count == index + 1 && batch->timestamps.next == event->timestamp + 1)
         batch->timestamps.next--;
-    event->timestamp = batch->last_timestamp;
+    event->timestamp = index ? event[-1].timestamp : UT_NO_SLOT;
 }
 
 static inline void record_timestamp(struct u_trace *ut, void *cs, struct ut_batch *batch,
-                                    size_t index)
+                                    size_t index, struct ut_gpu_event event)
 {
-    const struct ut_gpu_event *event = &batch->events[index];
-    uint32_t slot = event->timestamp;
-    if (UT_LIKELY(batch->record_ts(ut, cs, ut_slot_buffer(&batch->timestamps, slot),
-                                   ut_slot_offset(&batch->timestamps, slot), event->tp->flags)))
-        batch->last_timestamp = slot;
-    else
+    if (!batch->record_ts(ut, cs, ut_slot_buffer(&batch->timestamps, event.timestamp),
+                          ut_slot_offset(&batch->timestamps, event.timestamp), event.tp->flags))
         share_last_timestamp(batch, index);
+}
+
+static inline void *append_in_room(struct u_trace *ut, void *cs, const struct u_tracepoint *tp,
+                                   size_t size)
+{
+    struct ut_batch *batch = ut->ut_batch;
+    size_t index = batch->count, offset = batch->payloads.size;
+    record_timestamp(ut, cs, batch, index, add_event(batch, tp, size));
+    return batch->payloads.data + offset;
+}
+
+/* Out of line, so that the common case has few registers to save. */
+static __attribute__((noinline)) void *append_slowly(struct u_trace *ut, void *cs,
+                                                     const struct u_tracepoint *tp, size_t size)
+{
+    return make_room(ut, tp, size, false) ? append_in_room(ut, cs, tp, size) : NULL;
 }
 
 static inline void *append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp, size_t size)
 {
-    if (UT_UNLIKELY(!has_room(ut->ut_batch, size)) && !make_room(ut, tp, size, false))
-        return NULL;
-    struct ut_batch *batch = ut->ut_batch;
-    size_t offset = batch->payloads.size;
-    record_timestamp(ut, cs, batch, add_event(batch, tp, size));
-    return batch->payloads.data + offset;
+    if (UT_LIKELY(has_room(ut->ut_batch, size)))
+        return append_in_room(ut, cs, tp, size);
+    return append_slowly(ut, cs, tp, size);
 }
 
 void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp)
@@ -181,19 +191,20 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
         return NULL;
     const struct ut_queue *queue = ut->utctx->ut_queue;
     struct ut_batch *batch = ut->ut_batch;
-    size_t index = add_event(batch, tp, size);
+    size_t index = batch->count;
+    struct ut_gpu_event event = add_event(batch, tp, size);
     uint32_t slot = batch->indirects.next++;
     batch->events[index].data |= UT_HAS_INDIRECT;
     memcpy(ut_event_data(batch, &batch->events[index]), &slot, sizeof(slot));
 
     if (queue->stamps_first)
-        record_timestamp(ut, cs, batch, index);
+        record_timestamp(ut, cs, batch, index, event);
     uint64_t offset = ut_slot_offset(&batch->indirects, slot);
     for (unsigned i = 0; i < n_indirects; offset += sizes[i++])
         queue->driver.capture_data(ut, cs, ut_slot_buffer(&batch->indirects, slot), offset,
                                    addresses[i].bo, addresses[i].offset, sizes[i]);
     if (!queue->stamps_first)
-        record_timestamp(ut, cs, batch, index);
+        record_timestamp(ut, cs, batch, index, event);
     return ut_event_payload(batch, &batch->events[index]);
 }
 
