@@ -15,9 +15,10 @@ enum {
 struct queue {
     struct u_trace_context context;
     long events_per_batch, flushed;
-    uint64_t clock_ns;
     _Alignas(64) atomic_long retired;
 };
+
+static uint64_t clock_ns;
 
 static void *create_buffer(struct u_trace_context *context, uint64_t size)
 {
@@ -33,9 +34,8 @@ static void delete_buffer(struct u_trace_context *context, void *buffer)
 
 static bool record_ts(struct u_trace *ut, void *cs, void *buffer, uint64_t offset, uint32_t flags)
 {
-    (void)cs, (void)flags;
-    struct queue *queue = ut->utctx->pctx;
-    ((uint64_t *)buffer)[offset / sizeof(uint64_t)] = queue->clock_ns += 100;
+    (void)ut, (void)cs, (void)flags;
+    ((uint64_t *)buffer)[offset / sizeof(uint64_t)] = clock_ns += 100;
     return true;
 }
 
@@ -87,7 +87,6 @@ static struct bench_result measure(long events_per_batch, bool recycle, uint32_t
 {
     struct queue queue = {.events_per_batch = events_per_batch};
     const struct u_trace_context_params params = {
-        .pctx = &queue,
         .create_buffer = create_buffer,
         .delete_buffer = delete_buffer,
         .record_ts = record_ts,

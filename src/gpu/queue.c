@@ -68,6 +68,29 @@ static struct ut_batch *create_batch(const struct ut_queue *queue)
     return batch;
 }
 
+static inline void prefetch_to_write(const void *memory, size_t size)
+{
+    for (size_t offset = 0; memory && offset < size + UT_CACHE_LINE; offset += UT_CACHE_LINE) {
+#ifdef __x86_64__
+        /* Without a flag, the builtin only fetches to read. */
+        __asm__("prefetchw (%0)" : : "r"((uintptr_t)memory + offset));
+#else
+        __builtin_prefetch((const char *)memory + offset, 1);
+#endif
+    }
+}
+
+/* Spare batches were last in the worker's cache, and a small batch costs less than fetching it. So
+ * the next one's contents are asked for now, and the batch after that. */
+static void prefetch_spares(const struct ut_batch *next)
+{
+    prefetch_to_write(next->next, sizeof(*next));
+    prefetch_to_write(next->events, 2 * UT_CACHE_LINE);
+    prefetch_to_write(next->payloads.data, UT_CACHE_LINE);
+    if (next->timestamps.buffer_count) /* harmless where the handle is no address */
+        prefetch_to_write(next->timestamps.buffers[0], UT_CACHE_LINE);
+}
+
 static struct ut_batch *take_spare(struct ut_queue *queue)
 {
     if (atomic_exchange_explicit(&queue->spare_in_use, true, memory_order_acquire))
@@ -75,6 +98,8 @@ static struct ut_batch *take_spare(struct ut_queue *queue)
     struct ut_batch *batch = queue->spare ? queue->spare : take_all(&queue->returned);
     if (batch)
         queue->spare = batch->next;
+    if (queue->spare)
+        prefetch_spares(queue->spare);
     atomic_store_explicit(&queue->spare_in_use, false, memory_order_release);
     return batch;
 }

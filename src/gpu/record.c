@@ -107,9 +107,15 @@ static bool make_room(struct u_trace *ut, const struct u_tracepoint *tp, size_t 
 static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct u_tracepoint *tp,
                                             size_t size)
 {
-    struct ut_gpu_event event = {tp, (uint32_t)batch->payloads.size, batch->timestamps.next++};
+    struct ut_gpu_event event = {tp, (uint32_t)batch->payloads.size, batch->timestamps.next};
+    struct ut_gpu_event *stored = &batch->events[batch->count++];
+    /* The atomic store keeps the compiler from gathering the fields in a vector, which is slower.
+     */
+    stored->tp = tp;
+    stored->data = event.data;
+    __atomic_store_n(&stored->timestamp, event.timestamp, __ATOMIC_RELAXED);
+    batch->timestamps.next = event.timestamp + 1;
     batch->payloads.size += size;
-    batch->events[batch->count++] = event;
     return event;
 }
 
