@@ -43,12 +43,31 @@ static inline struct ut_pb_reader ut_pb_reader_of(struct ut_text message)
     return (struct ut_pb_reader){start, message.size ? start + message.size : start, false};
 }
 
+/* Packs the low seven bits of each byte together. */
+static inline uint64_t ut_pb_join_septets(uint64_t word)
+{
+    word = (word & 0x007f007f007f007fu) | (word & 0x7f007f007f007f00u) >> 1;
+    word = (word & 0x00003fff00003fffu) | (word & 0x3fff00003fff0000u) >> 2;
+    return (word & 0x000000000fffffffu) | (word & 0x0fffffff00000000u) >> 4;
+}
+
 /* False where the input ends inside the number, or it has more than ten bytes. */
 static inline bool ut_pb_read_varint(struct ut_pb_reader *reader, uint64_t *value)
 {
     if (UT_LIKELY(reader->at != reader->end && *reader->at < 0x80)) {
         *value = *reader->at++;
         return true;
+    }
+    if (reader->end - reader->at >= 8) {
+        uint64_t word;
+        memcpy(&word, reader->at, sizeof(word));
+        word = le64toh(word);
+        uint64_t last_bytes = ~word & 0x8080808080808080u;
+        if (UT_LIKELY(last_bytes)) {
+            reader->at += (unsigned)__builtin_ctzll(last_bytes) / 8 + 1;
+            *value = ut_pb_join_septets(word & (last_bytes ^ (last_bytes - 1)));
+            return true;
+        }
     }
     uint64_t sum = 0;
     for (unsigned shift = 0; shift < 64 && reader->at != reader->end; shift += 7) {

@@ -1,6 +1,7 @@
 /* The sink that turns events into Perfetto packets, for a transport beneath it to carry away. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -23,6 +24,7 @@ struct ut_transport {
     uint32_t max_sequences; /* 1 to 16,000 */
     bool is_daemon;         /* earlier packets may be overwritten, and categories select events */
     bool wants_fresh_state; /* write() sets it to have all names and tracks written anew */
+    atomic_bool skips_loss_events; /* another encoder writes them into the same trace */
 };
 
 /* Events that an encoder was given and could not pass on, and where the last of them was. */

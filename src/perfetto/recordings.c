@@ -46,6 +46,33 @@ static bool is_same_source(const struct ut_source_config *a, const struct ut_sou
            a->target_buffer == b->target_buffer;
 }
 
+static bool is_running(const struct ut_recordings *recordings, uint64_t session, unsigned domains)
+{
+    for (size_t i = 0; i < UT_MAX_TRANSPORTS; i++) {
+        const struct ut_recording *slot = &recordings->slots[i];
+        if (slot->sink && slot->config.session == session && slot->config.domains == domains)
+            return true;
+    }
+    return false;
+}
+
+/* The host tells every sink of each loss, which a session with both sources must count once. */
+static void choose_who_tells_losses(const struct ut_recordings *recordings,
+                                    const struct ut_recording *recording)
+{
+    recording->transport->skips_loss_events =
+        recording->config.domains == UT_DOMAIN_GPU &&
+        is_running(recordings, recording->config.session, UT_DOMAIN_CPU);
+}
+
+static void choose_anew(const struct ut_recordings *recordings)
+{
+    for (size_t i = 0; i < UT_MAX_TRANSPORTS; i++) {
+        if (recordings->slots[i].sink)
+            choose_who_tells_losses(recordings, &recordings->slots[i]);
+    }
+}
+
 static void attach(struct ut_recordings *recordings, struct ut_recording *recording)
 {
     unsigned slot = (unsigned)(recording - recordings->slots);
@@ -55,8 +82,10 @@ static void attach(struct ut_recordings *recordings, struct ut_recording *record
     if (sink) {
         ut_encoder_inherit_losses(sink, recording->left_over);
         recording->left_over.count = 0;
+        choose_who_tells_losses(recordings, recording);
         if (recordings->host->attach(sink, recording->config.domains) == 0) {
             recording->sink = sink;
+            choose_anew(recordings);
             return;
         }
         sink->close(sink, UT_LEAVE_OPEN);
@@ -83,27 +112,14 @@ static struct ut_recording *find_slot(struct ut_recordings *recordings,
     return found;
 }
 
-/* A session gets each event once, even where its config names gpu.renderstages both with
- * and without a suffix. */
-static bool is_running(const struct ut_recordings *recordings,
-                       const struct ut_source_config *config)
-{
-    for (size_t i = 0; i < UT_MAX_TRANSPORTS; i++) {
-        const struct ut_recording *slot = &recordings->slots[i];
-        if (slot->sink && slot->config.session == config->session &&
-            slot->config.domains == config->domains)
-            return true;
-    }
-    return false;
-}
-
 static bool start(struct ut_recordings *recordings, struct ut_text command)
 {
     struct ut_source_config config;
     if (!recordings->pages.memory ||
         !ut_source_read_config(ut_pb_find(command, START_CONFIG).bytes, &config))
         return false;
-    if (!config.domains || is_running(recordings, &config))
+    /* A config may name gpu.renderstages both with and without a suffix. */
+    if (!config.domains || is_running(recordings, config.session, config.domains))
         return true;
 
     struct ut_recording *recording = find_slot(recordings, &config);
@@ -122,10 +138,15 @@ static void end(struct ut_recordings *recordings, struct ut_recording *recording
 {
     struct ut_sink *sink = recording->sink;
     recordings->host->detach(sink);
-    if (sink->flush(sink) != 0 && ut_ipc_push(recordings->ipc) == -EBADF)
-        recording->left_over = ut_encoder_losses(sink);
-    sink->close(sink, ut_boot_ns());
     recording->sink = NULL;
+    choose_anew(recordings);
+
+    uint64_t now_ns = ut_boot_ns();
+    if (sink->flush(sink) == -EBADF) {
+        recording->left_over = ut_encoder_losses(sink);
+        recording->left_over.time_ns = now_ns;
+    }
+    sink->close(sink, now_ns);
 }
 
 static void stop(struct ut_recordings *recordings, uint64_t instance)

@@ -126,6 +126,12 @@ static long range(long size)
     return 0;
 }
 
+static long lose(long count)
+{
+    ut_capture_count_dropped((uint64_t)count);
+    return 0;
+}
+
 static long counter(long value)
 {
     U_TRACE_COUNTER(name, (double)value);
@@ -192,14 +198,23 @@ int main(void)
         const char *word;
         long (*run)(long count);
     } commands[] = {
-        {"wait_cpu", wait_cpu},     {"wait_gpu", wait_gpu},
-        {"is_on", is_on},           {"scopes", scopes},
-        {"pairs", pairs},           {"steady", steady},
-        {"begin", begin},           {"end", end},
-        {"threads", threads},       {"range", range},
-        {"counter", counter},       {"flush", flush},
-        {"start_file", start_file}, {"connect", connect_now},
-        {"child", child},           {"reuse_descriptors", reuse_descriptors},
+        {"wait_cpu", wait_cpu},
+        {"wait_gpu", wait_gpu},
+        {"is_on", is_on},
+        {"scopes", scopes},
+        {"pairs", pairs},
+        {"steady", steady},
+        {"begin", begin},
+        {"end", end},
+        {"threads", threads},
+        {"range", range},
+        {"counter", counter},
+        {"lose", lose},
+        {"flush", flush},
+        {"start_file", start_file},
+        {"connect", connect_now},
+        {"child", child},
+        {"reuse_descriptors", reuse_descriptors},
         {"disturbed", disturbed},
     };
     ut_capture_watch_gpu(note_gpu, NULL);

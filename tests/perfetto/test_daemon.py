@@ -53,7 +53,7 @@ def test_tracing_is_on_only_while_recording(stage):
         puppet.wait_off()
         assert sorted(rows(trace, NAMES)) == sorted([(name, 10), ("large", 1)])
         assert value(trace, "select extract_arg(arg_set_id, 'text') from gpu_slice") == "v" * 60000
-        assert value(trace, f"select distinct category from slice where name = '{name}'") == "utrace"
+        assert value(trace, "select distinct category from slice where category > ''") == "utrace"
         assert value(trace, "select value from counter") == 7
     assert puppet.exit() == ""
 
@@ -91,7 +91,7 @@ def test_categories(stage, enabled, disabled, is_on):
     assert count(recording.stop(), "work") == 3 * is_on
 
 
-@pytest.mark.parametrize("others", ["", GPU])
+@pytest.mark.parametrize("others", ["", GPU], ids=["alone", "both"])
 def test_suffixed_source_gets_each_range_once(stage, others):
     stage.daemon()
     puppet = stage.puppet()
@@ -101,6 +101,18 @@ def test_suffixed_source_gets_each_range_once(stage, others):
     assert puppet.wait_gpu(1)
     puppet.range(1, "blit")
     assert rows(recording.stop(), NAMES) == [("blit", 1)]
+
+
+@pytest.mark.parametrize("sources", [GPU, CPU + GPU, GPU + CPU],
+                         ids=["gpu", "cpu-gpu", "gpu-cpu"])
+def test_a_loss_is_counted_once(stage, sources):
+    stage.daemon()
+    puppet = stage.puppet()
+    recording = stage.record(sources)
+    assert puppet.wait_cpu(int(CPU in sources)) == (CPU in sources)
+    assert puppet.wait_gpu(1)
+    puppet.lose(7)
+    assert value(recording.stop(), DROPPED) == 7
 
 
 @pytest.mark.parametrize("daemon", [Stage.daemon, Stage.remote_daemon])
@@ -154,7 +166,7 @@ def test_a_million_scopes_a_second_arrive_complete(stage):
 
 @pytest.fixture
 def probes(stage):
-    """traced_probes, on a tracefs instance of its own, which leaves other users of tracefs alone."""
+    """traced_probes, on a tracefs instance of its own, so as to disturb nobody."""
     need_programs("unshare", "nsenter")
     instance = f"instances/utrace-test-{os.getpid()}"
 
@@ -210,7 +222,7 @@ def test_running_vkcube_is_recorded_twice(stage):
         wait_until(lambda: recording.trace.exists()
                    and recording.trace.read_bytes().count(b"utrace.frame") > 40)
         trace = recording.stop()
-        assert rows(trace, "select distinct p.name from gpu_slice s left join slice p "
-                           "on p.id = s.parent_id where s.name = 'render_pass'") == [("cmd_buffer",)]
+        assert rows(trace, "select distinct p.name from gpu_slice s left join slice p on "
+                           "p.id = s.parent_id where s.name = 'render_pass'") == [("cmd_buffer",)]
         assert count(trace, "vkQueueSubmit") > 0
         assert value(trace, DROPPED) == 0

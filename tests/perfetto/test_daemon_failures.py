@@ -96,12 +96,14 @@ def test_program_reuses_our_descriptor(stage):
     puppet.wait_on()
     puppet.scopes(10, "before")
     puppet.flush()
+    puppet.scopes(10, "waiting")
     puppet.reuse_descriptors()
     puppet.wait_off()
     puppet.wait_on()
     puppet.scopes(10, "after")
     trace = recording.stop()
     assert (count(trace, "before"), count(trace, "after")) == (10, 10)
+    assert count(trace, "waiting") + value(trace, DROPPED) == 10
     assert puppet.disturbed() == 0
 
 

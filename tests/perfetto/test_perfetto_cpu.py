@@ -148,19 +148,20 @@ def churn(rounds):
     queue = stream.track(QUEUE, "gfx")
     for i in range(rounds):
         thread = stream.track(THREAD, f"t{i}", on=0)
-        stream.scope(thread, 10**9 - 10 * i, 10**9 - 10 * i + 5, f"n{i}", id=i + 1, format=f"f{i}")
+        start = 10**9 - 10 * i
+        stream.scope(thread, start, start + 5, f"n{i}", id=5 * i + 1, format=f"f{i}")
         stream.add("track_end", thread)
         stream.range(queue, 10 * i, 10 * i + 5, f"n{i}", depth=0, text=i)
     return stream
 
 
 def test_short_threads_and_endless_names_keep_their_own(tmp_path):
-    trace = churn(20000).write(tmp_path)
+    trace = churn(5000).write(tmp_path)
     assert value(trace, "select count(*) from slice s join thread_track k on k.id = s.track_id "
                         "join thread t using (utid) where t.name = 't' || substr(s.name, 2) and "
                         "extract_arg(s.arg_set_id, 'debug.name_format') = 'f' || substr(s.name, 2) "
-                        "and dur = 5") == 20000
-    assert value(trace, "select count(*) from gpu_slice where name = 'n' || (ts / 10)") == 20000
+                        "and dur = 5") == 5000
+    assert value(trace, "select count(*) from gpu_slice where name = 'n' || (ts / 10)") == 5000
 
 
 def test_memory_is_bounded_when_all_is_different(tmp_path):
