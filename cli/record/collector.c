@@ -49,7 +49,7 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
 static bool may_join(int fd, struct ucred *peer)
 {
     socklen_t size = sizeof(*peer);
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0 &&
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0 && peer->pid > 0 &&
            (peer->uid == geteuid() || peer->uid == 0 || geteuid() == 0);
 }
 

@@ -72,6 +72,7 @@ struct u_trace_flow {
 #define u_trace_begin(name) u_trace_begin_in(U_TRACE_GROUP, name)
 
 U_TRACE_BEGIN_DECLS
+/* NOLINTBEGIN(misc-unused-parameters): under U_TRACE_DISABLE these are empty */
 
 /* Whether anything records CPU events now. */
 static inline bool u_trace_cpu_enabled(void)
@@ -111,6 +112,7 @@ U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_init, (void), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_begin_in, (const char *group, const char *name), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_end, (void), )
 
+/* NOLINTEND(misc-unused-parameters) */
 U_TRACE_END_DECLS
 
 #endif

@@ -16,12 +16,12 @@
 
 #ifdef __cplusplus
 #define U_TRACE_NULL_ nullptr
-#define U_TRACE_CONSTANT_(name, value) constexpr int name = (value)
+#define U_TRACE_CONSTANT_(value) constexpr int u_trace_constant_ = (value)
 #else
 #define U_TRACE_NULL_ ((void *)0)
-#define U_TRACE_CONSTANT_(name, value) \
-    enum {                             \
-        name = (value)                 \
+#define U_TRACE_CONSTANT_(value)    \
+    enum {                          \
+        u_trace_constant_ = (value) \
     }
 #endif
 
@@ -158,11 +158,11 @@ U_TRACE_INLINE_ void u_trace_scope_end_(const uint32_t *token)
 
 /* `is_constant` is settled here and now. After inlining, one site could see several literals.
  */
-#define U_TRACE_WITH_SITE_(is_constant, call)              \
-    __extension__({                                        \
-        U_TRACE_CONSTANT_(u_trace_constant_, is_constant); \
-        static struct u_trace_site u_trace_site_;          \
-        call;                                              \
+#define U_TRACE_WITH_SITE_(is_constant, call)     \
+    __extension__({                               \
+        U_TRACE_CONSTANT_(is_constant);           \
+        static struct u_trace_site u_trace_site_; \
+        call;                                     \
     })
 #define U_TRACE_BEGIN_FIXED_(name, is_constant)                                        \
     U_TRACE_WITH_SITE_(is_constant,                                                    \

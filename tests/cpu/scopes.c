@@ -187,7 +187,7 @@ static void formats(void)
     const char *volatile variable = "variable %d";
     memset(long_name, 'x', sizeof(long_name) - 1);
     errno = EDOM;
-    U_TRACE_SCOPE("%s|%5.2f|%#lx|%zu|%c|%lld", changing, 1.5, 255ul, sizeof(int), 'z', -5ll);
+    U_TRACE_SCOPE("%s|%5.2f|%#lx|%zu|%c|%lld", changing, 1.5, 255ul, sizeof(int), 'z', -5LL);
     changing[0] = '?';
     U_TRACE_SCOPE("%.*s|%.2s|%*d|%s", 3, unterminated, unterminated, -4, 7, none);
     U_TRACE_SCOPE("%2$s %1$s %3$.1Lf %4$ls", "format", "unusual", 2.0L, L"wide");

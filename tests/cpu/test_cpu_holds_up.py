@@ -227,7 +227,8 @@ def test_gzip_and_pid_in_the_name(tmp_path, mode):
 
 def test_wrong_settings_get_one_message_each(trace):
     env = {"UTRACE": "prnt", "UTRACE_BUFFER_MB": "lots"}
-    word, size = run(*traced("file", trace, [scopes(), "short_threads", 1], env)).stderr.splitlines()
+    done = run(*traced("file", trace, [scopes(), "short_threads", 1], env))
+    word, size = done.stderr.splitlines()
     assert '"prnt"' in word and "print, print_csv" in word and "UTRACE_BUFFER_MB" in size
     assert slices(trace) == {("brief", 0): 1}
 

@@ -51,8 +51,8 @@ def test_signals_are_passed_on_and_the_trace_is_whole(tmp_path, program, number)
 
 
 def test_ctrl_c_reaches_the_program_once(tmp_path):
-    counter = ("import signal as s\ns.pthread_sigmask(s.SIG_BLOCK, [2])\nprint('ready', flush=True)\n"
-               "s.sigwait([2])\nprint(s.sigtimedwait([2], 0.5))")
+    counter = ("import signal as s\ns.pthread_sigmask(s.SIG_BLOCK, [2])\n"
+               "print('ready', flush=True)\ns.sigwait([2])\nprint(s.sigtimedwait([2], 0.5))")
     master, slave = pty.openpty()
     with Running(*traced("recorder", tmp_path / "t", ["python3", "-c", counter]),
                  preexec_fn=lambda: os.open(os.ttyname(slave), os.O_RDWR)) as recorder:
@@ -128,7 +128,8 @@ def test_our_layer_goes_above_the_users(tmp_path):
 
 
 @pytest.mark.parametrize("words,message", [
-    ([], "no program"), (["--last", "soon", "true"], "'soon'"), (["--nonsense", "true"], "nonsense"),
+    ([], "no program"), (["--last", "soon", "true"], "'soon'"),
+    (["--nonsense", "true"], "nonsense"),
     (["--slow-frame", "5", "true"], "needs --last"), (["-o", "-", "true"], "needs a file"),
     (["--tracepoints", "+drwa", "true"], "'drwa' is no tracepoint")])
 def test_wrong_usage(tmp_path, words, message):
@@ -137,5 +138,6 @@ def test_wrong_usage(tmp_path, words, message):
 
 
 def test_tracepoints_help_lists_the_toggles_and_their_defaults(tmp_path):
-    rows = [line.split()[:2] for line in record(tmp_path, "--tracepoints", "help").stdout.split("\n")]
+    listing = record(tmp_path, "--tracepoints", "help").stdout
+    rows = [line.split()[:2] for line in listing.splitlines()]
     assert ["draw", "off"] in rows and ["render_pass", "on"] in rows
