@@ -117,7 +117,7 @@ static void compare(const char *name, uint32_t type, void (*baseline)(void *, lo
     const struct bench_result result =
         bench_compare((struct bench_work){retire, record, &context},
                       (struct bench_work){baseline, NULL, file}, EVENTS);
-    bench_row(name, result.ours, result.baseline, "ns", 1.0 / 3);
+    bench_row(name, result.ours, result.baseline, "ns", 0.333);
     u_trace_context_fini(&context);
     fclose(file);
 }
