@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Two runs of one program differ by about this much, in ways that neither shows from inside. */
-#define LEAST_PERCENT 2.0
+#define LEAST_PERCENT 1.0
 
 /* Of all the time of the GPU, or of the CPU. */
 #define LEAST_PART_OF_WHOLE 0.0005
@@ -102,7 +102,7 @@ static enum ut_outcome outcome_of(const struct ut_change *change, double least_p
         return UT_TOO_FEW;
     double size = fabs(estimate->change);
     if (size <= estimate->margin || size < change->least_ns ||
-        ut_change_percent(change, size) < least_percent)
+        ut_change_percent(change, size - estimate->margin) < least_percent)
         return UT_NOISE;
     return estimate->change > 0 ? UT_SLOWER : UT_FASTER;
 }

@@ -73,9 +73,12 @@ static double margin_of(struct ut_estimator *estimator, const double *clamped, s
         squares += (clamped[i] - mean) * (clamped[i] - mean);
         neighbours += i ? (clamped[i] - mean) * (clamped[i - 1] - mean) : 0;
     }
-    double correlation = count >= LEAST_FOR_CORRELATION && neighbours > 0
-                             ? fmin(neighbours / squares, MAX_CORRELATION)
-                             : 0;
+    double correlation = 0;
+    if (count >= LEAST_FOR_CORRELATION && squares > 0) {
+        /* A short series understates it by about (1 + 3r) / n. */
+        correlation = (neighbours / squares * (double)count + 1) / (double)(count - 3);
+        correlation = fmax(0, fmin(correlation, MAX_CORRELATION));
+    }
     double inflation = (1 + correlation) / (1 - correlation), kept = (double)(count - 2 * cut);
     return critical_value(estimator, (kept - 1) / inflation) *
            sqrt(squares * inflation / (kept * (kept - 1)));

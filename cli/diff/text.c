@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <math.h>
 
 #include "diff/show.h"
@@ -51,8 +52,9 @@ static void print_change(const struct ut_terminal *terminal, const struct ut_cha
                                        : ut_duration(estimate->before + estimate->change).text,
             colour, percent, terminal->plain, interval, estimate->trimmed ? '*' : ' ');
     print_name(terminal, change);
+    const char *heading = headings[change->outcome];
     if (change->title)
-        fprintf(terminal->out, ": %s%s%s", colour, headings[change->outcome], terminal->plain);
+        fprintf(terminal->out, " (%c%s)", tolower(*heading), heading + 1);
     fputc('\n', terminal->out);
 }
 

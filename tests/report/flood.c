@@ -1,0 +1,131 @@
+/* flood KIND COUNT: stands in for the readers with a stream too long to store. Prints the report's
+ * JSON, with the peak memory. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "read/read.h"
+#include "report/json.h"
+
+enum {
+    FRAME_NS = 1000,
+    WORK_NS = 100,
+    GPU_LAG_FRAMES = 500,
+};
+
+static struct ut_sink *sink;
+static uint32_t count;
+static struct ut_track thread = {.index = 0, .kind = UT_TRACK_THREAD, .uuid = 2};
+static const struct ut_track queue = {.index = 1, .kind = UT_TRACK_QUEUE, .uuid = 3};
+
+static void emit(enum ut_event_type type, const struct ut_track *track, uint64_t time_ns,
+                 struct ut_event event)
+{
+    event.type = type;
+    event.track = track;
+    event.time_ns = time_ns;
+    sink->write(sink, &event);
+}
+
+static void scope(const char *name, uint64_t time_ns, uint64_t duration_ns)
+{
+    emit(UT_EVENT_BEGIN, &thread, time_ns, (struct ut_event){.name.text = ut_text_of(name)});
+    emit(UT_EVENT_END, &thread, time_ns + duration_ns, (struct ut_event){0});
+}
+
+static void range(uint64_t step, uint32_t depth, uint32_t frame)
+{
+    struct ut_event event = {
+        .name = {UT_TEXT("pass"), 1}, .duration_ns = WORK_NS, .depth = depth, .frame = frame};
+    emit(UT_EVENT_RANGE, &queue, step * FRAME_NS, event);
+}
+
+/* The frame a third of the way through ends late, and the next is that much shorter. */
+static void frames(uint64_t step)
+{
+    uint64_t late_ns = step == count / 3 ? FRAME_NS / 2 : 0;
+    scope("update", step * FRAME_NS + WORK_NS * UINT64_C(6), WORK_NS + late_ns);
+    emit(UT_EVENT_FRAME, &thread, (step + 1) * FRAME_NS + late_ns,
+         (struct ut_event){.frame = (uint32_t)step});
+    if (step % GPU_LAG_FRAMES != GPU_LAG_FRAMES - 1)
+        return;
+    for (uint32_t frame = (uint32_t)step + 1 - GPU_LAG_FRAMES; frame <= step; frame++) {
+        range(frame, 0, frame);
+        emit(UT_EVENT_FRAME, &queue, (uint64_t)frame * FRAME_NS + WORK_NS,
+             (struct ut_event){.frame = frame});
+    }
+}
+
+static void names(uint64_t step)
+{
+    char name[32];
+    snprintf(name, sizeof(name), "job %" PRIu64, step);
+    scope(name, step * FRAME_NS, WORK_NS);
+}
+
+static void threads(uint64_t step)
+{
+    thread.uuid = thread.process_uuid = step + 10;
+    scope("job", step * FRAME_NS, WORK_NS);
+    emit(UT_EVENT_TRACK_END, &thread, 0, (struct ut_event){0});
+}
+
+static void orphans(uint64_t step)
+{
+    range(step, 1, UT_NO_FRAME);
+    if (step + 1 == count)
+        emit(UT_EVENT_RANGE, &queue, 0,
+             (struct ut_event){.name.text = UT_TEXT("label"),
+                               .duration_ns = (uint64_t)count * FRAME_NS});
+}
+
+static void unfinished(uint64_t step)
+{
+    emit(UT_EVENT_BEGIN, &thread, step, (struct ut_event){.name = {UT_TEXT("leak"), 1}});
+}
+
+bool ut_read_trace(const char *path, const struct ut_read_options *options, struct ut_sink *out,
+                   struct ut_read_result *result)
+{
+    static const struct {
+        const char *name;
+        void (*write)(uint64_t step);
+    } kinds[] = {{"frames", frames},
+                 {"names", names},
+                 {"threads", threads},
+                 {"orphans", orphans},
+                 {"unfinished", unfinished}};
+    (void)options;
+    sink = out;
+    result->format = "made up";
+    for (size_t i = 0; i < UT_COUNT(kinds); i++) {
+        for (uint64_t step = strcmp(kinds[i].name, path) ? count : 0; step < count; step++)
+            kinds[i].write(step);
+    }
+    return true;
+}
+
+/* getrusage() would include the peak of the process that started this one. */
+static uint64_t peak_kb(void)
+{
+    uint64_t peak = 0;
+    FILE *status = fopen("/proc/self/status", "re");
+    for (char line[256]; fgets(line, sizeof(line), status);) {
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            peak = strtoull(line + 6, NULL, 10);
+    }
+    fclose(status);
+    return peak;
+}
+
+int main(int argc, char **argv)
+{
+    count = (uint32_t)strtoul(argv[argc - 1], NULL, 10);
+    struct ut_analysis *analysis = ut_analyse(argv[1], &UT_ANALYSIS_DEFAULTS);
+    struct ut_json json = {.out = stdout, .text_limit = SIZE_MAX};
+    ut_json_open(&json, NULL, '{');
+    ut_json_report_members(&json, analysis, 10);
+    ut_json_integer(&json, "peak_mb", peak_kb() / 1024);
+    ut_json_close(&json, '}');
+    ut_analysis_destroy(analysis);
+    return 0;
+}

@@ -1,0 +1,52 @@
+"""Very long streams give the right sums, in memory that does not grow with them."""
+import json
+
+from reporting import sums
+from support import ROOT, build, run
+
+SOURCES = ["tests/report/flood.c", "cli/options.c", "cli/report/json.c", "cli/report/json_writer.c",
+           "cli/report/shorten.c", *sorted(ROOT.glob("cli/analysis/*.c"))]
+COUNT = 3_000_000
+
+
+def flood(kind):
+    def analyse(variant, count):
+        program = build(variant).compile(SOURCES, internal=True, libs=["m"])
+        return json.loads(run([program, kind, count], timeout=120).stdout)
+
+    analyse("asan", COUNT // 10)
+    short, long = analyse("default", COUNT // 3), analyse("default", COUNT)
+    assert long["peak_mb"] <= min(short["peak_mb"] + 8, 128)
+    return long
+
+
+def test_millions_of_frames():
+    result = flood("frames")
+    assert result["frames"] == COUNT
+    assert sums(result, "count", "total_ns") == {
+        "update": (COUNT, COUNT * 100 + 500), "pass": (COUNT, COUNT * 100)}
+    assert [result["frame_time"][key] for key in ("count", "min_ns", "max_ns")] == [
+        COUNT - 1, 500, 1500]
+    assert [result["gpu_busy"][key] for key in ("count", "min_ns", "max_ns")] == [COUNT, 100, 100]
+    worst = result["worst_frames"][0]
+    assert worst["frame"] == COUNT // 3
+    assert {"name": "update", "domain": "cpu", "self_ns": 600, "typical_ns": 100} in worst["causes"]
+
+
+def test_every_name_differs():
+    assert sums(flood("names"), "count")["(other)"] == (COUNT - 50_000,)
+
+
+def test_every_scope_has_its_own_thread_and_process():
+    assert sums(flood("threads")) == {"job": (COUNT, COUNT * 100, COUNT * 100)}
+
+
+def test_a_parent_that_comes_too_late_does_not_count_its_children_twice():
+    totals = sums(flood("orphans"))
+    assert totals["pass"] == (COUNT, COUNT * 100, COUNT * 100)
+    assert totals["label"][:2] == (1, COUNT * 1000) and totals["label"][2] <= COUNT * 900
+
+
+def test_scopes_that_never_end():
+    result = flood("unfinished")
+    assert result["unfinished"][0]["count"] + result["too_deep"] == COUNT

@@ -1,0 +1,157 @@
+"""The tree of ranges, and the figures for each name."""
+import collections
+import math
+import random
+
+import pytest
+
+from perfetto.replaying import NAMED, QUEUE, THREAD, Stream
+from reporting import paths, report, save, sums, utrace, write_csv
+
+
+def of_ranges(tmp_path, *ranges):
+    stream = Stream()
+    queue = stream.track(QUEUE)
+    for name, start, end, depth in ranges:
+        stream.range(queue, start, end, name, **({} if depth is None else {"depth": depth}))
+    return paths(report(save(stream, tmp_path)))
+
+
+def test_overlapping_children_cover_their_parent_once(tmp_path):
+    assert of_ranges(tmp_path, ("pass", 100, 200, 0), ("draw", 110, 180, 1), ("draw", 120, 190, 1),
+                     ("draw", 130, 140, 1), ("draw", 195, 230, 1)) == {
+        "pass": (1, 100, 15), "pass/draw": (4, 185, 185)}
+
+
+def test_an_overlapping_sibling_takes_no_children(tmp_path):
+    ranges = [("a", 100, 200, 1), ("in a", 160, 190, 2), ("b", 150, 300, 1), ("all", 90, 300, 0)]
+    assert of_ranges(tmp_path, *ranges) == {
+        "all": (1, 210, 10), "all/a": (1, 100, 70), "all/a/in a": (1, 30, 30),
+        "all/b": (1, 150, 150)}
+
+
+def test_a_child_whose_parent_never_comes_is_kept(tmp_path):
+    assert of_ranges(tmp_path, ("a", 100, 200, 0), ("orphan", 300, 310, 1), ("a", 400, 450, 0)) == {
+        "a": (2, 150, 150), "orphan": (1, 10, 10)}
+
+
+def random_forest(rng, start, end, path, late, expected):
+    """The ranges inside start..end. A parent follows its children with the chance `late`."""
+    ranges, covered = [], 0
+    cuts = sorted(rng.sample(range(start + 1, end), min(rng.randrange(9), end - start - 1)))
+    for first, last in zip(cuts[::2], cuts[1::2]):
+        own = (*path, rng.choice("abc"))
+        children, inside = random_forest(rng, first, last, own, late, expected)
+        parent = (own[-1], first, last, len(path))
+        ranges += [*children, parent] if rng.random() < late else [parent, *children]
+        old = expected.get("/".join(own), (0, 0, 0))
+        expected["/".join(own)] = (old[0] + 1, old[1] + last - first, old[2] + last - first - inside)
+        covered += last - first
+    return ranges, covered
+
+
+@pytest.mark.parametrize("late", [0, 0.3, 1])
+@pytest.mark.parametrize("with_depth", [True, False])
+def test_parents_may_follow_their_children(tmp_path, late, with_depth):
+    rng, expected, ranges = random.Random(7), {}, []
+    for batch in range(60):
+        ranges += random_forest(rng, batch * 10**4, (batch + 1) * 10**4, (), late, expected)[0]
+    assert len(ranges) > 1000
+    ranges = [(*rest, depth if with_depth else None) for *rest, depth in ranges]
+    assert of_ranges(tmp_path, *ranges) == expected
+
+
+def test_two_copies_of_the_library_share_a_thread(tmp_path):
+    stream = Stream()
+    program, layer = (stream.track(THREAD, "main", uuid=5, tid=7) for _ in range(2))
+    for start in (1000, 2000):
+        stream.scope(layer, start + 10, start + 40, "vkQueueSubmit")
+    for start in (1000, 2000):
+        stream.scope(program, start, start + 100, "render")
+    assert paths(report(save(stream, tmp_path))) == {
+        "render": (2, 200, 140), "render/vkQueueSubmit": (2, 60, 60)}
+
+
+def test_one_entry_for_each_name_and_domain(tmp_path):
+    stream = Stream()
+    queue, named = stream.track(QUEUE), stream.track(NAMED, "loader")
+    stream.range(queue, 100, 200, "blur", depth=0)
+    stream.range(queue, 120, 150, "blur", depth=1)
+    stream.scope(named, 10, 15, "blur")
+    stream.scope(stream.track(THREAD), 10, 12, "blur")
+    rows = report(save(stream, tmp_path))["ranges"]
+    assert [(row["domain"], row["count"], row["total_ns"], row["self_ns"]) for row in rows] == [
+        ("gpu", 2, 130, 100), ("cpu", 2, 7, 7)]
+
+
+def test_formatted_scopes_are_grouped_by_their_format(tmp_path):
+    stream = Stream()
+    thread = stream.track(THREAD)
+    for size in range(1, 6):
+        stream.scope(thread, size * 100, size * 101, f"upload {size}", format="upload %u",
+                     format_id=1)
+    assert sums(report(save(stream, tmp_path))) == {"upload %u": (5, 15, 15)}
+
+
+def test_recursion_past_the_depth_limit_keeps_its_sums(tmp_path):
+    stream = Stream()
+    thread = stream.track(THREAD)
+    for time in range(1, 2001):
+        stream.add("begin" if time <= 1000 else "end", thread, time, name="walk")
+    result = report(save(stream, tmp_path))
+    assert sums(result) == {"walk": (1000, 1000**2, 1999)}
+    assert result["merged"] and len(result["tree"]) == 128
+
+
+@pytest.mark.parametrize("count", [1, 2, 101, 16384, 16385, 60000])
+def test_percentiles_are_exact_or_within_one_percent(tmp_path, count):
+    rng = random.Random(count)
+    values = [round(rng.lognormvariate(9, 3)) for _ in range(count)]
+    result = report(write_csv(tmp_path / "t.csv", [[("draw", value) for value in values]]))
+    *got, exact = sums(result, "min_ns", "max_ns", "median_ns", "p99_ns", "exact")["draw"]
+    values.sort()
+    ranked = [values[math.ceil(count * percent / 100) - 1] for percent in (50, 99)]
+    assert exact == (count <= 16384)
+    assert got[:2] == [values[0], values[-1]]
+    assert got[2:] == pytest.approx(ranked, rel=0 if exact else 0.008)
+
+
+@pytest.fixture
+def sizes(tmp_path):
+    frame = [("pass width=8, height=4", 100), ("pass width=8, height=2", 30), ("pass width=8", 7),
+             ("blit", 1)]
+    return write_csv(tmp_path / "sizes.csv", [frame, frame])
+
+
+def test_by_splits_ranges_by_their_arguments(sizes):
+    rows = report(sizes, "--by", "width,height")["ranges"]
+    assert [(row["name"], row.get("by"), row["total_ns"]) for row in rows] == [
+        ("cmd_buffer", None, 276), ("pass", {"width": "8", "height": "4"}, 200),
+        ("pass", {"width": "8", "height": "2"}, 60), ("pass", {"width": "8"}, 14),
+        ("blit", None, 2)]
+    assert " pass height=2 width=8\n" in utrace("report", "--by=height", "--by=width", sizes).stdout
+
+
+def test_by_names_the_arguments_that_there_are(sizes):
+    done = utrace("report", "--by", "widht", sizes)
+    assert "has the argument 'widht'; there are width, height" in done.stderr
+
+
+def test_top_keeps_the_longest_with_their_parents(tmp_path):
+    trace = write_csv(tmp_path / "t.csv", [[(f"pass{i}", 10 + i) for i in range(100)]])
+    assert len(report(trace)["ranges"]) == 101
+    result = report(trace, "--top", "3")
+    assert list(sums(result)) == ["cmd_buffer", "pass99", "pass98"]
+    assert list(paths(result)) == ["cmd_buffer", "cmd_buffer/pass99", "cmd_buffer/pass98"]
+    assert "and 98 more" in utrace("report", "--top", "3", trace).stdout
+
+
+def test_names_past_the_limit_are_merged_and_keep_their_time(tmp_path):
+    stream = Stream()
+    thread = stream.track(THREAD)
+    for number in range(50_010):
+        stream.scope(thread, number * 10, number * 10 + 3, f"job {number}")
+    result = report(save(stream, tmp_path))
+    counts = collections.Counter(row["count"] for row in result["ranges"])
+    assert result["merged"] and counts == {1: 50_000, 10: 1}
+    assert sums(result)["(other)"] == (10, 30, 30)
