@@ -6,8 +6,11 @@
 #define SATURATED_PERCENT 80
 #define MOSTLY_PERCENT 50
 
-/* A cause explains at least this part of the delay. */
+/* A cause explains at least this part of a frame's delay. */
 #define LEAST_CAUSE 0.1
+
+/* The causes inside a range stand for it where they explain this part of its own delay. */
+#define ENOUGH_EXPLAINED 0.8
 
 static UT_PRINTF(2, 3) void add_evidence(struct ut_verdict *verdict, const char *format, ...)
 {
@@ -92,41 +95,76 @@ static uint64_t typical_self_ns(const struct ut_analysis *analysis,
 
 static uint64_t excess_ns(const struct ut_cause *cause)
 {
-    return cause->self_ns - UT_MIN(cause->typical_ns, cause->self_ns);
+    return cause->time_ns - UT_MIN(cause->typical_ns, cause->time_ns);
 }
 
-static size_t insert_cause(struct ut_cause *causes, size_t count, struct ut_cause cause)
+struct search {
+    const struct ut_analysis *analysis;
+    const struct ut_worst_frame *frame;
+    double least_ns;
+    UT_VECTOR(struct ut_cause) found;
+};
+
+/* Returns the time of the paths at and below `node` that ran in the frame. */
+static struct ut_cause search_below(struct search *search, const struct ut_range_node *node)
 {
-    size_t rank = count;
-    for (; rank && excess_ns(&causes[rank - 1]) < excess_ns(&cause); rank--) {
-        if (rank < UT_MAX_CAUSES)
-            causes[rank] = causes[rank - 1];
+    const struct ut_path *path = node->data;
+    struct ut_cause sum = {.node = node};
+    if (path && path->index < search->frame->self_ns.capacity)
+        sum.time_ns = search->frame->self_ns.items[path->index];
+    if (sum.time_ns)
+        sum.typical_ns = typical_self_ns(search->analysis, node);
+
+    size_t first = search->found.count;
+    for (const struct ut_range_node *child = node->first_child; child;
+         child = child->next_sibling) {
+        struct ut_cause inside = search_below(search, child);
+        sum.time_ns += inside.time_ns;
+        sum.typical_ns += inside.typical_ns;
     }
-    if (rank < UT_MAX_CAUSES)
-        causes[rank] = cause;
-    return UT_MIN(count + 1, UT_MAX_CAUSES);
+    double delay_ns = (double)excess_ns(&sum), explained_ns = 0;
+    for (size_t i = first; i < search->found.count; i++)
+        explained_ns += (double)excess_ns(&search->found.items[i]);
+    if (path && delay_ns > search->least_ns && explained_ns < ENOUGH_EXPLAINED * delay_ns) {
+        search->found.count = first;
+        *UT_PUSH(search->found) = sum;
+    }
+    return sum;
+}
+
+static bool is_wait(const struct ut_cause *cause)
+{
+    const struct ut_path *path = cause->node->data;
+    return path->activity == UT_WAIT_FOR_GPU || path->activity == UT_WAIT_FOR_DISPLAY;
+}
+
+/* A longer wait is a symptom, and comes after the work. */
+static int compare_causes(const void *left, const void *right)
+{
+    const struct ut_cause *a = left, *b = right;
+    if (is_wait(a) != is_wait(b))
+        return is_wait(a) ? 1 : -1;
+    return (excess_ns(a) < excess_ns(b)) - (excess_ns(a) > excess_ns(b));
 }
 
 size_t ut_find_causes(const struct ut_analysis *analysis, const struct ut_worst_frame *frame,
-                      uint64_t typical_frame_ns, struct ut_cause causes[UT_MAX_CAUSES])
+                      struct ut_cause causes[UT_MAX_CAUSES])
 {
-    if (frame->time_ns <= typical_frame_ns)
+    uint64_t typical_ns = ut_distribution_percentiles(&analysis->frames.summary.time).median;
+    if (frame->time_ns <= typical_ns)
         return 0;
-    uint64_t least_ns = (uint64_t)((double)(frame->time_ns - typical_frame_ns) * LEAST_CAUSE);
-    size_t count = 0;
-    const struct ut_range_node *roots[] = {&analysis->tree.gpu, &analysis->tree.cpu};
-    for (size_t i = 0; i < UT_COUNT(roots); i++) {
-        for (const struct ut_range_node *node = roots[i]; node; node = ut_range_node_next(node)) {
-            const struct ut_path *path = node->data;
-            if (!path || path->index >= frame->self_ns.capacity ||
-                frame->self_ns.items[path->index] <= least_ns)
-                continue;
-            struct ut_cause cause = {node, frame->self_ns.items[path->index],
-                                     typical_self_ns(analysis, node)};
-            if (excess_ns(&cause) > least_ns)
-                count = insert_cause(causes, count, cause);
-        }
+    struct search search = {.analysis = analysis,
+                            .frame = frame,
+                            .least_ns = (double)(frame->time_ns - typical_ns) * LEAST_CAUSE};
+    search_below(&search, &analysis->tree.gpu);
+    search_below(&search, &analysis->tree.cpu);
+
+    size_t count = UT_MIN(search.found.count, UT_MAX_CAUSES);
+    if (count) {
+        qsort(search.found.items, search.found.count, sizeof(*causes), compare_causes);
+        memcpy(causes, search.found.items, count * sizeof(*causes));
     }
+    free(search.found.items);
     return count;
 }
 

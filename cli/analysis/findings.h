@@ -20,15 +20,15 @@ struct ut_verdict ut_find_verdict(const struct ut_analysis *analysis);
 
 #define UT_MAX_CAUSES 3
 
-/* Self time that a path took in a slow frame, beside what it takes in a typical one. */
+/* The time that a path took in a slow frame, beside what it takes in a typical one. */
 struct ut_cause {
     const struct ut_range_node *node;
-    uint64_t self_ns, typical_ns;
+    uint64_t time_ns, typical_ns;
 };
 
-/* The paths that explain most of a frame's delay, largest first. Returns how many there are. */
+/* The paths that explain most of a frame's delay, chief one first. Returns how many there are. */
 size_t ut_find_causes(const struct ut_analysis *analysis, const struct ut_worst_frame *frame,
-                      uint64_t typical_frame_ns, struct ut_cause causes[UT_MAX_CAUSES]);
+                      struct ut_cause causes[UT_MAX_CAUSES]);
 
 struct ut_row {
     const struct ut_range_node *node;

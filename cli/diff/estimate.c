@@ -119,9 +119,12 @@ struct ut_estimate ut_estimate_change(struct ut_estimator *estimator,
         changes[i] -= earlier[i];
 
     struct ut_estimate plain = estimate_with_cut(estimator, earlier, changes, count, 0);
-    if (fabs(plain.change) > plain.margin)
-        return plain;
     struct ut_estimate trimmed =
         estimate_with_cut(estimator, earlier, changes, count, count / TRIMMED_PART);
-    return trimmed.margin * TRIMMING_GAIN < plain.margin && trimmed.before > 0 ? trimmed : plain;
+    if (trimmed.margin * TRIMMING_GAIN >= plain.margin || trimmed.before <= 0)
+        return plain;
+
+    /* The outliers may be the change: new hitches, say. */
+    double certain = fabs(plain.change) - plain.margin;
+    return certain > fmax(0, fabs(trimmed.change) - trimmed.margin) ? plain : trimmed;
 }

@@ -1,14 +1,6 @@
 #include "report/json.h"
 #include "diff/show.h"
 
-static void write_path(struct ut_json *json, const struct ut_analysis *analysis,
-                       const struct ut_range_node *node)
-{
-    if (node->depth > 1)
-        write_path(json, analysis, node->parent);
-    ut_json_label_text(json, NULL, &analysis->labels, node->label);
-}
-
 static void write_figures(struct ut_json *json, const struct ut_change *change)
 {
     static const char *const statuses[] = {
@@ -41,9 +33,7 @@ static void write_ranges(struct ut_json *json, const struct ut_comparison *compa
             continue;
         ut_json_open(json, NULL, '{');
         ut_json_label(json, &change->owner->labels, change->node->label, change->gpu);
-        ut_json_open(json, "path", '[');
-        write_path(json, change->owner, change->node);
-        ut_json_close(json, ']');
+        ut_json_path(json, &change->owner->labels, change->node);
         write_figures(json, change);
         ut_json_close(json, '}');
     }

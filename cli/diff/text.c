@@ -12,16 +12,6 @@ static const char *const headings[] = {
     [UT_GONE] = "Gone",     [UT_NOISE] = "Within noise", [UT_TOO_FEW] = "Too rare to judge",
 };
 
-static void print_path(const struct ut_terminal *terminal, const struct ut_analysis *analysis,
-                       const struct ut_range_node *node)
-{
-    if (node->depth > 1) {
-        print_path(terminal, analysis, node->parent);
-        fprintf(terminal->out, " %s>%s ", terminal->dim, terminal->plain);
-    }
-    ut_print_label(terminal, analysis, node->label);
-}
-
 static void print_name(const struct ut_terminal *terminal, const struct ut_change *change)
 {
     if (change->title) {
@@ -29,7 +19,7 @@ static void print_name(const struct ut_terminal *terminal, const struct ut_chang
         return;
     }
     fprintf(terminal->out, "%s%s%s ", terminal->dim, change->gpu ? "GPU" : "CPU", terminal->plain);
-    print_path(terminal, change->owner, change->node);
+    ut_print_path(terminal, change->owner, change->node, change->node->depth);
 }
 
 static void print_change(const struct ut_terminal *terminal, const struct ut_change *change)

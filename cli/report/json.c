@@ -92,16 +92,17 @@ static void write_rows(struct ut_json *json, const struct ut_analysis *analysis,
 }
 
 static void write_causes(struct ut_json *json, const struct ut_analysis *analysis,
-                         const struct ut_worst_frame *frame, uint64_t typical_ns)
+                         const struct ut_worst_frame *frame)
 {
     struct ut_cause causes[UT_MAX_CAUSES];
-    size_t count = ut_find_causes(analysis, frame, typical_ns, causes);
+    size_t count = ut_find_causes(analysis, frame, causes);
     ut_json_open(json, "causes", '[');
     for (size_t i = 0; i < count; i++) {
         const struct ut_path *path = causes[i].node->data;
         ut_json_open(json, NULL, '{');
         ut_json_label(json, &analysis->labels, causes[i].node->label, path->range->gpu);
-        ut_json_integer(json, "self_ns", causes[i].self_ns);
+        ut_json_path(json, &analysis->labels, causes[i].node);
+        ut_json_integer(json, "time_ns", causes[i].time_ns);
         ut_json_integer(json, "typical_ns", causes[i].typical_ns);
         ut_json_close(json, '}');
     }
@@ -110,14 +111,13 @@ static void write_causes(struct ut_json *json, const struct ut_analysis *analysi
 
 static void write_worst_frames(struct ut_json *json, const struct ut_analysis *analysis)
 {
-    uint64_t typical_ns = ut_distribution_percentiles(&analysis->frames.summary.time).median;
     ut_json_open(json, "worst_frames", '[');
     for (size_t i = 0; i < UT_WORST_FRAMES && analysis->worst.frames[i].process; i++) {
         const struct ut_worst_frame *frame = &analysis->worst.frames[i];
         ut_json_open(json, NULL, '{');
         ut_json_integer(json, "frame", frame->number);
         ut_json_integer(json, "time_ns", frame->time_ns);
-        write_causes(json, analysis, frame, typical_ns);
+        write_causes(json, analysis, frame);
         ut_json_close(json, '}');
     }
     ut_json_close(json, ']');

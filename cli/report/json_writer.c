@@ -105,3 +105,19 @@ void ut_json_label_text(struct ut_json *json, const char *key, const struct ut_l
     ut_json_text(json, key, ut_bytes_text(&text));
     ut_bytes_fini(&text);
 }
+
+static void write_ancestry(struct ut_json *json, const struct ut_labels *labels,
+                           const struct ut_range_node *node)
+{
+    if (node->depth > 1)
+        write_ancestry(json, labels, node->parent);
+    ut_json_label_text(json, NULL, labels, node->label);
+}
+
+void ut_json_path(struct ut_json *json, const struct ut_labels *labels,
+                  const struct ut_range_node *node)
+{
+    ut_json_open(json, "path", '[');
+    write_ancestry(json, labels, node);
+    ut_json_close(json, ']');
+}

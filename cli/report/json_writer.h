@@ -38,3 +38,7 @@ void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_
 /* One string, with the label's arguments after its name. */
 void ut_json_label_text(struct ut_json *json, const char *key, const struct ut_labels *labels,
                         uint32_t label);
+
+/* The member "path": such strings, from the outermost range to the node. */
+void ut_json_path(struct ut_json *json, const struct ut_labels *labels,
+                  const struct ut_range_node *node);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/findings.h"
 #include "base/log.h"
 #include "report/json.h"
 
@@ -53,9 +54,12 @@ static void free_numbering(struct numbering *numbering)
     free(numbering->by_key.items);
 }
 
-static void write_timeline(struct ut_json *json, const struct ut_worst_frame *frame,
-                           struct numbering *labels, struct numbering *lanes)
+static void write_timeline(struct ut_json *json, const struct ut_analysis *analysis,
+                           const struct ut_worst_frame *frame, struct numbering *labels,
+                           struct numbering *lanes)
 {
+    struct ut_cause causes[UT_MAX_CAUSES];
+    size_t cause_count = ut_find_causes(analysis, frame, causes);
     ut_json_open(json, NULL, '{');
     ut_json_integer(json, "length_ns", frame->end_ns - frame->start_ns);
     ut_json_integer(json, "hidden", frame->span_count - frame->spans.count);
@@ -69,6 +73,10 @@ static void write_timeline(struct ut_json *json, const struct ut_worst_frame *fr
         ut_json_integer(json, NULL, UT_MAX(span->start_ns, frame->start_ns) - frame->start_ns);
         ut_json_integer(json, NULL, UT_MIN(span->end_ns, frame->end_ns) - frame->start_ns);
         ut_json_integer(json, NULL, span->end_ns - span->start_ns);
+        bool is_cause = false;
+        for (size_t j = 0; j < cause_count; j++)
+            is_cause |= causes[j].node == span->node;
+        ut_json_integer(json, NULL, is_cause);
         ut_json_close(json, ']');
     }
     ut_json_close(json, ']');
@@ -80,7 +88,7 @@ static void write_timelines(struct ut_json *json, const struct ut_analysis *anal
     struct numbering labels = {0}, lanes = {0};
     ut_json_open(json, "timelines", '[');
     for (size_t i = 0; i < UT_WORST_FRAMES && analysis->worst.frames[i].process; i++)
-        write_timeline(json, &analysis->worst.frames[i], &labels, &lanes);
+        write_timeline(json, analysis, &analysis->worst.frames[i], &labels, &lanes);
     ut_json_close(json, ']');
 
     ut_json_open(json, "labels", '[');

@@ -7,6 +7,7 @@
 
 #define ROWS_ON_A_SCREEN 20
 #define WORST_FRAMES_SHOWN 3
+#define CAUSE_PARTS 3
 #define HANGS_SHOWN 10
 
 struct report {
@@ -116,13 +117,15 @@ static void print_worst_frame(const struct report *report, const struct ut_worst
             ut_duration((double)frame->time_ns).text, terminal->plain);
 
     struct ut_cause causes[UT_MAX_CAUSES];
-    size_t count = ut_find_causes(report->analysis, frame, typical_ns, causes);
+    size_t count = ut_find_causes(report->analysis, frame, causes);
     for (size_t i = 0; i < count; i++) {
         const struct ut_path *path = causes[i].node->data;
         fprintf(terminal->out, "%s+%s %s ", i ? ", " : "",
-                ut_duration((double)(causes[i].self_ns - causes[i].typical_ns)).text,
+                ut_duration((double)(causes[i].time_ns - causes[i].typical_ns)).text,
                 path->range->gpu ? "GPU" : "CPU");
-        ut_print_label(terminal, report->analysis, causes[i].node->label);
+        /* "draw" alone says little, and the outermost range is the same for most. */
+        uint32_t depth = causes[i].node->depth;
+        ut_print_path(terminal, report->analysis, causes[i].node, UT_MIN(depth - 1, CAUSE_PARTS));
     }
     if (!count)
         fprintf(terminal->out, "+%s, with no traced range standing out",

@@ -33,6 +33,11 @@ def paths(result):
     return found
 
 
+def causes(frame):
+    return [("/".join(cause["path"]), cause["time_ns"], cause["typical_ns"])
+            for cause in frame["causes"]]
+
+
 def save(stream, folder, name="trace.pftrace"):
     stream.replay(folder / name, variant="default")
     return folder / name

@@ -2,7 +2,7 @@
 import pytest
 
 from perfetto.replaying import QUEUE, THREAD, Stream
-from reporting import MS, game, report, save, sums, utrace, write_csv
+from reporting import MS, causes, game, report, save, sums, utrace, write_csv
 
 
 def test_marks_of_one_frame_count_once(tmp_path):
@@ -111,10 +111,9 @@ def test_worst_frames_name_what_took_longer(tmp_path):
     trace = save(stream, tmp_path)
     first, second, third, *_ = report(trace)["worst_frames"]
     assert (first["frame"], first["time_ns"]) == (41, 26 * MS + 1001)
-    assert {"name": "shadows", "domain": "gpu", "self_ns": 24 * MS,
-            "typical_ns": 4 * MS} in first["causes"]
-    assert (second["frame"], second["causes"]) == (
-        70, [{"name": "update", "domain": "cpu", "self_ns": 11 * MS, "typical_ns": 2 * MS}])
+    assert causes(first) == [("cmd_buffer/shadows", 24 * MS, 4 * MS),
+                             ("vkWaitForFences", 24 * MS + 1, 4 * MS + 1)]
+    assert (second["frame"], causes(second)) == (70, [("update", 11 * MS, 2 * MS)])
     assert third["causes"] == []
     assert "15.0 ms  +9.00 ms CPU update\n" in utrace("report", trace).stdout
 
@@ -122,8 +121,15 @@ def test_worst_frames_name_what_took_longer(tmp_path):
 def test_worst_frames_of_a_mesa_trace(tmp_path):
     frames = [[("draw", MS)] + [("upload", 5 * MS)] * (frame == 12) for frame in range(50)]
     worst = report(write_csv(tmp_path / "t.csv", frames))["worst_frames"][0]
-    assert worst == {"frame": 12, "time_ns": 6 * MS + 1000, "causes": [
-        {"name": "upload", "domain": "gpu", "self_ns": 5 * MS, "typical_ns": 0}]}
+    assert (worst["frame"], worst["time_ns"]) == (12, 6 * MS + 1000)
+    assert causes(worst) == [("cmd_buffer/upload", 5 * MS, 0)]
+
+
+def test_a_delay_spread_over_many_ranges_goes_to_their_parent(tmp_path):
+    frames = [[(f"draw{number}", MS + MS * (frame == 12)) for number in range(20)]
+              for frame in range(50)]
+    worst = report(write_csv(tmp_path / "t.csv", frames))["worst_frames"][0]
+    assert causes(worst) == [("cmd_buffer", 40 * MS, 20 * MS)]
 
 
 def test_a_program_that_never_presents(tmp_path):

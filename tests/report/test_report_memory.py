@@ -1,7 +1,7 @@
 """Very long streams give the right sums, in memory that does not grow with them."""
 import json
 
-from reporting import sums
+from reporting import causes, sums
 from support import ROOT, build, run
 
 SOURCES = ["tests/report/flood.c", "cli/options.c", "cli/report/json.c", "cli/report/json_writer.c",
@@ -30,7 +30,7 @@ def test_millions_of_frames():
     assert [result["gpu_busy"][key] for key in ("count", "min_ns", "max_ns")] == [COUNT, 100, 100]
     worst = result["worst_frames"][0]
     assert worst["frame"] == COUNT // 3
-    assert {"name": "update", "domain": "cpu", "self_ns": 600, "typical_ns": 100} in worst["causes"]
+    assert ("update", 600, 100) in causes(worst)
 
 
 def test_every_name_differs():

@@ -54,10 +54,16 @@ function chartAxes({width, columns, step, ceiling, x, y}) {
     shape("line", {x1: CHART.left, x2: width - CHART.right, y1: y(ns), y2: y(ns)}),
     shape("text", {x: CHART.left - 8, y: y(ns) + 4, "text-anchor": "end"}, roundDuration(ns)),
   ]);
-  const numbers = ticks(columns.length - 1, width / 110).map(index => index && index - 1)
-    .filter(index => !index || x(index) < width - 40)
-    .map(index => shape("text", {x: x(index) + step / 2, y: CHART.height - 6, "text-anchor": "middle"},
-      whole(columns[index].first)));
+  // Frames of several processes repeat their numbers, which then mark no one place.
+  const first = columns[0].first, last = columns.at(-1).last;
+  const rising = columns.every((column, index) => !index || column.first > columns[index - 1].first);
+  const stride = ticks(last - first, width / 70)[1] ?? 1;
+  const numbers = [];
+  for (let frame = Math.ceil(first / stride) * stride; rising && frame <= last; frame += stride) {
+    const middle = x(columns.findLastIndex(column => column.first <= frame)) + step / 2;
+    if (middle < width - 4 * whole(frame).length)
+      numbers.push(shape("text", {x: middle, y: CHART.height - 6, "text-anchor": "middle"}, whole(frame)));
+  }
   return [...times, ...numbers];
 }
 

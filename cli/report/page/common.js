@@ -30,9 +30,11 @@ const badge = domain => element("span", `badge ${domain}`, domain.toUpperCase())
 const visible = text => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu,
   character => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+const plainLabel = text => visible(text) || "(no name)";
+
 function labelOf(range) {
   const args = Object.entries(range.by ?? {}).map(([name, value]) => ` ${name}=${value}`);
-  return visible(range.name + args.join("")) || "(no name)";
+  return plainLabel(range.name + args.join(""));
 }
 
 // About `count` round numbers from 0 to `limit`.

@@ -18,15 +18,15 @@ function stack(spans) {
 
 function tracksOf(timeline) {
   const tracks = new Map();
-  for (const [lane, label, depth, start, end, total] of timeline.spans) {
+  for (const [lane, label, depth, start, end, total, isCause] of timeline.spans) {
     if (!tracks.has(lane)) tracks.set(lane, {...report.lanes[lane], spans: [], busy: 0});
-    tracks.get(lane).spans.push({label: labelOf({name: report.labels[label]}), depth, start, end, total});
+    tracks.get(lane).spans.push({label: plainLabel(report.labels[label]), depth, start, end, total, isCause});
     tracks.get(lane).busy += end - start;
   }
   return [...tracks.values()].sort((a, b) => b.domain.localeCompare(a.domain) || b.busy - a.busy);
 }
 
-function drawTrack(track, length, causes, pixels) {
+function drawTrack(track, length, pixels) {
   const rowCount = stack(track.spans);
   const boxes = track.spans.filter(span => span.row < rowCount).map(span => {
     const made = box("div", {
@@ -38,8 +38,7 @@ function drawTrack(track, length, causes, pixels) {
         Start: span.start ? duration(span.start) : "with or before the frame",
       }),
     });
-    made.classList.toggle("cause", (span.end - span.start) / length * pixels > 8 &&
-      causes.some(cause => cause.domain === track.domain && labelOf(cause) === span.label));
+    made.classList.toggle("cause", span.isCause && (span.end - span.start) / length * pixels > 8);
     return made;
   });
   return [element("h3", "", badge(track.domain), visible(track.name)), rowsOf(track.domain, boxes, rowCount)];
@@ -56,11 +55,10 @@ function drawRuler(length, pixels) {
 
 function drawTimeline() {
   const timeline = report.timelines[pickedRank];
-  const causes = report.worst_frames[pickedRank].causes;
   const pixels = byId("timeline").clientWidth;
   const tracks = tracksOf(timeline);
   byId("timeline").replaceChildren(drawRuler(timeline.length_ns, pixels),
-    ...tracks.slice(0, MAX_TRACKS).flatMap(track => drawTrack(track, timeline.length_ns, causes, pixels)));
+    ...tracks.slice(0, MAX_TRACKS).flatMap(track => drawTrack(track, timeline.length_ns, pixels)));
   byId("timeline-note").textContent = [
     !tracks.length && "Nothing that was traced ran during this frame.",
     timeline.hidden && `The ${whole(timeline.hidden)} shortest ranges are not drawn.`,
@@ -76,7 +74,8 @@ function describeFrame(frame) {
     slower ? `${duration(frame.time_ns - typical)} more than a typical one.` : "no more than a typical one.",
     slower && !frame.causes.length ? " No traced range stands out." : "");
   byId("causes").replaceChildren(...frame.causes.map(cause => element("li", "",
-    element("b", "", `+${duration(cause.self_ns - cause.typical_ns)}`), badge(cause.domain), labelOf(cause),
+    element("b", "", `+${duration(cause.time_ns - cause.typical_ns)}`), badge(cause.domain),
+    cause.path.slice(-4).map(plainLabel).join(" › "),
     element("span", "note", cause.typical_ns ? `typically ${duration(cause.typical_ns)}` : "typically absent"))));
 }
 
