@@ -6,6 +6,5 @@ toy_tracepoints = custom_target('toy_tracepoints',
 )
 
 executable('toy-driver', 'toy_driver.c', toy_tracepoints,
-  c_args: '-Wno-unused-parameter',
   dependencies: utrace_dep,
 )

@@ -37,17 +37,20 @@ static void execute(struct job *job)
 
 static void *create_buffer(struct u_trace_context *context, uint64_t size)
 {
+    (void)context;
     return calloc(1, size);
 }
 
 static void delete_buffer(struct u_trace_context *context, void *buffer)
 {
+    (void)context;
     free(buffer);
 }
 
 static bool record_ts(struct u_trace *trace, void *cs, void *buffer, uint64_t offset,
                       uint32_t flags)
 {
+    (void)trace, (void)flags;
     struct job *job = cs;
     job->commands[job->count++].timestamp = (uint64_t *)buffer + offset / sizeof(uint64_t);
     return true;
@@ -57,12 +60,14 @@ static bool record_ts(struct u_trace *trace, void *cs, void *buffer, uint64_t of
 static uint64_t read_ts(struct u_trace_context *context, void *buffer, uint64_t offset,
                         uint32_t flags, void *job)
 {
+    (void)context, (void)flags, (void)job;
     return ((uint64_t *)buffer)[offset / sizeof(uint64_t)];
 }
 
 static enum u_trace_progress get_progress(struct u_trace_context *context, void *buffer,
                                           uint64_t offset, void *job)
 {
+    (void)context, (void)buffer, (void)offset;
     return ((struct job *)job)->done ? U_TRACE_PROGRESS_DONE : U_TRACE_PROGRESS_PENDING;
 }
 

@@ -120,7 +120,8 @@ typedef const void *(*u_trace_get_data)(struct u_trace_context *utctx, void *buf
 typedef void (*u_trace_delete_buffer)(struct u_trace_context *utctx, void *buffer);
 
 /* Once for each flush with `free_data`, after its batch and all earlier ones have retired or been
- * given up, and after their buffers are deleted or recycled. */
+ * given up, and after their buffers are deleted or recycled. Until the context's first event there
+ * is no thread, and u_trace_context_process() calls it. */
 typedef void (*u_trace_delete_flush_data)(struct u_trace_context *utctx, void *flush_data);
 
 /* One instant on two clocks. */
@@ -189,7 +190,7 @@ U_TRACE_API int u_trace_context_init_sized(struct u_trace_context *utctx,
                                            size_t params_size);
 
 /* Returns 0, -ENOMEM, or -EINVAL where a required callback is missing. After a failure the context
- * is still safe to use, and traces nothing. Threads start with the first batch. */
+ * is still safe to use, and traces nothing. Threads start with the first event. */
 static inline int u_trace_context_init_with(struct u_trace_context *utctx,
                                             const struct u_trace_context_params *params)
 {

@@ -208,6 +208,8 @@ static bool retire_first(struct ut_queue *queue, bool may_wait)
 {
     struct ut_worker *worker = &queue->worker;
     struct ut_batch *batch = worker->pending;
+    if (batch->count && !may_wait && !worker->cannot_start)
+        return false;
     ut_timeline_reach_eof(queue, batch->eof_count);
     worker->step++;
     atomic_store_explicit(&worker->events_read, 0, memory_order_relaxed);

@@ -3,8 +3,9 @@
 
 #include "gpu/queue.h"
 
-/* Retires what has been handed over. Unless it `may_wait`, it stops at a batch that the driver
- * calls pending. True if there was anything to do. */
+/* Retires what has been handed over. Unless it `may_wait`, it stops at the first batch with events;
+ * or, where no thread can be started, at one that the driver calls pending. True if there was
+ * anything to do. */
 bool ut_retire_handed(struct ut_queue *queue, bool may_wait);
 
 /* With the worker's lock held: adds what has been handed over to the pending batches. */

@@ -163,15 +163,9 @@ static bool take_control(struct ut_queue *queue)
     return false;
 }
 
-/* With `control` held. False where the caller has to retire the batches itself. */
-static bool start_threads(struct ut_queue *queue)
+static void start_threads(struct ut_queue *queue)
 {
     struct ut_worker *worker = &queue->worker;
-    if (worker->has_thread || worker->cannot_start || worker->abandoned)
-        return worker->has_thread;
-    if (worker->inherited)
-        ut_registry_reopen_outputs(queue);
-
     queue->references++;
     queue->sleep = UT_AWAKE;
     int error = ut_thread_start(&worker->thread, "utrace-gpu", run_worker, queue);
@@ -181,12 +175,26 @@ static bool start_threads(struct ut_queue *queue)
         worker->cannot_start = true;
         UT_LOG_ONCE("cannot start a thread (%s), so GPU events are read on the program's own",
                     strerror(-error));
-        return false;
+        return;
     }
     worker->has_thread = true;
     worker->has_watchdog =
         ut_thread_start(&worker->watchdog, "utrace-watchdog", run_watchdog, queue) == 0;
-    return true;
+}
+
+/* With `control` held. A driver may flush empty batches while tracing is off, and those are no
+ * reason for a thread. */
+static void start_if_needed(struct ut_queue *queue)
+{
+    struct ut_worker *worker = &queue->worker;
+    if (worker->has_thread || worker->cannot_start || worker->abandoned || !queue->handed)
+        return;
+    if (worker->inherited)
+        ut_registry_reopen_outputs(queue);
+    worker->inherited = false;
+    ut_retire_handed(queue, false);
+    if (worker->pending)
+        start_threads(queue);
 }
 
 void ut_worker_wake(struct ut_queue *queue)
@@ -210,7 +218,8 @@ void ut_worker_rouse(struct ut_queue *queue)
     struct ut_worker *worker = &queue->worker;
     if (!take_control(queue))
         return;
-    if ((worker->cannot_start || queue->handed) && !start_threads(queue))
+    start_if_needed(queue);
+    if (worker->cannot_start)
         ut_retire_handed(queue, false);
     pthread_mutex_unlock(&worker->control);
     ut_worker_wake(queue);
@@ -229,7 +238,7 @@ static bool await_service(struct ut_queue *queue, unsigned request, uint64_t tim
     struct ut_worker *worker = &queue->worker;
     bool has_thread = queue->sleep != UT_NO_THREAD;
     if (!has_thread && !worker->cannot_start)
-        return true; /* no batch has come yet */
+        return true; /* no event has come yet */
     for (uint64_t start = ut_clock_ns(CLOCK_MONOTONIC); !worker->abandoned;) {
         if (!has_thread) {
             ut_retire_handed(queue, false);
@@ -254,8 +263,7 @@ bool ut_worker_wait(struct ut_queue *queue, uint64_t timeout_ns)
         return await_service(queue, request_service(queue), timeout_ns);
     if (!take_control(queue))
         return false;
-    if (queue->handed)
-        start_threads(queue);
+    start_if_needed(queue);
     bool done = await_service(queue, request_service(queue), timeout_ns);
     pthread_mutex_unlock(&queue->worker.control);
     return done;
@@ -315,8 +323,8 @@ static void drain(struct ut_queue *queue, bool exiting)
 {
     struct ut_worker *worker = &queue->worker;
     worker->exiting = exiting;
-    if (ut_queue_hand_over(queue) || queue->handed)
-        start_threads(queue);
+    ut_queue_hand_over(queue);
+    start_if_needed(queue);
     unsigned request = request_service(queue);
     struct stall stall = {0};
     while (!await_service(queue, request, DRAIN_INTERVAL_NS) && !worker->abandoned)

@@ -1,5 +1,5 @@
 /* A queue's background side. One thread retires its batches; a second, the watchdog, notices when
- * the first is stuck in the driver. Both start with the first batch, and sleep while it is idle. */
+ * the first is stuck in the driver. Both start with the first event, and sleep while it is idle. */
 #pragma once
 
 #include <pthread.h>

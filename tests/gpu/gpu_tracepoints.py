@@ -1,6 +1,5 @@
 """The tracepoints of the made-up GPU in fake_gpu.c."""
 import argparse
-import importlib
 import sys
 
 parser = argparse.ArgumentParser()
@@ -8,15 +7,16 @@ parser.add_argument("-p", required=True)
 parser.add_argument("--out", required=True)
 options = parser.parse_args()
 sys.path.insert(0, options.p)
-u_trace = importlib.import_module("u_trace")
-Arg, Tracepoint = u_trace.TracepointArg, u_trace.Tracepoint
+
+from u_trace import Header, HeaderScope, Tracepoint, utrace_generate  # noqa: E402
+from u_trace import TracepointArg as Arg  # noqa: E402
 
 
 def number(name):
     return [Arg(type="uint32_t", var=name, c_format="%u")]
 
 
-u_trace.Header("string.h", scope=u_trace.HeaderScope.SOURCE)
+Header("string.h", scope=HeaderScope.SOURCE)
 Tracepoint("start_pass", args=number("id"))
 Tracepoint("end_pass", args=number("draws"))
 Tracepoint("start_draw", args=number("vertices"))
@@ -29,5 +29,5 @@ Tracepoint("begin_queue_annotation", args=[
 Tracepoint("end_queue_annotation")
 Tracepoint("flush_caches")
 
-u_trace.utrace_generate(cpath=f"{options.out}/gpu_tracepoints.c",
-                        hpath=f"{options.out}/gpu_tracepoints.h", ctx_param="void *gpu")
+utrace_generate(cpath=f"{options.out}/gpu_tracepoints.c",
+                hpath=f"{options.out}/gpu_tracepoints.h", ctx_param="void *gpu")

@@ -321,8 +321,7 @@ static void idle(void)
 {
     start();
     pass(&stream, 1, 1);
-    if (u_trace_has_points(&stream.trace))
-        fake_submit(&stream, true);
+    fake_submit(&stream, true);
     long before;
     do {
         before = context_switches_of_others();
@@ -331,6 +330,7 @@ static void idle(void)
             usleep(16000);
         }
     } while (context_switches_of_others() != before);
+    REQUIRE(gpu.fences == 0);
     fprintf(stderr, "threads: %d\n", thread_count());
     stop();
 }

@@ -129,15 +129,16 @@ CASE(flush_data_of_an_empty_batch_outlives_earlier_batches)
 CASE(nothing_retires_before_it_is_handed_over_or_the_context_ends)
 {
     fake_start(&gpu, &params);
+    record(1);
     fake_submit(&stream, false);
     fake_wait(&gpu);
     record(2);
     fake_run(&stream, FAKE_ALL);
     u_trace_flush(&stream.trace, fake_fence(&gpu, U_TRACE_PROGRESS_DONE), 0, true);
     usleep(20000);
-    assert_int_equal(gpu.reads, 0);
+    assert_int_equal(gpu.reads, 1);
     u_trace_context_fini(&gpu.context);
-    assert_int_equal(retired, 2);
+    assert_int_equal(retired, 3);
 }
 
 CASE(a_failing_create_buffer_drops_the_rest_of_its_batch_only)
