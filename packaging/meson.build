@@ -61,3 +61,18 @@ foreach file : ['utraceConfig.cmake', 'utraceConfigVersion.cmake']
     install_dir: cmake_dir,
   )
 endforeach
+
+# The command's manual and completion
+
+if have_cli
+  configure_file(
+    input: 'utrace.1.in',
+    output: 'utrace.1',
+    configuration: {'VERSION': meson.project_version()},
+    install_dir: get_option('mandir') / 'man1',
+  )
+  install_data('utrace-completion.bash',
+    rename: 'utrace',
+    install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+  )
+endif

@@ -12,7 +12,9 @@ from .paths import CACHE
 from .process import environment, need_programs
 
 TIMEOUT_S = 300
-PROBLEMS = "select name, value from stats where severity != 'info' and value > 0"
+# Perfetto files some faults, such as a track event that it can't parse, under "info".
+PROBLEMS = """select name, value from stats where value > 0 and (severity != 'info'
+              or name glob '*_errors' or name glob '*invalid*' or name glob 'flow_*')"""
 
 
 def unpacked(part):

@@ -1,0 +1,60 @@
+# Completes the utrace command in bash, through the bash-completion package.
+
+_utrace_options() {
+    case $1 in
+    record) echo --output --tracepoints --indirects --last --slow-frame ;;
+    report) echo --json --html --frames --by --top ;;
+    diff) echo --json --fail-above --frames --by --top ;;
+    convert) echo --output ;;
+    '') echo --version ;;
+    esac
+}
+
+_utrace_offer() {
+    mapfile -t COMPREPLY < <(compgen -W "$*" -- "$cur")
+}
+
+# Prints where the recorded program stands among the words, if it has been reached.
+_utrace_program_index() {
+    local i
+    for ((i = 2; i <= COMP_CWORD; i++)); do
+        case ${COMP_WORDS[i]} in
+        --)
+            ((i < COMP_CWORD)) && echo $((i + 1))
+            return
+            ;;
+        -o | --output | --tracepoints | --last | --slow-frame)
+            [[ ${COMP_WORDS[i + 1]-} == = ]] && ((i++))
+            ((i++))
+            ;;
+        -*) ;;
+        *)
+            echo "$i"
+            return
+            ;;
+        esac
+    done
+}
+
+_utrace() {
+    # shellcheck disable=SC2034 # _init_completion sets them all
+    local cur prev words cword split command='' program
+    _init_completion -s || return
+    ((cword > 1)) && command=${words[1]}
+
+    if [[ $command == record ]] && program=$(_utrace_program_index) && [[ $program ]]; then
+        _command_offset "$program"
+    elif [[ $prev == @(-o|--output|--html) ]]; then
+        _filedir
+    elif [[ $prev == --@(tracepoints|last|slow-frame|frames|by|top|fail-above) ]]; then
+        COMPREPLY=()
+    elif [[ $cur == -* ]]; then
+        _utrace_offer --help "$(_utrace_options "$command")"
+    elif [[ -z $command || $command == help ]]; then
+        _utrace_offer record report diff convert help
+    else
+        _filedir
+    fi
+}
+
+complete -F _utrace utrace

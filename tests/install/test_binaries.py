@@ -1,0 +1,83 @@
+"""What the installed files export, need and weigh."""
+import re
+
+import pytest
+
+from installing import needed_libraries
+from support import build, need_programs, run
+
+LOADER_ENTRY_POINTS = {"vkNegotiateLoaderLayerInterfaceVersion", "vkGetInstanceProcAddr",
+                       "vkGetDeviceProcAddr"}
+
+
+def library():
+    return build().prefix / "lib/libutrace.so"
+
+
+def layer():
+    file, = build().prefix.glob("lib/**/libVkLayer*.so")
+    return file
+
+
+def defined_symbols(*options):
+    table = run(["nm", "--defined-only", *options]).stdout
+    return set(re.findall(r"^\w+ [^A] (\S+)$", table, re.MULTILINE))
+
+
+def declared_api(tmp_path):
+    include = build().prefix / "include"
+    source = tmp_path / "all.c"
+    source.write_text("".join(f'#include "{path}"\n' for path in sorted(include.rglob("*.h"))))
+    text = run(["cc", "-E", "-P", f"-I{include}", f"-I{include}/utrace/mesa", source]).stdout
+    text = text.replace('__attribute__((visibility("default")))', "@")
+    text = re.sub(r"__attribute__\(\((?:[^()]|\([^()]*\))*\)\)", "", text)
+    return set(re.findall(r"@[^;(\[]*?(\w+)\s*[;(\[]", text))
+
+
+def test_the_library_has_a_soname():
+    assert "Library soname: [libutrace.so.0]" in run(["readelf", "-d", library()]).stdout
+
+
+def test_the_library_exports_exactly_its_api_with_versions(tmp_path):
+    exported = defined_symbols("--dynamic", "--with-symbol-versions", library())
+    assert "u_trace_context_init@@UTRACE_0.1" in exported
+    assert exported == {f"{name}@@UTRACE_0.1" for name in declared_api(tmp_path)}
+
+
+def test_the_static_library_keeps_to_its_prefixes():
+    names = defined_symbols("--extern-only", library().with_suffix(".a"))
+    assert {name.split("_")[0] for name in names} == {"u", "ut"}
+
+
+def test_the_library_is_small(tmp_path):
+    run(["strip", "-o", tmp_path / "stripped", library()])
+    assert (tmp_path / "stripped").stat().st_size < 200_000
+
+
+@pytest.mark.parametrize("file", [library, layer])
+def test_needs_only_libc_and_zlib(file):
+    needed = {name for name in needed_libraries(file()) if not name.startswith("ld-linux")}
+    assert needed == {"libc.so.6", "libz.so.1"}
+
+
+@pytest.mark.parametrize("file", [library, layer])
+def test_stays_loaded_for_its_threads(file):
+    assert "NODELETE" in run(["readelf", "-d", file()]).stdout
+
+
+def test_the_layer_exports_only_the_loaders_entry_points():
+    exported = defined_symbols("--dynamic", layer())
+    assert "vkNegotiateLoaderLayerInterfaceVersion" in exported
+    assert exported <= LOADER_ENTRY_POINTS
+
+
+@pytest.mark.parametrize("compiler", ["gcc -xc -std=c11", "clang -xc -std=c11",
+                                      "g++ -xc++ -std=c++11", "clang++ -xc++ -std=c++20"])
+def test_each_public_header_stands_alone(compiler, tmp_path):
+    need_programs(compiler.split()[0])
+    include = build().prefix / "include"
+    for name in ("gpu", "cpu", "capture", "vulkan"):
+        (tmp_path / name).write_text(f"#include <utrace/{name}.h>\n" * 2)
+    done = run([*compiler.split(), "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow",
+                "-Wconversion", f"-I{include}", *tmp_path.iterdir()])
+    assert done.stderr == ""
