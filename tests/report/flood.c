@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "read/read.h"
 #include "report/json.h"
 
@@ -83,17 +84,40 @@ static void unfinished(uint64_t step)
     emit(UT_EVENT_BEGIN, &thread, step, (struct ut_event){.name = {UT_TEXT("leak"), 1}});
 }
 
+static uint64_t any_number(uint64_t step, uint64_t salt, uint64_t usual)
+{
+    uint64_t dice = ut_hash_number(step * 8 + salt);
+    const uint64_t choices[] = {0, UINT64_MAX, UINT64_MAX - 1, dice, usual - dice % 5000};
+    return dice >> 56 < UT_COUNT(choices) ? choices[dice >> 56] : usual + (dice >> 8) % 4;
+}
+
+/* Any event on any track, with numbers that now and then are absurd. */
+static void nonsense(uint64_t step)
+{
+    uint64_t dice = ut_hash_number(~step);
+    uint32_t index = dice % 12;
+    struct ut_track track = {.index = index,
+                             .kind = index % 3 ? UT_TRACK_THREAD : UT_TRACK_QUEUE,
+                             .uuid = index % 2,
+                             .process_uuid = index % 5};
+    enum ut_event_type type = (dice >> 8) % UT_EVENT_TRACK_END;
+    struct ut_event event = {
+        .name.text = {"cmd_buffer", (dice >> 16) % 11},
+        .duration_ns = any_number(step, 0, WORK_NS),
+        .depth = (uint32_t)any_number(step, 1, 0),
+        .frame = (uint32_t)any_number(step, 2, step / 100),
+    };
+    emit(step % 1000 ? type : UT_EVENT_TRACK_END, &track, any_number(step, 3, step), event);
+}
+
 bool ut_read_trace(const char *path, const struct ut_read_options *options, struct ut_sink *out,
                    struct ut_read_result *result)
 {
     static const struct {
         const char *name;
         void (*write)(uint64_t step);
-    } kinds[] = {{"frames", frames},
-                 {"names", names},
-                 {"threads", threads},
-                 {"orphans", orphans},
-                 {"unfinished", unfinished}};
+    } kinds[] = {{"frames", frames},   {"names", names},           {"threads", threads},
+                 {"orphans", orphans}, {"unfinished", unfinished}, {"nonsense", nonsense}};
     (void)options;
     sink = out;
     result->format = "made up";

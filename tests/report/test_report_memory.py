@@ -9,13 +9,15 @@ SOURCES = ["tests/report/flood.c", "cli/options.c", "cli/report/json.c", "cli/re
 COUNT = 3_000_000
 
 
-def flood(kind):
-    def analyse(variant, count):
-        program = build(variant).compile(SOURCES, internal=True, libs=["m"])
-        return json.loads(run([program, kind, count], timeout=120).stdout)
+def analyse(variant, kind, count):
+    program = build(variant).compile(SOURCES, internal=True, libs=["m"])
+    return json.loads(run([program, kind, count], timeout=120).stdout)
 
-    analyse("asan", COUNT // 10)
-    short, long = analyse("default", COUNT // 3), analyse("default", COUNT)
+
+def flood(kind):
+    analyse("asan", kind, COUNT // 10)
+    short, long = analyse("default", kind, COUNT // 3), analyse("default", kind, COUNT)
+    print(f"{short['peak_mb']} MB, then {long['peak_mb']} MB")
     assert long["peak_mb"] <= min(short["peak_mb"] + 8, 128)
     return long
 
@@ -50,3 +52,10 @@ def test_a_parent_that_comes_too_late_does_not_count_its_children_twice():
 def test_scopes_that_never_end():
     result = flood("unfinished")
     assert result["unfinished"][0]["count"] + result["too_deep"] == COUNT
+
+
+def test_events_that_make_no_sense():
+    result = analyse("asan", "nonsense", COUNT // 5)
+    assert result["frames"] and result["hangs"] and len(result["ranges"]) == 10
+    assert all(row["min_ns"] <= row["median_ns"] <= row["p99_ns"] <= row["max_ns"]
+               for row in result["ranges"])

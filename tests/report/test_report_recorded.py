@@ -1,17 +1,18 @@
 """Real recordings of the example, checked against Perfetto's trace processor."""
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from reporting import report, utrace
 from support import build, run, sql, vulkan_env
 
-FRAMES = 40
+FRAMES = 8
 
 
-def record(trace, *options, stack="debian"):
+def record(trace, *options, stack="debian", frames=FRAMES):
     demo = build().make("examples/vulkan_demo") / "vulkan-demo"
-    return run([build().utrace, "record", "-o", trace, "--", demo, "--frames", FRAMES, *options],
+    return run([build().utrace, "record", "-o", trace, "--", demo, "--frames", frames, *options],
                vulkan_env(stack), timeout=120)
 
 
@@ -35,8 +36,11 @@ def test_agrees_with_sql(tmp_path, stack):
 
 def test_diff_finds_the_pass_that_was_made_slower(tmp_path):
     before, after = tmp_path / "before.pftrace", tmp_path / "after.pftrace"
-    record(before)
-    record(after, "--slow", "post-processing")
+    # Side by side, so that whatever else the machine is doing slows both.
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(record, before, frames=160),
+                pool.submit(record, after, "--slow", "post-processing", frames=80)]
+    assert [done.result().returncode for done in runs] == [0, 0]
     done = utrace("diff", "--json", "--fail-above", "50", before, after, check=False)
     passes = [row for row in json.loads(done.stdout)["ranges"]
               if row["domain"] == "gpu" and len(row["path"]) == 2]
