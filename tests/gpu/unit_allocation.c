@@ -107,7 +107,9 @@ static void fail_in_turn(long how_many)
     static struct fake_gpu gpu;
     long first = 0;
     do {
-        allocations = written = dropped = 0;
+        allocations = 0;
+        written = 0;
+        dropped = 0;
         failing_from = ++first;
         failing_to = first + how_many - 1;
         struct u_trace_context_params params = fake_params(&gpu);
