@@ -121,7 +121,8 @@ def test_padded_cells():
 
 @pytest.mark.parametrize("time", ["1.23457E+12", '"1,234,567"', "1234.5", "1.000", "9" * 25])
 def test_rounded_times_are_refused(time):
-    assert "line 4: a frame, batch or time_ns is not" in refusal("log\n" + rows("5,start_a", f"{time},end_a"))
+    message = refusal("log\n" + rows("5,start_a", f"{time},end_a"))
+    assert "line 4: a frame, batch or time_ns is not" in message
 
 
 def test_times_of_every_length():
