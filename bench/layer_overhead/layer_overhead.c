@@ -20,7 +20,7 @@ enum {
     DISPATCHES = 4,
     GROUPS = 512,
     MAX_TIMESTAMPS = 2 * (1 + 2 * PASSES + DISPATCHES),
-    FRAMES = 400,
+    FRAMES = 200,
 };
 
 #define SIZE ((VkExtent2D){256, 256})
@@ -29,6 +29,7 @@ enum {
 struct row {
     const char *name;
     bool traced, recorded_once;
+    bool plain; /* the baseline leaves out the flushes that lavapipe needs for true times */
 };
 
 struct program {
@@ -43,6 +44,7 @@ struct program {
 
     VkQueryPool queries; /* where it times itself */
     uint32_t query_count;
+    bool flushes;
 };
 
 static void create_program(struct program *program, const struct row *row, bool times_itself)
@@ -51,6 +53,10 @@ static void create_program(struct program *program, const struct row *row, bool 
     struct vkx *vk = &program->vk;
     vkx_create_instance(vk, VK_API_VERSION_1_1, NULL);
     vkx_create_device(vk, NULL, NULL);
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(vk->physical_device, &properties);
+    program->flushes = times_itself && !row->plain && properties.vendorID == VK_VENDOR_ID_MESA &&
+                       properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     program->target = vkx_create_target(
         vk, (struct vkx_image_info){.format = VK_FORMAT_R8G8B8A8_UNORM, .size = SIZE},
         VK_IMAGE_LAYOUT_GENERAL);
@@ -99,6 +105,11 @@ static void stamp(struct program *program, VkPipelineStageFlagBits stage)
 static void start_range(struct program *program)
 {
     stamp(program, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
+    /* Without this, lavapipe takes the timestamp after the work, and a dispatch measures nothing.
+     */
+    if (program->flushes)
+        vkCmdPipelineBarrier(program->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                             VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
 }
 
 static void end_range(struct program *program)
@@ -201,7 +212,7 @@ static void measure(const struct row *row)
         exit(EXIT_FAILURE);
     }
     bench_row(row->name, bench_median(ours_ns, FRAMES) / 1e3,
-              bench_median(baseline_ns, FRAMES) / 1e3, "us", BUDGET);
+              bench_median(baseline_ns, FRAMES) / 1e3, "us", row->plain ? BENCH_NO_BUDGET : BUDGET);
 }
 
 int main(void)
@@ -209,6 +220,7 @@ int main(void)
     static const struct row rows[] = {
         {"Layer: frame, recorded each time", .traced = true},
         {"Layer: frame, submitted again", .traced = true, .recorded_once = true},
+        {"Layer: frame, against timestamps with no flush", .traced = true, .plain = true},
         {"Layer: frame, nothing traced, against no layer", .traced = false},
     };
     for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {

@@ -5,6 +5,11 @@
 #include "base/log.h"
 #include "vulkan/slots.h"
 
+static bool hears_of_actions(const struct ut_vk_commands *commands)
+{
+    return commands->device->interposer.get_device_proc_addr != NULL;
+}
+
 static bool is_held(const struct ut_vk_commands *commands)
 {
     return commands->state.opening == UT_VK_OPENS_UNDECIDED && commands->device->holds_timestamps;
@@ -49,6 +54,14 @@ static uint32_t result_count(const struct ut_vk_commands *commands)
     return commands->state.recording ? commands->state.recording->result_count : 0;
 }
 
+static void hurry_timestamps(struct ut_vk_commands *commands)
+{
+    struct ut_vk_state *state = &commands->state;
+    if (state->unhurried && !state->in_pass && may_stamp(commands))
+        ut_vk_hurry_timestamp(commands->device, commands->handle);
+    state->unhurried = false;
+}
+
 static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage)
 {
     struct ut_vk_state *state = &commands->state;
@@ -59,11 +72,17 @@ static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage
     if (!need_recording(commands))
         return;
     ut_vk_recording_stamp(state->recording, commands->handle, stage, width);
-    if (!state->in_pass)
-        ut_vk_hurry_timestamp(commands->device, commands->handle);
-    else if (commands->device->is_lavapipe) /* where a barrier is forbidden, this does the same */
+    if (!commands->device->is_lavapipe)
+        return;
+
+    /* A pass allows no barrier, but there a second timestamp does the same. Outside, ends often
+     * come in a row, and can share one where the next action will be reported. */
+    state->unhurried = !state->in_pass;
+    if (state->in_pass)
         ut_vk_recording_stamp(state->recording, commands->handle,
                               VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, width);
+    else if (stage == VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT || !hears_of_actions(commands))
+        hurry_timestamps(commands);
 }
 
 static void settle_timestamp(struct ut_vk_commands *commands)
@@ -159,6 +178,7 @@ void ut_vk_before_action(struct u_trace *ut)
     decide_opening(commands, UT_VK_OPENS_CLEAN);
     settle_copies(commands);
     settle_timestamp(commands);
+    hurry_timestamps(commands);
 }
 
 void u_trace_vk_enter_pass(struct u_trace *ut, const struct u_trace_vk_pass *pass)
@@ -193,7 +213,7 @@ void u_trace_vk_leave_pass(struct u_trace *ut)
     settle_timestamp(commands);
 
     /* The layer reports the next action, so its copies can stay out of the pass's range. */
-    if (!commands->device->interposer.get_device_proc_addr)
+    if (!hears_of_actions(commands))
         settle_copies(commands);
 }
 

@@ -20,6 +20,7 @@ struct ut_vk_state {
     struct u_trace_vk_pass pass; /* zeroed outside one */
     bool in_pass, suspended, paused;
     bool simultaneous;
+    bool unhurried;      /* the last timestamp awaits ut_vk_hurry_timestamp() */
     bool owes_timestamp; /* an event has the number of the next result */
     bool out_of_memory;  /* there is no recording, though events need one */
 };

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "vulkan/slots.h"
 
-#define FENCE_WAIT_NS (5 * UT_NS_PER_MS)
+#define FENCE_WAIT_NS (20 * UT_NS_PER_MS)
 
 /* After this long, a submit's early segments are taken without waiting for its later ones. */
 #define SLOW_NS (100 * UT_NS_PER_MS)

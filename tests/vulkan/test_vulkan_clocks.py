@@ -7,7 +7,7 @@ from support import assert_healthy
 ADRENO = {"bits": 36, "period_ns": 52.083, "wrap_ms": 50}
 IDLE_MS = 1000
 
-# 22 bits of that period wrap five times in the idle spell.
+# 24 bits of that period wrap in less than the idle spell.
 GPUS = {
     "narrow": {"bits": 36, "wrap_ms": 50},
     "fast": {**ADRENO, "drift_ppm": 100},
@@ -37,7 +37,8 @@ def test_so_they_do_on_a_faked_counter(tmp_path, gpu):
     outcome = play(tmp_path, "layer", "paced", IDLE_MS, fake=GPUS[gpu])
     assert_in_windows(outcome)
     assert outcome.stderr == ""
-    assert outcome.calls["calibrations"] <= 8 * 41
+    assert outcome.calls["copies"] == 40  # the fake is below the layer
+    assert 2 <= outcome.calls["calibrations"] <= 8 * 41
 
 
 @pytest.mark.parametrize("stack", ["debian", "new"])
