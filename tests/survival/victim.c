@@ -182,10 +182,19 @@ static void *churn(void *unused)
 
 static void soak(void)
 {
+    enum {
+        PERIOD_NS = 5000000
+    };
     U_TRACE_SCOPE("all day");
-    for (time_t end = time(NULL) + number(); time(NULL) < end; usleep(1000)) {
+    struct timespec next;
+    clock_gettime(CLOCK_MONOTONIC, &next);
+    for (time_t end = next.tv_sec + number(); next.tv_sec < end;) {
         pthread_join(spawn(churn), NULL);
         U_TRACE_FRAME();
+        /* A fixed pace, so that every window holds as much as any other. */
+        next.tv_nsec = (next.tv_nsec + PERIOD_NS) % 1000000000;
+        next.tv_sec += next.tv_nsec < PERIOD_NS;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
     }
 }
 
