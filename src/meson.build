@@ -12,15 +12,59 @@ if have_vulkan
   subdir('vulkan')
 endif
 
+# The library must stay under 200 KB, so only what runs for every event is compiled for speed.
+per_event_files = [
+  'base/escape.c', 'base/format.c', 'base/hash.c', 'base/intern.c', 'base/map.c',
+  'model/nesting.c', 'model/pairing.c',
+  'perfetto/encoder.c', 'perfetto/track_events.c',
+  'capture/decoder.c', 'capture/ticks.c',
+  'cpu/formatted.c', 'cpu/scope.c',
+  'print/field_printer.c', 'print/printer.c',
+  'gpu/batch.c', 'gpu/record.c', 'gpu/retire.c',
+]
+# The rest is compiled for size. Code that calls a driver keeps its unwind tables, so that a
+# backtrace from there reaches the program; debuggers unwind the rest by its debug information.
+sources_by_role = {'driver-facing': [], 'inner': []}
+fs = import('fs')
+foreach source : library_sources
+  folder = fs.name(fs.parent(source))
+  if folder / fs.name(source) not in per_event_files
+    role = folder in ['gpu', 'vulkan'] ? 'driver-facing' : 'inner'
+    sources_by_role += {role: sources_by_role[role] + [source]}
+  endif
+endforeach
+size_arguments = {
+  'driver-facing': ['-Os'],
+  'inner': ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
+}
+
 library_dependencies = [threads, zlib, sysprof]
-libutrace = both_libraries('utrace', library_sources,
-  include_directories: private_includes,
-  dependencies: library_dependencies,
-  gnu_symbol_visibility: 'hidden',
+library_arguments = ['-fno-plt', '-ffunction-sections']
+library_options = {
+  'include_directories': private_includes,
+  'dependencies': library_dependencies,
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+}
+is_optimized = get_option('optimization') in ['2', '3']
+compact_parts = []
+foreach role, sources : sources_by_role
+  compact_parts += static_library(role, sources,
+    c_args: [library_arguments, is_optimized ? size_arguments[role] : []],
+    kwargs: library_options,
+  )
+endforeach
+
+libutrace = both_libraries('utrace', per_event_files,
+  c_args: library_arguments,
+  link_whole: compact_parts,
+  kwargs: library_options,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'libutrace.map',
     '-Wl,-Bsymbolic-functions',
+    '-Wl,--gc-sections',
     '-Wl,-z,nodelete',
+    '-Wl,-z,noseparate-code',
   ],
   link_depends: 'libutrace.map',
   version: meson.project_version(),
