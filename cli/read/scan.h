@@ -7,6 +7,9 @@
 #include "base/macros.h"
 #include "base/text.h"
 
+/* For those that become a few instructions where their caller's constants are known. */
+#define UT_ALWAYS_INLINE static inline __attribute__((always_inline))
+
 static inline bool ut_is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -30,18 +33,18 @@ static inline struct ut_text ut_take(struct ut_text *text, size_t size)
     return taken;
 }
 
-static inline bool ut_starts_with(struct ut_text text, struct ut_text prefix)
+UT_ALWAYS_INLINE bool ut_starts_with(struct ut_text text, struct ut_text prefix)
 {
     return text.size >= prefix.size && memcmp(text.data, prefix.data, prefix.size) == 0;
 }
 
-static inline bool ut_ends_with(struct ut_text text, struct ut_text suffix)
+UT_ALWAYS_INLINE bool ut_ends_with(struct ut_text text, struct ut_text suffix)
 {
     return text.size >= suffix.size &&
            memcmp(text.data + text.size - suffix.size, suffix.data, suffix.size) == 0;
 }
 
-static inline bool ut_take_prefix(struct ut_text *text, struct ut_text prefix)
+UT_ALWAYS_INLINE bool ut_take_prefix(struct ut_text *text, struct ut_text prefix)
 {
     if (!ut_starts_with(*text, prefix))
         return false;
@@ -89,7 +92,7 @@ static inline struct ut_text ut_take_identifier(struct ut_text *text)
 }
 
 /* False for no digits, and for a number that 64 bits do not hold. */
-static inline bool ut_take_number(struct ut_text *text, uint64_t *number)
+UT_ALWAYS_INLINE bool ut_take_number(struct ut_text *text, uint64_t *number)
 {
     const uint64_t tenth = UINT64_MAX / 10;
     uint64_t value = 0;
@@ -121,7 +124,7 @@ static inline unsigned ut_parse_eight(const char *characters, uint64_t *number)
 }
 
 /* ut_take_number(), faster for the 8 to 16 digits that timestamps have. */
-static inline bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
+UT_ALWAYS_INLINE bool ut_take_timestamp(struct ut_text *text, uint64_t *number)
 {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};

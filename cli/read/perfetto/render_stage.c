@@ -58,8 +58,7 @@ static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
 }
 
 /* Reads one of utrace's own numbers, whose bytes up to the digits are always the same. */
-static inline __attribute__((always_inline)) bool
-read_own_extra(struct ut_text message, struct ut_text key, uint32_t *number)
+UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key, uint32_t *number)
 {
     uint64_t value;
     if (!ut_take_char(&message, UT_EXTRA_NAME << 3 | UT_PB_BYTES) ||
