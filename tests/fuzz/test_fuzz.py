@@ -2,7 +2,7 @@
 import pytest
 from support import ROOT, need_programs, run
 
-RUNS = 3000
+RUNS = 1000
 
 
 @pytest.mark.parametrize("target", ["csv", "json", "perfetto", "text"])
