@@ -83,29 +83,41 @@ static void start_capture(void)
         fail("cannot start a capture");
 }
 
-/* Each benchmark has one kind of scope, so its report has one "count". */
-static long count_in_file(void)
+/* Returns what it wrote to the descriptor `fd`, until the next call. */
+static const char *run_utrace(char *const argv[], int fd)
 {
+    FILE *output = tmpfile();
+    if (!output)
+        fail("cannot make a file");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    FILE *report = tmpfile();
-    if (!report)
-        fail("cannot make a file");
-    posix_spawn_file_actions_adddup2(&actions, fileno(report), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(output), fd);
     pid_t child;
-    char *const argv[] = {"utrace", "report", "--json", TRACE, NULL};
+    int status;
     if (posix_spawn(&child, utrace, &actions, NULL, argv, environ) != 0 ||
-        waitpid(child, NULL, 0) < 0)
-        fail("cannot run utrace report");
+        waitpid(child, &status, 0) < 0 || status != 0)
+        fail("utrace failed");
     posix_spawn_file_actions_destroy(&actions);
 
-    static char json[1 << 16];
-    rewind(report);
-    json[fread(json, 1, sizeof(json) - 1, report)] = 0;
-    fclose(report);
-    const char *ranges = strstr(json, "\"ranges\"");
-    const char *count = ranges ? strstr(ranges, "\"count\":") : NULL;
-    return count ? strtol(count + strlen("\"count\":"), NULL, 10) : 0;
+    static char text[1 << 16];
+    rewind(output);
+    text[fread(text, 1, sizeof(text) - 1, output)] = 0;
+    fclose(output);
+    return text;
+}
+
+static long number_after(const char *text, const char *key)
+{
+    const char *found = text ? strstr(text, key) : NULL;
+    return found ? strtol(found + strlen(key), NULL, 10) : -1;
+}
+
+/* Each benchmark has one kind of scope, so its report has one range. */
+static long count_in_file(void)
+{
+    const char *json =
+        run_utrace((char *[]){"utrace", "report", "--json", TRACE, NULL}, STDOUT_FILENO);
+    return number_after(strstr(json, "\"ranges\""), "\"count\":");
 }
 
 /* Returns the file's size. */
@@ -193,10 +205,36 @@ static void row_sustained(void)
     bench_row_at_least("Scopes written without a loss", SUSTAINED / seconds / 1e6, "M/s", 10);
 }
 
+static void let_recorder_drain(void *data)
+{
+    (void)data;
+    usleep(30000);
+}
+
+static void be_recorded(void)
+{
+    struct bench_result result =
+        bench_compare((struct bench_work){run_plain, let_recorder_drain, NULL}, bench_floor, ROUND);
+    bench_row("CPU scope, under utrace record", result.ours, result.baseline, "ns", 1.2);
+    fprintf(stderr, "scopes made: %ld\n", (long)made);
+}
+
+static void row_under_recorder(char *self)
+{
+    const char *said = run_utrace(
+        (char *[]){"utrace", "record", "-o", TRACE, "--", self, "--recorded", NULL}, STDERR_FILENO);
+    made = number_after(said, "scopes made: ");
+    check_capture();
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2)
         fail("usage: bench-cpu_scopes UTRACE");
+    if (strcmp(argv[1], "--recorded") == 0) {
+        be_recorded();
+        return 0;
+    }
     utrace = argv[1];
     unsigned few_names = 1 << 10, many_names = 1 << 30;
     struct bench_work plain = {run_plain, settle, NULL};
@@ -205,6 +243,7 @@ int main(int argc, char **argv)
                       bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
     double bytes = row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
     row_beside_floor("CPU scope, ten times the events", plain, 10L * ROUND, 1.2);
+    row_under_recorder(argv[0]);
     row_of_crowd("CPU scope, 2 threads at once", FEW);
     row_of_crowd("CPU scope, 20 threads at once", MANY);
     row_beside_floor("CPU scope with a format, 1,024 names",
