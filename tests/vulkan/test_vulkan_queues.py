@@ -83,3 +83,9 @@ def test_nothing_is_added_while_nothing_is_traced(tmp_path, mode):
     outcome = play(tmp_path, mode, "once", 5, fake={}, env={"UTRACE_PFTRACE": None})
     assert outcome.calls == {"timestamps": 0, "resets": 0, "copies": 0, "submits": 5,
                              "command_buffers": 5, "calibrations": 0, "creations": 0}
+
+
+def test_the_submitting_and_the_reading_thread_do_not_race(tmp_path):
+    outcome = play(tmp_path, "engine", "once", 100, variant="tsan",
+                   env={"TSAN_OPTIONS": "ignore_noninstrumented_modules=1"})
+    assert (outcome.counts, outcome.stderr) == ({"work": 100}, "")
