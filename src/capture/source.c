@@ -1,12 +1,22 @@
 #include "capture/source.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/decoder.h"
 
 #define NAME_REFRESH_NS (200 * UT_NS_PER_MS)
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+enum {
+    CHUNKS_AHEAD = 128,
+    CHUNKS_PER_FAULT_IN = 32
+};
 
 struct position {
     uint32_t offset; /* 0 before the chunk's first read */
@@ -25,6 +35,7 @@ struct ut_source {
     int pid;
     struct ut_decoder decoder;
     uint64_t dropped, names_due_ns;
+    uint32_t faulted_in; /* chunks */
     bool said_damaged;
     struct position *positions;
     struct waiting_chunk *waiting;
@@ -152,11 +163,28 @@ static bool write_losses(struct ut_source *source)
     return count > 0;
 }
 
+/* A scope on a fresh page costs several times more, so the reader pays for pages before a busy
+ * program reaches them. */
+static void fault_in_ahead(struct ut_source *source)
+{
+    const struct ut_region *region = &source->region;
+    uint32_t touched = atomic_load(&region->header->chunks_touched);
+    uint32_t wanted = UT_MIN(touched, region->chunk_count) + CHUNKS_AHEAD;
+    wanted = UT_MIN(UT_MIN(wanted, region->chunk_count), source->faulted_in + CHUNKS_PER_FAULT_IN);
+    if (wanted <= source->faulted_in)
+        return;
+    madvise(ut_region_chunk(region, source->faulted_in),
+            (size_t)(wanted - source->faulted_in) * UT_CHUNK_SIZE, MADV_POPULATE_WRITE);
+    source->faulted_in = wanted;
+}
+
 size_t ut_source_drain(struct ut_source *source)
 {
     size_t size = 0;
     for (size_t i = 0, count = list_waiting(source); i < count; i++)
         size += read_chunk(source, source->waiting[i].index);
+
+    fault_in_ahead(source);
 
     uint64_t now = ut_boot_ns();
     if (now >= source->names_due_ns) {
