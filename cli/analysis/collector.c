@@ -92,7 +92,7 @@ static uint32_t add_lane(struct collector *collector, const struct ut_track *tra
             .process = ut_frames_process(&analysis->frames, track->process_uuid),
             .gpu = gpu,
         };
-        strcpy(lane->name, gpu ? "queue" : "thread");
+        snprintf(lane->name, sizeof(lane->name), "%s", gpu ? "queue" : "thread");
         name_lane(lane, track);
     }
     return *last;

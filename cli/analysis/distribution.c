@@ -1,31 +1,56 @@
 #include "analysis/distribution.h"
 
-#include "analysis/memory.h"
-
 #define BUCKETS_PER_OCTAVE (1u << UT_BUCKET_BITS)
 
-/* Fewer values than this take no more room than their buckets would. */
-#define ALWAYS_EXACT 256
+/* Fewer values than this are always kept: their buckets would be no smaller. */
+#define ALWAYS_EXACT 64
+
+static void widen_to(struct ut_distribution *distribution, uint32_t bucket)
+{
+    uint32_t first = bucket & ~(BUCKETS_PER_OCTAVE - 1), end = first + BUCKETS_PER_OCTAVE;
+    if (distribution->buckets) {
+        first = UT_MIN(first, distribution->first_bucket);
+        end = UT_MAX(end, distribution->first_bucket + distribution->bucket_count);
+    }
+    uint8_t *buckets = ut_must(calloc(end - first, 1));
+    if (distribution->buckets)
+        memcpy(buckets + (distribution->first_bucket - first), distribution->buckets,
+               distribution->bucket_count);
+    free(distribution->buckets);
+    distribution->buckets = buckets;
+    distribution->first_bucket = first;
+    distribution->bucket_count = end - first;
+}
+
+static struct ut_carry *find_carry(const struct ut_distribution *distribution, uint32_t bucket)
+{
+    for (size_t i = 0; i < distribution->carries.count; i++) {
+        if (distribution->carries.items[i].bucket == bucket)
+            return &distribution->carries.items[i];
+    }
+    return NULL;
+}
 
 static void count_in_bucket(struct ut_distribution *distribution, uint64_t value)
 {
     uint32_t bucket = ut_bucket_of(value);
-    if (bucket - distribution->first_bucket >= distribution->bucket_count) {
-        uint32_t first = bucket & ~(BUCKETS_PER_OCTAVE - 1), end = first + BUCKETS_PER_OCTAVE;
-        if (distribution->buckets) {
-            first = UT_MIN(first, distribution->first_bucket);
-            end = UT_MAX(end, distribution->first_bucket + distribution->bucket_count);
-        }
-        uint32_t *buckets = ut_must(calloc(end - first, sizeof(*buckets)));
-        if (distribution->buckets)
-            memcpy(buckets + (distribution->first_bucket - first), distribution->buckets,
-                   distribution->bucket_count * sizeof(*buckets));
-        free(distribution->buckets);
-        distribution->buckets = buckets;
-        distribution->first_bucket = first;
-        distribution->bucket_count = end - first;
+    if (!distribution->buckets || bucket - distribution->first_bucket >= distribution->bucket_count)
+        widen_to(distribution, bucket);
+    if (++distribution->buckets[bucket - distribution->first_bucket])
+        return;
+
+    struct ut_carry *carry = find_carry(distribution, bucket);
+    if (!carry) {
+        carry = UT_PUSH(distribution->carries);
+        *carry = (struct ut_carry){.bucket = bucket};
     }
-    distribution->buckets[bucket - distribution->first_bucket]++;
+    carry->count += UINT8_MAX + 1;
+}
+
+static uint64_t count_of(const struct ut_distribution *distribution, uint32_t index)
+{
+    const struct ut_carry *carry = find_carry(distribution, distribution->first_bucket + index);
+    return distribution->buckets[index] + (carry ? carry->count : 0);
 }
 
 static bool grow_values(struct ut_distribution *distribution, size_t *budget)
@@ -73,8 +98,8 @@ static uint64_t percentile(const struct ut_distribution *distribution, unsigned 
         return distribution->values[rank - 1];
 
     uint32_t index = 0;
-    for (; index + 1 < distribution->bucket_count && rank > distribution->buckets[index]; index++)
-        rank -= distribution->buckets[index];
+    for (uint64_t seen = count_of(distribution, 0); seen < rank;)
+        seen += count_of(distribution, ++index);
     uint64_t value = middle_of(distribution->first_bucket + index);
     return UT_MAX(distribution->min, UT_MIN(value, distribution->max));
 }
@@ -104,4 +129,5 @@ void ut_distribution_fini(struct ut_distribution *distribution)
 {
     free(distribution->values);
     free(distribution->buckets);
+    free(distribution->carries.items);
 }

@@ -9,15 +9,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/macros.h"
+#include "analysis/memory.h"
 
 #define UT_EXACT_VALUES 16384
 #define UT_BUCKET_BITS 6
 
+struct ut_carry {
+    uint32_t bucket;
+    uint64_t count;
+};
+
 struct ut_distribution {
     uint64_t count, sum, min, max;
     uint64_t *values; /* NULL once there are buckets */
-    uint32_t *buckets;
+    /* A byte each, so that very many names take little room. What overflows is in `carries`. */
+    uint8_t *buckets;
+    UT_VECTOR(struct ut_carry) carries;
     uint32_t value_capacity, first_bucket, bucket_count;
 };
 
@@ -34,7 +41,7 @@ static inline void ut_distribution_add(struct ut_distribution *distribution, uin
                                        size_t *budget)
 {
     uint32_t index = ut_bucket_of(value) - distribution->first_bucket;
-    if (index < distribution->bucket_count)
+    if (index < distribution->bucket_count && distribution->buckets[index] < UINT8_MAX)
         distribution->buckets[index]++;
     else
         ut_distribution_store(distribution, value, budget);

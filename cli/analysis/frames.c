@@ -214,14 +214,12 @@ static void add_to_chart(struct ut_frame_summary *summary, const struct ut_frame
 static void retire(struct ut_frames *frames, const struct ut_frame *frame)
 {
     struct ut_frame_summary *summary = &frames->summary;
-    if (!ut_frames_selects(frames, frame->number))
+    if (!frame->timed || !ut_frames_selects(frames, frame->number))
         return;
-    if (frame->timed) {
-        ut_series_add(&summary->time_series, summary->time.count, frame->time_ns);
-        ut_distribution_add(&summary->time, frame->time_ns, &frames->budget);
-        add_to_chart(summary, frame);
-    }
-    ut_series_add(&summary->gpu_series, frame->ordinal, frame->activity[UT_GPU_BUSY].sum_ns);
+    ut_series_add(&summary->time_series, summary->time.count, frame->time_ns);
+    ut_series_add(&summary->gpu_series, summary->time.count, frame->activity[UT_GPU_BUSY].sum_ns);
+    ut_distribution_add(&summary->time, frame->time_ns, &frames->budget);
+    add_to_chart(summary, frame);
     for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
         ut_distribution_add(&summary->activity[i], frame->activity[i].sum_ns, &frames->budget);
 }

@@ -52,8 +52,8 @@ struct ut_chart_column {
 };
 
 struct ut_frame_summary {
-    uint64_t count; /* of selected frames */
-    struct ut_distribution time, activity[UT_ACTIVITY_COUNT];
+    uint64_t count;                                           /* of selected frames */
+    struct ut_distribution time, activity[UT_ACTIVITY_COUNT]; /* of those that are timed */
     struct ut_series time_series, gpu_series;
     uint64_t total_ns[UT_ACTIVITY_COUNT]; /* with the work outside any frame */
     struct ut_chart_column chart[UT_CHART_COLUMNS];

@@ -207,7 +207,7 @@ void ut_tally_fini(struct ut_tally *tally)
     struct ut_range_stats **ranges = analysis->ranges.items;
     if (ranges)
         qsort(ranges, analysis->ranges.count, sizeof(struct ut_range_stats *), compare_totals);
-    while (analysis->ranges.count && !ranges[analysis->ranges.count - 1]->durations.count)
+    while (ranges && analysis->ranges.count && !ranges[analysis->ranges.count - 1]->durations.count)
         free(ranges[--analysis->ranges.count]);
 
     free(tally->ranges.items);

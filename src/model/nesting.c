@@ -20,6 +20,7 @@ struct ut_open_range {
     struct ut_span span;
     uint64_t covered_ns; /* until when its time has been given to children */
     uint32_t depth;
+    bool orphan; /* what it was recorded inside does not enclose it */
 };
 
 static void finish_innermost(struct ut_nesting *nesting)
@@ -45,9 +46,11 @@ static bool encloses(const struct ut_open_range *outer, const struct ut_held_ran
 {
     const struct ut_span *span = &outer->span;
     /* Timestamps from different stages of a pipeline can put a child partly outside its parent. */
-    if (range->depth != UT_NO_DEPTH && outer->depth != UT_NO_DEPTH)
-        return outer->depth < range->depth && range->start_ns <= span->end_ns &&
-               range->end_ns >= span->start_ns;
+    if (outer->depth < range->depth && range->depth != UT_NO_DEPTH)
+        return range->start_ns <= span->end_ns && range->end_ns >= span->start_ns;
+    /* An orphan's depth counts ranges that may end before its children start. */
+    if (range->depth != UT_NO_DEPTH && !outer->orphan)
+        return false;
     return span->start_ns <= range->start_ns && range->start_ns < span->end_ns &&
            range->end_ns <= span->end_ns;
 }
@@ -69,9 +72,22 @@ static bool has_its_parent(const struct ut_nesting *nesting, const struct ut_hel
     return range->depth == (ancestors ? nesting->open[ancestors - 1].depth + 1 : 0);
 }
 
-static void place(struct ut_nesting *nesting, const struct ut_held_range *range, size_t ancestors)
+/* A label that outlasts its command buffer also spans later ones, which stand beside that. */
+static void cover_outlasting(struct ut_nesting *nesting, const struct ut_held_range *range,
+                             size_t ancestors)
+{
+    for (size_t i = ancestors + 1; i < nesting->open_count; i++) {
+        if (range->start_ns >= nesting->open[ancestors].span.end_ns)
+            cover(&nesting->open[i], range->start_ns, UINT64_MAX);
+    }
+}
+
+static void place(struct ut_nesting *nesting, const struct ut_held_range *range, size_t ancestors,
+                  bool orphan)
 {
     ancestors = UT_MIN(ancestors, MAX_OPEN - 1);
+    if (orphan)
+        cover_outlasting(nesting, range, ancestors);
     while (nesting->open_count > ancestors)
         finish_innermost(nesting);
 
@@ -91,6 +107,7 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
                  range->frame, 0},
         .covered_ns = range->start_ns,
         .depth = range->depth,
+        .orphan = orphan,
     };
     /* Its children went before it: their time must not count twice. */
     if (UT_UNLIKELY(range->start_ns < nesting->given_up_ns && nesting->given_up_ns < range->end_ns))
@@ -104,9 +121,10 @@ static void release(struct ut_nesting *nesting, size_t forced)
     for (; first < nesting->held_end; first++) {
         const struct ut_held_range *range = &nesting->held[first];
         size_t ancestors = count_ancestors(nesting, range);
-        if (first - nesting->held_first >= forced && !has_its_parent(nesting, range, ancestors))
+        bool orphan = !has_its_parent(nesting, range, ancestors);
+        if (orphan && first - nesting->held_first >= forced)
             break;
-        place(nesting, range, ancestors);
+        place(nesting, range, ancestors, orphan);
     }
     nesting->tree->held -= first - nesting->held_first;
 
@@ -189,7 +207,7 @@ void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_
     if (!nesting->held_end) {
         size_t ancestors = count_ancestors(nesting, &range);
         if (has_its_parent(nesting, &range, ancestors)) {
-            place(nesting, &range, ancestors);
+            place(nesting, &range, ancestors, false);
             return;
         }
     }

@@ -33,7 +33,7 @@ struct ut_nesting {
 };
 
 /* Takes a RANGE event, under `label` rather than its name. */
-void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_event *range);
+void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_event *event);
 
 /* Finishes every range and frees the memory. The nesting stays usable. */
 void ut_nesting_fini(struct ut_nesting *nesting);

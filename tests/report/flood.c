@@ -63,6 +63,14 @@ static void names(uint64_t step)
     scope(name, step * FRAME_NS, WORK_NS);
 }
 
+/* As many names as are kept, each with durations from nanoseconds to milliseconds. */
+static void spread(uint64_t step)
+{
+    char name[32];
+    snprintf(name, sizeof(name), "job %" PRIu64, step % UT_MAX_LABELS);
+    scope(name, step << 24, UINT64_C(1) << (step / UT_MAX_LABELS % 24));
+}
+
 static void threads(uint64_t step)
 {
     thread.uuid = thread.process_uuid = step + 10;
@@ -116,8 +124,9 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
     static const struct {
         const char *name;
         void (*write)(uint64_t step);
-    } kinds[] = {{"frames", frames},   {"names", names},           {"threads", threads},
-                 {"orphans", orphans}, {"unfinished", unfinished}, {"nonsense", nonsense}};
+    } kinds[] = {{"frames", frames},    {"names", names},     {"spread", spread},
+                 {"threads", threads},  {"orphans", orphans}, {"unfinished", unfinished},
+                 {"nonsense", nonsense}};
     (void)options;
     sink = out;
     result->format = "made up";

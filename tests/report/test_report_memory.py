@@ -1,6 +1,8 @@
 """Very long streams give the right sums, in memory that does not grow with them."""
 import json
 
+import pytest
+
 from reporting import causes, sums
 from support import ROOT, build, run
 
@@ -17,7 +19,6 @@ def analyse(variant, kind, count):
 def flood(kind):
     analyse("asan", kind, COUNT // 10)
     short, long = analyse("default", kind, COUNT // 3), analyse("default", kind, COUNT)
-    print(f"{short['peak_mb']} MB, then {long['peak_mb']} MB")
     assert long["peak_mb"] <= min(short["peak_mb"] + 8, 128)
     return long
 
@@ -29,7 +30,8 @@ def test_millions_of_frames():
         "update": (COUNT, COUNT * 100 + 500), "pass": (COUNT, COUNT * 100)}
     assert [result["frame_time"][key] for key in ("count", "min_ns", "max_ns")] == [
         COUNT - 1, 500, 1500]
-    assert [result["gpu_busy"][key] for key in ("count", "min_ns", "max_ns")] == [COUNT, 100, 100]
+    assert [result["gpu_busy"][key] for key in ("count", "min_ns", "max_ns")] == [
+        COUNT - 1, 100, 100]
     worst = result["worst_frames"][0]
     assert worst["frame"] == COUNT // 3
     assert ("update", 600, 100) in causes(worst)
@@ -37,6 +39,12 @@ def test_millions_of_frames():
 
 def test_every_name_differs():
     assert sums(flood("names"), "count")["(other)"] == (COUNT - 50_000,)
+
+
+def test_many_names_with_durations_of_every_size():
+    result = analyse("default", "spread", 6_000_000)
+    assert result["range_count"] == 50_000 and result["peak_mb"] <= 200
+    assert result["ranges"][0]["median_ns"] == pytest.approx(2**11, rel=0.008)
 
 
 def test_every_scope_has_its_own_thread_and_process():

@@ -67,10 +67,11 @@ def crashed(tmp_path):
 def test_names_what_was_unfinished_hung_dropped_and_unmatched(crashed):
     text = utrace("report", crashed).stdout
     assert "CPU only: the trace has no GPU work." in text
-    assert text.endswith("Hang on graphics (pid 100): GPU hang: submission_number=7, inside=shadows\n"
-                         "Left unfinished on main (pid 100, tid 11): run > load forest\n"
-                         "Left unfinished on worker (pid 100, tid 12): decode\n"
-                         "15 dropped, 3 unmatched.\n")
+    assert text.splitlines()[-4:] == [
+        "Hang on graphics (pid 100): GPU hang: submission_number=7, inside=shadows",
+        "Left unfinished on main (pid 100, tid 11): run > load forest",
+        "Left unfinished on worker (pid 100, tid 12): decode",
+        "15 dropped, 3 unmatched."]
 
 
 def test_unfinished_scopes_are_listed_and_not_summed(crashed):
@@ -94,7 +95,7 @@ def test_a_hostile_label_stays_text(tmp_path, label):
 
     assert label in sums(report(trace))
     assert {"width": label} in [row.get("by") for row in report(trace, "--by=width")["ranges"]]
-    for command in (["report", trace], ["report", "--by=width,none", trace], ["diff", plain, trace]):
+    for command in (["report", trace], ["report", "--by=width,x", trace], ["diff", plain, trace]):
         done = utrace(*command)
         assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", done.stdout + done.stderr)
 

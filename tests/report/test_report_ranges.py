@@ -35,6 +35,15 @@ def test_a_child_whose_parent_never_comes_is_kept(tmp_path):
         "a": (2, 150, 150), "orphan": (1, 10, 10)}
 
 
+def test_a_label_that_starts_in_one_command_buffer_and_ends_in_the_next(tmp_path):
+    ranges = [("cmd_buffer", 100, 200, 0), ("first", 120, 190, 2), ("label", 110, 350, 1),
+              ("cmd_buffer", 300, 400, 1), ("second", 310, 340, 2), ("third", 360, 390, 1)]
+    assert of_ranges(tmp_path, *ranges) == {
+        "cmd_buffer": (2, 200, 50), "cmd_buffer/label": (1, 240, 120),
+        "cmd_buffer/label/first": (1, 70, 70), "cmd_buffer/second": (1, 30, 30),
+        "cmd_buffer/third": (1, 30, 30)}
+
+
 def random_forest(rng, start, end, path, late, expected):
     """The ranges inside start..end. A parent follows its children with the chance `late`."""
     ranges, covered = [], 0
@@ -44,8 +53,8 @@ def random_forest(rng, start, end, path, late, expected):
         children, inside = random_forest(rng, first, last, own, late, expected)
         parent = (own[-1], first, last, len(path))
         ranges += [*children, parent] if rng.random() < late else [parent, *children]
-        old = expected.get("/".join(own), (0, 0, 0))
-        expected["/".join(own)] = (old[0] + 1, old[1] + last - first, old[2] + last - first - inside)
+        count, total, alone = expected.get("/".join(own), (0, 0, 0))
+        expected["/".join(own)] = (count + 1, total + last - first, alone + last - first - inside)
         covered += last - first
     return ranges, covered
 
@@ -103,10 +112,11 @@ def test_recursion_past_the_depth_limit_keeps_its_sums(tmp_path):
     assert result["merged"] and len(result["tree"]) == 128
 
 
-@pytest.mark.parametrize("count", [1, 2, 101, 16384, 16385, 60000])
-def test_percentiles_are_exact_or_within_one_percent(tmp_path, count):
+@pytest.mark.parametrize("count, spread", [
+    (1, 3), (2, 3), (101, 3), (16384, 3), (16385, 3), (60000, 3), (60000, 0.1)])
+def test_percentiles_are_exact_or_within_one_percent(tmp_path, count, spread):
     rng = random.Random(count)
-    values = [round(rng.lognormvariate(9, 3)) for _ in range(count)]
+    values = [round(rng.lognormvariate(9, spread)) for _ in range(count)]
     result = report(write_csv(tmp_path / "t.csv", [[("draw", value) for value in values]]))
     *got, exact = sums(result, "min_ns", "max_ns", "median_ns", "p99_ns", "exact")["draw"]
     values.sort()
