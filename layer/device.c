@@ -7,6 +7,10 @@
 #include "commands.h"
 #include "extensions.h"
 #include "queue.h"
+#include "spare.h"
+
+static struct ut_layer_device spare_device;
+static struct ut_layer_spare spare = {.record = &spare_device, .size = sizeof(spare_device)};
 
 static VkLayerDeviceCreateInfo *find_loader_info(const void *chain, VkLayerFunction function)
 {
@@ -89,7 +93,7 @@ static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks 
         device->next_destroy(device->handle, allocator);
     ut_layer_objects_fini(&device->objects);
     pthread_mutex_destroy(&device->queues_lock);
-    free(device);
+    ut_layer_spare_free(&spare, device);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
@@ -98,17 +102,17 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
                                                      VkDevice *handle)
 {
     struct ut_layer_instance *instance = ut_layer_instance_find(gpu);
-    struct ut_layer_device *device = calloc(1, sizeof(*device));
+    struct ut_layer_device *device = ut_layer_spare_allocate(&spare);
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     ut_layer_objects_init(&device->objects);
     pthread_mutex_init(&device->queues_lock, NULL);
     ut_layer_gpu_init(&device->gpu, instance, gpu);
 
-    VkResult result = create_below(device, instance, info, allocator, handle);
-    if (result == VK_SUCCESS && !ut_layer_handle_add(ut_layer_dispatch_key(*handle), device))
-        result = VK_ERROR_OUT_OF_HOST_MEMORY;
-    if (result != VK_SUCCESS)
+    const VkResult result = create_below(device, instance, info, allocator, handle);
+    if (result == VK_SUCCESS)
+        ut_layer_root_add(&device->root, ut_layer_dispatch_key(*handle), device);
+    else
         destroy(device, allocator);
     return result;
 }

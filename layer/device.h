@@ -9,6 +9,7 @@
 #include "vulkan/interpose.h"
 
 struct ut_layer_device {
+    struct ut_layer_root root;
     VkDevice handle;
     struct ut_layer_next next;
     PFN_vkGetDeviceProcAddr next_get_proc_addr;

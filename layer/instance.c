@@ -8,6 +8,10 @@
 #include "chain.h"
 #include "extensions.h"
 #include "layer_tracepoints.h"
+#include "spare.h"
+
+static struct ut_layer_instance spare_instance;
+static struct ut_layer_spare spare = {.record = &spare_instance, .size = sizeof(spare_instance)};
 
 /* The layer has its own copy of the library, so only the environment can start it. */
 static bool any_output_is_wanted(void)
@@ -59,7 +63,7 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
     VkLayerInstanceCreateInfo *link = find_link(info->pNext);
     if (!link)
         return VK_ERROR_INITIALIZATION_FAILED;
-    struct ut_layer_instance *instance = calloc(1, sizeof(*instance));
+    struct ut_layer_instance *instance = ut_layer_spare_allocate(&spare);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     instance->next.GetInstanceProcAddr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
@@ -68,18 +72,15 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
     instance->traces = any_output_is_wanted();
 
-    VkResult result = create_below(instance, *info, allocator, handle);
-    if (result == VK_SUCCESS) {
-        instance->handle = *handle;
-        load_next(instance);
-        if (!ut_layer_handle_add(ut_layer_dispatch_key(*handle), instance)) {
-            instance->next.DestroyInstance(*handle, allocator);
-            result = VK_ERROR_OUT_OF_HOST_MEMORY;
-        }
-    }
+    const VkResult result = create_below(instance, *info, allocator, handle);
     if (result != VK_SUCCESS) {
-        free(instance);
-    } else if (instance->traces) {
+        ut_layer_spare_free(&spare, instance);
+        return result;
+    }
+    instance->handle = *handle;
+    load_next(instance);
+    ut_layer_root_add(&instance->root, ut_layer_dispatch_key(*handle), instance);
+    if (instance->traces) {
         u_trace_state_init();
         utrace_vk_tracepoint_config_variable();
     }
@@ -94,7 +95,7 @@ VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyInstance(VkInstance handle,
     struct ut_layer_instance *instance = ut_layer_instance_find(handle);
     ut_layer_handle_remove(ut_layer_dispatch_key(handle));
     instance->next.DestroyInstance(handle, allocator);
-    free(instance);
+    ut_layer_spare_free(&spare, instance);
 }
 
 void ut_layer_gpu_init(struct ut_layer_gpu *gpu, const struct ut_layer_instance *instance,

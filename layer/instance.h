@@ -9,6 +9,7 @@
 #define UT_LAYER_MAX_FAMILIES 32
 
 struct ut_layer_instance {
+    struct ut_layer_root root;
     VkInstance handle;
     uint32_t api_version;
     bool traces; /* false where no output is asked for: then every command passes through */
