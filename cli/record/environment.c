@@ -11,7 +11,6 @@
 #include "base/log.h"
 
 #define LAYER_NAME "VK_LAYER_UTRACE_gpu"
-#define MANIFEST "VkLayer_utrace_gpu.json"
 
 /* Puts `first` at the head of a variable's list, and nowhere else in it. */
 static bool prepend(const char *variable, const char *first, const char *separator)
@@ -32,7 +31,7 @@ static bool prepend(const char *variable, const char *first, const char *separat
 
 /* Relative to this program, so that a prefix can be moved and a build folder needs no installing.
  */
-static bool find_manifest(char manifest[PATH_MAX])
+static bool find_manifest(const char *name, char manifest[PATH_MAX])
 {
     static const char *const folders[] = {UT_LAYER_FOLDER_FROM_BIN, "../layer"};
     char program[PATH_MAX], candidate[2 * PATH_MAX];
@@ -40,30 +39,42 @@ static bool find_manifest(char manifest[PATH_MAX])
         return false;
     const char *bin = dirname(program);
     for (size_t i = 0; i < UT_COUNT(folders); i++) {
-        snprintf(candidate, sizeof(candidate), "%s/%s/" MANIFEST, bin, folders[i]);
+        snprintf(candidate, sizeof(candidate), "%s/%s/%s", bin, folders[i], name);
         if (realpath(candidate, manifest))
             return true;
     }
     return false;
 }
 
-static bool enable_layer(void)
+/* Some loaders stack layers in the order in which they are named, and some in the order in which
+ * they are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
+static bool offer_manifest(const char *manifest)
 {
-    char manifest[PATH_MAX];
-    if (!find_manifest(manifest)) {
-        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are "
-               "recorded");
-        return true;
-    }
     if (strchr(manifest, ':')) {
         ut_log("Vulkan cannot load a layer from a path with a colon: %s", manifest);
         return true;
     }
-    /* Some loaders stack layers in the order in which they are named, and some in the order in
-     * which they are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
-    return prepend(getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest,
-                   ":") &&
-           prepend("VK_INSTANCE_LAYERS", LAYER_NAME, ":");
+    const char *variable = getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH";
+    return prepend(variable, manifest, ":") && prepend("VK_INSTANCE_LAYERS", LAYER_NAME, ":");
+}
+
+/* The loader skips the manifest whose word size is not the program's. */
+static bool enable_layer(void)
+{
+    static const char *const names[] = {"VkLayer_utrace_gpu.32.json", "VkLayer_utrace_gpu.json"};
+    bool found = false;
+    for (size_t i = 0; i < UT_COUNT(names); i++) {
+        char manifest[PATH_MAX];
+        if (!find_manifest(names[i], manifest))
+            continue;
+        found = true;
+        if (!offer_manifest(manifest))
+            return false;
+    }
+    if (!found)
+        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are "
+               "recorded");
+    return true;
 }
 
 static bool pass_options(const struct ut_record_environment *environment)
