@@ -1,0 +1,112 @@
+"""Runs programs under the layer, above the validation layer, and reads what it traced."""
+import collections
+import dataclasses
+import functools
+import json
+import re
+from pathlib import Path
+
+from support import assert_healthy, build, run, sql, vulkan_env
+
+HERE = Path(__file__).parent
+STACKS = ["debian", "new"]
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+SYNC_VALIDATION = {
+    "debian": {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"},
+    "new": {"VK_LAYER_VALIDATE_SYNC": "1"},
+}
+RANGES = "select id, parent_id, track_id, name, ts, dur, arg_set_id from gpu_slice"
+ARGS = ("select arg_set_id, key, display_value from args "
+        "where arg_set_id in (select arg_set_id from gpu_slice)")
+
+
+@functools.cache
+def scenes(variant):
+    return build(variant).compile(
+        sorted(HERE.glob("*scenes.c")) + [HERE / "stage.c"], vkx=True,
+        shaders=[HERE / name for name in
+                 ("dot.vert", "white.frag", "idle.comp", "empty.mesh", "idle.rgen")])
+
+
+def validated(stack):
+    return {**vulkan_env(stack), **SYNC_VALIDATION.get(stack, {}), "VK_INSTANCE_LAYERS": VALIDATION}
+
+
+def validation_messages(done):
+    return set(re.findall(r"Validation \w+(?: \w+)?: \[ (\S+) \]", done.stdout + done.stderr))
+
+
+@dataclasses.dataclass
+class Range:
+    name: str
+    start: int
+    end: int
+    track: int
+    parent: str
+    args: dict
+
+    def encloses(self, other):
+        return self.start <= other.start and other.end <= self.end
+
+
+class Trace:
+    def __init__(self, path, done):
+        assert_healthy(path)
+        self.path, self.stdout, self.stderr = path, done.stdout, done.stderr
+
+    @functools.cached_property
+    def ranges(self):
+        """In the order of their starts."""
+        rows, arg_rows = sql(self.path, RANGES + " order by ts, id", ARGS)
+        args = collections.defaultdict(dict)
+        for row in arg_rows:
+            args[row["arg_set_id"]][row["key"]] = row["display_value"]
+        names = {row["id"]: row["name"] for row in rows}
+        return [Range(row["name"], row["ts"], row["ts"] + row["dur"], row["track_id"],
+                      names.get(row["parent_id"]), args[row["arg_set_id"]]) for row in rows]
+
+    @property
+    def counts(self):
+        rows = sql(self.path, "select name, count(*) as n from gpu_slice group by name")[0]
+        return {row["name"]: row["n"] for row in rows}
+
+    @property
+    def scopes(self):
+        rows = sql(self.path, "select slice.name, count(*) as n from slice "
+                              "join thread_track on track_id = thread_track.id group by 1")[0]
+        return {row["name"]: row["n"] for row in rows}
+
+    @functools.cached_property
+    def report(self):
+        return json.loads(run([build().utrace, "report", "--json", self.path]).stdout)
+
+    def named(self, name):
+        return [found for found in self.ranges if found.name == name]
+
+    def values(self, name, keys):
+        """For each range of that name, the values of `keys`, joined by spaces."""
+        return [" ".join(found.args[key] or "-" for key in keys.split())
+                for found in self.named(name)]
+
+
+def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-barrier",
+         words="indirects", allowed=(), validate=True):
+    """`layer` and `program` are build variants; by default, those with the stack's headers."""
+    layer = layer or {"debian": "default", "new": "vulkan-new"}[stack]
+    env = validated(stack)
+    folders = [build(layer).layer_env["VK_ADD_LAYER_PATH"],
+               env.get("XDG_DATA_DIRS", "/usr/share") + "/vulkan/explicit_layer.d"]
+    path = folder / f"{scene}.pftrace"
+    done = run([scenes(program or layer), scene], {
+        **env, "UTRACE_PFTRACE": path, "UTRACE": words, "UTRACE_VK_TRACEPOINT": tracepoints,
+        # Old loaders order layers as they find them, and new ones as they are named.
+        "VK_LAYER_PATH": ":".join(folders),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_UTRACE_gpu" + f":{VALIDATION}" * validate,
+        "LSAN_OPTIONS": "exitcode=0", "UBSAN_OPTIONS": "halt_on_error=1",
+    }, timeout=180)
+    assert validation_messages(done) == set(allowed), done.stdout + done.stderr
+    # Drivers leak too, so only what our own code allocated counts.
+    assert not re.search(r"#1 .*/(layer|src)/[\w/]+\.c:", done.stderr), done.stderr
+    trace = Trace(path, done)
+    assert (trace.report["dropped"], trace.report["unmatched"]) == (0, 0)
+    return trace

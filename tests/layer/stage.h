@@ -1,0 +1,54 @@
+/* What the scenes share. They know nothing of utrace: only the layer traces them. */
+#pragma once
+
+#include "../../examples/common/vkx.h"
+
+#define FORMAT VK_FORMAT_R8G8B8A8_UNORM
+#define SIZE ((VkExtent2D){32, 16})
+#define STYPE(name) .sType = VK_STRUCTURE_TYPE_##name
+#define CALL(stage, name) VKX_DEVICE_PROC(&(stage)->vk, name)
+
+struct stage {
+    struct vkx vk;
+    struct vkx_bindings bindings;
+    struct vkx_target target;
+    struct vkx_image layered; /* two layers, in the GENERAL layout, for dynamic rendering */
+    VkPipeline in_pass, in_rendering, compute;
+    struct vkx_buffer arguments; /* for indirect commands; no TRANSFER_SRC */
+    VkCommandBuffer commands;    /* begun; stage_close() submits it unless it is null */
+};
+
+struct scene {
+    const char *name;
+    void (*play)(struct stage *stage);
+    /* Either may be NULL. Both add to what every stage has. */
+    void *features;
+    const char *const *extensions;
+};
+
+/* Each ends with a NULL name. */
+extern const struct scene command_scenes[], hard_scenes[], new_scenes[];
+
+/* The code of `compute`. */
+extern const struct vkx_spirv idle_kernel;
+
+/* Opening submits one command buffer, named "setup". */
+void stage_open(struct stage *stage, void *features, const char *const *extensions);
+void stage_close(struct stage *stage);
+
+VkCommandBuffer begin_primary(const struct stage *stage, VkCommandBufferUsageFlags usage);
+void end_commands(VkCommandBuffer commands);
+/* Submits `stage->commands` now. */
+void finish(struct stage *stage);
+/* Leaves `stage->commands` unsubmitted. */
+void discard_commands(struct stage *stage);
+void submit(const struct stage *stage, uint32_t count, const VkCommandBuffer *commands);
+
+VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_t view_mask);
+void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,
+                     uint32_t view_mask);
+void draw(VkCommandBuffer commands, VkPipeline pipeline, uint32_t vertices);
+void dispatch(const struct stage *stage, VkCommandBuffer commands, uint32_t groups);
+
+/* Has the GPU write `words` to the start of `buffer`, so that no reading by the CPU finds them. */
+void write_words(VkCommandBuffer commands, VkBuffer buffer, const uint32_t *words, size_t size);

@@ -1,0 +1,74 @@
+"""The layer as the loader and the environment see it, and its tables."""
+import importlib
+import re
+import shutil
+from xml.etree import ElementTree
+
+from layered import scenes
+from support import ROOT, build, run, vulkan_env
+from support.vulkan import new_stack_dir
+
+
+def run_scene(env, **options):
+    return run([scenes("default"), "dispatches"], {**vulkan_env(), **build().layer_env, **env},
+               **options)
+
+
+def test_it_exports_only_the_entry_point_and_needs_no_other_utrace():
+    library = build().make("layer") / "libVkLayer_utrace_gpu.so"
+    symbols = run(["nm", "--dynamic", "--defined-only", "--just-symbols", library]).stdout
+    assert symbols.split() == ["vkNegotiateLoaderLayerInterfaceVersion"]
+    assert not re.search(r"NEEDED.*(utrace|vulkan)", run(["readelf", "-d", library]).stdout)
+
+
+def test_it_prints_without_a_recorder():
+    text = run_scene({"UTRACE": "print,indirects"}).stdout
+    assert "start_compute: groups_x=2, groups_y=3, groups_z=4, local_size_x=4, " in text
+    assert "end_compute_indirect: groups_x=5, groups_y=6, groups_z=7, \n" in text
+
+
+def test_it_leaves_mesas_variables_to_mesa(tmp_path):
+    mesa = {"MESA_GPU_TRACES": "print", "MESA_GPU_TRACEFILE": tmp_path / "mesa.txt"}
+    done = run_scene(mesa, cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("", "")
+    assert "start_compute" in run_scene({**mesa, "UTRACE": "print"}).stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_misspelt_toggle_is_named():
+    done = run_scene({"UTRACE": "print", "UTRACE_VK_TRACEPOINT": "+drew"})
+    assert done.stderr.count("drew") == 1 and "render_pass" in done.stderr
+
+
+def test_an_installation_can_be_moved(tmp_path):
+    moved = shutil.copytree(build().prefix, tmp_path / "moved", symlinks=True)
+    done = run_scene({"UTRACE": "print", "VK_ADD_LAYER_PATH": None, "VK_LOADER_DEBUG": "layer",
+                      "XDG_DATA_DIRS": moved / "share"})
+    assert "start_compute" in done.stdout
+    assert re.search(f"Loading layer library {re.escape(str(moved))}/", done.stderr)
+
+
+def test_a_32_bit_build_beside_it_is_offered_and_passed_over(tmp_path):
+    prefix = shutil.copytree(build().prefix, tmp_path / "prefix", symlinks=True)
+    for name in ("VkLayer_utrace_gpu.32.json", "libVkLayer_utrace_gpu.so"):
+        shutil.copy(build("i686").make("layer") / name, prefix / "share/vulkan/explicit_layer.d")
+    record = [prefix / "bin/utrace", "record", "-o", tmp_path / "trace.pftrace", "--"]
+    assert run([*record, "printenv", "VK_ADD_LAYER_PATH"]).stdout.count(".json") == 2
+    assert "compute_indirect" in run([*record, scenes("default"), "dispatches"],
+                                     vulkan_env()).stderr
+
+
+def test_the_tables_name_real_commands_and_miss_no_alias(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "layer/tables")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    source = (build("vulkan-new").make("layer") / "layer_hooks.c").read_text()
+    hooked = set(re.findall(r'\{"(vk\w+)"', source))
+    named = {name for hook in importlib.import_module("hooks").HOOKS
+             for name in hook.commands.split()}
+    assert {name for name in named if not {f"vk{name}", f"vk{name}KHR"} & hooked} == set()
+
+    registry = ElementTree.parse(new_stack_dir() / "share/vulkan/registry/vk.xml")
+    aliases = [(entry.get("name"), entry.get("alias"))
+               for entry in registry.iterfind("commands/command[@alias]")]
+    assert len(aliases) > 100
+    assert [pair for pair in aliases if len(hooked.intersection(pair)) == 1] == []
