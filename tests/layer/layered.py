@@ -102,6 +102,7 @@ def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-ba
         # Old loaders order layers as they find them, and new ones as they are named.
         "VK_LAYER_PATH": ":".join(folders),
         "VK_INSTANCE_LAYERS": "VK_LAYER_UTRACE_gpu" + f":{VALIDATION}" * validate,
+        "LP_NUM_THREADS": "0",  # lavapipe would wake its threads for every timestamp
         "LSAN_OPTIONS": "exitcode=0", "UBSAN_OPTIONS": "halt_on_error=1",
     }, timeout=180)
     assert validation_messages(done) == set(allowed), done.stdout + done.stderr
