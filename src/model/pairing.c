@@ -187,7 +187,7 @@ static void keep_record(struct ut_pairing *pairing, struct record record)
     record.start.offset = (uint32_t)bytes->size;
     bytes->size += record.start.size;
 
-    if (record.state != RANGE) {
+    if (record.state == OPEN || record.state == DOUBTFUL) {
         pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
         pairing->first_closed += pairing->first_closed == pairing->count;
     }
@@ -211,7 +211,8 @@ static void write_closed(struct ut_pairing *pairing, bool may_wait)
             inside_open = true;
             open_ns = at->start_ns;
         }
-        bool waits = at->state == RANGE && may_wait && inside_open && at->start_ns == open_ns;
+        bool is_finished = at->state == RANGE || at->state == INSTANT;
+        bool waits = is_finished && may_wait && inside_open && at->start_ns == open_ns;
         if (at->state == OPEN || at->state == DOUBTFUL || waits)
             keep_record(pairing, *at);
         else if (at->state != GIVEN_UP)
