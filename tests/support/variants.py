@@ -48,7 +48,7 @@ def cross(architecture, cmocka_architecture, loader, runner=()):
 
 
 VARIANTS = {
-    "default": Variant,
+    "default": lambda: Variant(options=("--werror",)),
     "asan": lambda: sanitized("address,undefined"),
     "tsan": lambda: sanitized("thread"),
     "vulkan-new": with_new_vulkan_headers,
