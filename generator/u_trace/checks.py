@@ -94,6 +94,8 @@ def _argument_fault(arg: TracepointArg, is_parameter: bool) -> str | None:
         return "fields must be a list of str"
     if arg.is_indirect and (arg.is_string or not is_parameter):
         return "only an entry of args that is not a 'str' can be indirect"
+    if arg.is_indirect and arg.name == "entry":
+        return "invalid name: __entry is the payload, so no indirect argument can have it"
     if arg.names_range and arg.c_format is None:
         return "names_range needs a c_format"
     if arg.is_string and (arg.length_arg is None or not str(arg.length_arg).strip()):

@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import enum
-from typing import Sequence, TypeVar
+from typing import Any, Sequence, TypeVar
 
 from .errors import Origin, reject_keywords
 
@@ -99,9 +99,12 @@ class Tracepoint:
         self.origin = Origin()
         reject_keywords(unknown, Tracepoint, self.origin, f"tracepoint '{name}'")
         self.name = name
-        self.args = _snapshot(args)
+        self.args = _arguments(args)
         self.toggle_name = toggle_name
-        self.tp_struct = _snapshot(tp_struct)
+        self.tp_struct = _arguments(tp_struct)
+        if tp_struct is None and isinstance(args, (list, tuple)):
+            # Arguments written as lists have no format, and are stored all the same.
+            self.tp_struct = _arguments([arg for arg in args if _is_listed(arg)])
         self.tp_print = _snapshot(tp_print)
         self.tp_perfetto = tp_perfetto
         self.tp_markers = tp_markers
@@ -133,6 +136,18 @@ class Tracepoint:
     @property
     def variable_strings(self) -> list[TracepointArg]:
         return [arg for arg in self.stored if arg.is_variable_string]
+
+
+def _is_listed(arg: object) -> bool:
+    """The oldest files write [type, name], and in tp_struct [type, name, expression]."""
+    return isinstance(arg, (list, tuple)) and len(arg) in (2, 3)
+
+
+def _arguments(items: Any) -> Sequence[TracepointArg]:
+    if not isinstance(items, (list, tuple)):
+        return _snapshot(items)
+    return [TracepointArg(item[0], item[-1], name=item[1]) if _is_listed(item) else item
+            for item in items]
 
 
 def _snapshot(items: Sequence[Item] | None) -> Sequence[Item]:

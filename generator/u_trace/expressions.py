@@ -57,14 +57,14 @@ def indirect_size(args: Sequence[TracepointArg]) -> str:
 
 
 def load_indirects(tp: Tracepoint) -> list[str]:
-    """Declares a pointer __NAME for each, to a copy: `__indirect` may be NULL or misaligned."""
+    """Declares a pointer __NAME for each, to a copy: the data may be NULL or misaligned."""
     lines = []
     for index, arg in enumerate(tp.indirects):
         copy = f"__copy_of_{arg.name}"
         lines += [
             f"union {{ char bytes[sizeof({arg.type})]; {arg.type} value; }} {copy} = {{{{0}}}};",
-            "if (__indirect)",
-            f"    memcpy({copy}.bytes, (const char *)__indirect + "
+            "if (__ut_indirect)",
+            f"    memcpy({copy}.bytes, (const char *)__ut_indirect + "
             f"{indirect_size(tp.indirects[:index])}, sizeof({copy}.bytes));",
             f"__typeof__(&{copy}.value) __{arg.name} = &{copy}.value;",
             f"(void)__{arg.name};",

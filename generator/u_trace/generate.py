@@ -17,10 +17,10 @@ from .unit import Unit
 _header_names: list[str] = []
 
 
-def utrace_generate(cpath: str | Path | None, hpath: str | Path | None, ctx_param: str,
-                    trace_toggle_name: str | None = None, trace_toggle_defaults: Sequence[str] = (),
-                    additional_code: str = "", need_cs_param: bool = True,
-                    **unknown: object) -> None:
+def utrace_generate(cpath: str | Path | None, hpath: str | Path | None,
+                    ctx_param: str = "void *pctx", trace_toggle_name: str | None = None,
+                    trace_toggle_defaults: Sequence[str] = (), additional_code: str = "",
+                    need_cs_param: bool = True, **unknown: object) -> None:
     """Writes the source and the header for every tracepoint defined so far."""
     origin = Origin()
     reject_keywords(unknown, utrace_generate, origin, "utrace_generate")

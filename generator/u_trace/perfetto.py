@@ -51,9 +51,9 @@ def render_perfetto_header(tracepoints: Sequence[Tracepoint], basename: str,
     for tp in tracepoints:
         lines += function(
             f"__attribute__((unused)) static inline void\n"
-            f"trace_payload_as_extra_{tp.name}({_EVENT} *__event,\n"
-            f"    const struct trace_{tp.name} *__entry, const void *__indirect)",
-            ["(void)__event;", "(void)__entry;", "(void)__indirect;", *load_indirects(tp),
+            f"trace_payload_as_extra_{tp.name}({_EVENT} *__ut_event,\n"
+            f"    const struct trace_{tp.name} *__entry, const void *__ut_indirect)",
+            ["(void)__ut_event;", "(void)__entry;", "(void)__ut_indirect;", *load_indirects(tp),
              *(_extra(tp, arg) for arg in tp.printed)])
     return guarded([*lines, "#endif", ""])
 
@@ -62,5 +62,5 @@ def _extra(tp: Tracepoint, arg: TracepointArg) -> str:
     values = printed_values(tp, arg)
     if arg.perfetto_field:
         field = arg.perfetto_field if isinstance(arg.perfetto_field, str) else arg.name
-        return f"__event->set_{field}({values});"
-    return f'u_trace_add_extra_data(__event, "{arg.name}", "{arg.c_format}", {values});'
+        return f"__ut_event->set_{field}({values});"
+    return f'u_trace_add_extra_data(__ut_event, "{arg.name}", "{arg.c_format}", {values});'

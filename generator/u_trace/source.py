@@ -82,12 +82,12 @@ def _print_calls(fields: list[_Field]) -> list[str]:
     lines = []
     for are_integers, group in itertools.groupby(fields, lambda field: field.is_integer):
         if not are_integers:
-            lines += [", ".join([f'u_trace_print_field(__printer, "{field.format}"', *field.values])
-                      + ");" for field in group]
+            lines += [", ".join([f'u_trace_print_field(__ut_printer, "{field.format}"',
+                                 *field.values]) + ");" for field in group]
             continue
         values = [f"(uint64_t)({field.values[0]})," for field in group]
-        lines += ["{", *indent(["const uint64_t __values[] = {", *indent(values), "};",
-                                f"u_trace_print_integers(__printer, __values, {len(values)});"]),
+        call = f"u_trace_print_integers(__ut_printer, __ut_values, {len(values)});"
+        lines += ["{", *indent(["const uint64_t __ut_values[] = {", *indent(values), "};", call]),
                   "}"]
     return lines
 
@@ -102,11 +102,11 @@ def _printer(tp: Tracepoint) -> list[str]:
         f"static const struct u_tracepoint_field __fields_{tp.name}[] = {{",
         *indent(f'{{"{field.name}", "{field.format}", {field.flags}}},' for field in fields),
         "};", "",
-        *function(f"static void __print_{tp.name}(struct u_trace_field_printer *__printer,\n"
-                  "    const void *__payload, const void *__indirect)",
+        *function(f"static void __print_{tp.name}(struct u_trace_field_printer *__ut_printer,\n"
+                  "    const void *__ut_payload, const void *__ut_indirect)",
                   [f"const struct trace_{tp.name} *__entry = "
-                   f"(const struct trace_{tp.name} *)__payload;",
-                   "(void)__entry;", "(void)__indirect;", *load_indirects(tp),
+                   f"(const struct trace_{tp.name} *)__ut_payload;",
+                   "(void)__entry;", "(void)__ut_indirect;", *load_indirects(tp),
                    *_print_calls(fields)]),
     ]
 

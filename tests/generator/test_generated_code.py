@@ -59,6 +59,15 @@ def test_arguments(features):
     ]
 
 
+def test_older_styles():
+    program = build("asan").compile([HERE / "vintage.c", HERE / "../print/instant_gpu.c"],
+                                    definitions=[HERE / "vintage_tracepoints.py"])
+    lines = run([program], env={"UTRACE": "print,indirects"}).stdout.splitlines()
+    assert [line.split(": ", 1)[1] for line in lines[1:6]] == [
+        "flush: cleared=1f: full", "surface: 640x480", "silent", "annotation: str=sky, ",
+        "everyday_names: indirect=640, payload=480, printer=480, values=640, "]
+
+
 @pytest.mark.parametrize("words", ["markers", "markers,print,indirects"])
 def test_markers(features, words):
     first, second, third = run([features], env={"UTRACE": words}).stderr.splitlines()
