@@ -62,7 +62,8 @@ struct u_trace_context {
     void *pctx;              /* the driver's own */
     uint32_t enabled_traces; /* changes under the driver: read it with u_trace_enabled_types() */
     struct ut_queue *ut_queue;
-    void *ut_reserved[5];
+    void (*ut_delete_flush_data)(struct u_trace_context *, void *); /* after a failed init */
+    void *ut_reserved[4];
 };
 
 struct u_trace {
@@ -121,7 +122,7 @@ typedef void (*u_trace_delete_buffer)(struct u_trace_context *utctx, void *buffe
 
 /* Once for each flush with `free_data`, after its batch and all earlier ones have retired or been
  * given up, and after their buffers are deleted or recycled. Until the context's first event there
- * is no thread, and u_trace_context_process() calls it. */
+ * is no thread, and u_trace_context_process() calls it; where memory has run out, the flush may. */
 typedef void (*u_trace_delete_flush_data)(struct u_trace_context *utctx, void *flush_data);
 
 /* One instant on two clocks. */

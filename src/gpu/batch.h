@@ -45,7 +45,8 @@ struct ut_batch {
     uint32_t frame_nr, eof_count, submission_id;
     uint32_t description; /* the offset of a string in `payloads`, or UT_NO_SLOT */
     bool free_data;
-    bool truncated; /* events after these were dropped */
+    bool first_to_wait; /* all earlier batches had been handed over */
+    bool truncated;     /* events after these were dropped */
 
     struct ut_slots indirects;
 

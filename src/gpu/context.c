@@ -66,8 +66,10 @@ static int init(struct u_trace_context *utctx, struct u_trace_context_params par
 
     u_trace_state_init();
     struct ut_queue *queue = ut_queue_create(utctx, &params);
-    if (!queue)
+    if (!queue) {
+        utctx->ut_delete_flush_data = params.delete_flush_data;
         return out_of_memory();
+    }
     queue->stamps_first = as_mesa;
     utctx->ut_queue = queue;
     ut_registry_add(queue);

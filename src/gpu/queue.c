@@ -12,6 +12,11 @@ enum {
     WASTE_FACTOR = 8,
 };
 
+/* In the low bits of `flushed`. Handing over moves no batch, so threads that do it at the same time
+ * can't change their order. */
+#define SOME_HANDED ((uintptr_t)1)
+#define SOME_WAITING ((uintptr_t)2) /* the newest, for u_trace_context_process() */
+
 struct ut_queue *ut_queue_create(struct u_trace_context *utctx,
                                  const struct u_trace_context_params *params)
 {
@@ -40,18 +45,17 @@ void ut_queue_unref(struct ut_queue *queue)
     free(queue);
 }
 
-/* Sequentially consistent, for the worker's last look before it sleeps. */
-static void push(ut_batch_stack *stack, struct ut_batch *newest, struct ut_batch *oldest)
+static void push_returned(struct ut_queue *queue, struct ut_batch *batch)
 {
-    oldest->next = atomic_load_explicit(stack, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(stack, &oldest->next, newest))
+    batch->next = atomic_load_explicit(&queue->returned, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(&queue->returned, &batch->next, batch))
         continue;
 }
 
 /* Taking all at once leaves no room for the ABA problem. */
-static struct ut_batch *take_all(ut_batch_stack *stack)
+static struct ut_batch *take_returned(struct ut_queue *queue)
 {
-    return atomic_load(stack) ? atomic_exchange(stack, NULL) : NULL;
+    return atomic_load(&queue->returned) ? atomic_exchange(&queue->returned, NULL) : NULL;
 }
 
 static struct ut_batch *create_batch(const struct ut_queue *queue)
@@ -95,7 +99,7 @@ static struct ut_batch *take_spare(struct ut_queue *queue)
 {
     if (atomic_exchange_explicit(&queue->spare_in_use, true, memory_order_acquire))
         return NULL;
-    struct ut_batch *batch = queue->spare ? queue->spare : take_all(&queue->returned);
+    struct ut_batch *batch = queue->spare ? queue->spare : take_returned(queue);
     if (batch)
         queue->spare = batch->next;
     if (queue->spare)
@@ -143,7 +147,7 @@ void ut_queue_return_batch(struct ut_queue *queue, struct ut_batch *batch)
     if (!queue->driver.recycle_buffers)
         ut_batch_delete_buffers(batch, queue->utctx);
     if (is_worth_keeping(queue, batch))
-        push(&queue->returned, batch, batch);
+        push_returned(queue, batch);
     else
         destroy_batch(queue, batch);
 }
@@ -172,29 +176,64 @@ bool ut_queue_has_room(struct ut_queue *queue, size_t size)
     return size <= queue->memory_limit && backlog <= queue->memory_limit - size;
 }
 
+static struct ut_batch *newest_of(uintptr_t flushed)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (struct ut_batch *)(flushed & ~(SOME_HANDED | SOME_WAITING));
+}
+
 void ut_queue_flush(struct ut_queue *queue, struct ut_batch *batch)
 {
     batch->weight = ut_batch_size(batch);
     batch->eof_count = atomic_load_explicit(&queue->eof_count, memory_order_relaxed);
     atomic_fetch_add_explicit(&queue->flushed_bytes, batch->weight, memory_order_relaxed);
-    push(&queue->flushed, batch, batch);
+    uintptr_t flushed = atomic_load_explicit(&queue->flushed, memory_order_relaxed);
+    do {
+        batch->next = newest_of(flushed);
+        batch->first_to_wait = !(flushed & SOME_WAITING);
+    } while (!atomic_compare_exchange_weak(
+        &queue->flushed, &flushed, (uintptr_t)batch | SOME_WAITING | (flushed & SOME_HANDED)));
 }
 
+/* Sequentially consistent, for the worker's last look before it sleeps. */
 bool ut_queue_hand_over(struct ut_queue *queue)
 {
-    struct ut_batch *newest = take_all(&queue->flushed), *oldest = newest;
-    if (!newest)
-        return false;
-    while (oldest->next)
-        oldest = oldest->next;
-    push(&queue->handed, newest, oldest);
-    return true;
+    for (uintptr_t flushed = queue->flushed; flushed & SOME_WAITING;) {
+        if (atomic_compare_exchange_weak(&queue->flushed, &flushed,
+                                         (flushed & ~SOME_WAITING) | SOME_HANDED))
+            return true;
+    }
+    return false;
+}
+
+bool ut_queue_has_handed(struct ut_queue *queue)
+{
+    return queue->flushed & SOME_HANDED;
+}
+
+/* Newest first. Batches that wait stay in the list, where nobody else follows their links. */
+static struct ut_batch *detach_handed(struct ut_queue *queue)
+{
+    uintptr_t flushed = queue->flushed;
+    do {
+        if (!(flushed & SOME_HANDED))
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&queue->flushed, &flushed,
+                                           flushed & SOME_WAITING ? flushed & ~SOME_HANDED : 0));
+    struct ut_batch *batch = newest_of(flushed);
+    if (!(flushed & SOME_WAITING))
+        return batch;
+    while (!batch->first_to_wait)
+        batch = batch->next;
+    struct ut_batch *handed = batch->next;
+    batch->next = NULL;
+    return handed;
 }
 
 struct ut_batch *ut_queue_take_handed(struct ut_queue *queue)
 {
     struct ut_batch *reversed = NULL;
-    for (struct ut_batch *batch = take_all(&queue->handed), *next; batch; batch = next) {
+    for (struct ut_batch *batch = detach_handed(queue), *next; batch; batch = next) {
         next = batch->next;
         batch->next = reversed;
         reversed = batch;
@@ -213,7 +252,7 @@ void ut_queue_after_fork(struct ut_queue *queue)
     if (queue->spare_in_use)
         queue->spare = NULL;
     queue->spare_in_use = false;
-    queue->flushed = queue->handed = NULL;
+    queue->flushed = 0;
     queue->flushed_bytes = queue->retired_bytes = queue->retired_bytes_seen = 0;
     ut_worker_after_fork(queue);
 }

@@ -16,9 +16,6 @@
 
 #define UT_CACHE_LINE 64
 
-/* Newest first. */
-typedef _Atomic(struct ut_batch *) ut_batch_stack;
-
 struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     /* Constant. */
     struct u_trace_context *utctx;
@@ -39,19 +36,18 @@ struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     atomic_uint references;
 
     /* The program's side. */
-    alignas(UT_CACHE_LINE) ut_batch_stack flushed;
-    atomic_bool spare_in_use; /* guards `spare`; nobody waits for it */
+    alignas(UT_CACHE_LINE) atomic_bool spare_in_use; /* guards `spare`; nobody waits for it */
     struct ut_batch *spare;
     atomic_size_t flushed_bytes, retired_bytes_seen;
 
     /* From the program to the worker. */
-    alignas(UT_CACHE_LINE) ut_batch_stack handed;
+    alignas(UT_CACHE_LINE) atomic_uintptr_t flushed; /* the newest batch, and two flags */
     atomic_uint eof_count;
     atomic_uint sleep;         /* enum ut_sleep */
     atomic_bool frame_is_open; /* while the worker sleeps: an `eof` is worth waking it */
 
     /* From the worker to the program. */
-    alignas(UT_CACHE_LINE) ut_batch_stack returned;
+    alignas(UT_CACHE_LINE) _Atomic(struct ut_batch *) returned;
     atomic_size_t retired_bytes, pool_bytes;
 
     alignas(UT_CACHE_LINE) struct ut_worker worker;
@@ -76,10 +72,12 @@ bool ut_queue_has_room(struct ut_queue *queue, size_t size);
 
 void ut_queue_flush(struct ut_queue *queue, struct ut_batch *batch);
 
-/* Moves the flushed batches to where the worker finds them. False if there were none. */
+/* Lets the worker take the flushed batches. False if there were none. */
 bool ut_queue_hand_over(struct ut_queue *queue);
 
-/* All that was handed over, oldest first. */
+bool ut_queue_has_handed(struct ut_queue *queue);
+
+/* All that was handed over, oldest first. One thread at a time. */
 struct ut_batch *ut_queue_take_handed(struct ut_queue *queue);
 
 /* Whether a batch was flushed and has not retired. */

@@ -235,8 +235,11 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     if (UT_UNLIKELY(!queue_of(ut)))
         u_trace_fini(ut);
     struct ut_queue *queue = queue_of(ut);
-    if (!queue)
+    if (UT_UNLIKELY(!queue)) {
+        if (params->free_data && ut->utctx && ut->utctx->ut_delete_flush_data)
+            ut->utctx->ut_delete_flush_data(ut->utctx, params->flush_data);
         return;
+    }
     bool free_data = params->free_data && queue->driver.delete_flush_data;
     bool truncated = ut->ut_truncated;
     struct ut_batch *batch = ut->ut_batch;

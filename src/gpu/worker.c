@@ -77,6 +77,7 @@ static void call_watchdog(struct ut_worker *worker)
 /* Follows the worker's steps from outside. */
 struct stall {
     uint64_t step, since_ns;
+    size_t events_read;
 };
 
 /* With the worker's lock held: for how long it has been seen waiting for the same thing. */
@@ -84,7 +85,7 @@ static uint64_t stalled_ns(const struct ut_worker *worker, struct stall *stall)
 {
     uint64_t now = ut_clock_ns(CLOCK_MONOTONIC);
     if (!stall->since_ns || stall->step != worker->step || worker->phase == UT_RESTING)
-        *stall = (struct stall){worker->step, now};
+        *stall = (struct stall){worker->step, now, worker->events_read};
     return now - stall->since_ns;
 }
 
@@ -117,8 +118,9 @@ static void rest(struct ut_queue *queue, enum ut_sleep depth, uint64_t timeout_n
 {
     struct ut_worker *worker = &queue->worker;
     queue->sleep = depth;
-    bool wanted = worker->requested != worker->served || worker->stopping ||
-                  (depth == UT_ASLEEP && (queue->handed || queue->eof_count != eof_count));
+    bool wanted =
+        worker->requested != worker->served || worker->stopping ||
+        (depth == UT_ASLEEP && (ut_queue_has_handed(queue) || queue->eof_count != eof_count));
     if (!wanted)
         ut_futex_wait(&queue->sleep, depth, timeout_ns);
     queue->sleep = UT_AWAKE;
@@ -187,7 +189,8 @@ static void start_threads(struct ut_queue *queue)
 static void start_if_needed(struct ut_queue *queue)
 {
     struct ut_worker *worker = &queue->worker;
-    if (worker->has_thread || worker->cannot_start || worker->abandoned || !queue->handed)
+    if (worker->has_thread || worker->cannot_start || worker->abandoned ||
+        !ut_queue_has_handed(queue))
         return;
     if (worker->inherited)
         ut_registry_reopen_outputs(queue);
@@ -301,6 +304,8 @@ static void check_patience(struct ut_queue *queue, struct stall *stall)
 {
     struct ut_worker *worker = &queue->worker;
     pthread_mutex_lock(&worker->lock);
+    if (stall->events_read != worker->events_read) /* slow, but not stuck */
+        stall->since_ns = 0;
     uint64_t waited_ns = stalled_ns(worker, stall);
     if (queue->sleep == UT_NO_THREAD && worker->polled_since_ns)
         waited_ns = ut_clock_ns(CLOCK_MONOTONIC) - worker->polled_since_ns;

@@ -116,6 +116,9 @@ static void fail_in_turn(long how_many)
         params.get_progress = fake_get_progress;
         errno = EDOM;
         unsigned made = u_trace_context_init_with(&gpu.context, &params) == 0 ? play(&gpu) : 0;
+        struct u_trace empty;
+        u_trace_init(&empty, &gpu.context);
+        u_trace_flush(&empty, fake_fence(&gpu, U_TRACE_PROGRESS_DONE), 0, true);
         fake_stop(&gpu);
         assert_int_equal(errno, EDOM);
         assert_int_equal(written + dropped, made);
