@@ -10,10 +10,12 @@ def render_header(unit: Unit) -> str:
     lines = ["#include <inttypes.h>", "#include <stdbool.h>", "#include <string.h>", "",
              *includes(HeaderScope.HEADER), "",
              "#include <utrace/gpu.h>", "", "U_TRACE_BEGIN_DECLS", "",
-             *(f"{forward.decl};" for forward in FORWARD_DECLS), "", *_toggles(unit)]
+             *(f"{forward.decl};" for forward in FORWARD_DECLS), "", *_toggles(unit),
+             "#pragma GCC diagnostic push", "#ifndef __clang__",
+             '#pragma GCC diagnostic ignored "-Wpacked-not-aligned"', "#endif", ""]
     for tp in unit.tracepoints:
         lines += [*_payload(tp), *_perfetto_callback(unit, tp), *_entry_points(unit, tp)]
-    return guarded([*lines, "U_TRACE_END_DECLS", ""])
+    return guarded([*lines, "#pragma GCC diagnostic pop", "", "U_TRACE_END_DECLS", ""])
 
 
 def _toggles(unit: Unit) -> list[str]:

@@ -60,6 +60,7 @@ Tracepoint("end_queue_annotation", [Struct("const char *", "text")],
 Tracepoint("begin_region", [shared, Arg("const char *", "title", "%s", names_range=True)])
 Tracepoint("start_region")
 Tracepoint("end_region")
+Tracepoint("over_aligned", [Struct("struct vector", "color", "%g", fields=["w"])])
 
 u_trace.utrace_generate(f"{options.out}/feature_tracepoints.c",
                         f"{options.out}/feature_tracepoints.h", "feature_device *device",

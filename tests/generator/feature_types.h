@@ -15,6 +15,10 @@ struct extent {
     uint16_t width, height;
 };
 
+struct __attribute__((aligned(16))) vector {
+    float x, y, z, w;
+};
+
 struct flag_names {
     char text[8];
 };
