@@ -172,7 +172,7 @@ struct u_trace_context_params {
     u_trace_get_progress get_progress;
 
     const char *name;               /* of the track; "GPU queue N" by default */
-    const char *data_source_suffix; /* with PERFETTO_ENV, also offer gpu.renderstages.SUFFIX */
+    const char *data_source_suffix; /* offers Perfetto's daemon gpu.renderstages.SUFFIX too */
 
     /* A batch that takes longer is reported as a hang. UTRACE_HANG_SECONDS overrides it; 10 seconds
      * by default. */

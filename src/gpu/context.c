@@ -1,10 +1,12 @@
 /* The calls on a u_trace_context. */
 #include <stdlib.h>
 
+#include <utrace/capture.h>
+
 #include "base/keep_errno.h"
 #include "base/log.h"
-#include "capture/gpu_events.h"
 #include "gpu/registry.h"
+#include "perfetto/producer.h"
 
 #define PRINT_TYPES (U_TRACE_TYPE_PRINT | U_TRACE_TYPE_JSON | U_TRACE_TYPE_CSV)
 #define CHOOSABLE_TYPES                                                                  \
@@ -26,7 +28,7 @@ static void choose(struct ut_queue *queue, uint32_t types, char *path)
 {
     ut_registry_choose(queue, types, path);
     if (types & U_TRACE_TYPE_PERFETTO_ENV)
-        ut_capture_connect(*queue->suffix ? queue->suffix : NULL);
+        u_trace_capture_connect();
 }
 
 /* An output that fails is left off, and the others go on. */
@@ -74,6 +76,7 @@ static int init(struct u_trace_context *utctx, struct u_trace_context_params par
     utctx->ut_queue = queue;
     ut_registry_add(queue);
     ut_registry_rename(queue, params.name);
+    ut_producer_offer(params.data_source_suffix);
     apply_settings(queue, settings);
     return 0;
 }

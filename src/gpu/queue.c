@@ -29,8 +29,6 @@ struct ut_queue *ut_queue_create(struct u_trace_context *utctx,
         .memory_limit = ut_settings()->buffer_size,
         .references = 1,
     };
-    if (params->data_source_suffix)
-        snprintf(queue->suffix, sizeof(queue->suffix), "%s", params->data_source_suffix);
     queue->driver.name = queue->driver.data_source_suffix = NULL;
     ut_worker_init(queue);
     return queue;

@@ -24,7 +24,6 @@ struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     unsigned number;                      /* what users see */
     uint64_t hang_ns;                     /* UT_FOREVER for no reports */
     size_t memory_limit;
-    char suffix[UT_QUEUE_NAME_SIZE]; /* of its data source; may be empty */
     bool stamps_first; /* Mesa's order: the timestamp, then the copies of indirect data */
 
     /* Under the registry's lock. */

@@ -84,12 +84,13 @@ static int commit(struct daemon_transport *daemon)
     return send_commit(daemon);
 }
 
-/* Waits once for each stall, however long that lasts. */
+/* Waits once for each stall, however long that lasts. The reserve lets a program that exits during
+ * a stall leave the mark of its losses, which the daemon reads when it returns. */
 static bool take_page(struct daemon_transport *daemon, struct ut_chunk *chunk)
 {
     uint64_t deadline_ns = 0;
     while (ut_ipc_backlog(daemon->ipc) > MAX_BACKLOG ||
-           !ut_pages_take(daemon->pages, &daemon->cursor, chunk)) {
+           !ut_pages_take(daemon->pages, daemon->transport.is_closing, &daemon->cursor, chunk)) {
         uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
         if (!deadline_ns)
             deadline_ns = now_ns + UT_DAEMON_PATIENCE_MS * UT_NS_PER_MS;
@@ -167,7 +168,10 @@ static ssize_t daemon_write(struct ut_transport *transport, struct ut_text packe
     int error = commit(daemon);
 
     size_t total = atomic_fetch_add(&total_bytes, taken) + taken;
-    if (atomic_exchange(&daemon->clear_asked, false) ||
+    /* An idle program is not called again before its next events, by when a ring may have wrapped.
+     */
+    bool is_idle = packets.size == 0;
+    if (atomic_exchange(&daemon->clear_asked, false) || is_idle ||
         total - daemon->fresh_at >= FRESH_STATE_BYTES) {
         transport->wants_fresh_state = true;
         daemon->fresh_at = total;

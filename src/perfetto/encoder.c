@@ -295,6 +295,7 @@ static int encoder_close(struct ut_sink *sink, uint64_t end_ns)
     struct ut_encoder *encoder = encoder_of(sink);
     for (size_t i = 0; end_ns != UT_LEAVE_OPEN && i < encoder->track_capacity; i++)
         end_open_scopes(encoder, &encoder->tracks[i], end_ns);
+    encoder->transport->is_closing = true;
     int error = encoder_flush(sink);
     if (!error && encoder->out.size)
         error = -ETIMEDOUT;

@@ -24,6 +24,7 @@ struct ut_transport {
     uint32_t max_sequences; /* 1 to 16,000 */
     bool is_daemon;         /* earlier packets may be overwritten, and categories select events */
     bool wants_fresh_state; /* write() sets it to have all names and tracks written anew */
+    bool is_closing;        /* only the last packets follow, with the count of those lost */
     atomic_bool skips_loss_events; /* another encoder writes them into the same trace */
 };
 

@@ -11,6 +11,7 @@ enum {
     MAX_PAGE_KB = 64,
     MAX_MEMORY_SIZE = 32 << 20,
     MAX_WRITERS = 1023,
+    RESERVE_SHARE = 8,
     LAYOUT_SHIFT = 28,
     FIRST_CHUNK_BEING_WRITTEN = 1,
     FIRST_CHUNK_COMPLETE = 3,
@@ -72,11 +73,13 @@ static size_t payload_capacity(const struct ut_pages *pages, unsigned layout)
     return chunk_size / 4 * 4 - sizeof(struct chunk_header);
 }
 
-bool ut_pages_take(const struct ut_pages *pages, uint32_t *cursor, struct ut_chunk *chunk)
+bool ut_pages_take(const struct ut_pages *pages, bool may_use_reserve, uint32_t *cursor,
+                   struct ut_chunk *chunk)
 {
-    for (uint32_t tried = 0; tried < pages->count; tried++) {
+    uint32_t count = may_use_reserve ? pages->count : pages->count - pages->count / RESERVE_SHARE;
+    for (uint32_t tried = 0; tried < count; tried++) {
         uint32_t page = *cursor;
-        *cursor = page + 1 < pages->count ? page + 1 : 0;
+        *cursor = page + 1 < count ? page + 1 : 0;
         unsigned free_state = 0;
         /* Acquire: the daemon has finished reading a page that it has marked as free. */
         if (atomic_compare_exchange_strong_explicit(page_state(pages, page), &free_state,

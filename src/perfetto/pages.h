@@ -37,8 +37,9 @@ bool ut_pages_map_private(struct ut_pages *pages);
 void ut_pages_unmap(struct ut_pages *pages);
 
 /* Gives `chunk` the first empty page from `*cursor` on, and moves that past it. False where the
- * daemon still has them all. */
-bool ut_pages_take(const struct ut_pages *pages, uint32_t *cursor, struct ut_chunk *chunk);
+ * daemon still has them all. An eighth of the pages are a reserve. */
+bool ut_pages_take(const struct ut_pages *pages, bool may_use_reserve, uint32_t *cursor,
+                   struct ut_chunk *chunk);
 
 /* Whether another packet, or a part of one, fits. */
 bool ut_chunk_has_room(const struct ut_chunk *chunk);

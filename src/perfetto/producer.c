@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/keep_errno.h"
+#include "base/log.h"
 #include "base/thread.h"
 #include "perfetto/encode.h"
 #include "perfetto/recordings.h"
@@ -18,7 +19,8 @@ enum {
     /* A quarter of a second at a million scopes a second. Only pages in use take memory. */
     SHARED_MEMORY_SIZE = 8 << 20,
     MAX_SOURCES = 32,
-    MAX_SOURCE_NAME = 96,
+    MAX_SUFFIX = 64,
+    MAX_SOURCE_NAME = sizeof(UT_SOURCE_GPU ".") + MAX_SUFFIX,
 };
 
 enum field {
@@ -110,8 +112,7 @@ static void *keep_connected(void *unused)
         if (ut_ipc_connect(&ipc, socket_name))
             serve();
         ut_ipc_disconnect(&ipc);
-        /* A daemon that hangs up at once, again and again, is backed off from like an absent one.
-         */
+        /* A daemon that keeps hanging up at once is backed off from like an absent one. */
         if (ut_boot_ns() - start_ns > LAST_RETRY_MS * UT_NS_PER_MS)
             retry_ms = FIRST_RETRY_MS;
         ut_futex_wait(&is_stopping, false, retry_ms * UT_NS_PER_MS);
@@ -120,21 +121,34 @@ static void *keep_connected(void *unused)
     return unused;
 }
 
-static int add_source(const char *suffix)
+static bool add_source(const char *suffix)
 {
     char name[MAX_SOURCE_NAME];
     if ((size_t)snprintf(name, sizeof(name), UT_SOURCE_GPU ".%s", suffix) >= sizeof(name))
-        return -ENAMETOOLONG;
+        return false;
     for (size_t i = 0; i < suffixed_count; i++) {
         if (strcmp(suffixed_sources[i], name) == 0)
-            return 0;
+            return true;
     }
     if (suffixed_count == MAX_SOURCES)
-        return -ENOSPC;
+        return false;
     memcpy(suffixed_sources[suffixed_count++], name, strlen(name) + 1);
     if (is_registered)
         register_source(name);
-    return 0;
+    return true;
+}
+
+void ut_producer_offer(const char *suffix)
+{
+    UT_KEEP_ERRNO;
+    if (!suffix || !*suffix)
+        return;
+    pthread_mutex_lock(&lock);
+    bool fits = add_source(suffix);
+    pthread_mutex_unlock(&lock);
+    if (!fits)
+        UT_LOG_ONCE("no data source for the suffix \"%s\": there may be %d, of %d bytes each",
+                    suffix, MAX_SOURCES, MAX_SUFFIX);
 }
 
 static int start_thread(const struct ut_sink_host *host)
@@ -151,11 +165,11 @@ static int start_thread(const struct ut_sink_host *host)
 int ut_producer_start(const struct ut_sink_host *host, const char *suffix)
 {
     UT_KEEP_ERRNO;
+    ut_producer_offer(suffix);
     pthread_mutex_lock(&lock);
-    int suffix_error = suffix && *suffix ? add_source(suffix) : 0;
     int error = is_running || atomic_load(&is_stopping) ? 0 : start_thread(host);
     pthread_mutex_unlock(&lock);
-    return error ? error : suffix_error;
+    return error;
 }
 
 void ut_producer_stop(void)

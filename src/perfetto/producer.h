@@ -8,6 +8,10 @@
  * safe, and never waits for the daemon. 0, or a negative errno. */
 int ut_producer_start(const struct ut_sink_host *host, const char *suffix);
 
+/* Adds the data source gpu.renderstages.SUFFIX, for this connection or any later one; it starts
+ * none. Copies `suffix`, and ignores NULL. Thread safe. Past a limit it only says so. */
+void ut_producer_offer(const char *suffix);
+
 /* At exit: detaches the sinks, commits what they hold and ends the thread, in bounded time. */
 void ut_producer_stop(void);
 

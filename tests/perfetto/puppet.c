@@ -21,7 +21,7 @@ enum {
     LAST_REUSED_FD = 260,
 };
 
-static char name[64];
+static char name[1024];
 static atomic_bool is_gpu_wanted;
 static pthread_barrier_t all_alive;
 static int stranger[2];
@@ -55,6 +55,15 @@ static long scopes(long count)
     return 0;
 }
 
+/* Each has a formatted name, which is written out in full. */
+static long formatted(long count)
+{
+    for (long i = 0; i < count; i++) {
+        U_TRACE_SCOPE("%s", name);
+    }
+    return 0;
+}
+
 /* Each pair is an "outer" around an "inner". */
 static long pairs(long count)
 {
@@ -65,14 +74,16 @@ static long pairs(long count)
     return 0;
 }
 
-/* A million scopes a second, without catching up after a delay. */
+/* A million scopes a second. After a delay it catches up, but by a tenth of a second at most. */
 static long steady(long milliseconds)
 {
+    uint64_t due_ns = ut_boot_ns();
     for (long i = 0; i < milliseconds; i++) {
-        uint64_t start_ns = ut_boot_ns();
         pairs(500);
-        while (ut_boot_ns() - start_ns < UT_NS_PER_MS)
-            continue;
+        uint64_t now_ns = ut_boot_ns();
+        due_ns = UT_MAX(due_ns + UT_NS_PER_MS, now_ns - 100 * UT_NS_PER_MS);
+        if (due_ns > now_ns)
+            usleep((useconds_t)((due_ns - now_ns) / 1000));
     }
     return 0;
 }
@@ -149,13 +160,10 @@ static long start_file(long unused)
     return u_trace_capture_start(name) + unused;
 }
 
-static long connect_now(long with_suffix)
+static long connect_now(long unused)
 {
-    if (with_suffix)
-        ut_capture_connect(name);
-    else
-        u_trace_capture_connect();
-    return 0;
+    u_trace_capture_connect();
+    return unused;
 }
 
 static long child(long count)
@@ -202,6 +210,7 @@ int main(void)
         {"wait_gpu", wait_gpu},
         {"is_on", is_on},
         {"scopes", scopes},
+        {"formatted", formatted},
         {"pairs", pairs},
         {"steady", steady},
         {"begin", begin},
@@ -218,7 +227,7 @@ int main(void)
         {"disturbed", disturbed},
     };
     ut_capture_watch_gpu(note_gpu, NULL);
-    for (char word[32], count[32]; scanf("%31s %31s %63s", word, count, name) == 3;) {
+    for (char word[32], count[32]; scanf("%31s %31s %1023s", word, count, name) == 3;) {
         for (size_t i = 0; i < UT_COUNT(commands); i++) {
             if (strcmp(word, commands[i].word) == 0)
                 printf("%ld\n", commands[i].run(strtol(count, NULL, 10)));

@@ -8,7 +8,7 @@ import pytest
 
 from perfetto_queries import DROPPED, count, rows, value
 from support import assert_healthy, build, need_programs, perfetto_dir, run, vulkan_env
-from traced import CPU, GPU, Stage, wait_until
+from traced import CPU, GPU, PATIENCE_S, Stage, wait_until
 
 TRACEFS = "/sys/kernel/tracing"
 NAMES = "select name, count(*) from slice group by name order by name"
@@ -91,16 +91,19 @@ def test_categories(stage, enabled, disabled, is_on):
     assert count(recording.stop(), "work") == 3 * is_on
 
 
-@pytest.mark.parametrize("others", ["", GPU], ids=["alone", "both"])
-def test_suffixed_source_gets_each_range_once(stage, others):
+@pytest.mark.parametrize("others, env, passes", [
+    ("", {}, ["during"]), (GPU, {}, ["during"]),
+    ("", {"UTRACE": "perfetto"}, ["before", "during"])], ids=["alone", "both", "variable"])
+def test_driver_with_a_suffix_gives_each_range_once(stage, others, env, passes):
     stage.daemon()
-    puppet = stage.puppet()
-    recording = stage.record(CPU + others + GPU.replace("stages", "stages.msm"))
-    assert puppet.wait_cpu(1)
-    puppet.connect(1, "msm")
-    assert puppet.wait_gpu(1)
-    puppet.range(1, "blit")
-    assert rows(recording.stop(), NAMES) == [("blit", 1)]
+    driver = stage.start([build("asan").compile(
+        ["tests/perfetto/driver.c", "tests/gpu/fake_gpu.c"], static=True,
+        definitions=["tests/gpu/gpu_tracepoints.py"])], env)
+    assert driver.stdout.readline() == "ready\n"
+    recording = stage.record(others + GPU.replace("stages", "stages.msm"))
+    assert driver.communicate(timeout=PATIENCE_S) == ("", "")
+    assert rows(recording.stop(), "select name from gpu_slice order by ts") == [
+        (name,) for name in passes]
 
 
 @pytest.mark.parametrize("sources", [GPU, CPU + GPU, GPU + CPU],
@@ -149,6 +152,22 @@ def test_wrapped_ring_still_has_its_names(stage, size_kb, clearing):
                        "join thread t using (utid)") == [("puppet",)]
 
 
+def test_program_that_was_idle_while_the_ring_wrapped_keeps_its_names(stage):
+    stage.daemon()
+    idle, busy = stage.puppet(), stage.puppet()
+    recording = stage.record(size_kb=1024, policy="RING_BUFFER")
+    idle.wait_on()
+    busy.wait_on()
+    idle.scopes(3, "rare")
+    # The second finds nothing to write, as the drain's last flush before it sleeps does.
+    idle.flush()
+    idle.flush()
+    busy.formatted(2000, "x" * 1000)
+    busy.flush()
+    idle.scopes(5, "rare")
+    assert count(recording.stop(healthy=False), "rare") == 5
+
+
 def test_a_million_scopes_a_second_arrive_complete(stage):
     stage.daemon()
     puppet = stage.puppet("default")
@@ -187,8 +206,7 @@ def probes(stage):
 def test_two_processes_beside_the_scheduler(stage, probes):
     stage.daemon()
     puppets = [stage.puppet(), stage.puppet()]
-    wait_until(lambda: "linux.ftrace" in run(
-        [perfetto_dir() / "bin/perfetto", "--query"], stage.env).stdout)
+    wait_until(lambda: "linux.ftrace" in stage.query())
     recording = stage.record(CPU + GPU + 'data_sources { config { name: "linux.ftrace" '
                              'ftrace_config { ftrace_events: "sched/sched_switch" } } }')
     for puppet in puppets:
@@ -215,8 +233,7 @@ def test_running_vkcube_is_recorded_twice(stage):
     stage.daemon()
     stage.start(["xvfb-run", "-a", "vkcube"],
                 {**vulkan_env(), **build().layer_env, "UTRACE": "perfetto", "TMPDIR": stage.folder})
-    wait_until(lambda: "gpu.renderstages" in run(
-        [perfetto_dir() / "bin/perfetto", "--query"], stage.env).stdout)
+    wait_until(lambda: "gpu.renderstages" in stage.query())
     for _ in range(2):
         recording = stage.record(CPU + GPU + "write_into_file: true file_write_period_ms: 100")
         wait_until(lambda: recording.trace.exists()

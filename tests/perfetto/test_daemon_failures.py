@@ -8,7 +8,10 @@ import struct
 import pytest
 
 from perfetto_queries import DROPPED, count, rows, value
-from traced import PATIENCE_S, Stage
+from traced import PATIENCE_S, Stage, wait_until
+
+# So that few scopes fill the shared memory.
+BULKY = "x" * 1000
 
 
 def record_work(stage, puppet):
@@ -49,7 +52,9 @@ def test_stall_drops_whole_scopes_and_counts_them(stage, start):
     puppet.begin(name="around")
     daemon.send_signal(signal.SIGSTOP)
     for _ in range(4):
-        puppet.pairs(50000)
+        puppet.begin(name="outer")
+        puppet.formatted(4000, BULKY)
+        puppet.end()
         puppet.flush()
     daemon.send_signal(signal.SIGCONT)
     puppet.end()
@@ -57,22 +62,26 @@ def test_stall_drops_whole_scopes_and_counts_them(stage, start):
     assert "stalled" in puppet.exit()
     dropped = value(trace, DROPPED)
     assert dropped > 0
-    assert count(trace, "outer") + count(trace, "inner") + dropped == 400000
+    assert count(trace, "outer") + count(trace, BULKY) + dropped == 16004
     assert rows(trace, "select distinct depth, name, dur >= 0 from slice where category = 'utrace' "
-                       "and name != 'inner' order by depth") == [(0, "around", 1), (1, "outer", 1)]
+                       "order by depth") == [(0, "around", 1), (1, "outer", 1), (2, BULKY, 1)]
 
 
-def test_stalled_daemon_holds_up_neither_the_file_nor_exit(stage):
+def test_stall_until_exit_spares_the_file_and_is_marked(stage):
     daemon = stage.daemon()
     file = stage.folder / "file.pftrace"
     puppet = stage.puppet()
-    stage.record()
+    recording = stage.record()
     puppet.wait_on()
     puppet.start_file(name=file.name)
     daemon.send_signal(signal.SIGSTOP)
-    puppet.pairs(200000)
+    puppet.formatted(10000, BULKY)
     assert puppet.exit().count("stalled") == 1
-    assert count(file, "inner") == 200000
+    assert count(file, BULKY) == 10000
+    daemon.send_signal(signal.SIGCONT)
+    wait_until(lambda: "puppet" not in stage.query())
+    trace = recording.stop()
+    assert 0 < value(trace, DROPPED) == 10000 - count(trace, BULKY)
 
 
 def test_forked_child_makes_its_own_connection(stage):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import assert_healthy, build, environment, need_programs, perfetto_dir
+from support import assert_healthy, build, environment, need_programs, perfetto_dir, run
 
 PATIENCE_S = 60
 CPU = 'data_sources { config { name: "track_event" } }'
@@ -113,6 +113,10 @@ class Stage:
         config.write_text(f"buffers {{ size_kb: {size_kb} fill_policy: {policy} }} {sources}")
         command = [perfetto_dir() / "bin/perfetto", "--txt", "-c", config, "-o", trace]
         return Recording(self.start(command), trace)
+
+    def query(self):
+        """The daemon's list of producers and data sources."""
+        return run([perfetto_dir() / "bin/perfetto", "--query"], self.env).stdout
 
     def clear(self):
         for process in self.processes:
