@@ -115,6 +115,11 @@ def test_saved_by_a_spreadsheet(separator, quoting, width):
     assert (trace.events, trace.truncated) == (read(CONTEXTS).events, False)
 
 
+def test_a_column_of_remarks_hides_no_context():
+    data = CONTEXTS.replace(b"event,\n", b"event,,,,,,,,Remarks\n")
+    assert read(re.sub(rb"(ctx=\d)", rb"\1,,looks fine", data)).events == read(CONTEXTS).events
+
+
 def test_padded_cells():
     assert read(CONTEXTS.replace(b",", b" , ")).totals == TOTALS["two-contexts.csv"]
 

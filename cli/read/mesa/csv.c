@@ -16,6 +16,7 @@ struct csv_reader {
     struct ut_mesa_stream stream;
     char separator;
     bool was_saved_again; /* so a whole row need not end with a separator */
+    bool has_remarks;     /* in a column of the user's, which may follow a row's context */
     bool names_contexts;
     uint64_t damaged_rows, first_damaged_line;
     struct ut_bytes joined, unquoted;
@@ -29,6 +30,7 @@ struct row {
 
 enum header {
     HEADER,
+    HEADER_WITH_REMARKS,
     REARRANGED_HEADER,
     NO_HEADER,
 };
@@ -54,9 +56,10 @@ static char separator_of(struct ut_text line)
 static enum header header_of(struct ut_text line, char separator)
 {
     static const char *const titles[] = {"frame", "batch", "time_ns", "event"};
-    size_t found = 0, in_place = 0;
+    size_t found = 0, in_place = 0, titled = 0;
     for (size_t column = 0; line.size; column++) {
         struct ut_text cell = ut_trim(ut_take_cell(&line, separator).text);
+        titled += cell.size > 0;
         for (size_t i = 0; i < UT_COUNT(titles); i++) {
             if (cell.size == strlen(titles[i]) &&
                 strncasecmp(cell.data, titles[i], cell.size) == 0) {
@@ -66,7 +69,7 @@ static enum header header_of(struct ut_text line, char separator)
         }
     }
     if (in_place == UT_COUNT(titles))
-        return HEADER;
+        return titled > in_place ? HEADER_WITH_REMARKS : HEADER;
     return found >= UT_COUNT(titles) - 1 ? REARRANGED_HEADER : NO_HEADER;
 }
 
@@ -147,6 +150,19 @@ static inline bool take_context(struct row *row, char separator)
         return false;
     row->args = args;
     return true;
+}
+
+static bool take_context_before_remarks(struct row *row, char separator)
+{
+    struct row shorter = *row;
+    for (const char *end; (end = memrchr(shorter.args.data, separator, shorter.args.size));) {
+        shorter.args.size = (size_t)(end - shorter.args.data);
+        if (take_context(&shorter, separator)) {
+            *row = shorter;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Also drops the empty cells at the end, where all cells are quoted. */
@@ -254,6 +270,8 @@ static inline void add_row(struct csv_reader *reader, const struct ut_mesa_trace
     row->args = trim_args(row->args, separator);
     row->place.context = 0;
     bool has_context = row->args.size && take_context(row, separator);
+    if (UT_UNLIKELY(reader->has_remarks) && !has_context)
+        has_context = take_context_before_remarks(row, separator);
     if (UT_UNLIKELY(reader->lines.end != UT_LINE_WHOLE) &&
         !keeps_unfinished_row(reader, row->args.size > 0, has_context))
         return;
@@ -300,7 +318,8 @@ static void read_rows(struct csv_reader *reader)
         ut_lines_fail(lines, "the first columns must be frame, batch, time_ns and event");
         return;
     }
-    reader->was_saved_again = header == HEADER && !ut_text_equal(lines->text, MESA_HEADER);
+    reader->has_remarks = header == HEADER_WITH_REMARKS;
+    reader->was_saved_again = header != NO_HEADER && !ut_text_equal(lines->text, MESA_HEADER);
     do {
         struct row row;
         const struct ut_mesa_tracepoint *tracepoint = parse_plain_row(reader, &row);

@@ -23,14 +23,6 @@ static inline enum header read_header(struct ut_pb_reader *pb, uint64_t *size)
     return pb->at == pb->end ? HEADER_CUT : HEADER_DAMAGED;
 }
 
-static bool is_well_formed(struct ut_text message)
-{
-    struct ut_pb_reader pb = ut_pb_reader_of(message);
-    for (struct ut_pb_field field; ut_pb_next(&pb, &field);)
-        continue;
-    return !pb.malformed;
-}
-
 enum ut_likeness ut_perfetto_likeness(struct ut_text head)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(head);
@@ -41,7 +33,7 @@ enum ut_likeness ut_perfetto_likeness(struct ut_text head)
             break;
         if (size > (size_t)(pb.end - pb.at))
             return count || size > UT_LIMIT_PREAMBLE ? UT_POSSIBLE : UT_UNLIKE;
-        if (!is_well_formed((struct ut_text){(const char *)pb.at, (size_t)size}))
+        if (!ut_pb_is_well_formed((struct ut_text){(const char *)pb.at, (size_t)size}))
             break;
         pb.at += size;
     }
@@ -94,7 +86,7 @@ static inline bool runs_into_hole(const struct ut_input *input, struct ut_text p
 {
     if (UT_LIKELY(packet.size && packet.data[packet.size - 1] != '\0'))
         return false;
-    return input->at == input->end ? !is_well_formed(packet) : *input->at == '\0';
+    return input->at == input->end ? !ut_pb_is_well_formed(packet) : *input->at == '\0';
 }
 
 /* False at the end, at a cut, and after refusing the trace. */

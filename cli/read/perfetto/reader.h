@@ -63,8 +63,7 @@ struct ut_trace_reader {
     struct ut_intern names;
 
     uint64_t lost_events;
-    struct ut_event event;
-    /* kept, since clearing one for every packet is slow */ /* reused, to save clearing it */
+    struct ut_event event; /* kept, since clearing one for every packet is slow */
     struct ut_arg_list args;
 };
 

@@ -60,11 +60,15 @@ static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
 /* Reads one of utrace's own numbers, whose bytes up to the digits are always the same. */
 UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key, uint32_t *number)
 {
+    size_t head_size = key.size + 4;
+    if (UT_UNLIKELY(message.size <= head_size))
+        return false;
+    const char *head = ut_take(&message, head_size).data, *value_head = head + 2 + key.size;
+    bool is_own = (memcmp(head + 2, key.data, key.size) == 0) &
+                  (head[0] == (UT_EXTRA_NAME << 3 | UT_PB_BYTES)) & (head[1] == (char)key.size) &
+                  (value_head[0] == (UT_EXTRA_VALUE << 3 | UT_PB_BYTES));
     uint64_t value;
-    if (!ut_take_char(&message, UT_EXTRA_NAME << 3 | UT_PB_BYTES) ||
-        !ut_take_char(&message, (char)key.size) || !ut_take_prefix(&message, key) ||
-        !ut_take_char(&message, UT_EXTRA_VALUE << 3 | UT_PB_BYTES) ||
-        !ut_take_char(&message, (char)(message.size - 1)) || !ut_take_number(&message, &value))
+    if (UT_UNLIKELY(!is_own || !ut_take_number(&message, &value)))
         return false;
     *number = (uint32_t)value;
     return true;
