@@ -114,11 +114,11 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
         cover(open, range->start_ns, nesting->given_up_ns);
 }
 
-/* Places the oldest `forced` held ranges, and then those whose parents are known. */
-static void release(struct ut_nesting *nesting, size_t forced)
+/* Places the oldest `forced` held ranges, and then, up to `end`, those whose parents are known. */
+static void release(struct ut_nesting *nesting, size_t forced, size_t end)
 {
     size_t first = nesting->held_first;
-    for (; first < nesting->held_end; first++) {
+    for (; first < end; first++) {
         const struct ut_held_range *range = &nesting->held[first];
         size_t ancestors = count_ancestors(nesting, range);
         bool orphan = !has_its_parent(nesting, range, ancestors);
@@ -165,6 +165,9 @@ static size_t place_among_held(const struct ut_nesting *nesting, const struct ut
     size_t index = nesting->held_end;
     while (index > nesting->held_first && sorts_before(range, &nesting->held[index - 1]))
         index--;
+    /* It has waited for the parent that it starts with, so it was recorded before those. */
+    if (range->start_ns == nesting->last_held_ns)
+        return index;
     /* A sibling that merely overlaps an earlier one must not take that one's children. */
     if (index < nesting->held_end && range->depth != UT_NO_DEPTH &&
         !lacks_ancestor(nesting, index, range->depth))
@@ -183,15 +186,17 @@ static void hold(struct ut_nesting *nesting, const struct ut_held_range *range)
     if (index < nesting->held_end)
         memmove(slot + 1, slot, (nesting->held_end - index) * sizeof(*slot));
     *slot = *range;
+    nesting->last_held_ns = range->start_ns;
     nesting->held_end++;
     nesting->tree->held++;
 
     size_t count = nesting->held_end - nesting->held_first;
     if (count >= MAX_HELD || nesting->tree->held >= MAX_HELD_IN_TREE) {
-        release(nesting, (count + 1) / 2);
+        release(nesting, (count + 1) / 2, nesting->held_end);
         nesting->given_up_ns = nesting->open_count ? nesting->open[0].span.end_ns : 0;
-    } else if (index == nesting->held_first) {
-        release(nesting, 0);
+    } else if (range->depth != UT_NO_DEPTH) {
+        /* No further: a late parent's first children may still follow it, having waited for it. */
+        release(nesting, 0, index + 1);
     }
 }
 
@@ -216,7 +221,7 @@ void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_
 
 void ut_nesting_fini(struct ut_nesting *nesting)
 {
-    release(nesting, SIZE_MAX);
+    release(nesting, SIZE_MAX, nesting->held_end);
     while (nesting->open_count)
         finish_innermost(nesting);
     free(nesting->open);

@@ -317,7 +317,7 @@ static void confirm_key(struct ut_pairing *pairing, uint64_t key)
         record->state = OPEN;
         pairing->doubtful_count--;
         while (++record < pairing->records + pairing->count)
-            record->depth++;
+            record->depth += record->depth != UT_NO_DEPTH;
     }
 }
 
@@ -390,6 +390,11 @@ static size_t memory_used(const struct ut_pairing *pairing)
 /* Gets down to half the limit, by the least harmful means that will do. */
 static void make_room(struct ut_pairing *pairing)
 {
+    /* What leaves now may prove to be inside a doubtful start, and then only time can nest it. */
+    for (size_t i = pairing->first_closed; pairing->doubtful_count && i < pairing->count; i++) {
+        if (pairing->records[i].state == RANGE)
+            pairing->records[i].depth = UT_NO_DEPTH;
+    }
     write_closed(pairing, true);
     if (memory_used(pairing) > pairing->memory_limit / 2)
         write_closed(pairing, false);

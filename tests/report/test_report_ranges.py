@@ -70,6 +70,49 @@ def test_parents_may_follow_their_children(tmp_path, late, with_depth):
     assert of_ranges(tmp_path, *ranges) == expected
 
 
+def of_rows(tmp_path, rows):
+    """Each row is (frame, batch, time, tracepoint)."""
+    trace = tmp_path / "rows.csv"
+    trace.write_text("".join("{},{},{},{},\n".format(*row) for row in rows))
+    return paths(report(trace))
+
+
+def tied_points(rng, path, now, expected):
+    """The (time, tracepoint) of one range. Most share their time with the one before."""
+    start = now + rng.choice([0, 0, 5])
+    points, covered = [(start, f"start_{path[-1]}")], 0
+    for _ in range(rng.randrange(4) if len(path) < 4 else 0):
+        inner = tied_points(rng, (*path, rng.choice("ab") + str(len(path))), points[-1][0], expected)
+        covered += inner[-1][0] - inner[0][0]
+        points += inner
+    end = points[-1][0] + (rng.choice([0, 0, 5]) if covered else rng.randrange(1, 99))
+    old = expected.get("/".join(path), (0, 0, 0))
+    expected["/".join(path)] = (old[0] + 1, old[1] + end - start, old[2] + end - start - covered)
+    return [*points, (end, f"end_{path[-1]}")]
+
+
+def test_ranges_that_span_batches_and_share_timestamps(tmp_path):
+    rng, expected, rows, now, batch = random.Random(3), {}, [], 1000, 0
+    for frame in range(200):
+        for now, name in tied_points(rng, ("all",), now, expected):
+            batch += rng.random() < 0.3
+            rows.append((frame, batch, now, name))
+    assert of_rows(tmp_path, rows) == expected
+
+
+@pytest.mark.parametrize("draws, per_frame", [(120_000, 120_000), (30, 10)])
+def test_the_first_range_of_a_name_holds_its_children(tmp_path, draws, per_frame):
+    rows = [(0, 0, 10, "start_all"), (0, 0, 15, "start_pass")]
+    for i in range(draws):
+        rows += [(i // per_frame, 0, 20 + 10 * i, "start_draw"),
+                 (i // per_frame, 0, 27 + 10 * i, "end_draw")]
+    frame, end = rows[-1][0], 20 + 10 * draws
+    rows += [(frame, 0, end, "end_pass"), (frame, 0, end + 1, "end_all")]
+    assert of_rows(tmp_path, rows) == {
+        "all": (1, 10 * draws + 11, 6), "all/pass": (1, 10 * draws + 5, 3 * draws + 5),
+        "all/pass/draw": (draws, 7 * draws, 7 * draws)}
+
+
 def test_two_copies_of_the_library_share_a_thread(tmp_path):
     stream = Stream()
     program, layer = (stream.track(THREAD, "main", uuid=5, tid=7) for _ in range(2))

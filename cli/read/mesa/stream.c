@@ -14,6 +14,7 @@
 /* The n-th context gets an n-th of this, so that all together stay within a few times as much. */
 #define BATCH_MEMORY (8 * UT_MIB)
 #define MAX_UNTIMED 1024
+#define MAX_FRAMES_IN_DOUBT 16
 
 struct ut_mesa_context {
     struct ut_track track;
@@ -24,8 +25,10 @@ struct ut_mesa_context {
     uint64_t last_ns, frame_end_ns;
 
     /* The frame has a start whose name has had no end yet. Whether it encloses what follows may
-     * show only in a later batch, so the frame's ranges wait. */
+     * show only in a later batch, so the frame's ranges wait: for an outermost start, even into
+     * the next few frames. */
     bool is_in_doubt;
+    unsigned frames_in_doubt;
 
     /* A timestamp of 0 was never written, and repeats the one before. These, at the start of a
      * batch, wait for the one after: the one before lies across idle time. */
@@ -123,9 +126,19 @@ static void end_batch(struct ut_mesa_context *context)
     context->batch_has_time = false;
 }
 
-static void end_frame(struct ut_sink *sink, struct ut_mesa_context *context)
+static bool stays_in_doubt(const struct ut_mesa_stream *stream, struct ut_mesa_context *context)
 {
-    context->is_in_doubt = false;
+    struct ut_point outermost;
+    if (ut_pairing_open_at(context->pairing, 0, &outermost) &&
+        !stream->tracepoints.has_end[outermost.key])
+        return context->frames_in_doubt++ < MAX_FRAMES_IN_DOUBT;
+    context->frames_in_doubt = 0;
+    return false;
+}
+
+static void end_frame(struct ut_mesa_stream *stream, struct ut_mesa_context *context)
+{
+    context->is_in_doubt = stays_in_doubt(stream, context);
     end_batch(context);
     if (!context->frame_is_open)
         return;
@@ -135,7 +148,7 @@ static void end_frame(struct ut_sink *sink, struct ut_mesa_context *context)
         .time_ns = UT_MAX(context->frame_end_ns, context->last_ns),
         .frame = context->place.frame,
     };
-    sink->write(sink, &frame);
+    stream->job->sink->write(stream->job->sink, &frame);
     context->frame_is_open = false;
     context->frame_end_ns = 0;
 }
@@ -144,14 +157,14 @@ void ut_mesa_end_frame(struct ut_mesa_stream *stream, uint64_t number)
 {
     struct ut_mesa_context *context = ut_map_get(&stream->contexts, number);
     if (context)
-        end_frame(stream->job->sink, context);
+        end_frame(stream, context);
 }
 
-static void move_to(struct ut_sink *sink, struct ut_mesa_context *context,
+static void move_to(struct ut_mesa_stream *stream, struct ut_mesa_context *context,
                     const struct ut_mesa_place *place)
 {
     if (place->frame != context->place.frame)
-        end_frame(sink, context);
+        end_frame(stream, context);
     else
         end_batch(context);
     context->place = *place;
@@ -221,7 +234,7 @@ void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint 
     if (!context)
         return;
     if (place->batch != context->place.batch || place->frame != context->place.frame)
-        move_to(stream->job->sink, context, place);
+        move_to(stream, context, place);
     context->frame_is_open = true;
 
     struct ut_point *point = &stream->point;
@@ -254,7 +267,7 @@ void ut_mesa_stream_fini(struct ut_mesa_stream *stream)
             continue;
         release_untimed(context);
         ut_pairing_finish(context->pairing, UT_EVENT_UNMATCHED);
-        end_frame(sink, context);
+        end_frame(stream, context);
         sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END, .track = &context->track});
         free_context(context);
     }
