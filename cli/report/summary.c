@@ -6,6 +6,8 @@
 #include "report/terminal.h"
 
 #define ROWS_ON_A_SCREEN 20
+#define COLUMNS_ON_A_SCREEN 100
+#define CAUSE_COLUMN 26
 #define WORST_FRAMES_SHOWN 3
 #define CAUSE_PARTS 3
 #define HANGS_SHOWN 10
@@ -109,6 +111,30 @@ static size_t rows_beside(const struct ut_range_node *other_root)
     return ROWS_ON_A_SCREEN - other.list.count;
 }
 
+/* "draw" alone says little, and the outermost range is the same for most. */
+static uint32_t parts_of_cause(const struct ut_cause *cause)
+{
+    return UT_MAX(UT_MIN(cause->node->depth - 1, CAUSE_PARTS), 1);
+}
+
+static size_t width_of_cause(const struct report *report, const struct ut_cause *cause)
+{
+    size_t width = strlen("+10.0 ms GPU");
+    const struct ut_range_node *node = cause->node;
+    for (uint32_t i = 0; i < parts_of_cause(cause); i++, node = node->parent)
+        width += ut_range_tree_text(&report->analysis->tree, node->label).size + (i ? 3 : 1);
+    return width;
+}
+
+static void print_cause(const struct report *report, const struct ut_cause *cause)
+{
+    const struct ut_path *path = cause->node->data;
+    fprintf(report->terminal.out, "+%s %s ",
+            ut_duration((double)(cause->time_ns - cause->typical_ns)).text,
+            path->range->gpu ? "GPU" : "CPU");
+    ut_print_path(&report->terminal, report->analysis, cause->node, parts_of_cause(cause));
+}
+
 static void print_worst_frame(const struct report *report, const struct ut_worst_frame *frame,
                               uint64_t typical_ns)
 {
@@ -118,14 +144,16 @@ static void print_worst_frame(const struct report *report, const struct ut_worst
 
     struct ut_cause causes[UT_MAX_CAUSES];
     size_t count = ut_find_causes(report->analysis, frame, causes);
-    for (size_t i = 0; i < count; i++) {
-        const struct ut_path *path = causes[i].node->data;
-        fprintf(terminal->out, "%s+%s %s ", i ? ", " : "",
-                ut_duration((double)(causes[i].time_ns - causes[i].typical_ns)).text,
-                path->range->gpu ? "GPU" : "CPU");
-        /* "draw" alone says little, and the outermost range is the same for most. */
-        uint32_t depth = causes[i].node->depth;
-        ut_print_path(terminal, report->analysis, causes[i].node, UT_MIN(depth - 1, CAUSE_PARTS));
+    for (size_t i = 0, column = CAUSE_COLUMN; i < count; i++) {
+        size_t width = width_of_cause(report, &causes[i]);
+        if (i && column + width > COLUMNS_ON_A_SCREEN) {
+            fprintf(terminal->out, ",\n%*s", CAUSE_COLUMN, "");
+            column = CAUSE_COLUMN;
+        } else if (i) {
+            fputs(", ", terminal->out);
+        }
+        print_cause(report, &causes[i]);
+        column += width + strlen(", ");
     }
     if (!count)
         fprintf(terminal->out, "+%s, with no traced range standing out",

@@ -11,6 +11,10 @@
 #define MAX_HELD_IN_TREE (1u << 18)
 #define MAX_OPEN 1024
 
+/* A held range is moved once for each late ancestor. Far more than this means that time runs
+ * backwards, and sorting on would take quadratic time. */
+#define MOVES_PER_RANGE 1024
+
 struct ut_held_range {
     uint64_t start_ns, end_ns;
     uint32_t label, depth, frame;
@@ -187,6 +191,7 @@ static void hold(struct ut_nesting *nesting, const struct ut_held_range *range)
         memmove(slot + 1, slot, (nesting->held_end - index) * sizeof(*slot));
     *slot = *range;
     nesting->last_held_ns = range->start_ns;
+    nesting->moves_left += MOVES_PER_RANGE - (int64_t)(nesting->held_end - index);
     nesting->held_end++;
     nesting->tree->held++;
 
@@ -194,6 +199,9 @@ static void hold(struct ut_nesting *nesting, const struct ut_held_range *range)
     if (count >= MAX_HELD || nesting->tree->held >= MAX_HELD_IN_TREE) {
         release(nesting, (count + 1) / 2, nesting->held_end);
         nesting->given_up_ns = nesting->open_count ? nesting->open[0].span.end_ns : 0;
+    } else if (nesting->moves_left < 0) {
+        release(nesting, count, nesting->held_end);
+        nesting->moves_left = 0;
     } else if (range->depth != UT_NO_DEPTH) {
         /* No further: a late parent's first children may still follow it, having waited for it. */
         release(nesting, 0, index + 1);

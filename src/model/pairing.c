@@ -387,14 +387,32 @@ static size_t memory_used(const struct ut_pairing *pairing)
            pairing->end_bytes.size;
 }
 
-/* Gets down to half the limit, by the least harmful means that will do. */
-static void make_room(struct ut_pairing *pairing)
+/* A doubtful start that has outlasted the range around it is most likely an instant. */
+static bool may_be_inside_doubtful(const struct ut_pairing *pairing)
 {
-    /* What leaves now may prove to be inside a doubtful start, and then only time can nest it. */
-    for (size_t i = pairing->first_closed; pairing->doubtful_count && i < pairing->count; i++) {
+    for (uint32_t i = 0, depth = 0; i < pairing->open_count; i++) {
+        const struct record *record = open_record(pairing, i);
+        if (record->state == DOUBTFUL && record->depth == depth)
+            return true;
+        depth += record->state == OPEN;
+    }
+    return false;
+}
+
+/* Leaves the closed ranges to be nested by their times. */
+static void forget_depths(struct ut_pairing *pairing)
+{
+    for (size_t i = pairing->first_closed; i < pairing->count; i++) {
         if (pairing->records[i].state == RANGE)
             pairing->records[i].depth = UT_NO_DEPTH;
     }
+}
+
+/* Gets down to half the limit, by the least harmful means that will do. */
+static void make_room(struct ut_pairing *pairing)
+{
+    if (may_be_inside_doubtful(pairing))
+        forget_depths(pairing);
     write_closed(pairing, true);
     if (memory_used(pairing) > pairing->memory_limit / 2)
         write_closed(pairing, false);

@@ -113,6 +113,13 @@ def test_the_first_range_of_a_name_holds_its_children(tmp_path, draws, per_frame
         "all/pass/draw": (draws, 7 * draws, 7 * draws)}
 
 
+def test_time_that_runs_backwards_does_not_stall_the_report(tmp_path):
+    rows = [(0, 0, 1, "start_never_ended")]
+    for time in range(3_000_000, 0, -10):
+        rows += [(0, 0, time, "start_draw"), (0, 0, time + 5, "end_draw")]
+    assert of_rows(tmp_path, rows) == {"draw": (300_000, 1_500_000, 1_500_000)}
+
+
 def test_two_copies_of_the_library_share_a_thread(tmp_path):
     stream = Stream()
     program, layer = (stream.track(THREAD, "main", uuid=5, tid=7) for _ in range(2))
