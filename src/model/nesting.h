@@ -29,9 +29,9 @@ struct ut_nesting {
     size_t open_count, open_capacity;
     struct ut_held_range *held; /* from `held_first` on: those whose parent may yet come */
     size_t held_first, held_end, held_capacity;
-    int64_t moves_left; /* bounds the work of keeping them sorted */
+    int64_t moves_left;    /* bounds the work of keeping them sorted */
     uint64_t last_held_ns; /* the start of the range that was held last */
-    uint64_t given_up_ns; /* until when ranges were placed without waiting for their parents */
+    uint64_t given_up_ns;  /* until when ranges were placed without waiting for their parents */
 };
 
 /* Takes a RANGE event, under `label` rather than its name. */

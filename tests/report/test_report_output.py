@@ -42,8 +42,9 @@ Worst frames, beyond a typical one of 10.5 ms
 def test_long_causes_go_on_in_the_next_line(tmp_path):
     trace = write_csv(tmp_path / "t.csv", [
         [("a" * 40, 1000 + 3000 * slow), ("b" * 40, 1000 + 2000 * slow)] for slow in (0, 0, 1, 0)])
+    text = utrace("report", trace).stdout
     assert (f"  frame 2        8.00 us  +3.00 us GPU {'a' * 40},\n"
-            f"                          +2.00 us GPU {'b' * 40}\n") in utrace("report", trace).stdout
+            f"                          +2.00 us GPU {'b' * 40}\n") in text
 
 
 def test_many_ranges_still_fit_a_screen(tmp_path):

@@ -82,7 +82,8 @@ def tied_points(rng, path, now, expected):
     start = now + rng.choice([0, 0, 5])
     points, covered = [(start, f"start_{path[-1]}")], 0
     for _ in range(rng.randrange(4) if len(path) < 4 else 0):
-        inner = tied_points(rng, (*path, rng.choice("ab") + str(len(path))), points[-1][0], expected)
+        name = rng.choice("ab") + str(len(path))
+        inner = tied_points(rng, (*path, name), points[-1][0], expected)
         covered += inner[-1][0] - inner[0][0]
         points += inner
     end = points[-1][0] + (rng.choice([0, 0, 5]) if covered else rng.randrange(1, 99))
