@@ -171,7 +171,9 @@ def test_program_that_was_idle_while_the_ring_wrapped_keeps_its_names(stage):
 def test_a_million_scopes_a_second_arrive_complete(stage):
     stage.daemon()
     puppet = stage.puppet("default")
-    recording = stage.record(size_kb=256 << 10)
+    # The daemon writes the file at the end, which is much faster than sending it to `perfetto`.
+    recording = stage.record(CPU + GPU + "write_into_file: true file_write_period_ms: 600000",
+                             size_kb=256 << 10)
     puppet.wait_on()
     puppet.steady(5000)
     assert puppet.exit() == ""
