@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture/layout.h"
+#include "capture/source.h"
 #include "commands.h"
 #include "perfetto/file.h"
 #include "record/arguments.h"
@@ -15,15 +15,8 @@
 #include "record/program.h"
 #include "report/summary.h"
 
-/* Short naps keep a busy program on few, warm chunks. */
-enum {
-    BUSY_BYTES = 8 * UT_CHUNK_SIZE,
-    BUSY_NAP_MS = 1,
-    NAP_MS = 5,
-    IDLE_NAP_MS = 250
-};
-
-#define FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
+#define NAP_NS (5 * UT_NS_PER_MS)
+#define IDLE_NAP_NS (250 * UT_NS_PER_MS)
 
 struct recording {
     struct ut_output *output; /* the sink's */
@@ -69,8 +62,10 @@ static void nap(const struct recording *recording, size_t drained)
 {
     struct pollfd wakers[] = {{.fd = recording->collector.listen_fd, .events = POLLIN},
                               {.fd = recording->program.signal_fd, .events = POLLIN}};
-    int timeout_ms = drained >= BUSY_BYTES ? BUSY_NAP_MS : NAP_MS;
-    poll(wakers, UT_COUNT(wakers), recording->collector.client_count ? timeout_ms : IDLE_NAP_MS);
+    uint64_t nap_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_NAP_NS : NAP_NS;
+    if (!recording->collector.client_count)
+        nap_ns = IDLE_NAP_NS;
+    poll(wakers, UT_COUNT(wakers), (int)(nap_ns / UT_NS_PER_MS));
 }
 
 static void follow_program(struct recording *recording)
@@ -85,7 +80,7 @@ static void follow_program(struct recording *recording)
             return;
         if (recording->collector.has_events && ut_boot_ns() >= flush_due_ns) {
             recording->sink->flush(recording->sink);
-            flush_due_ns = ut_boot_ns() + FLUSH_PERIOD_NS;
+            flush_due_ns = ut_boot_ns() + UT_FLUSH_PERIOD_NS;
         }
         nap(recording, drained);
     }

@@ -16,7 +16,8 @@ U_TRACE_BEGIN_DECLS
 U_TRACE_API int u_trace_capture_start(const char *path);
 
 /* Returns once every CPU event so far, and every GPU batch that has retired, is in the file. Not
- * needed for a whole trace: that happens by itself several times a second, and at exit. */
+ * needed for a whole trace: that happens by itself several times a second, and at exit. It does
+ * not wait for `utrace record`, which gets those events even if the program dies. */
 U_TRACE_API int u_trace_capture_flush(void);
 
 /* Ends the file that u_trace_capture_start() or UTRACE_PFTRACE began, if there is one. Scopes that

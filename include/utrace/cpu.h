@@ -68,7 +68,7 @@ struct u_trace_flow {
 #define U_TRACE_TIMESTAMP_END(name, track_id, clock, ns) \
     U_TRACE_WHEN_ON_(((void)(name), u_trace_track_end(track_id, clock, ns)))
 
-/* The functions under those macros, for bindings and for callers that need an address. */
+/* The functions under those macros, for bindings. */
 #define u_trace_begin(name) u_trace_begin_in(U_TRACE_GROUP, name)
 
 U_TRACE_BEGIN_DECLS
@@ -106,8 +106,7 @@ U_TRACE_CPU_FUNCTION_(void, u_trace_sysprof_end, (void *scope), )
 /* Opens tracefs, as UTRACE=gpuvis does: from then on every scope writes markers too. */
 U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_init, (void), )
 
-/* One pair of gpuvis markers, and nothing else, once tracefs is open. Pairs nest on their thread.
- */
+/* One pair of gpuvis markers, and nothing else; needs no init call. Pairs nest on their thread. */
 #define u_trace_gpuvis_begin(name) u_trace_gpuvis_begin_in(U_TRACE_GROUP, name)
 U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_begin_in, (const char *group, const char *name), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_gpuvis_end, (void), )

@@ -16,7 +16,7 @@ struct ut_output;
 struct ut_output *ut_output_open(const char *pattern, unsigned instance);
 
 enum ut_output_flags {
-    /* Adds the pid even where no live writer holds the file: for a forked child. */
+    /* Adds the pid even where no live writer holds the file. */
     UT_OUTPUT_BESIDE = 1 << 0,
     /* Leaves an earlier file as it is, and makes no new one, unless something gets written. */
     UT_OUTPUT_KEEP_UNTIL_WRITTEN = 1 << 1,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/format.h"
 #include "base/hash.h"
 
@@ -15,6 +16,7 @@ struct ut_site {
 struct run {
     struct ut_decoder *decoder;
     struct ut_known_track *thread; /* NULL where it could not be made */
+    uint64_t now_ns;               /* after all of them were made */
     struct ut_event event;
 };
 
@@ -66,10 +68,12 @@ static inline enum outcome find_site(struct ut_decoder *decoder, uint32_t id, st
 }
 
 /* A thread's time never runs backwards, though it moves between cores and the clock is
- * recalibrated. */
+ * recalibrated. Nor may a damaged stamp carry it, and with it a flight recorder, into the future.
+ */
 static inline uint64_t thread_time(struct run *run, uint64_t stamp)
 {
     uint64_t ns = ut_tick_map_convert(run->decoder->clock, stamp & ~UINT64_C(0xff));
+    ns = UT_MIN(ns, run->now_ns);
     return run->thread->last_ns = UT_MAX(ns, run->thread->last_ns);
 }
 
@@ -238,7 +242,9 @@ static inline enum outcome take_record(struct run *run, const struct ut_record *
 bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
                     struct ut_writer_record *writer)
 {
-    struct run run = {.decoder = decoder, .event = {.frame = UT_NO_FRAME, .depth = UT_NO_DEPTH}};
+    struct run run = {.decoder = decoder,
+                      .now_ns = ut_boot_ns(),
+                      .event = {.frame = UT_NO_FRAME, .depth = UT_NO_DEPTH}};
     enter_thread(&run, writer);
 
     for (const char *at = records.data, *end = at + records.size; at < end;) {

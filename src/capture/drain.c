@@ -12,14 +12,10 @@
 #include "capture/state.h"
 
 enum {
-    MAX_SINKS = 32,
-    BUSY_BYTES = 8 * UT_CHUNK_SIZE
+    MAX_SINKS = 32
 };
 
-/* Short naps keep a busy program on few, warm chunks. */
-#define BUSY_NAP_NS UT_NS_PER_MS
 #define NAP_NS (10 * UT_NS_PER_MS)
-#define FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
 
 struct attachment {
     struct ut_sink *sink;
@@ -91,7 +87,7 @@ static void sleep_until_needed(void)
 {
     atomic_store(&ut_buffer_doorbell, UT_DRAIN_ASLEEP);
     ut_state_nudge();
-    if (doze(UT_DRAIN_ASLEEP, FLUSH_PERIOD_NS) && pass(true) == 0) {
+    if (doze(UT_DRAIN_ASLEEP, UT_FLUSH_PERIOD_NS) && pass(true) == 0) {
         while (!drain.stopping && doze(UT_DRAIN_ASLEEP, UT_FOREVER))
             continue;
     }
@@ -108,13 +104,13 @@ static void *run(void *unused)
         if (flush) {
             if (!unflushed)
                 sleep_until_needed();
-            flush_due_ns = ut_boot_ns() + FLUSH_PERIOD_NS;
+            flush_due_ns = ut_boot_ns() + UT_FLUSH_PERIOD_NS;
             unflushed = 0;
         }
         while (drain.callers)
             usleep(100);
         atomic_store(&ut_buffer_doorbell, UT_DRAIN_NAPPING);
-        doze(UT_DRAIN_NAPPING, size >= BUSY_BYTES ? BUSY_NAP_NS : NAP_NS);
+        doze(UT_DRAIN_NAPPING, size >= UT_BUSY_BYTES ? UT_BUSY_NAP_NS : NAP_NS);
         atomic_store(&ut_buffer_doorbell, UT_DRAIN_AWAKE);
     }
     return unused;

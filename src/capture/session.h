@@ -15,5 +15,5 @@ bool ut_session_takes_cpu(void);
 /* The buffer, made now if nothing has needed it yet. NULL where that fails. */
 const struct ut_region *ut_session_buffer(void);
 
-/* Opens tracefs, if that has not been tried, and turns scopes on for it. */
+/* Has every scope write gpuvis markers, where tracefs can be opened. */
 void ut_session_start_gpuvis(void);

@@ -2,8 +2,14 @@
  * belong to a process that is dead, or that scribbles over it. Not thread safe. */
 #pragma once
 
+#include "base/clock.h"
 #include "capture/layout.h"
 #include "capture/stream.h"
+
+/* How a reader paces itself. Short naps keep a busy program on few, warm chunks. */
+#define UT_BUSY_BYTES ((size_t)8 * UT_CHUNK_SIZE)
+#define UT_BUSY_NAP_NS UT_NS_PER_MS
+#define UT_FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
 
 struct ut_source;
 

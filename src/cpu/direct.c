@@ -47,7 +47,6 @@ void u_trace_gpuvis_init(void)
 
 void u_trace_gpuvis_begin_in(const char *group, const char *name)
 {
-    ut_session_start();
     ut_gpuvis_begin(group, ut_name_text(name));
 }
 

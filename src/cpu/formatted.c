@@ -42,20 +42,24 @@ static const struct ut_format *register_format(struct u_trace_site *site, const 
                                                const char *text)
 {
     UT_KEEP_ERRNO;
-    struct ut_text whole = ut_text_of(text ? text : "%n");
-    struct ut_format *format = whole.size <= U_TRACE_MAX_NAME ? ut_format_parse(whole) : NULL;
-    uint32_t id = format && !format->unusual ? ut_buffer_add_site(group, whole) : 0;
-    if (id)
-        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
+    /* Until the format is there, the site formats at once: on other threads, and on this one where
+     * the site is in the allocator that parsing calls. */
+    void *earlier = NULL;
+    if (!__atomic_compare_exchange_n(&site->format, &earlier, (void *)&not_deferred, false,
+                                     __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE))
+        return earlier;
 
-    void *chosen = id ? format : (void *)&not_deferred, *earlier = NULL;
-    /* Release: a thread that finds the format finds an id too. */
-    if (!__atomic_compare_exchange_n(&site->format, &earlier, chosen, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE))
-        chosen = earlier;
-    if (chosen != format)
+    bool fits = text && strlen(text) <= U_TRACE_MAX_NAME;
+    struct ut_format *format = fits ? ut_format_parse(ut_text_of(text)) : NULL;
+    uint32_t id = format && !format->unusual ? ut_buffer_add_site(group, ut_text_of(text)) : 0;
+    if (!id) {
         free(format);
-    return chosen;
+        return &not_deferred;
+    }
+    __atomic_store_n(&site->id, id, __ATOMIC_RELAXED);
+    /* Release: a thread that finds the format finds the id too. */
+    __atomic_store_n(&site->format, format, __ATOMIC_RELEASE);
+    return format;
 }
 
 /* Most strings are short, and for them a loop beats two calls. */
@@ -112,7 +116,7 @@ U_TRACE_INLINE_ void fill(struct ut_record *record, const struct u_trace_site *s
 static __attribute__((noinline)) uint32_t begin_slowly(struct u_trace_site *site, const char *group,
                                                        const char *text, va_list *args)
 {
-    if (!site || !ut_session_takes_cpu() || ut_gpuvis_is_open())
+    if (!site || !ut_session_takes_cpu() || ut_gpuvis_takes_scopes())
         return format_now(group, text, args);
     const struct ut_format *format = __atomic_load_n(&site->format, __ATOMIC_ACQUIRE);
     if (!format)

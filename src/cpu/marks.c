@@ -33,7 +33,7 @@ void u_trace_instant_in(const char *group, const char *name)
                              .track = &ut_own_thread,
                              .name.text = ut_name_text(name),
                              .group = group};
-    if (ut_gpuvis_is_open()) {
+    if (ut_gpuvis_takes_scopes()) {
         ut_gpuvis_begin(group, event.name.text);
         ut_gpuvis_end();
     }

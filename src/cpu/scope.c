@@ -32,7 +32,7 @@ uint32_t ut_scope_token(bool written)
 static uint32_t open_as_bits(struct ut_event *event)
 {
     uint32_t token = 0;
-    if (ut_gpuvis_is_open()) {
+    if (ut_gpuvis_takes_scopes()) {
         ut_gpuvis_begin(event->group, event->name.text);
         token = UT_TOKEN_GPUVIS;
     }
@@ -75,7 +75,7 @@ static uint32_t open_at_site(uint32_t id)
 
 uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group, const char *name)
 {
-    bool by_site = site && ut_session_takes_cpu() && !ut_gpuvis_is_open();
+    bool by_site = site && ut_session_takes_cpu() && !ut_gpuvis_takes_scopes();
     uint32_t id = by_site ? __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) : 0;
     if (id)
         return open_at_site(id);

@@ -1,6 +1,7 @@
 #include "sinks/gpuvis.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -18,8 +19,10 @@ enum {
     NUMBERS_PER_THREAD = 1024
 };
 
+static const char marker_path[] = "/sys/kernel/tracing/trace_marker";
 static struct ut_descriptor marker_file;
-static atomic_bool is_open;
+static int open_error;
+static atomic_bool takes_scopes;
 static atomic_uint next_numbers;
 
 /* A pair's number is its thread's first number plus its depth. */
@@ -36,23 +39,31 @@ static void choose_numbers(void)
                                             (uint64_t)getpid() << 40);
 }
 
-void ut_gpuvis_open(void)
+static void open_marker_file(void)
 {
-    static const char path[] = "/sys/kernel/tracing/trace_marker";
-    static bool tried;
     UT_KEEP_ERRNO;
-    if (tried)
-        return;
-    tried = true;
     choose_numbers();
-    is_open = ut_descriptor_adopt(&marker_file, open(path, O_WRONLY | O_CLOEXEC));
-    if (!is_open)
-        ut_log("no gpuvis markers: cannot write %s: %s", path, strerror(errno));
+    if (!ut_descriptor_adopt(&marker_file, open(marker_path, O_WRONLY | O_CLOEXEC)))
+        open_error = errno;
 }
 
-bool ut_gpuvis_is_open(void)
+static bool is_open(void)
 {
-    return is_open;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_marker_file);
+    return !open_error;
+}
+
+void ut_gpuvis_take_scopes(void)
+{
+    takes_scopes = is_open();
+    if (!takes_scopes)
+        UT_LOG_ONCE("no gpuvis markers: cannot write %s: %s", marker_path, strerror(open_error));
+}
+
+bool ut_gpuvis_takes_scopes(void)
+{
+    return takes_scopes;
 }
 
 static void write_marker(const char *marker, int size)
@@ -77,7 +88,7 @@ static unsigned number_at(uint32_t depth)
 
 void ut_gpuvis_begin(const char *group, struct ut_text name)
 {
-    if (!is_open)
+    if (!is_open())
         return;
     /* Mesa spells its name in lower case here, and its users' filters expect that. */
     const char *prefix = strcmp(group, "Mesa") == 0 ? "mesa" : group;
@@ -101,8 +112,6 @@ void ut_gpuvis_end(void)
 
 void ut_gpuvis_after_fork(void)
 {
-    if (!is_open)
-        return;
     choose_numbers();
     memset(&pairs, 0, sizeof(pairs));
 }

@@ -6,12 +6,11 @@
 
 #include "base/text.h"
 
-/* Tries once, and says why where it fails. One thread at a time. */
-void ut_gpuvis_open(void);
+/* Asks for a pair for every scope. Says why, once, where tracefs cannot be opened. */
+void ut_gpuvis_take_scopes(void);
+bool ut_gpuvis_takes_scopes(void);
 
-bool ut_gpuvis_is_open(void);
-
-/* Pairs nest on their thread; an end alone does nothing. */
+/* Pairs nest on their thread; an end alone does nothing. Without tracefs, neither does a begin. */
 void ut_gpuvis_begin(const char *group, struct ut_text name);
 void ut_gpuvis_end(void);
 

@@ -1,0 +1,33 @@
+/* Where this process's events go: the recorder, a file, sysprof and the daemon's recordings. The
+ * caller holds the session's lock. A result is 0, or a negative errno after a message. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/sink.h"
+
+/* Opens what the environment asks for; in a forked child, what its parent had. Keeps `host`. */
+void ut_destinations_open(const struct ut_sink_host *host);
+
+/* The domains that they want, all together. */
+unsigned ut_destinations_domains(void);
+
+/* Makes the buffer, if nothing has needed it yet. */
+int ut_destinations_need_buffer(void);
+
+/* As u_trace_capture_start() and u_trace_capture_stop(). */
+int ut_destinations_start_file(const char *pattern);
+int ut_destinations_stop_file(void);
+
+/* As ut_capture_connect(). Keeps `host`. */
+void ut_destinations_connect(const struct ut_sink_host *host, const char *suffix);
+
+/* Adds a sink that its owner detaches from the drain and closes. */
+int ut_destinations_attach(struct ut_sink *sink, unsigned domains);
+
+/* At exit: writes what is left, and refuses new ones from then on. The recorder goes on reading. */
+void ut_destinations_close(void);
+bool ut_destinations_are_closed(void);
+
+/* In a forked child: lets go of the parent's, without touching them. */
+void ut_destinations_forget(void);
