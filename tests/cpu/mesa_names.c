@@ -15,7 +15,7 @@ int main(void)
     util_gpuvis_init();
     MESA_TRACE_FUNC();
     MESA_TRACE_FUNC_IF(false);
-    struct mesa_trace_flow flow = {0};
+    struct mesa_trace_flow flow = {0, 0};
     {
         MESA_TRACE_SCOPE("image %d", 2);
         MESA_TRACE_SCOPE_IF(true, "acquire");

@@ -12,7 +12,7 @@
 
 #include "scenario.h"
 
-static atomic_long finished;
+static atomic_long started, finished;
 
 static void pair(void)
 {
@@ -65,9 +65,11 @@ static void *trace_for_ever(void *unused)
 {
     for (unsigned i = 0;; i++) {
         pair();
+        started += i == 0;
         finished++;
+        /* Slowly enough for a drain under ThreadSanitizer. */
         if (i % 16 == 0)
-            usleep(100);
+            usleep(2000);
     }
     return unused;
 }
@@ -76,7 +78,7 @@ static void start_busy_threads(void)
 {
     for (int i = 0; i < 3; i++)
         pthread_detach(spawn(trace_for_ever));
-    while (finished < 300)
+    while (started < 3 || finished < 300)
         usleep(1000);
 }
 
@@ -89,8 +91,15 @@ static void exit_while_tracing(void)
 
 static void fork_while_tracing(void)
 {
+    /* Starts the drain first. A child's drain takes over the stack of the parent's newest thread,
+     * and ThreadSanitizer dies of that unless the thread was detached. */
+    brief(NULL);
     start_busy_threads();
     for (int i = 0; i < 10; i++) {
+#ifdef __SANITIZE_THREAD__
+        /* Its allocator, unlike the C library's, stays locked in a child if the drain was in it. */
+        CHECK(u_trace_capture_flush() == 0);
+#endif
         pid_t child;
         {
             U_TRACE_SCOPE("around fork");
@@ -115,6 +124,46 @@ static void run_child(void)
         _exit(execl("/proc/self/exe", "child", "short_threads", "1", NULL));
     reap(child);
     printf("%d\n", (int)child);
+}
+
+/* The child has come and gone before the parent's first event. */
+static void child_first(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        brief(NULL);
+        exit(0);
+    }
+    reap(child);
+    pair();
+    printf("%d\n", (int)getpid());
+}
+
+static void *outlive_main(void *main_thread)
+{
+    CHECK(pthread_join(*(pthread_t *)main_thread, NULL) == 0);
+    pair();
+    usleep(300000);
+    pair();
+    printf("finished\n");
+    return NULL;
+}
+
+static void main_leaves(void)
+{
+    static pthread_t main_thread, other;
+    main_thread = pthread_self();
+    if (number())
+        brief(NULL);
+    CHECK(pthread_create(&other, NULL, outlive_main, &main_thread) == 0);
+    pthread_exit(NULL);
+}
+
+static void gpuvis_alone(void)
+{
+    u_trace_gpuvis_begin("alone");
+    pair();
+    u_trace_gpuvis_end();
 }
 
 static void capture_inside_scopes(void)
@@ -260,6 +309,9 @@ int main(int argc, char **argv)
         {"exit_while_tracing", exit_while_tracing},
         {"fork_while_tracing", fork_while_tracing},
         {"run_child", run_child},
+        {"child_first", child_first},
+        {"main_leaves", main_leaves},
+        {"gpuvis_alone", gpuvis_alone},
         {"capture_inside_scopes", capture_inside_scopes},
         {"restart_while_tracing", restart_while_tracing},
         {"overflow", overflow},

@@ -74,11 +74,36 @@ def test_fork_while_threads_trace(play, trace):
     assert slices(trace)["around fork", 0] == 10
 
 
-def test_a_child_never_overwrites_the_file(trace):
-    done = run(*traced("file", trace, [scopes(), "run_child"]))
+@pytest.mark.parametrize("variant", ["default", "tsan"])
+def test_a_child_never_overwrites_the_file(trace, variant):
+    done = run(*traced("file", trace, [scopes(variant), "run_child"]))
     beside = trace.with_name(f"t.{int(done.stdout)}.pftrace")
     assert str(beside) in done.stderr
     assert (slices(trace), slices(beside)) == (PAIR, {("brief", 0): 1})
+
+
+def test_a_parent_replaces_an_old_trace_but_not_its_finished_childs(trace):
+    trace.write_text("from an earlier run")
+    done = run(*traced("file", trace, [scopes(), "child_first"]))
+    beside = trace.with_name(f"t.{int(done.stdout)}.pftrace")
+    assert str(beside) in done.stderr
+    assert (slices(trace), slices(beside)) == ({("brief", 0): 1}, PAIR)
+
+
+@pytest.mark.parametrize("main_traces", [0, 1])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_program_ends_with_its_last_thread_after_main_has_left(trace, mode, main_traces):
+    done = run(*traced(mode, trace, [scopes(), "main_leaves", main_traces]))
+    assert done.stdout == "finished\n"
+    assert slices(trace) == {("outer", 0): 2, ("inner", 1): 2,
+                             **({("brief", 0): 1} if main_traces else {})}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_scopes_in_the_allocator_that_the_library_calls(trace, mode):
+    run(*traced(mode, trace, [build().compile("tests/cpu/allocator.c")]))
+    found = slices(trace)
+    assert (found["frame 1", 0], found["malloc 12345", 1], found["calloc 3", 1]) == (1, 1, 1)
 
 
 @pytest.mark.parametrize("variant", ["default", "tsan"])
@@ -166,21 +191,34 @@ def test_a_plugin_unloaded_before_the_drain(trace, variant, mode):
     assert slices(trace) == plugin_slices(0)
 
 
-def two_copies():
-    return [build().compile("tests/cpu/plugin_host.c", flags=["-DTRACED"], static=True),
-            build().compile("tests/cpu/plugin.c", shared=True, static=True)]
+@pytest.fixture(params=["default", "tsan"])
+def two_copies(request):
+    variant = build(request.param)
+    return [variant.compile("tests/cpu/plugin_host.c", flags=["-DTRACED"], static=True),
+            variant.compile("tests/cpu/plugin.c", shared=True, static=True)]
 
 
-def test_two_copies_give_one_trace_under_the_recorder(trace):
-    run(*traced("recorder", trace, two_copies()))
+def test_two_copies_give_one_trace_under_the_recorder(trace, two_copies):
+    run(*traced("recorder", trace, two_copies))
     assert slices(trace) == {("host", 0): 3, **plugin_slices(1)}
 
 
-def test_a_second_copy_never_overwrites_the_file(trace):
-    done = run(*traced("file", trace, two_copies()))
+def test_a_second_copy_never_overwrites_the_file(trace, two_copies):
+    done = run(*traced("file", trace, two_copies))
     beside, = set(trace.parent.iterdir()) - {trace}
     assert str(beside) in done.stderr
     assert slices(trace) == {("host", 0): 3} and ("plugin_work", 0) in slices(beside)
+
+
+def test_a_static_host_that_exports_its_copy_lends_all_of_it_to_a_plugin(trace):
+    def public_names(binary):
+        listing = run(["nm", "-Dj", "--defined-only", "--without-symbol-versions", binary]).stdout
+        return {name for name in listing.split() if name.startswith("u_trace_")}
+
+    host = build().compile("tests/cpu/plugin_host.c", flags=["-DTRACED", "-rdynamic"], static=True)
+    assert public_names(host) == public_names(build().dir / "src/libutrace.so")
+    run(*traced("file", trace, [host, build().compile("tests/cpu/plugin.c", shared=True)]))
+    assert slices(trace) == {("host", 0): 3, **plugin_slices(1)}
 
 
 def test_memory_is_bounded_when_every_name_differs():

@@ -98,20 +98,19 @@ def test_formats_give_what_printf_gives(tmp_path, variant):
     assert {"%s|%5.2f|%#lx|%zu|%c|%lld", "variable %d"} < counts(trace).keys()
 
 
-def test_mesas_names_with_gpuvis_and_a_file_at_once(tmp_path):
+def gpuvis_markers(folder, argv, env=None):
+    """The name and depth of each pair of markers that `argv` writes to real tracefs."""
     if os.geteuid() != 0:
         pytest.skip("needs root, to mount tracefs")
     need_programs("unshare")
-    program, trace = build().compile("tests/cpu/mesa_names.c", flags=STRICT), tmp_path / "t.pftrace"
     # An instance of our own stands in for the system's buffer, in a private namespace.
     script = """
-        mkdir fs && mount -t tracefs none fs && mkdir "fs/instances/$1" || exit
-        mount --bind "fs/instances/$1" /sys/kernel/tracing && "$0" && cat /sys/kernel/tracing/trace
+        mkdir fs && mount -t tracefs none fs && mkdir "fs/instances/$0" || exit
+        mount --bind "fs/instances/$0" /sys/kernel/tracing && "$@" && cat /sys/kernel/tracing/trace
         status=$?
-        umount /sys/kernel/tracing; rmdir "fs/instances/$1"; exit $status"""
-    done = run(["unshare", "-m", "sh", "-c", script, program, f"utrace-test-{os.getpid()}"],
-               {"UTRACE_PFTRACE": trace, "PERFETTO_PRODUCER_SOCK_NAME": tmp_path / "none"},
-               cwd=tmp_path)
+        umount /sys/kernel/tracing; rmdir "fs/instances/$0"; exit $status"""
+    done = run(["unshare", "-m", "sh", "-c", script, f"utrace-test-{os.getpid()}", *argv], env,
+               cwd=folder)
 
     stack, seen = [], []
     for name, kind, context in re.findall(r"write: (.*) \((begin|end)_ctx=(\d+)\)", done.stdout):
@@ -121,9 +120,27 @@ def test_mesas_names_with_gpuvis_and_a_file_at_once(tmp_path):
             stack.append(context)
         else:
             assert (name, context) == ("", stack.pop())
+    assert not stack
+    return seen
+
+
+@pytest.mark.parametrize("words,expected", [
+    (None, [("utrace:alone", 0)]),
+    ("gpuvis", [("utrace:alone", 0), ("utrace:outer", 1), ("utrace:inner", 2)])])
+def test_direct_gpuvis_calls_need_no_init_and_turn_nothing_else_on(tmp_path, words, expected):
+    argv = [build().compile("tests/cpu/scopes.c"), "gpuvis_alone"]
+    assert gpuvis_markers(tmp_path, argv, {"UTRACE": words}) == expected
+
+
+@pytest.mark.parametrize("cc,language", [("gcc", "c"), ("clang", "c"), ("gcc", "cpp"),
+                                         ("clang", "cpp")])
+def test_mesas_names_with_gpuvis_and_a_file_at_once(tmp_path, cc, language):
+    program = build().compile(f"tests/cpu/mesa_names.{language}", flags=STRICT, cc=cc)
+    trace = tmp_path / "t.pftrace"
+    seen = gpuvis_markers(tmp_path, [program], {
+        "UTRACE_PFTRACE": trace, "PERFETTO_PRODUCER_SOCK_NAME": tmp_path / "none"})
     scopes = [("main", 0), ("image 2", 1), ("acquire", 2), ("present", 3), ("wait_for_image", 1),
               ("explicit", 1)]
-    assert not stack
     assert seen == [(f"mesa:{name}", depth) for name, depth in [*scopes, ("gpuvis alone", 1)]]
     assert slices(trace) == dict.fromkeys([*scopes, ("shown", 0)], 1)
     assert column(trace, "select value from counter order by ts") == [1, 2]

@@ -1,6 +1,7 @@
 """`utrace record` as a wrapper: what it passes on, gathers and refuses."""
 import os
 import pty
+import shutil
 import signal
 
 import pytest
@@ -125,6 +126,17 @@ def test_our_layer_goes_above_the_users(tmp_path):
     assert layers == "VK_LAYER_UTRACE_gpu:A:B"
     assert path.startswith(str(build().dir)) and path.endswith(":/theirs")
     assert (words, toggles) == ("indirects,markers", "+draw,-barrier")
+
+
+def test_a_32_bit_layer_in_the_same_prefix_is_offered_too(tmp_path):
+    manifests = [tmp_path / "layer" / f"VkLayer_utrace_gpu{bits}.json" for bits in ("", ".32")]
+    for folder in ("bin", "layer"):
+        (tmp_path / folder).mkdir()
+    for manifest in manifests:
+        manifest.touch()
+    utrace = shutil.copy(build().utrace, tmp_path / "bin")
+    done = run([utrace, "record", "printenv", "VK_ADD_LAYER_PATH"], cwd=tmp_path)
+    assert done.stdout == f"{manifests[0]}:{manifests[1]}\n"
 
 
 @pytest.mark.parametrize("words,message", [

@@ -1,6 +1,6 @@
 /* Preloaded, to make calls from utrace's own code fail. SABOTAGE is "N" for the Nth allocation,
  * "N+" for it and all later ones, or "threads". SABOTAGE_IN is the start of the file name that
- * calls must come from. */
+ * calls must come from. A failed allocation creates the file SABOTAGE_MARK. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +15,7 @@
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
 
 static bool is_targeted(void *caller)
 {
@@ -33,7 +34,7 @@ static bool allocation_fails(void *caller)
     long wanted = strtol(getenv("SABOTAGE"), &rest, 10), nth = ++count;
     if (wanted == 0 || (*rest == '+' ? nth < wanted : nth != wanted))
         return false;
-    close(creat("sabotaged", 0600));
+    close(creat(getenv("SABOTAGE_MARK"), 0600));
     errno = ENOMEM;
     return true;
 }
@@ -58,6 +59,11 @@ void *realloc(void *ptr, size_t size)
 void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
     return FAILS() ? NULL : __libc_realloc(ptr, nmemb * size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return FAILS() ? NULL : __libc_memalign(alignment, size);
 }
 
 void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)

@@ -68,6 +68,11 @@ def test_a_snapshot_of_a_slow_frame(victim, trace):
     assert ("frame 40", 1) in slices(snapshot) and set(trace.parent.iterdir()) == {trace, snapshot}
 
 
+def test_a_damaged_time_does_not_empty_the_window(victim, trace):
+    run([build().utrace, "record", "--last", "60", "-o", trace, "--", victim, "ends_in_the_future"])
+    assert slices(trace) == {("work", 0): 1000, ("damaged", 0): 1}
+
+
 def test_threads_that_come_and_go_keep_their_own_names(victim, trace):
     argv = [build("asan").utrace, "record", "--last", "0.3", "-o", trace, "--", victim, "soak", 2]
     run(argv)

@@ -1,12 +1,11 @@
 """On a hostile machine the program keeps its results, gets one message, and the file opens."""
-import itertools
 import os
 import resource
 
 import pytest
 
-from support import assert_healthy, build, run
-from support.scopes import MODES, Running, counts, report, slices, traced
+from support import run
+from support.scopes import MODES, Running, report, slices, traced
 
 INTACT = "results intact\n"
 
@@ -87,48 +86,14 @@ def test_a_program_that_closes_and_reuses_all_descriptors(victim, tmp_path, mode
     assert slices(tmp_path / "t") == {("work", 0): 100_000}
 
 
-def sabotage(what, target="libutrace"):
-    library = build().compile("tests/survival/sabotage.c", shared=True, flags=["-Wl,--as-needed"])
-    return {"LD_PRELOAD": library, "SABOTAGE": what, "SABOTAGE_IN": target}
-
-
-def test_no_threads(victim, trace):
+def test_no_threads(victim, trace, sabotage):
     done = run(*traced("file", trace, [victim, "results", 1000], sabotage("threads")))
     assert done.stdout == INTACT
     one_message(done.stderr, "cannot start a thread")
     assert slices(trace) == {("work", 0): 1000}
 
 
-def test_without_threads_written_and_dropped_add_up(victim, trace):
+def test_without_threads_written_and_dropped_add_up(victim, trace, sabotage):
     env = {"UTRACE_BUFFER_MB": 1, **sabotage("threads")}
     run(*traced("file", trace, [victim, "results", 100_000], env))
     assert 0 < report(trace)["dropped"] == 100_000 - slices(trace)["work", 0]
-
-
-@pytest.mark.parametrize("later_too", ["", "+"])
-@pytest.mark.parametrize("target,command", [
-    ("libutrace", None), ("libutrace", []), ("utrace", []), ("utrace", ["--last", "60"])])
-def test_each_allocation_fails_in_turn(victim, trace, target, command, later_too):
-    marker = trace.with_name("sabotaged")
-    for nth in itertools.count(1):
-        argv, env = [victim, "every_kind"], sabotage(f"{nth}{later_too}", target)
-        if command is None:
-            env["UTRACE_PFTRACE"] = trace
-        else:
-            argv = [build().utrace, "record", *command, "-o", trace, "--", *argv]
-        done = run(argv, env, check=False, cwd=trace.parent)
-        if target == "libutrace":
-            assert (done.returncode, done.stdout) == (0, INTACT)
-        else:  # The recorder may give up, but never halfway through the program.
-            assert (done.returncode, done.stdout) in [(0, INTACT), (1, INTACT), (1, "")]
-
-        has_trace = trace.exists() and trace.stat().st_size > 0
-        if has_trace:
-            assert_healthy(trace)
-        if not has_trace or sum(counts(trace).values()) < 12:
-            assert "memory" in done.stderr or report(trace)["dropped"] > 0, (nth, done.stderr)
-        if not marker.exists():
-            break
-        marker.unlink()
-        trace.unlink(missing_ok=True)
-    assert nth > 1 and counts(trace) == {"plain": 3, "formatted %d": 3, "linked": 3, "timed": 3}

@@ -149,6 +149,21 @@ static void scribbles(void)
     _exit(0);
 }
 
+/* Ends a scope as the inline path does, but with a stamp that lies days ahead. */
+static void ends_in_the_future(void)
+{
+    work(1000);
+    struct u_trace_chunk *chunk = u_trace_this_thread.chunk;
+    uint32_t begin = chunk->used;
+    U_TRACE_SCOPE("damaged");
+    uint64_t stamp;
+    memcpy(&stamp, (char *)chunk + begin, sizeof(stamp));
+    u_trace_put_word_(chunk, chunk->used,
+                      (stamp & ~UINT64_C(0xff)) + (UINT64_C(1) << 58) + U_TRACE_RECORD_END_);
+    __atomic_store_n(&chunk->used, chunk->used + 8, __ATOMIC_RELEASE);
+    _exit(0);
+}
+
 static void frames(void)
 {
     U_TRACE_SCOPE("main loop");
@@ -210,6 +225,7 @@ int main(int argc, char **argv)
         {"no_descriptors", no_descriptors},
         {"closes_descriptors", closes_descriptors},
         {"scribbles", scribbles},
+        {"ends_in_the_future", ends_in_the_future},
         {"frames", frames},
         {"soak", soak},
         {0},

@@ -1,0 +1,1 @@
+#include "mesa_names.c" // NOLINT(bugprone-suspicious-include)
