@@ -17,8 +17,8 @@ per_event_files = [
   'base/escape.c', 'base/format.c', 'base/hash.c', 'base/intern.c', 'base/map.c',
   'model/nesting.c', 'model/pairing.c',
   'perfetto/encoder.c', 'perfetto/track_events.c',
-  'capture/decoder.c', 'capture/ticks.c',
-  'cpu/formatted.c', 'cpu/scope.c',
+  'capture/decoder.c',
+  'cpu/formatted.c',
   'print/field_printer.c', 'print/printer.c',
   'gpu/batch.c', 'gpu/record.c', 'gpu/retire.c',
 ]
