@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/intern.h"
+#include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/thread.h"
 
@@ -47,6 +48,22 @@ struct ut_sysprof_feeder {
     unsigned first_counter_id;
     size_t burst;
 };
+
+/* While the thread asks for its ring: when our patience with that ends. Otherwise 0. */
+static _Atomic uint64_t asking_until_ns;
+
+/* Sysprof's library holds a lock while it asks, which a child would inherit and never get. */
+static void before_fork(void)
+{
+    UT_KEEP_ERRNO;
+    while (ut_boot_ns() < asking_until_ns)
+        usleep(100);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, NULL, NULL);
+}
 
 static void pace(struct ut_sysprof_feeder *feeder, size_t frame_size)
 {
@@ -150,6 +167,7 @@ static void *run(void *argument)
     sysprof_collector_init();
     /* The first such call asks sysprof for the ring, and is the only one that can block. */
     feeder->first_counter_id = reserve_counter_ids();
+    asking_until_ns = 0;
     if (stop_connecting(feeder, FEEDING)) {
         ut_futex_wake(&feeder->phase);
         feed_until_closed(feeder);
@@ -166,7 +184,11 @@ struct ut_sysprof_feeder *ut_sysprof_feeder_create(void)
     if (!feeder)
         return NULL;
     pthread_mutex_init(&feeder->lock, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    asking_until_ns = ut_boot_ns() + ANSWER_PATIENCE_MS * UT_NS_PER_MS;
     if (ut_thread_start(&feeder->thread, "utrace-sysprof", run, feeder) != 0) {
+        asking_until_ns = 0;
         free_feeder(feeder);
         return NULL;
     }

@@ -1,8 +1,9 @@
 /* Makes one of each kind of event, then argv[1] scopes at once. Prints the monotonic times around
- * the scope "outer". */
+ * the scope "outer". With a second argument it first forks, and prints the child's pid. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <utrace/cpu.h>
@@ -40,8 +41,22 @@ static void make_one_of_each(void)
     u_trace_sysprof_end(u_trace_sysprof_begin_in("Mesa", "direct"));
 }
 
+/* The library is then most likely still asking sysprof for its ring. */
+static void fork_after_first_event(void)
+{
+    U_TRACE_INSTANT("first");
+    usleep(100);
+    if (fork() == 0) {
+        U_TRACE_INSTANT("child");
+        exit(0);
+    }
+    printf("%d\n", wait(NULL));
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        fork_after_first_event();
     uint64_t before_ns = ut_clock_ns(CLOCK_MONOTONIC);
     make_one_of_each();
     printf("%" PRIu64 " %" PRIu64 "\n", before_ns, ut_clock_ns(CLOCK_MONOTONIC));

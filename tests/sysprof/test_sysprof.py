@@ -22,10 +22,10 @@ def marks_program(variant="default"):
     return build(variant).compile(["tests/sysprof/marks.c"], internal=True)
 
 
-def read_capture(folder):
+def read_capture(folder, pid=None):
     flags = run(["pkg-config", "--cflags", "sysprof-capture-4"]).stdout.split()
     dump = build().compile(["tests/sysprof/dump.c"], flags=flags, libs=["sysprof-capture-4"])
-    pid = (folder / "pid").read_text().strip()
+    pid = pid or (folder / "pid").read_text().strip()
     lines = run([dump, folder / "capture", pid], check=False).stdout.splitlines()
     return [line.split("\t") for line in lines]
 
@@ -96,6 +96,12 @@ def test_burst_of_many_rings_arrives_whole(tmp_path):
     rows, _, messages = record(tmp_path, 10000)
     assert messages == ""
     assert sum(mark.name == "burst" for mark in marks_of(rows)) == 10000
+
+
+def test_child_forked_at_once_has_its_own_marks(tmp_path):
+    _, out, messages = record(tmp_path, 0, "fork")
+    assert messages == ""
+    assert [mark.name for mark in marks_of(read_capture(tmp_path, out.split()[0]))] == ["child"]
 
 
 def test_silent_sysprof_does_not_keep_the_program():
