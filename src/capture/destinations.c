@@ -109,10 +109,10 @@ int ut_destinations_stop_file(void)
     return close_own(&destinations.file, true);
 }
 
-void ut_destinations_connect(const struct ut_sink_host *host, const char *suffix)
+void ut_destinations_connect(const struct ut_sink_host *host)
 {
     destinations.connects = true;
-    int error = destinations.closed ? 0 : ut_producer_start(host, suffix);
+    int error = destinations.closed ? 0 : ut_producer_start(host);
     if (error)
         UT_LOG_ONCE("cannot connect to Perfetto's daemon: %s", strerror(-error));
 }
@@ -171,7 +171,7 @@ void ut_destinations_open(const struct ut_sink_host *host)
     if (settings->words & UT_WORD_GPUVIS)
         ut_gpuvis_take_scopes();
     if (destinations.connects || (settings->words & UT_WORD_PERFETTO))
-        ut_destinations_connect(host, NULL);
+        ut_destinations_connect(host);
 }
 
 void ut_destinations_close(void)

@@ -19,8 +19,8 @@ int ut_destinations_need_buffer(void);
 int ut_destinations_start_file(const char *pattern);
 int ut_destinations_stop_file(void);
 
-/* As ut_capture_connect(). Keeps `host`. */
-void ut_destinations_connect(const struct ut_sink_host *host, const char *suffix);
+/* As u_trace_capture_connect(). Keeps `host`. */
+void ut_destinations_connect(const struct ut_sink_host *host);
 
 /* Adds a sink that its owner detaches from the drain and closes. */
 int ut_destinations_attach(struct ut_sink *sink, unsigned domains);

@@ -12,10 +12,6 @@
  * time for finished batches to be written. */
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void));
 
-/* Connects to Perfetto's daemon in the background, if that has not happened yet. With a `suffix`,
- * which is copied, the data source gpu.renderstages.SUFFIX is offered too. */
-void ut_capture_connect(const char *suffix);
-
 /* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only
  * kind, name, clock_estimated and uuid are read, and uuid need only be unique in this copy of the
  * library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */

@@ -115,13 +115,6 @@ void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void))
     changed(session.takes_gpu);
 }
 
-void ut_capture_connect(const char *suffix)
-{
-    ut_session_start();
-    UT_LOCK_SESSION;
-    ut_destinations_connect(&host, suffix);
-}
-
 void ut_capture_write(const struct ut_event *event)
 {
     ut_session_start();
@@ -170,7 +163,9 @@ int u_trace_capture_stop(void)
 
 void u_trace_capture_connect(void)
 {
-    ut_capture_connect(NULL);
+    ut_session_start();
+    UT_LOCK_SESSION;
+    ut_destinations_connect(&host);
 }
 
 void u_trace_capture_snapshot(void)

@@ -162,10 +162,9 @@ static int start_thread(const struct ut_sink_host *host)
     return error;
 }
 
-int ut_producer_start(const struct ut_sink_host *host, const char *suffix)
+int ut_producer_start(const struct ut_sink_host *host)
 {
     UT_KEEP_ERRNO;
-    ut_producer_offer(suffix);
     pthread_mutex_lock(&lock);
     int error = is_running || atomic_load(&is_stopping) ? 0 : start_thread(host);
     pthread_mutex_unlock(&lock);

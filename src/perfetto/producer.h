@@ -4,9 +4,8 @@
 #include "model/sink.h"
 
 /* Starts a thread that connects, and attaches a sink to `host` for each recording. A later call
- * only adds its `suffix`, which may be NULL, as the data source gpu.renderstages.SUFFIX. Thread
- * safe, and never waits for the daemon. 0, or a negative errno. */
-int ut_producer_start(const struct ut_sink_host *host, const char *suffix);
+ * does nothing. Thread safe, and never waits for the daemon. 0, or a negative errno. */
+int ut_producer_start(const struct ut_sink_host *host);
 
 /* Adds the data source gpu.renderstages.SUFFIX, for this connection or any later one; it starts
  * none. Copies `suffix`, and ignores NULL. Thread safe. Past a limit it only says so. */
