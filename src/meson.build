@@ -22,21 +22,24 @@ per_event_files = [
   'print/field_printer.c', 'print/printer.c',
   'gpu/batch.c', 'gpu/record.c', 'gpu/retire.c',
 ]
-# The rest is compiled for size. Code that calls a driver keeps its unwind tables, so that a
-# backtrace from there reaches the program; debuggers unwind the rest by its debug information.
-sources_by_role = {'driver-facing': [], 'inner': []}
+# Code that calls a driver keeps its unwind tables, so that a backtrace from there reaches the
+# program; debuggers unwind the rest by its debug information.
+driver_facing_folders = ['gpu', 'vulkan']
+no_unwind_tables = ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
+arguments_by_role = {
+  'fast-driver-facing': [],
+  'fast-inner': no_unwind_tables,
+  'small-driver-facing': ['-Os'],
+  'small-inner': ['-Os', no_unwind_tables],
+}
+sources_by_role = {}
 fs = import('fs')
 foreach source : library_sources
   folder = fs.name(fs.parent(source))
-  if folder / fs.name(source) not in per_event_files
-    role = folder in ['gpu', 'vulkan'] ? 'driver-facing' : 'inner'
-    sources_by_role += {role: sources_by_role[role] + [source]}
-  endif
+  role = '@0@-@1@'.format(folder / fs.name(source) in per_event_files ? 'fast' : 'small',
+                          folder in driver_facing_folders ? 'driver-facing' : 'inner')
+  sources_by_role += {role: sources_by_role.get(role, []) + [source]}
 endforeach
-size_arguments = {
-  'driver-facing': ['-Os'],
-  'inner': ['-Os', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
-}
 
 library_dependencies = [threads, zlib, sysprof]
 library_arguments = ['-fno-plt', '-ffunction-sections']
@@ -47,17 +50,16 @@ library_options = {
   'pic': true,
 }
 is_optimized = get_option('optimization') in ['2', '3']
-compact_parts = []
+parts = []
 foreach role, sources : sources_by_role
-  compact_parts += static_library(role, sources,
-    c_args: [library_arguments, is_optimized ? size_arguments[role] : []],
+  parts += static_library(role, sources,
+    c_args: [library_arguments, is_optimized ? arguments_by_role[role] : []],
     kwargs: library_options,
   )
 endforeach
 
-libutrace = both_libraries('utrace', per_event_files,
-  c_args: library_arguments,
-  link_whole: compact_parts,
+libutrace = both_libraries('utrace',
+  link_whole: parts,
   kwargs: library_options,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'libutrace.map',
