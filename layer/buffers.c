@@ -21,7 +21,7 @@ static struct buffer *find(struct ut_layer_device *device, enum ut_layer_kind ki
 static bool has_fixed_usage(const VkBufferCreateInfo *info)
 {
     const VkExternalMemoryBufferCreateInfo *external =
-        ut_layer_chain_find(info->pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
     return (external && external->handleTypes) ||
            (info->flags & VK_BUFFER_CREATE_DEVICE_ADDRESS_CAPTURE_REPLAY_BIT);
 }
@@ -34,7 +34,7 @@ static bool allow_capture(const struct ut_layer_device *device, VkBufferCreateIn
     if (!device->captures_indirects || (info->flags & VK_BUFFER_CREATE_PROTECTED_BIT))
         return false;
     const VkBufferUsageFlags2CreateInfoKHR *wide =
-        ut_layer_chain_find(info->pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
     const VkFlags64 usage = wide ? wide->usage : info->usage;
     if (!(usage & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT))
         return false;

@@ -8,14 +8,6 @@
 #include "base/macros.h"
 #include "layer_api.h"
 
-const void *ut_layer_chain_find(const void *chain, VkStructureType type)
-{
-    const VkBaseInStructure *link = chain;
-    while (link && link->sType != type)
-        link = link->pNext;
-    return link;
-}
-
 static size_t size_of(const VkBaseInStructure *link)
 {
     if (link->sType == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)

@@ -1,10 +1,8 @@
 /* Reads and changes pNext chains, which belong to the program and may be in read-only memory. */
 #pragma once
 
+#include "vulkan/functions.h" /* for ut_vk_find_struct() */
 #include "vulkan_api.h"
-
-/* The first structure of that type, or NULL. */
-const void *ut_layer_chain_find(const void *chain, VkStructureType type);
 
 /* Points `*chain` to a chain in which `link`, of `link_size` bytes, and all before it are copies,
  * and returns the copy of `link`. The caller frees `*copies` once the chain has been used. NULL,

@@ -15,7 +15,7 @@ static struct ut_layer_spare spare = {.record = &spare_device, .size = sizeof(sp
 static VkLayerDeviceCreateInfo *find_loader_info(const void *chain, VkLayerFunction function)
 {
     const VkLayerDeviceCreateInfo *info;
-    while ((info = ut_layer_chain_find(chain, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)) &&
+    while ((info = ut_vk_find_struct(chain, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)) &&
            info->function != function)
         chain = info->pNext;
     return (VkLayerDeviceCreateInfo *)info;

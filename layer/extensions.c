@@ -69,24 +69,11 @@ static bool enable_if_offered(struct ut_layer_device_request *request,
                   &request->extensions, name);
 }
 
-/* Such queues can't reset queries themselves. */
-static bool uses_limited_queue(const VkDeviceCreateInfo *info, const struct ut_layer_gpu *gpu)
-{
-    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
-        const VkQueueFamilyProperties family =
-            ut_layer_gpu_family(gpu, info->pQueueCreateInfos[i].queueFamilyIndex);
-        if (family.timestampValidBits &&
-            !(family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
-            return true;
-    }
-    return false;
-}
-
 /* False where the chain has no structure of that type. */
 static bool set_feature(struct ut_layer_device_request *request, VkStructureType type, size_t size,
                         size_t offset)
 {
-    const void *theirs = ut_layer_chain_find(request->info.pNext, type);
+    const void *theirs = ut_vk_find_struct(request->info.pNext, type);
     char *ours =
         theirs ? ut_layer_chain_unshare(&request->info.pNext, theirs, size, &request->chain_copies)
                : NULL;
@@ -123,9 +110,8 @@ void ut_layer_extend_device(struct ut_layer_device_request *request,
 
     const bool is_core = instance->api_version >= VK_API_VERSION_1_2 &&
                          gpu->properties.apiVersion >= VK_API_VERSION_1_2;
-    if (uses_limited_queue(&request->info, gpu) &&
-        (enable_if_offered(request, instance, gpu, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME) ||
-         is_core))
+    if (is_core ||
+        enable_if_offered(request, instance, gpu, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME))
         enable_host_reset(request);
 }
 

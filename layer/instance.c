@@ -24,7 +24,7 @@ static bool any_output_is_wanted(void)
 static VkLayerInstanceCreateInfo *find_link(const void *chain)
 {
     const VkLayerInstanceCreateInfo *link;
-    while ((link = ut_layer_chain_find(chain, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)) &&
+    while ((link = ut_vk_find_struct(chain, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)) &&
            link->function != VK_LAYER_LINK_INFO)
         chain = link->pNext;
     return (VkLayerInstanceCreateInfo *)link;
@@ -112,7 +112,7 @@ void ut_layer_gpu_init(struct ut_layer_gpu *gpu, const struct ut_layer_instance 
 /* The manifest offers VK_EXT_frame_boundary on every device. */
 static void report_own_features(VkPhysicalDeviceFeatures2 *features)
 {
-    VkPhysicalDeviceFrameBoundaryFeaturesEXT *boundary = (void *)ut_layer_chain_find(
+    VkPhysicalDeviceFrameBoundaryFeaturesEXT *boundary = (void *)ut_vk_find_struct(
         features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT);
     if (boundary)
         boundary->frameBoundary = VK_TRUE;

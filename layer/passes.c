@@ -68,7 +68,7 @@ void ut_layer_render_pass_add(struct ut_layer_device *device, VkRenderPass handl
                               const VkRenderPassCreateInfo *info)
 {
     const VkRenderPassMultiviewCreateInfo *multiview =
-        ut_layer_chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
     struct ut_layer_pass arguments = no_attachments;
     arguments.subpasses = info->subpassCount;
     DESCRIBE_FIRST_SUBPASS(&arguments, info)

@@ -55,13 +55,13 @@ static const struct module *module_of(struct ut_layer_device *device,
     if (stage->module)
         return ut_layer_object_find(&device->objects, UT_LAYER_MODULE, (uint64_t)stage->module);
     const VkShaderModuleCreateInfo *code =
-        ut_layer_chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+        ut_vk_find_struct(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     if (code) {
         read_module(spare, code->pCode, code->codeSize, true);
         return spare;
     }
 #ifdef VK_EXT_shader_module_identifier
-    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *cached = ut_layer_chain_find(
+    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *cached = ut_vk_find_struct(
         stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
     if (cached) {
         read_module(spare, cached->pIdentifier, cached->identifierSize, false);
@@ -98,14 +98,14 @@ static bool has_own_stages(const VkGraphicsPipelineCreateInfo *info,
                            const VkPipelineLibraryCreateInfoKHR *libraries)
 {
 #ifdef VK_EXT_graphics_pipeline_library
-    const VkGraphicsPipelineLibraryCreateInfoEXT *parts = ut_layer_chain_find(
-        info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+    const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
     if (parts)
         return parts->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                                VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT);
 #endif
     const VkPipelineCreateFlags2CreateInfoKHR *wide =
-        ut_layer_chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
     return !((wide ? wide->flags : info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
            !(libraries && libraries->libraryCount);
 }
@@ -114,7 +114,7 @@ void ut_layer_graphics_pipeline_add(struct ut_layer_device *device, VkPipeline h
                                     const VkGraphicsPipelineCreateInfo *info)
 {
     const VkPipelineLibraryCreateInfoKHR *libraries =
-        ut_layer_chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     ut_layer_pipeline_add(device, handle, has_own_stages(info, libraries) ? info->stageCount : 0,
                           info->pStages, libraries);
 }

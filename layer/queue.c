@@ -74,7 +74,7 @@ static void end_frame(struct ut_layer_queue *queue)
 void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain)
 {
     const VkFrameBoundaryEXT *boundary =
-        ut_layer_chain_find(chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
+        ut_vk_find_struct(chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
     if (boundary && (boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT)) {
         atomic_store(&queue->device->marks_frames, true);
         end_frame(queue);

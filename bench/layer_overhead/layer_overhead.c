@@ -105,8 +105,11 @@ static void stamp(struct program *program, VkPipelineStageFlagBits stage)
 static void start_range(struct program *program)
 {
     stamp(program, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
-    /* Without this, lavapipe takes the timestamp after the work, and a dispatch measures nothing.
-     */
+}
+
+/* Without this, lavapipe takes a start's timestamp after the work, which then measures nothing. */
+static void flush_starts(struct program *program)
+{
     if (program->flushes)
         vkCmdPipelineBarrier(program->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
                              VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
@@ -123,6 +126,7 @@ static void record_pass(struct program *program)
     vkx_begin_label(&program->vk, commands, "geometry");
     start_range(program);
     start_range(program);
+    flush_starts(program);
     vkx_begin_pass(commands, &program->target, VK_SUBPASS_CONTENTS_INLINE);
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, program->graphics);
     for (uint32_t i = 0; i < DRAWS_PER_PASS; i++)
@@ -149,6 +153,7 @@ static void record_frame(struct program *program)
                             1, &program->bindings.set, 0, NULL);
     for (int i = 0; i < DISPATCHES; i++) {
         start_range(program);
+        flush_starts(program);
         vkCmdDispatch(commands, GROUPS, 1, 1);
         end_range(program);
         vkx_barrier(commands);

@@ -73,6 +73,7 @@ def _fields(tp: Tracepoint) -> list[_Field]:
     label = label_of(tp)
     return [_Field(arg.name, str(arg.c_format), [printed_values(tp, arg)],
                    " | ".join(["U_TRACE_FIELD_NAMES_RANGE"] * (arg is label)
+                              + ["U_TRACE_FIELD_INDIRECT"] * arg.is_indirect
                               + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)) or "0",
                    not arg.fields and bool(_INTEGER_FORMAT.fullmatch(str(arg.c_format))))
             for arg in tp.printed]

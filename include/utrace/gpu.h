@@ -148,7 +148,7 @@ enum u_trace_progress {
  * that timestamp, and PENDING if not or if the driver can't tell.
  *
  * It must not block, beyond a wait of a few milliseconds for the batch. It is not called for a
- * batch that never held an event. */
+ * batch that never held an event, unless that has `watch_if_empty`. */
 typedef enum u_trace_progress (*u_trace_get_progress)(struct u_trace_context *utctx,
                                                       void *timestamps, uint64_t offset_B,
                                                       void *flush_data);
@@ -254,7 +254,8 @@ struct u_trace_flush_params {
     uint32_t frame_nr;
     uint32_t submission_id;     /* from u_trace_next_submission_id(); links CPU and GPU work */
     const char *command_buffer; /* names it in the report of a hang; copied */
-    uint64_t submit_ns; /* CLOCK_BOOTTIME before the GPU could start; the flush's by default */
+    uint64_t submit_ns;  /* CLOCK_BOOTTIME before the GPU could start; the flush's by default */
+    bool watch_if_empty; /* with `free_data`: ask u_trace_get_progress even if it has no event */
 };
 
 /* Call u_trace_flush_with(), which passes the size. */

@@ -32,6 +32,7 @@ enum u_tracepoint_field_flags {
     U_TRACE_FIELD_NAMES_RANGE = 1 << 0,  /* its value, unless empty, is shown as the range's name */
     U_TRACE_FIELD_GROUPS = 1 << 1,       /* `ranges` keeps its values apart */
     U_TRACE_FIELD_UNSTRUCTURED = 1 << 2, /* free text, and the tracepoint's only field */
+    U_TRACE_FIELD_INDIRECT = 1 << 3,     /* it is unknown until the GPU has run */
 };
 
 struct u_tracepoint_field {

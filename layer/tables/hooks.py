@@ -18,18 +18,21 @@ class Hook(NamedTuple):
     scope: bool = False  # a CPU scope that bears the command's name
 
 
+WORK_FOLLOWS = "ut_vk_work_follows(self->trace)"
+
+
 def timed(of: Range, command: str, values: str) -> Hook:
     shaders = f"ut_layer_shaders_bound(self, UT_LAYER_{of.bind_point})" if of.bind_point else ""
-    start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values]))
     words = [place.replace("@", str(4 * index))
              for place, words in of.indirect.items() for index in range(len(words))]
-    end = ", ".join(["self->trace, commandBuffer", *words])
+    start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values, *words]))
     return Hook(command,
                 before=["ut_layer_before_action(self)",
                         *([f"self->draws += {of.draws}"] if of.draws else []),
                         f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
-                        f"if (traced) trace_start_{of.name}({start})"],
-                after=[f"if (traced) trace_end_{of.name}({end})"])
+                        f"if (traced) trace_start_{of.name}({start})",
+                        *([] if of.name == "barrier" else [WORK_FOLLOWS])],
+                after=[f"if (traced) trace_end_{of.name}(self->trace, commandBuffer)"])
 
 
 def forget(command: str, handle: str, *kinds: str) -> Hook:
@@ -56,7 +59,7 @@ COMMAND_BUFFERS = [
          "CmdWriteAccelerationStructuresPropertiesKHR CmdPreprocessGeneratedCommandsEXT "
          "CmdPreprocessGeneratedCommandsNV CmdBuildMicromapsEXT CmdDecompressMemoryEXT "
          "CmdDecompressMemoryNV CmdBeginVideoCodingKHR CmdCuLaunchKernelNVX",
-         before=["ut_layer_before_action(self)"]),
+         before=["ut_layer_before_action(self)", WORK_FOLLOWS]),
     Hook("CreateQueryPool", on_success="ut_layer_query_pool_add(self, *pQueryPool, pCreateInfo)"),
     forget("DestroyQueryPool", "queryPool", "PERFORMANCE_POOL"),
     Hook("CmdEndQuery CmdEndQueryIndexedEXT", before=["ut_layer_query_ends(self, queryPool)"]),
@@ -74,11 +77,12 @@ PASSES = [
          on_success="ut_layer_framebuffer_add(self, *pFramebuffer, pCreateInfo)"),
     forget("DestroyFramebuffer", "framebuffer", "FRAMEBUFFER"),
     Hook("CmdBeginRenderPass CmdBeginRenderPass2",
-         before=["ut_layer_render_pass_starts(self, pRenderPassBegin)"],
+         before=["ut_layer_render_pass_starts(self, pRenderPassBegin)", WORK_FOLLOWS],
          after=["ut_layer_subpass_enter(self, $contents)"]),
     Hook("CmdNextSubpass CmdNextSubpass2",
          after=["self->subpass++", "ut_layer_subpass_enter(self, $contents)"]),
-    Hook("CmdBeginRendering", before=["ut_layer_rendering_starts(self, pRenderingInfo)"],
+    Hook("CmdBeginRendering",
+         before=["ut_layer_rendering_starts(self, pRenderingInfo)", WORK_FOLLOWS],
          after=["ut_layer_rendering_enter(self, pRenderingInfo)"]),
     Hook("CmdEndRenderPass CmdEndRenderPass2 CmdEndRendering CmdEndRendering2",
          before=["ut_vk_before_leaving_pass(self->trace)"], after=["ut_layer_pass_ended(self)"]),

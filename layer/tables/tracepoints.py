@@ -4,7 +4,6 @@ from __future__ import annotations
 import argparse
 import sys
 from pathlib import Path
-from typing import Sequence
 
 from ranges import ACTIONS, INSTANTS, SHADER_ARGS, STRUCTURE, TEXT, TOGGLES, Arg, Range
 
@@ -30,25 +29,27 @@ def unstored(declaration: str) -> TracepointArg:
     return TracepointArgStruct(type=declaration[:-len(name)].strip(), var=name)
 
 
+def captured(word: Arg) -> TracepointArg:
+    """A word that was not captured would read as 0, so each remembers whether it was."""
+    return TracepointArg(type="bool", name=f"has_{word.name}", var=f"{word.name}.bo != NULL")
+
+
+def indirect(word: Arg) -> TracepointArg:
+    return TracepointArg(type=word.kind.type, var=word.name, c_format="%s", is_indirect=True,
+                         to_prim_type=f"ut_layer_show_word({{}}, __entry->has_{word.name}).text")
+
+
 def define_start(name: str, of: Range) -> None:
+    """Indirect arguments are copied here, since the command itself may overwrite them."""
     inputs, args = list(of.inputs), list(of.args)
     if of.bind_point:
         inputs.insert(0, "const struct ut_layer_shaders *shaders")
         args += SHADER_ARGS
+    words = [word for place in of.indirect.values() for word in place]
     Tracepoint(name, toggle_name=of.toggle,
-               args=[*map(unstored, inputs), *(stored(arg) for arg in args if not arg.value)],
-               tp_struct=[stored(arg) for arg in args if arg.value])
-
-
-def define_end(name: str, of: Range, words: Sequence[Arg]) -> None:
-    """A word that was not captured would read as 0, so each remembers whether it was."""
-    captured = [TracepointArg(type="bool", name=f"has_{word.name}", var=f"{word.name}.bo != NULL")
-                for word in words]
-    shown = [TracepointArg(type=word.kind.type, var=word.name, c_format="%s", is_indirect=True,
-                           to_prim_type=f"ut_layer_show_word({{}}, __entry->has_{word.name}).text")
-             for word in words]
-    Tracepoint(name, toggle_name=of.toggle, args=[*map(stored, of.end_args), *shown],
-               tp_struct=captured, end_of_pipe=True)
+               args=[*map(unstored, inputs), *(stored(arg) for arg in args if not arg.value),
+                     *map(indirect, words)],
+               tp_struct=[*(stored(arg) for arg in args if arg.value), *map(captured, words)])
 
 
 def toggle_table() -> str:
@@ -63,8 +64,8 @@ Header("arguments.h")
 Header("show.h")
 for each in STRUCTURE + ACTIONS:
     define_start(f"start_{each.name}", each)
-    define_end(f"end_{each.name}", each,
-               [word for words in each.indirect.values() for word in words])
+    Tracepoint(f"end_{each.name}", toggle_name=each.toggle, args=[*map(stored, each.end_args)],
+               end_of_pipe=True)
 for each in INSTANTS:
     define_start(each.name, each)
 

@@ -47,6 +47,7 @@ struct ut_batch {
     bool free_data;
     bool first_to_wait; /* all earlier batches had been handed over */
     bool truncated;     /* events after these were dropped */
+    bool watched;       /* for a hang, even if it is empty */
 
     struct ut_slots indirects;
 

@@ -166,7 +166,7 @@ static int queue_outputs(struct ut_queue *queue, uint32_t types, const char *pat
         return error;
     }
     marker->new_outputs = outputs;
-    marker->free_data = marker->truncated = false;
+    marker->free_data = marker->truncated = marker->watched = false;
     ut_queue_flush(queue, marker);
     u_trace_context_process(queue->utctx, false);
     return 0;

@@ -98,6 +98,17 @@ static void find_stop(struct report *report, struct ut_queue *queue, enum ut_pha
     report->stop_position = report->batch_position + reached;
 }
 
+/* They would read as zeros. Free text may hold them anywhere. */
+static void drop_indirects(struct ut_fields *fields, const struct u_tracepoint *tp)
+{
+    const uint32_t count = fields->unstructured ? 0 : UT_MIN(fields->count, tp->field_count);
+    fields->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(tp->fields[i].flags & U_TRACE_FIELD_INDIRECT))
+            fields->args[fields->count++] = fields->args[i];
+    }
+}
+
 static void replay_batch(struct report *report, struct ut_fields *fields,
                          const struct ut_batch *batch, uint64_t position)
 {
@@ -106,10 +117,10 @@ static void replay_batch(struct report *report, struct ut_fields *fields,
         if (!tp || tp->type == u_tracepoint_type_marker)
             continue;
         ut_fields_read(fields, tp, ut_event_payload(batch, &batch->events[i]), NULL);
+        if (tp->indirect_sz)
+            drop_indirects(fields, tp);
         struct ut_point point = ut_point_of(tp, fields);
         point.time_ns = position + i;
-        if (tp->indirect_sz) /* those would read as zeros */
-            point.arg_count = 0;
         ut_pairing_add(report->pairing, &point);
     }
 }

@@ -254,6 +254,7 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     batch->flush_data = params->flush_data;
     batch->free_data = free_data;
     batch->truncated = truncated;
+    batch->watched = params->watch_if_empty;
     batch->frame_nr = params->has_frame_nr ? params->frame_nr : (uint32_t)U_TRACE_FRAME_UNKNOWN;
     batch->submission_id = params->submission_id;
     batch->description = params->command_buffer

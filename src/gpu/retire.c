@@ -208,13 +208,14 @@ static bool retire_first(struct ut_queue *queue, bool may_wait)
 {
     struct ut_worker *worker = &queue->worker;
     struct ut_batch *batch = worker->pending;
-    if (batch->count && !may_wait && !worker->cannot_start)
+    const bool on_gpu = batch->count || batch->watched;
+    if (on_gpu && !may_wait && !worker->cannot_start)
         return false;
     ut_timeline_reach_eof(queue, batch->eof_count);
     worker->step++;
     atomic_store_explicit(&worker->events_read, 0, memory_order_relaxed);
     enum u_trace_progress progress = U_TRACE_PROGRESS_DONE;
-    if (batch->count && queue->driver.get_progress)
+    if (on_gpu && queue->driver.get_progress)
         progress = poll_batch(queue, batch, may_wait);
     if (progress == U_TRACE_PROGRESS_PENDING)
         return false;

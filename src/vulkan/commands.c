@@ -54,10 +54,13 @@ static uint32_t result_count(const struct ut_vk_commands *commands)
     return commands->state.recording ? commands->state.recording->result_count : 0;
 }
 
-static void hurry_timestamps(struct ut_vk_commands *commands)
+void ut_vk_work_follows(struct u_trace *ut)
 {
+    struct ut_vk_commands *commands = ut_vk_commands_of(ut);
     struct ut_vk_state *state = &commands->state;
-    if (state->unhurried && !state->in_pass && may_stamp(commands))
+    if (!state->unhurried)
+        return;
+    if (!state->in_pass && may_stamp(commands))
         ut_vk_hurry_timestamp(commands->device, commands->handle);
     state->unhurried = false;
 }
@@ -75,14 +78,14 @@ static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage
     if (!commands->device->is_lavapipe)
         return;
 
-    /* A pass allows no barrier, but there a second timestamp does the same. Outside, ends often
-     * come in a row, and can share one where the next action will be reported. */
+    /* A pass allows no barrier, but there a second timestamp does the same. Outside, all that
+     * come in a row can share one, where the work behind them will be reported. */
     state->unhurried = !state->in_pass;
     if (state->in_pass)
         ut_vk_recording_stamp(state->recording, commands->handle,
                               VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, width);
-    else if (stage == VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT || !hears_of_actions(commands))
-        hurry_timestamps(commands);
+    else if (!hears_of_actions(commands))
+        ut_vk_work_follows(&commands->trace);
 }
 
 static void settle_timestamp(struct ut_vk_commands *commands)
@@ -113,6 +116,11 @@ static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t
     (void)cs;
     struct ut_vk_commands *commands = ut_vk_commands_of(ut);
     const bool is_end = flags & U_TRACE_END_OF_PIPE;
+    /* All its arguments share one pair of barriers, which stays out of a range that it starts. */
+    if (UT_UNLIKELY(commands->state.has_captured))
+        settle_copies(commands);
+    commands->state.has_captured = false;
+
     uint32_t number = result_count(commands);
     if (UT_LIKELY(may_stamp(commands)))
         stamp(commands,
@@ -149,7 +157,7 @@ static void capture_argument(struct u_trace *ut, void *cs, void *slots, uint64_t
     for (uint32_t at = 0; at < size; at += UT_VK_SLOT_SIZE)
         ut_vk_slot_store(slots, offset + at, UT_VK_SLOT_ARGUMENT,
                          first_word + at / UT_VK_SLOT_SIZE);
-    settle_copies(commands);
+    commands->state.has_captured = true;
 }
 
 /* The runtime captures only for a context that can map, though only the queues' ever do. */
@@ -178,7 +186,6 @@ void ut_vk_before_action(struct u_trace *ut)
     decide_opening(commands, UT_VK_OPENS_CLEAN);
     settle_copies(commands);
     settle_timestamp(commands);
-    hurry_timestamps(commands);
 }
 
 void u_trace_vk_enter_pass(struct u_trace *ut, const struct u_trace_vk_pass *pass)
@@ -257,6 +264,7 @@ static void adopt_secondary(struct ut_vk_commands *commands, struct ut_vk_comman
         ut_vk_recording_adopt(state->recording, theirs);
     if (result_count(commands) > rebase.first_result)
         state->owes_timestamp = false;
+    state->unhurried |= secondary->state.unhurried;
 
     if (ut_vk_is_mute(commands))
         return;
@@ -275,8 +283,10 @@ void u_trace_vk_execute(struct u_trace_vk_device *device, VkCommandBuffer handle
         if (!secondary)
             continue;
         const enum ut_vk_opening opening = secondary->state.opening;
-        if (i == 0 && opening == UT_VK_OPENS_CLEAN)
+        if (i == 0 && opening == UT_VK_OPENS_CLEAN) {
             ut_vk_before_action(&commands->trace);
+            ut_vk_work_follows(&commands->trace);
+        }
         if (opening != UT_VK_OPENS_UNDECIDED) {
             decide_opening(commands, opening);
             commands->state.suspended = secondary->state.suspended;

@@ -21,6 +21,7 @@ struct ut_vk_state {
     bool in_pass, suspended, paused;
     bool simultaneous;
     bool unhurried;      /* the last timestamp awaits ut_vk_hurry_timestamp() */
+    bool has_captured;   /* the event that is being recorded has indirect arguments */
     bool owes_timestamp; /* an event has the number of the next result */
     bool out_of_memory;  /* there is no recording, though events need one */
 };

@@ -1,7 +1,5 @@
 #include "vulkan/description.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Leaves room for what follows the names. */
@@ -59,11 +57,6 @@ static void add_wait(struct ut_vk_description *description, const struct ut_vk_p
         add_text(description, ", which is behind a semaphore wait");
     } else if (waiter) {
         add_text(description, ", in one submit with a semaphore wait");
-    } else if (plan->untraced_wait) {
-        char text[64];
-        (void)snprintf(text, sizeof(text), ", behind the semaphore wait of submission %" PRIu32,
-                       plan->untraced_wait);
-        add_text(description, text);
     }
 }
 
@@ -72,5 +65,7 @@ void ut_vk_describe(struct ut_vk_description *description, const struct ut_vk_pl
 {
     description->size = 0;
     add_names(description, plan->input + first, plan->input + end);
+    if (description->size == 0)
+        add_text(description, first == end ? "none" : "none that is traced");
     add_wait(description, plan, batch);
 }

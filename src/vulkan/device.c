@@ -29,9 +29,7 @@ static const char *why_untimed(const struct u_trace_vk_device *device,
         return "the device is a group of several GPUs";
     if (bits == 0 || bits > 64 || !(device->period_ns > 0))
         return "it has no timestamps";
-    if (needs_host &&
-        !(device->vk.ResetQueryPool && HAS_FEATURE(info, hostQueryReset, HostQueryReset,
-                                                   HOST_QUERY_RESET, Vulkan12, VULKAN_1_2)))
+    if (needs_host && !device->resets_by_host)
         return "it cannot reset queries, and the feature hostQueryReset is off";
     return NULL;
 }
@@ -93,6 +91,9 @@ static void describe_device(struct u_trace_vk_device *device,
     const VkDeviceCreateInfo *info = params->create_info;
     device->can_suspend = HAS_FEATURE(info, dynamicRendering, DynamicRendering, DYNAMIC_RENDERING,
                                       Vulkan13, VULKAN_1_3);
+    device->resets_by_host =
+        device->vk.ResetQueryPool &&
+        HAS_FEATURE(info, hostQueryReset, HostQueryReset, HOST_QUERY_RESET, Vulkan12, VULKAN_1_2);
     device->holds_timestamps =
         interposed &&
         (device->can_suspend || ut_vk_has_extension(info, "VK_KHR_performance_query"));

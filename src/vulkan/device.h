@@ -40,6 +40,7 @@ struct u_trace_vk_device {
     double period_ns;
     bool can_suspend;      /* dynamic rendering is enabled */
     bool holds_timestamps; /* until a command buffer's first action */
+    bool resets_by_host;   /* hostQueryReset is enabled */
     bool is_lavapipe;
 
     struct ut_vk_calibrator calibrator;

@@ -4,8 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/settings.h"
 
-#define MAX_READ 1024
+#define BYTES_IN_DRIVER (8u << 10) /* a guess at one's fence, pool and command buffers */
 #define MAX_IDLE 64
 #define FINAL_WAIT_NS (2 * UT_NS_PER_S)
 
@@ -94,7 +95,7 @@ bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
                              uint64_t word_count)
 {
     const uint64_t size = result_count * sizeof(uint64_t) + word_count * sizeof(uint32_t);
-    if (executions->read.count >= MAX_READ || size > INT32_MAX)
+    if (executions->read.count >= ut_settings()->buffer_size / BYTES_IN_DRIVER || size > INT32_MAX)
         return false;
     execution->span = ut_vk_memory_take(&execution->device->memory, (size_t)size);
     if (!execution->span)

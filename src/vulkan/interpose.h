@@ -38,6 +38,10 @@ void ut_vk_reset(struct u_trace *ut);
  * beginning a pass that does not resume. Cheap, and harmless anywhere else but before a resume. */
 void ut_vk_before_action(struct u_trace *ut);
 
+/* Call between the start of a command's range, if it has one, and the command, unless that is a
+ * barrier. On lavapipe, the timestamps before it would otherwise be late. */
+void ut_vk_work_follows(struct u_trace *ut);
+
 /* Call before vkCmdEndRendering: it is the last chance to time a pass that suspends. */
 void ut_vk_before_leaving_pass(struct u_trace *ut);
 

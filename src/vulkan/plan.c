@@ -25,6 +25,8 @@ struct planner {
     bool has_waiting_copies;
     const struct ut_vk_batch *batch;
     size_t first_input, next_input;
+
+    const struct ut_vk_batch *unwatched_wait; /* the first since the last flush */
 };
 
 static bool is_incomplete(const struct ut_vk_commands *commands)
@@ -51,7 +53,7 @@ static bool has_own_times(const struct ut_vk_commands *commands)
 
 void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
 {
-    if (!commands || !u_trace_should_process(&queue->context))
+    if (!u_trace_should_process(&queue->context))
         return;
     if (is_enclosed(commands))
         ut_capture_count_dropped(1);
@@ -85,16 +87,21 @@ static void open_segment(struct planner *planner)
     add_ours(planner, NULL); /* stays NULL, and is left out, where nothing needs a reset */
 }
 
-static void flush_segment(struct planner *planner, struct ut_vk_segment *segment)
+/* Hands the open segment to the queue's thread, as a batch of `events`. */
+static void flush_segment(struct planner *planner, struct u_trace *events)
 {
     struct u_trace_vk_queue *queue = planner->queue;
+    struct ut_vk_execution *execution = planner->execution;
+    struct ut_vk_segment *segment = &execution->segments[execution->segment_count++];
+    *segment = planner->segment;
+    planner->unwatched_wait = NULL;
+
     struct ut_vk_description description;
     ut_vk_describe(&description, planner->plan, planner->batch, planner->first_input,
                    planner->next_input);
-    planner->plan->untraced_wait = 0;
 
     /* Relaxed: the flush publishes it. */
-    atomic_fetch_add_explicit(&planner->execution->readers, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&execution->readers, 1, memory_order_relaxed);
     const struct u_trace_flush_params params = {
         .flush_data = segment,
         .free_data = true,
@@ -102,9 +109,9 @@ static void flush_segment(struct planner *planner, struct ut_vk_segment *segment
         .frame_nr = ut_vk_frame(queue->device),
         .submission_id = planner->plan->submission_id,
         .command_buffer = description.text,
+        .watch_if_empty = true,
     };
-    u_trace_flush_with(&queue->batch, &params);
-    queue->awaits_work = false;
+    u_trace_flush_with(events, &params);
 }
 
 static void close_segment(struct planner *planner)
@@ -115,14 +122,30 @@ static void close_segment(struct planner *planner)
     if (!execution->span || execution->part_count == planner->segment.first_part)
         return;
 
-    struct ut_vk_segment *segment = &execution->segments[execution->segment_count++];
-    *segment = planner->segment;
+    struct ut_vk_segment *segment = &planner->segment;
     segment->end_part = (uint32_t)execution->part_count;
     segment->end_result = planner->result_count;
     if (planner->queue->family->timing == UT_VK_TIMED &&
         segment->end_result > segment->first_result)
         add_ours(planner, ut_vk_record_readback(segment));
-    flush_segment(planner, segment);
+    flush_segment(planner, &planner->queue->batch);
+    planner->queue->awaits_work = false;
+}
+
+/* A wait that no segment follows gets one with no events, so that a hang there is still named. */
+static void watch_last_wait(struct planner *planner)
+{
+    const struct ut_vk_batch *batch = planner->unwatched_wait;
+    if (!batch || !planner->execution->span)
+        return;
+    planner->segment = (struct ut_vk_segment){.execution = planner->execution};
+    planner->batch = batch;
+    planner->first_input = batch->first_input;
+    planner->next_input = batch->first_input + batch->input_count;
+
+    struct u_trace nothing;
+    u_trace_init(&nothing, &planner->queue->context);
+    flush_segment(planner, &nothing);
 }
 
 /* The command buffer that resets the open segment's queries, or NULL where there is to be none. */
@@ -253,6 +276,8 @@ static void plan_batch(struct planner *planner, struct ut_vk_batch *batch)
     struct ut_vk_plan *plan = planner->plan;
     const size_t first_output = plan->output_count;
     planner->batch = batch;
+    if (batch->waits && !planner->unwatched_wait)
+        planner->unwatched_wait = batch;
     bool suspended = false;
     open_segment(planner);
     for (; planner->next_input < batch->first_input + batch->input_count; planner->next_input++) {
@@ -274,7 +299,7 @@ static void plan_batch(struct planner *planner, struct ut_vk_batch *batch)
 }
 
 struct needs {
-    bool resets, events;
+    bool resets, events, watching;
     uint64_t result_count, word_count; /* at most */
 };
 
@@ -282,6 +307,8 @@ static struct needs survey(struct u_trace_vk_queue *queue)
 {
     struct ut_vk_plan *plan = &queue->plan;
     struct needs needs = {0};
+    for (size_t i = 0; i < plan->batch_count; i++)
+        needs.watching |= plan->batches[i].waits;
     pthread_mutex_lock(&queue->device->lock);
     for (size_t i = 0; i < plan->input_count; i++) {
         struct ut_vk_commands *commands = ut_vk_commands_find(queue->device, plan->input[i].handle);
@@ -308,35 +335,36 @@ static struct ut_vk_execution *prepare(struct u_trace_vk_queue *queue)
         return NULL;
     struct ut_vk_execution *execution =
         ut_vk_execution_take(&queue->executions, queue->device, queue->family->index);
-    if (!execution || (UT_ARRAY_RESERVE(execution->parts, execution->part_capacity, count) &&
-                       UT_ARRAY_RESERVE(execution->segments, execution->segment_capacity, count)))
+    if (!execution ||
+        (UT_ARRAY_RESERVE(execution->parts, execution->part_capacity, count) &&
+         UT_ARRAY_RESERVE(execution->segments, execution->segment_capacity, count + 1)))
         return execution;
     ut_vk_execution_settle(&queue->executions, execution, UT_VK_REFUSED);
     return NULL;
 }
 
-struct ut_vk_execution *ut_vk_plan_submit(struct u_trace_vk_queue *queue)
+enum ut_vk_verdict ut_vk_plan_submit(struct u_trace_vk_queue *queue,
+                                     struct ut_vk_execution **execution)
 {
     struct ut_vk_plan *plan = &queue->plan;
     const struct needs needs = survey(queue);
-    const bool wanted = needs.events && u_trace_should_process(&queue->context);
+    const bool wanted = (needs.events || needs.watching) && u_trace_should_process(&queue->context);
     if (!wanted && !needs.resets)
-        return NULL;
+        return UT_VK_GOES_AS_IT_IS;
 
-    struct planner planner = {queue, plan, prepare(queue), .wanted = wanted};
-    if (!planner.execution) {
-        for (size_t i = 0; i < plan->input_count; i++)
-            ut_vk_drop_events(queue, plan->input[i].commands);
-        return NULL;
-    }
-    if (wanted && !ut_vk_execution_reserve(planner.execution, &queue->executions,
-                                           needs.result_count, needs.word_count))
+    *execution = prepare(queue);
+    if (!*execution)
+        return UT_VK_CANNOT_PLAN;
+    if (wanted && !ut_vk_execution_reserve(*execution, &queue->executions, needs.result_count,
+                                           needs.word_count))
         UT_LOG_ONCE("no room for the results of more GPU work in flight: dropping events");
 
+    struct planner planner = {queue, plan, *execution, .wanted = wanted};
     plan->output_count = 0;
     for (size_t i = 0; i < plan->batch_count; i++)
         plan_batch(&planner, &plan->batches[i]);
-    return planner.execution;
+    watch_last_wait(&planner);
+    return UT_VK_GOES_AS_PLANNED;
 }
 
 void ut_vk_plan_fini(struct ut_vk_plan *plan)

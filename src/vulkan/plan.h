@@ -28,14 +28,20 @@ struct ut_vk_plan {
     struct ut_vk_step *input, *output; /* of all batches, in order */
     size_t input_count, input_capacity, output_count, output_capacity;
     uint32_t submission_id;
-    uint32_t untraced_wait; /* the last submission that waits but has no events, until one has */
 };
 
-/* The caller fills in the batches and the input's handles; this fills in the output. Returns the
- * execution, which the caller must settle, or NULL where the submit is to go as it is. */
-struct ut_vk_execution *ut_vk_plan_submit(struct u_trace_vk_queue *queue);
+enum ut_vk_verdict {
+    UT_VK_GOES_AS_IT_IS,
+    UT_VK_GOES_AS_PLANNED,
+    UT_VK_CANNOT_PLAN, /* for want of memory; its events are still the caller's to drop */
+};
 
-/* Counts one execution's events as dropped. Accepts NULL `commands`. */
+/* The caller fills in the batches and the input's handles. Where the submit goes as planned, this
+ * fills in the output, and an execution that the caller must settle. */
+enum ut_vk_verdict ut_vk_plan_submit(struct u_trace_vk_queue *queue,
+                                     struct ut_vk_execution **execution);
+
+/* Counts one execution's events as dropped. */
 void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands);
 
 void ut_vk_plan_fini(struct ut_vk_plan *plan);

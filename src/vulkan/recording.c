@@ -194,8 +194,13 @@ void ut_vk_recording_copy_waiting(const struct ut_vk_recording *recording, VkCom
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the program nests its secondaries */
 void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuffer commands)
 {
-    for (const struct ut_vk_block *block = recording->blocks; block; block = block->next)
-        recording->device->vk.CmdResetQueryPool(commands, block->pool, 0, block->used);
+    const struct u_trace_vk_device *device = recording->device;
+    for (const struct ut_vk_block *block = recording->blocks; block; block = block->next) {
+        if (commands)
+            device->vk.CmdResetQueryPool(commands, block->pool, 0, block->used);
+        else
+            device->vk.ResetQueryPool(device->handle, block->pool, 0, block->used);
+    }
     for (size_t i = 0; i < recording->secondary_count; i++)
         ut_vk_recording_reset(recording->secondaries[i], commands);
 }

@@ -58,9 +58,11 @@ bool ut_vk_recording_capture(struct ut_vk_recording *recording, VkBuffer from, u
 /* Takes on a secondary's results, arguments and waiting copies. */
 void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recording *secondary);
 
-/* These record commands, outside any pass. The barriers of the first stall the queue. */
+/* Records the copies, outside any pass. Their barriers stall the queue. */
 void ut_vk_recording_copy_waiting(const struct ut_vk_recording *recording,
                                   VkCommandBuffer commands);
+
+/* Has `commands` reset its queries, or the host where that is NULL. */
 void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuffer commands);
 
 /* Follows a timestamp outside a pass. Once lavapipe has had a framebuffer, it queues timestamps for

@@ -101,12 +101,25 @@ static bool gather(struct ut_vk_plan *plan, const struct submit *submit)
     return true;
 }
 
-static void drop_all(struct u_trace_vk_queue *queue, const struct submit *submit)
+static void for_each_attached(struct u_trace_vk_queue *queue, const struct submit *submit,
+                              void (*visit)(struct u_trace_vk_queue *, struct ut_vk_commands *))
 {
     for (uint32_t i = 0; i < submit->count; i++) {
-        for (uint32_t j = 0; j < batch_size(submit, i); j++)
-            ut_vk_drop_events(queue, ut_vk_commands_lookup(queue->device, handle_at(submit, i, j)));
+        for (uint32_t j = 0; j < batch_size(submit, i); j++) {
+            struct ut_vk_commands *commands =
+                ut_vk_commands_lookup(queue->device, handle_at(submit, i, j));
+            if (commands)
+                visit(queue, commands);
+        }
     }
+}
+
+/* For a submit that goes without command buffers of ours, and still writes its timestamps. The host
+ * may reset them unless an earlier execution is pending, which takes SIMULTANEOUS_USE. */
+static void reset_by_host(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
+{
+    if (commands->state.recording && queue->device->resets_by_host && !commands->state.simultaneous)
+        ut_vk_recording_reset(commands->state.recording, NULL);
 }
 
 /* Cuts `size` bytes, aligned for anything, from the front of `*room`. */
@@ -203,6 +216,7 @@ static VkResult submit_planned(struct u_trace_vk_queue *queue, struct ut_vk_exec
         submit.infos = rewrite(queue, original->infos);
     if (!submit.infos && !submit.infos2) {
         ut_vk_execution_settle(&queue->executions, execution, UT_VK_REFUSED);
+        for_each_attached(queue, original, reset_by_host);
         return call_driver(queue, original, fence);
     }
 
@@ -214,14 +228,6 @@ static VkResult submit_planned(struct u_trace_vk_queue *queue, struct ut_vk_exec
                           UT_VK_UNFENCED);
     ut_vk_execution_settle(&queue->executions, execution, fate);
     return result;
-}
-
-static void note_untraced_wait(struct ut_vk_plan *plan)
-{
-    for (size_t i = 0; i < plan->batch_count; i++) {
-        if (plan->batches[i].waits)
-            plan->untraced_wait = plan->submission_id;
-    }
 }
 
 static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submit *submit,
@@ -238,15 +244,19 @@ static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submi
         return call_driver(queue, submit, fence);
 
     struct ut_vk_execution *execution = NULL;
-    if (gather(&queue->plan, submit)) {
-        execution = ut_vk_plan_submit(queue);
-        if (!execution)
-            note_untraced_wait(&queue->plan);
+    const bool gathered = gather(&queue->plan, submit);
+    const enum ut_vk_verdict verdict =
+        gathered ? ut_vk_plan_submit(queue, &execution) : UT_VK_CANNOT_PLAN;
+    VkResult result;
+    if (verdict == UT_VK_GOES_AS_PLANNED) {
+        result = submit_planned(queue, execution, submit, fence);
     } else {
-        drop_all(queue, submit);
+        if (verdict == UT_VK_CANNOT_PLAN) {
+            for_each_attached(queue, submit, ut_vk_drop_events);
+            for_each_attached(queue, submit, reset_by_host);
+        }
+        result = call_driver(queue, submit, fence);
     }
-    const VkResult result = execution ? submit_planned(queue, execution, submit, fence)
-                                      : call_driver(queue, submit, fence);
     u_trace_context_process(&queue->context, false);
     return result;
 }

@@ -3,6 +3,8 @@
 
 #include "stage.h"
 
+#include "consume.comp.h"
+
 #define THREADS 4
 
 static VkCommandBuffer one_dispatch(const struct stage *stage, VkCommandBufferUsageFlags usage,
@@ -42,28 +44,11 @@ static void freed_early(struct stage *stage)
     }
 }
 
-static VkCommandBuffer begin_secondary(const struct stage *stage, VkCommandBufferUsageFlags usage,
-                                       VkRenderPass pass, uint32_t view_mask)
-{
-    const VkCommandBufferInheritanceRenderingInfo rendering = {
-        STYPE(COMMAND_BUFFER_INHERITANCE_RENDERING_INFO), .viewMask = view_mask,
-        .colorAttachmentCount = 1, .pColorAttachmentFormats = &(VkFormat){FORMAT},
-        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
-    const VkCommandBufferInheritanceInfo inherited = {STYPE(COMMAND_BUFFER_INHERITANCE_INFO),
-                                                      .pNext = pass || !usage ? NULL : &rendering,
-                                                      .renderPass = pass};
-    const VkCommandBufferBeginInfo info = {STYPE(COMMAND_BUFFER_BEGIN_INFO), .flags = usage,
-                                           .pInheritanceInfo = &inherited};
-    VkCommandBuffer commands = vkx_allocate_commands(&stage->vk, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
-    VKX_CHECK(vkBeginCommandBuffer(commands, &info));
-    return commands;
-}
-
 static void execute_draw(const struct stage *stage, VkCommandBufferUsageFlags usage,
                          VkRenderPass pass, uint32_t view_mask, VkPipeline pipeline)
 {
     VkCommandBuffer secondary = begin_secondary(
-        stage, usage | VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT, pass, view_mask);
+        stage, usage | VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT, pass, 0, view_mask);
     draw(secondary, pipeline, 3);
     end_commands(secondary);
     vkCmdExecuteCommands(stage->commands, usage ? 2 : 1, (VkCommandBuffer[]){secondary, secondary});
@@ -80,7 +65,7 @@ static void submit_twice(struct stage *stage)
 
 static void secondaries(struct stage *stage)
 {
-    VkCommandBuffer outside = begin_secondary(stage, 0, VK_NULL_HANDLE, 0);
+    VkCommandBuffer outside = begin_secondary(stage, 0, VK_NULL_HANDLE, 0, 0);
     dispatch(stage, outside, 1);
     end_commands(outside);
     vkCmdExecuteCommands(stage->commands, 1, &outside);
@@ -312,6 +297,25 @@ static void many_draws(struct stage *stage)
     vkCmdEndRenderPass(stage->commands);
 }
 
+static void consumed_arguments(struct stage *stage)
+{
+    const struct vkx *vk = &stage->vk;
+    struct vkx_buffer buffer = vkx_create_buffer(
+        vk, 12, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+    *(VkDispatchIndirectCommand *)buffer.data = (VkDispatchIndirectCommand){1, 2, 1};
+    struct vkx_bindings bindings =
+        vkx_create_bindings(vk, 0, &(struct vkx_binding){.buffer = buffer.handle}, 1);
+    VkPipeline pipeline = vkx_create_compute_pipeline(vk, bindings.layout, VKX_SPIRV(consume_comp));
+    vkCmdBindPipeline(stage->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(stage->commands, VK_PIPELINE_BIND_POINT_COMPUTE, bindings.layout, 0, 1,
+                            &bindings.set, 0, NULL);
+    vkCmdDispatchIndirect(stage->commands, buffer.handle, 0);
+    submit_twice(stage);
+    vkDestroyPipeline(vk->device, pipeline, NULL);
+    vkx_destroy_bindings(vk, &bindings);
+    vkx_destroy_buffer(vk, &buffer);
+}
+
 #define SCENE(name)             \
     {                           \
 #name, name, NULL, NULL \
@@ -331,5 +335,7 @@ const struct scene hard_scenes[] = {
     SCENE(several_instances),
     SCENE(threads),
     SCENE(many_draws),
+    SCENE(consumed_arguments),
+    {"mixed", scene_mixed, NULL, NULL},
     {0},
 };

@@ -25,7 +25,8 @@ def scenes(variant):
     return build(variant).compile(
         sorted(HERE.glob("*scenes.c")) + [HERE / "stage.c"], vkx=True,
         shaders=[HERE / name for name in
-                 ("dot.vert", "white.frag", "idle.comp", "empty.mesh", "idle.rgen")])
+                 ("dot.vert", "white.frag", "idle.comp", "consume.comp", "empty.mesh",
+                  "idle.rgen")])
 
 
 def validated(stack):

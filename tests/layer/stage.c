@@ -76,6 +76,26 @@ VkCommandBuffer begin_primary(const struct stage *stage, VkCommandBufferUsageFla
     return commands;
 }
 
+VkCommandBuffer begin_secondary(const struct stage *stage, VkCommandBufferUsageFlags usage,
+                                VkRenderPass pass, VkRenderingFlags flags, uint32_t view_mask)
+{
+    const VkCommandBufferInheritanceRenderingInfo rendering = {
+        STYPE(COMMAND_BUFFER_INHERITANCE_RENDERING_INFO),
+        .flags = flags,
+        .viewMask = view_mask,
+        .colorAttachmentCount = 1,
+        .pColorAttachmentFormats = &(VkFormat){FORMAT},
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+    const VkCommandBufferInheritanceInfo inherited = {STYPE(COMMAND_BUFFER_INHERITANCE_INFO),
+                                                      .pNext = pass || !usage ? NULL : &rendering,
+                                                      .renderPass = pass};
+    const VkCommandBufferBeginInfo info = {STYPE(COMMAND_BUFFER_BEGIN_INFO), .flags = usage,
+                                           .pInheritanceInfo = &inherited};
+    VkCommandBuffer commands = vkx_allocate_commands(&stage->vk, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+    VKX_CHECK(vkBeginCommandBuffer(commands, &info));
+    return commands;
+}
+
 void end_commands(VkCommandBuffer commands)
 {
     VKX_CHECK(vkEndCommandBuffer(commands));

@@ -29,6 +29,8 @@ struct scene {
 /* Each ends with a NULL name. */
 extern const struct scene command_scenes[], hard_scenes[], new_scenes[];
 
+void scene_mixed(struct stage *stage);
+
 /* The code of `compute`. */
 extern const struct vkx_spirv idle_kernel;
 
@@ -37,6 +39,8 @@ void stage_open(struct stage *stage, void *features, const char *const *extensio
 void stage_close(struct stage *stage);
 
 VkCommandBuffer begin_primary(const struct stage *stage, VkCommandBufferUsageFlags usage);
+VkCommandBuffer begin_secondary(const struct stage *stage, VkCommandBufferUsageFlags usage,
+                                VkRenderPass pass, VkRenderingFlags flags, uint32_t view_mask);
 void end_commands(VkCommandBuffer commands);
 /* Submits `stage->commands` now. */
 void finish(struct stage *stage);

@@ -2,6 +2,7 @@
 
 Every scene also submits the stage's set-up, and most of them an empty command buffer."""
 import functools
+import re
 
 import pytest
 
@@ -115,3 +116,18 @@ def test_several_recording_threads(play):
 def test_100000_draws(play):
     trace = play("many_draws")
     assert trace.counts == {"cmd_buffer": 2, "render_pass": 1, "draw": 100000}
+
+
+def test_a_dispatch_that_overwrites_its_own_arguments(play):
+    trace = play("consumed_arguments")
+    assert trace.values("compute_indirect", "groups_x groups_y groups_z") == ["1 2 1", "9 2 1"]
+
+
+def test_all_of_them_mixed_at_random(play):
+    trace = play("mixed")
+    work = [found for found in trace.ranges if found.name.startswith(("draw", "compute"))]
+    assert [found.args.get("vertices") or found.args["groups_x"] for found in work] == re.findall(
+        r"^ran (\d+)$", trace.stdout, re.M)
+    assert len(work) > 100 and "utrace:" not in trace.stderr
+    for draw in (found for found in work if found.name.startswith("draw")):
+        assert any(found.encloses(draw) for found in trace.named("render_pass"))

@@ -24,7 +24,7 @@ def test_it_exports_only_the_entry_point_and_needs_no_other_utrace():
 def test_it_prints_without_a_recorder():
     text = run_scene({"UTRACE": "print,indirects"}).stdout
     assert "start_compute: groups_x=2, groups_y=3, groups_z=4, local_size_x=4, " in text
-    assert "end_compute_indirect: groups_x=5, groups_y=6, groups_z=7, \n" in text
+    assert "start_compute_indirect: groups_x=5, groups_y=6, groups_z=7, local_size_x=4, " in text
 
 
 def test_it_leaves_mesas_variables_to_mesa(tmp_path):

@@ -23,6 +23,7 @@
     X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceCalibrateableTimeDomainsEXT)
 
 #define DEVICE_HOOKS(X)           \
+    X(AllocateCommandBuffers)     \
     X(AllocateMemory)             \
     X(BeginCommandBuffer)         \
     X(BindBufferMemory)           \
@@ -39,6 +40,7 @@
     X(GetQueryPoolResults)        \
     X(MapMemory)                  \
     X(QueueSubmit)                \
+    X(ResetQueryPool)             \
     X(WaitForFences)
 
 enum {
@@ -54,7 +56,8 @@ static struct {
 } next;
 
 static struct {
-    unsigned timestamps, resets, copies, submits, batches, commands, calibrations, creations;
+    unsigned timestamps, resets, host_resets, copies;
+    unsigned submits, batches, commands, calibrations, creations;
 } count;
 
 /* Results that the GPU copies are real times. The host rewrites them when a fence shows them. */
@@ -202,6 +205,14 @@ static VkResult VKAPI_CALL CreateQueryPool(VkDevice device, const VkQueryPoolCre
                          : next.CreateQueryPool(device, info, allocator, pool);
 }
 
+static VkResult VKAPI_CALL AllocateCommandBuffers(VkDevice device,
+                                                  const VkCommandBufferAllocateInfo *info,
+                                                  VkCommandBuffer *commands)
+{
+    return should_fail() ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+                         : next.AllocateCommandBuffers(device, info, commands);
+}
+
 static VkResult VKAPI_CALL AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
                                           const VkAllocationCallbacks *allocator,
                                           VkDeviceMemory *memory)
@@ -244,6 +255,13 @@ static void VKAPI_CALL CmdResetQueryPool(VkCommandBuffer commands, VkQueryPool p
 {
     add_one(&count.resets);
     next.CmdResetQueryPool(commands, pool, first, query_count);
+}
+
+static void VKAPI_CALL ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first,
+                                      uint32_t query_count)
+{
+    add_one(&count.host_resets);
+    next.ResetQueryPool(device, pool, first, query_count);
 }
 
 static void VKAPI_CALL CmdCopyQueryPoolResults(VkCommandBuffer commands, VkQueryPool pool,
@@ -362,9 +380,9 @@ static VkResult VKAPI_CALL GetFenceStatus(VkDevice device, VkFence fence)
 static void VKAPI_CALL DestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator)
 {
     printf("calls timestamps=%u resets=%u copies=%u submits=%u command_buffers=%u calibrations=%u "
-           "creations=%u\n",
+           "creations=%u host_resets=%u\n",
            count.timestamps, count.resets, count.copies, count.submits, count.commands,
-           count.calibrations, count.creations);
+           count.calibrations, count.creations, count.host_resets);
     next.DestroyDevice(device, allocator);
 }
 

@@ -46,7 +46,8 @@ static void draw(const struct scene *scene, struct commands commands, uint32_t i
     VkBuffer buffer = scene->stage->buffer.handle;
     const uint64_t offset = index * sizeof(VkDrawIndirectCommand);
     vkCmdBindPipeline(commands.handle, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->pipeline);
-    trace_start_draw(commands.ut, commands.handle, (struct u_trace_address){&buffer, offset});
+    trace_start_draw(commands.ut, commands.handle, (struct u_trace_address){&buffer, offset},
+                     index);
     vkCmdDrawIndirect(commands.handle, buffer, offset, 1, 0);
     trace_end_draw(commands.ut, commands.handle);
 }

@@ -19,6 +19,7 @@ static const struct {
     {"loss", scene_loss},
     {"passes", scene_passes},
     {"bare_wait", scene_bare_wait},
+    {"trailing_wait", scene_trailing_wait},
     {"second_batch", scene_second_batch},
 };
 

@@ -61,6 +61,7 @@ void scene_backlog(struct stage *stage, long count);
 void scene_semaphore(struct stage *stage, long signal_after_ms);
 void scene_second_batch(struct stage *stage, long signal_after_ms);
 void scene_bare_wait(struct stage *stage, long count);
+void scene_trailing_wait(struct stage *stage, long unused);
 void scene_event(struct stage *stage, long set_after_ms);
 void scene_loss(struct stage *stage, long count);
 void scene_passes(struct stage *stage, long view_mask);

@@ -4,6 +4,8 @@
 
 #include "stage.h"
 
+#include "scene_tracepoints.h"
+
 static VkSemaphore create_timeline(const struct stage *stage)
 {
     const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
@@ -94,9 +96,24 @@ void scene_bare_wait(struct stage *stage, long count)
     const struct commands stuck = filling(stage, "stuck", "starved");
     VkSubmitInfo batches[] = {waiting_batch(NULL, &semaphore), stage_batch(&stuck.handle, 1)};
     batches[0].commandBufferCount = 0;
-    VKX_CHECK(stage_submit(stage, &batches[0], 1, VK_NULL_HANDLE));
+    VKX_CHECK(stage_submit(stage, &batches[0], 1, stage->fence));
     for (long i = 0; i < count; i++)
         VKX_CHECK(stage_submit(stage, &batches[1], 1, VK_NULL_HANDLE));
+    exit(0);
+}
+
+/* A wait with no work that is satisfied, then one that never is, behind healthy work. */
+void scene_trailing_wait(struct stage *stage, long unused)
+{
+    (void)unused;
+    VkSemaphore semaphores[] = {create_timeline(stage), create_timeline(stage)};
+    const struct commands healthy = filling(stage, "healthy", "before");
+    VkSubmitInfo batches[] = {stage_batch(&healthy.handle, 1), waiting_batch(NULL, semaphores)};
+    batches[1].commandBufferCount = 0;
+    VKX_CHECK(stage_submit(stage, &batches[1], 1, VK_NULL_HANDLE));
+    signal_and_finish(stage, semaphores[0]);
+    batches[1].pWaitSemaphores++;
+    VKX_CHECK(stage_submit(stage, batches, 2, VK_NULL_HANDLE));
     exit(0);
 }
 
@@ -111,8 +128,10 @@ void scene_event(struct stage *stage, long set_after_ms)
     stage_open(stage, commands, "frame");
     stage_fill(stage, commands, "finished");
     stage_open(stage, commands, "culprit");
+    trace_start_draw(commands.ut, commands.handle, (struct u_trace_address){0}, 5);
     vkCmdWaitEvents(commands.handle, 1, &event, VK_PIPELINE_STAGE_HOST_BIT,
                     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, NULL, 0, NULL, 0, NULL);
+    trace_end_draw(commands.ut, commands.handle);
     stage_close(stage, commands);
     stage_fill(stage, commands, "unreached");
     stage_close(stage, commands);

@@ -15,7 +15,7 @@ def only_report(outcome, name, submission, commands):
     [report] = outcome.hangs
     assert (report["name"], report["submission"]) == (name, str(submission))
     assert "stage" in report["queue"]
-    assert outcome.handle(commands) in report["command_buffer"]
+    assert commands is None or outcome.handle(commands) in report["command_buffer"]
     assert outcome.stderr.count(name) == 1
     assert f"command buffer: {report['command_buffer']}\n" in outcome.stderr
     assert_healthy(outcome.trace)
@@ -48,11 +48,21 @@ def test_the_wait_is_named_where_the_driver_merges_batches(tmp_path):
         "which is behind a semaphore wait")
 
 
-def test_a_wait_without_work_is_named_by_the_work_behind_it(tmp_path):
-    outcome = play(tmp_path, "engine", "bare_wait", 3)
-    report = only_report(outcome, "GPU hang", 2, "stuck")
-    assert report["command_buffer"].endswith(", behind the semaphore wait of submission 1")
-    assert outcome.dropped == 3
+@pytest.mark.parametrize("behind", [0, 3])
+@pytest.mark.parametrize("stack", ["debian", "new"])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_wait_without_a_command_buffer(tmp_path, mode, stack, behind):
+    outcome = play(tmp_path, mode, "bare_wait", behind, stack=stack)
+    report = only_report(outcome, "GPU hang", 1, None)
+    assert report["command_buffer"] == "none, behind a semaphore wait"
+    assert outcome.dropped == behind * {"engine": 1, "layer": 3}[mode]
+
+
+def test_a_wait_without_a_command_buffer_behind_work_that_finished(tmp_path):
+    outcome = play(tmp_path, "engine", "trailing_wait", 0, validate=True)
+    report = only_report(outcome, "GPU hang", 2, None)
+    assert report["command_buffer"] == "none, behind a semaphore wait"
+    assert (outcome.counts, outcome.dropped) == ({"before": 1}, 0)
 
 
 def test_work_that_ends_after_its_report_is_still_traced(tmp_path):
@@ -65,7 +75,11 @@ def test_work_that_ends_after_its_report_is_still_traced(tmp_path):
 def test_the_open_range_is_named_where_the_driver_shows_it(tmp_path, mode):
     outcome = play(tmp_path, mode, "event", 2500, stack="swiftshader", env=IMPATIENT)
     report = only_report(outcome, "GPU hang", 2, "stuck")
-    assert (report["range"], report["labels"]) == ("culprit", "frame > culprit")
+    assert report["labels"] == "frame > culprit"
+    if mode == "engine":  # its indirect argument is not known yet
+        assert (report["range"], report["range_args"]) == ("draw", "index=5")
+    else:
+        assert report["range"] == "culprit"
     assert report["later_labels"] == "unreached"
     assert outcome.counts["culprit"] == 2
 
@@ -81,11 +95,13 @@ def test_a_lost_device(tmp_path, mode, fake):
 
 
 def test_submits_never_wait_and_a_backlog_is_bounded(tmp_path):
-    outcome = play(tmp_path, "engine", "backlog", 1100, env={"UTRACE_HANG_SECONDS": 100})
+    outcome = play(tmp_path, "engine", "backlog", 1100,
+                   env={"UTRACE_HANG_SECONDS": 100, "UTRACE_BUFFER_MB": 8})
     assert (outcome.counts["work"], outcome.dropped) == (1024, 76)
 
 
 def test_each_vulkan_object_failing_in_turn(tmp_path):
+    """Vulkan is used validly all the same: no timestamp goes to a query that was not reset."""
     def attempt(nth):
         return play(tmp_path, "engine", "once", 3, fake={"fail_at": nth}, variant="asan")
 
@@ -93,7 +109,9 @@ def test_each_vulkan_object_failing_in_turn(tmp_path):
         outcome = attempt(nth)
         assert "filled 7\n" in outcome.stdout
         assert outcome.counts["work"] + outcome.dropped == 3
-        if outcome.calls["creations"] < nth:
+        calls = outcome.calls
+        assert calls["resets"] + calls["host_resets"] >= calls["timestamps"] / 2
+        if calls["creations"] < nth:
             break
         assert outcome.dropped == 1
     assert outcome.dropped == 0 and nth > 3

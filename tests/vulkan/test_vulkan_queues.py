@@ -82,7 +82,8 @@ def test_a_reusable_transfer_command_buffer_is_timed_from_outside(tmp_path):
 def test_nothing_is_added_while_nothing_is_traced(tmp_path, mode):
     outcome = play(tmp_path, mode, "once", 5, fake={}, env={"UTRACE_PFTRACE": None})
     assert outcome.calls == {"timestamps": 0, "resets": 0, "copies": 0, "submits": 5,
-                             "command_buffers": 5, "calibrations": 0, "creations": 0}
+                             "command_buffers": 5, "calibrations": 0, "creations": 0,
+                             "host_resets": 0}
 
 
 def test_the_submitting_and_the_reading_thread_do_not_race(tmp_path):

@@ -21,7 +21,8 @@ Tracepoint("end_annotation", end_of_pipe=True)
 
 Tracepoint("start_draw", args=[
     TracepointArgStruct(type="VkDrawIndirectCommand", var="counts", is_indirect=True,
-                        c_format="%u,%u", fields=["vertexCount", "instanceCount"])])
+                        c_format="%u,%u", fields=["vertexCount", "instanceCount"]),
+    TracepointArg(type="uint32_t", var="index", c_format="%u")])
 Tracepoint("end_draw", end_of_pipe=True)
 
 utrace_generate(cpath=f"{options.out}/scene_tracepoints.c",
