@@ -7,11 +7,14 @@ foreach dir : mesa_header_dirs
   mesa_includes += include_directories('..' / 'include' / dir)
 endforeach
 
+# pkg-config prints a space in ${prefix} with a backslash, which suits flags but not a lone path.
+generator_prefix = get_option('prefix').contains(' ') ? get_option('prefix') : '${prefix}'
+
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(libutrace.get_shared_lib(),
   name: 'utrace',
   description: 'GPU and CPU tracing',
-  variables: {'generator_dir': '${prefix}' / generator_install_dir},
+  unescaped_variables: {'generator_dir': generator_prefix / generator_install_dir},
 )
 pkgconfig.generate(
   name: 'utrace-mesa',

@@ -6,7 +6,7 @@ import pytest
 from installing import (BUILD_TIMEOUT_S, assert_is_recorded, assert_records_vulkan,
                         assert_traces_itself, build_with_pkg_config, copy_checkout, copy_consumer,
                         needed_libraries)
-from support import build, need_programs, run
+from support import ROOT, build, need_programs, run
 
 
 @pytest.fixture
@@ -26,6 +26,14 @@ def test_pkg_config_static(tmp_path):
     assert needed_libraries(program) == []
     assert_traces_itself([program], tmp_path)
     assert_is_recorded(build().prefix / "bin/utrace", [program], tmp_path)
+
+
+def test_generator_dir_is_a_plain_path_where_the_prefix_has_a_space(tmp_path):
+    prefix = tmp_path / "a prefix"
+    run(["meson", "setup", tmp_path / "out", ROOT, "--prefix", prefix, "--auto-features=disabled",
+         "-Dcli=false"], timeout=BUILD_TIMEOUT_S)
+    done = run(["pkg-config", "--variable=generator_dir", tmp_path / "out/meson-private/utrace.pc"])
+    assert done.stdout == f"{prefix}/share/utrace/generator\n"
 
 
 def test_the_installed_command_finds_its_layer(tmp_path):
