@@ -35,7 +35,6 @@ enum ut_defaults_field {
 
 enum ut_snapshot_field {
     UT_SNAPSHOT_CLOCK = 1,
-    UT_SNAPSHOT_PRIMARY_CLOCK = 2,
 };
 
 enum ut_clock_field {
@@ -46,8 +45,6 @@ enum ut_clock_field {
 };
 
 enum ut_clock_id {
-    UT_CLOCK_ID_REALTIME = 1,
-    UT_CLOCK_ID_MONOTONIC = 3,
     UT_CLOCK_ID_BOOT = 6,
     UT_CLOCK_ID_FIRST_OF_SEQUENCE = 64,
     UT_CLOCK_ID_LAST_OF_SEQUENCE = 127,
