@@ -6,6 +6,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "commands.h"
@@ -64,5 +67,17 @@ bool ut_option_real(const char *option, const char *text, double min, double max
     if (end != text && !*end && *value >= min && *value <= max)
         return true;
     ut_usage_error("%s takes a number from %g to %g, not '%s'", option, min, max, text);
+    return false;
+}
+
+bool ut_output_spares_trace(const char *output, const char *trace)
+{
+    struct stat to, from;
+    if (strcmp(output, "-") == 0 || stat(output, &to) != 0 || !S_ISREG(to.st_mode))
+        return true;
+    int failed = strcmp(trace, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(trace, &from);
+    if (failed || to.st_dev != from.st_dev || to.st_ino != from.st_ino)
+        return true;
+    ut_log("%s is the trace itself; choose another name for the output", output);
     return false;
 }

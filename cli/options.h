@@ -24,3 +24,6 @@ int ut_usage_error(const char *format, ...) UT_PRINTF(1, 2);
 bool ut_option_integer(const char *option, const char *text, uint64_t min, uint64_t max,
                        uint64_t *value);
 bool ut_option_real(const char *option, const char *text, double min, double max, double *value);
+
+/* False, after a message, where writing `output` would destroy `trace`. Either may be "-". */
+bool ut_output_spares_trace(const char *output, const char *trace);

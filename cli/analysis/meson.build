@@ -7,7 +7,6 @@ cli_sources += files(
   'labels.c',
   'memory.c',
   'progress.c',
-  'selection.c',
   'series.c',
   'tally.c',
   'threads.c',

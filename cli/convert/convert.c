@@ -1,6 +1,5 @@
 /* utrace convert: any trace that can be read, into a Perfetto file. */
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file_name.h"
@@ -26,14 +25,6 @@ static const char help[] =
     "  utrace convert game.csv -o game.pftrace\n"
     "  MESA_GPU_TRACES=print ./game | utrace convert - -o game.pftrace.gz\n";
 
-static bool is_same_file(const char *trace, const char *output)
-{
-    struct stat from, to;
-    int error = strcmp(trace, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(trace, &from);
-    return !error && stat(output, &to) == 0 && S_ISREG(to.st_mode) && from.st_dev == to.st_dev &&
-           from.st_ino == to.st_ino;
-}
-
 /* A `path` of NULL is standard output. */
 static bool write_trace(const char *trace, const char *path, struct ut_read_result *result)
 {
@@ -52,10 +43,8 @@ static bool write_trace(const char *trace, const char *path, struct ut_read_resu
 
 static bool convert_to_file(const char *trace, const char *path)
 {
-    if (is_same_file(trace, path)) {
-        ut_log("%s is the trace itself; choose another name for the output", path);
+    if (!ut_output_spares_trace(path, trace))
         return false;
-    }
     const char *temporary = ut_replacement_begin(path);
     struct ut_read_result result;
     if (!temporary || !write_trace(trace, temporary, &result)) {

@@ -1,11 +1,11 @@
 /* utrace diff */
 #include <math.h>
 
-#include "analysis/selection.h"
 #include "base/log.h"
 #include "commands.h"
 #include "diff/show.h"
 #include "options.h"
+#include "report/request.h"
 
 static const char help[] =
     "Usage: utrace diff [--json] [--fail-above PERCENT] [--frames A:B] [--by ARG,...] [--top N]\n"
@@ -28,38 +28,12 @@ static const char help[] =
     "  utrace diff --by shader --frames 100: old.csv.gz new.csv.gz\n"
     "  utrace diff --fail-above 5 main.pftrace branch.pftrace\n";
 
-struct request {
-    struct ut_analysis_options analysis;
-    double threshold;
-    uint64_t top;
-    bool json;
-};
-
 static bool take_threshold(char *text, double *threshold)
 {
     size_t size = strlen(text);
     if (size > 1 && text[size - 1] == '%')
         text[size - 1] = '\0';
     return ut_option_real("--fail-above", text, 0, 100000, threshold);
-}
-
-static bool take_option(struct request *request, int option)
-{
-    switch (option) {
-    case 'j':
-        request->json = true;
-        return true;
-    case 'F':
-        return take_threshold(optarg, &request->threshold);
-    case 'f':
-        return ut_option_frames(optarg, &request->analysis);
-    case 'b':
-        return ut_option_by(optarg, &request->analysis);
-    case 't':
-        return ut_option_integer("--top", optarg, 1, UINT32_MAX, &request->top);
-    default:
-        return false;
-    }
 }
 
 /* A gate must not pass because a run recorded nothing. */
@@ -75,25 +49,26 @@ static bool passes_gate(const struct ut_comparison *comparison)
 }
 
 static bool show(const struct ut_analysis *before, const struct ut_analysis *after,
-                 const struct request *request)
+                 const struct ut_request *request, double threshold)
 {
-    struct ut_comparison comparison = {.sides = {before, after}, .threshold = request->threshold};
+    struct ut_comparison comparison = {.sides = {before, after}, .threshold = threshold};
     ut_compare(&comparison);
     if (request->json)
         ut_print_comparison_json(&comparison, (size_t)request->top, stdout);
     else
         ut_print_comparison(&comparison, (size_t)request->top, stdout);
     fflush(stdout);
-    bool passes = isinf(request->threshold) || passes_gate(&comparison);
+    bool passes = isinf(threshold) || passes_gate(&comparison);
     free(comparison.changes.items);
     return passes;
 }
 
-static int diff(const char *before_path, const char *after_path, const struct request *request)
+static int diff(const char *before_path, const char *after_path, const struct ut_request *request,
+                double threshold)
 {
     struct ut_analysis *before = ut_analyse(before_path, &request->analysis);
     struct ut_analysis *after = before ? ut_analyse(after_path, &request->analysis) : NULL;
-    bool passes = after && show(before, after, request);
+    bool passes = after && show(before, after, request, threshold);
     ut_analysis_destroy(before);
     ut_analysis_destroy(after);
     return passes ? UT_EXIT_OK : UT_EXIT_FAILURE;
@@ -102,27 +77,27 @@ static int diff(const char *before_path, const char *after_path, const struct re
 int ut_diff_main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'},
+        UT_REQUEST_OPTIONS,
         {"fail-above", required_argument, NULL, 'F'},
-        {"frames", required_argument, NULL, 'f'},
-        {"by", required_argument, NULL, 'b'},
-        {"top", required_argument, NULL, 't'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    struct request request = {.analysis = UT_ANALYSIS_DEFAULTS, .threshold = INFINITY};
+    struct ut_request request = {.analysis = UT_ANALYSIS_DEFAULTS};
     request.analysis.for_diff = true;
+    double threshold = INFINITY;
     for (int option; (option = ut_next_option(argc, argv, "h", options)) != UT_OPTIONS_END;) {
         if (option == 'h') {
             fputs(help, stdout);
             return UT_EXIT_OK;
         }
-        if (!take_option(&request, option))
+        bool taken = option == 'F' ? take_threshold(optarg, &threshold)
+                                   : ut_request_take_option(&request, option);
+        if (!taken)
             return UT_EXIT_USAGE;
     }
     if (argc - optind != 2)
         return ut_usage_error("diff takes two traces: before and after");
     if (strcmp(argv[optind], "-") == 0 && strcmp(argv[optind + 1], "-") == 0)
         return ut_usage_error("only one trace can come from standard input");
-    return diff(argv[optind], argv[optind + 1], &request);
+    return diff(argv[optind], argv[optind + 1], &request, threshold);
 }

@@ -23,7 +23,8 @@ static double student_coverage(unsigned degrees, double angle)
     return degrees % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
-double ut_student_critical_value(unsigned degrees, double risk)
+/* The t that Student's distribution exceeds, either way, with the chance `risk`. */
+static double student_critical_value(unsigned degrees, double risk)
 {
     double low = 0, high = M_PI_2;
     for (int i = 0; i < 60; i++) {
@@ -40,7 +41,7 @@ static double critical_value(struct ut_estimator *estimator, double degrees)
 {
     unsigned whole = degrees < 1 ? 1 : (unsigned)degrees;
     if (estimator->critical_values[whole] == 0)
-        estimator->critical_values[whole] = ut_student_critical_value(whole, estimator->risk);
+        estimator->critical_values[whole] = student_critical_value(whole, estimator->risk);
     return estimator->critical_values[whole];
 }
 

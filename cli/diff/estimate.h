@@ -30,9 +30,6 @@ struct ut_estimate ut_estimate_change(struct ut_estimator *estimator,
                                       const struct ut_sample *before,
                                       const struct ut_sample *after);
 
-/* The t that Student's distribution exceeds, either way, with the chance `risk`. */
-double ut_student_critical_value(unsigned degrees, double risk);
-
 static inline double ut_sample_mean(const struct ut_sample *sample)
 {
     return sample->steps ? (double)sample->total_ns / (double)sample->steps : 0;

@@ -1,3 +1,4 @@
+/* A comparison, as JSON. */
 #include "report/json.h"
 #include "diff/show.h"
 

@@ -1,3 +1,4 @@
+/* A comparison, as text for a terminal. */
 #include <ctype.h>
 #include <math.h>
 

@@ -3,6 +3,7 @@ cli_sources += files(
   'json_writer.c',
   'page.c',
   'report.c',
+  'request.c',
   'shorten.c',
   'summary.c',
   'terminal.c',

@@ -1,8 +1,6 @@
 #include "report/page.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/findings.h"
 #include "base/log.h"
@@ -123,19 +121,6 @@ static void write_page(const struct ut_analysis *analysis, size_t top, FILE *out
     write_timelines(&json, analysis);
     ut_json_close(&json, '}');
     fwrite(page_tail, 1, sizeof(page_tail), out);
-}
-
-bool ut_page_path_is_safe(const char *path, const char *trace_path)
-{
-    struct stat page, trace;
-    if (strcmp(path, "-") == 0 || stat(path, &page) != 0 || !S_ISREG(page.st_mode))
-        return true;
-    int failed =
-        strcmp(trace_path, "-") == 0 ? fstat(STDIN_FILENO, &trace) : stat(trace_path, &trace);
-    if (failed || page.st_dev != trace.st_dev || page.st_ino != trace.st_ino)
-        return true;
-    ut_log("%s is the trace itself; give --html another name", path);
-    return false;
 }
 
 bool ut_write_page(const struct ut_analysis *analysis, size_t top, const char *path)

@@ -3,9 +3,6 @@
 
 #include "analysis/analysis.h"
 
-/* False, after a message, where writing the page to `path` would destroy the trace. */
-bool ut_page_path_is_safe(const char *path, const char *trace_path);
-
 /* "-" is standard output. With a `top` of 0 it holds as many ranges as keep it small. False, after
  * a message, on failure. */
 bool ut_write_page(const struct ut_analysis *analysis, size_t top, const char *path);

@@ -1,9 +1,9 @@
 /* utrace report */
-#include "analysis/selection.h"
 #include "commands.h"
 #include "options.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/request.h"
 #include "report/summary.h"
 
 static const char help[] =
@@ -28,33 +28,6 @@ static const char help[] =
     "\n"
     "Percentiles are exact, or within 1% where there are very many values.\n";
 
-struct request {
-    struct ut_analysis_options analysis;
-    const char *html_path;
-    uint64_t top;
-    bool json;
-};
-
-static bool take_option(struct request *request, int option)
-{
-    switch (option) {
-    case 'j':
-        request->json = true;
-        return true;
-    case 'H':
-        request->html_path = optarg;
-        return true;
-    case 'f':
-        return ut_option_frames(optarg, &request->analysis);
-    case 'b':
-        return ut_option_by(optarg, &request->analysis);
-    case 't':
-        return ut_option_integer("--top", optarg, 1, UINT32_MAX, &request->top);
-    default:
-        return false;
-    }
-}
-
 static void print_json(const struct ut_analysis *analysis, size_t top)
 {
     struct ut_json json = {.out = stdout, .text_limit = SIZE_MAX};
@@ -63,14 +36,14 @@ static void print_json(const struct ut_analysis *analysis, size_t top)
     ut_json_close(&json, '}');
 }
 
-static int report(const char *path, const struct request *request)
+static int report(const char *path, const struct ut_request *request, const char *html_path)
 {
     struct ut_analysis *analysis = ut_analyse(path, &request->analysis);
     if (!analysis)
         return UT_EXIT_FAILURE;
     bool written = true;
-    if (request->html_path)
-        written = ut_write_page(analysis, (size_t)request->top, request->html_path);
+    if (html_path)
+        written = ut_write_page(analysis, (size_t)request->top, html_path);
     else if (request->json)
         print_json(analysis, (size_t)request->top);
     else
@@ -82,28 +55,28 @@ static int report(const char *path, const struct request *request)
 int ut_report_main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'},
+        UT_REQUEST_OPTIONS,
         {"html", required_argument, NULL, 'H'},
-        {"frames", required_argument, NULL, 'f'},
-        {"by", required_argument, NULL, 'b'},
-        {"top", required_argument, NULL, 't'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    struct request request = {.analysis = UT_ANALYSIS_DEFAULTS};
+    struct ut_request request = {.analysis = UT_ANALYSIS_DEFAULTS};
+    const char *html_path = NULL;
     for (int option; (option = ut_next_option(argc, argv, "h", options)) != UT_OPTIONS_END;) {
         if (option == 'h') {
             fputs(help, stdout);
             return UT_EXIT_OK;
         }
-        if (!take_option(&request, option))
+        if (option == 'H')
+            html_path = optarg;
+        else if (!ut_request_take_option(&request, option))
             return UT_EXIT_USAGE;
     }
-    if (request.json && request.html_path)
+    if (request.json && html_path)
         return ut_usage_error("--json and --html cannot be combined");
     if (argc - optind != 1)
         return ut_usage_error("report takes one trace");
-    if (request.html_path && !ut_page_path_is_safe(request.html_path, argv[optind]))
+    if (html_path && !ut_output_spares_trace(html_path, argv[optind]))
         return UT_EXIT_FAILURE;
-    return report(argv[optind], &request);
+    return report(argv[optind], &request, html_path);
 }

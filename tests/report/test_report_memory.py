@@ -6,7 +6,7 @@ import pytest
 from reporting import causes, sums
 from support import ROOT, build, run
 
-SOURCES = ["tests/report/flood.c", "cli/options.c", "cli/report/json.c", "cli/report/json_writer.c",
+SOURCES = ["tests/report/flood.c", "cli/report/json.c", "cli/report/json_writer.c",
            "cli/report/shorten.c", *sorted(ROOT.glob("cli/analysis/*.c"))]
 COUNT = 3_000_000
 

@@ -1,8 +1,9 @@
-#include "analysis/selection.h"
+#include "report/request.h"
 
 #include "options.h"
 
-bool ut_option_frames(char *text, struct ut_analysis_options *options)
+/* "A:B", "A:", ":B" or "A". */
+static bool take_frames(char *text, struct ut_analysis_options *options)
 {
     char *colon = strchr(text, ':');
     const char *second = colon ? colon + 1 : text;
@@ -31,7 +32,8 @@ static bool is_chosen(const struct ut_by *by, struct ut_text name)
     return false;
 }
 
-bool ut_option_by(const char *text, struct ut_analysis_options *options)
+/* "ARG,...", which adds to the earlier ones. */
+static bool take_by(const char *text, struct ut_analysis_options *options)
 {
     struct ut_by *by = &options->by;
     do {
@@ -47,4 +49,21 @@ bool ut_option_by(const char *text, struct ut_analysis_options *options)
         text += name.size;
     } while (*text++);
     return true;
+}
+
+bool ut_request_take_option(struct ut_request *request, int option)
+{
+    switch (option) {
+    case 'j':
+        request->json = true;
+        return true;
+    case 'f':
+        return take_frames(optarg, &request->analysis);
+    case 'b':
+        return take_by(optarg, &request->analysis);
+    case 't':
+        return ut_option_integer("--top", optarg, 1, UINT32_MAX, &request->top);
+    default:
+        return false;
+    }
 }
