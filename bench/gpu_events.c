@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
+#include "null_gpu.h"
 #include "print_tracepoints.h"
 
 enum {
@@ -17,34 +18,6 @@ struct queue {
     long events_per_batch, flushed;
     _Alignas(64) atomic_long retired;
 };
-
-static uint64_t clock_ns;
-
-static void *create_buffer(struct u_trace_context *context, uint64_t size)
-{
-    (void)context;
-    return malloc(size);
-}
-
-static void delete_buffer(struct u_trace_context *context, void *buffer)
-{
-    (void)context;
-    free(buffer);
-}
-
-static bool record_ts(struct u_trace *ut, void *cs, void *buffer, uint64_t offset, uint32_t flags)
-{
-    (void)ut, (void)cs, (void)flags;
-    ((uint64_t *)buffer)[offset / sizeof(uint64_t)] = clock_ns += 100;
-    return true;
-}
-
-static uint64_t read_ts(struct u_trace_context *context, void *buffer, uint64_t offset,
-                        uint32_t flags, void *flush_data)
-{
-    (void)context, (void)flags, (void)flush_data;
-    return ((const uint64_t *)buffer)[offset / sizeof(uint64_t)];
-}
 
 static void count_retired(struct u_trace_context *context, void *flush_data)
 {

@@ -4,44 +4,15 @@
 #include <stdlib.h>
 
 #include "harness.h"
+#include "null_gpu.h"
 #include "print_tracepoints.h"
 
 enum {
     EVENTS_PER_BATCH = 1000,
     EVENTS = 50 * EVENTS_PER_BATCH,
-    STEP_NS = 100,
 };
 
-#define START_NS UINT64_C(86400000000000)
 #define SHADER UINT64_C(0xfeed00000000)
-
-static uint64_t clock_ns = START_NS;
-
-static void *create_buffer(struct u_trace_context *context, uint64_t size)
-{
-    (void)context;
-    return malloc(size);
-}
-
-static void delete_buffer(struct u_trace_context *context, void *buffer)
-{
-    (void)context;
-    free(buffer);
-}
-
-static bool record_ts(struct u_trace *ut, void *cs, void *buffer, uint64_t offset, uint32_t flags)
-{
-    (void)ut, (void)cs, (void)flags;
-    ((uint64_t *)buffer)[offset / sizeof(uint64_t)] = clock_ns += STEP_NS;
-    return true;
-}
-
-static uint64_t read_ts(struct u_trace_context *context, void *buffer, uint64_t offset,
-                        uint32_t flags, void *flush_data)
-{
-    (void)context, (void)flags, (void)flush_data;
-    return ((const uint64_t *)buffer)[offset / sizeof(uint64_t)];
-}
 
 static void record(void *context)
 {
@@ -70,8 +41,9 @@ static void fprintf_text(void *file, long events)
         const uint32_t count = i % EVENTS_PER_BATCH;
         fprintf(file,
                 "%016" PRIu64 " %+9d: start_draw: count=%u, base=%d, shader=0x%" PRIx64 ", \n",
-                clock_ns += STEP_NS, STEP_NS, count, -3, SHADER + count);
-        fprintf(file, "%016" PRIu64 " %+9d: end_draw\n", clock_ns += STEP_NS, STEP_NS);
+                null_gpu_clock_ns += NULL_GPU_STEP_NS, NULL_GPU_STEP_NS, count, -3, SHADER + count);
+        fprintf(file, "%016" PRIu64 " %+9d: end_draw\n", null_gpu_clock_ns += NULL_GPU_STEP_NS,
+                NULL_GPU_STEP_NS);
     }
 }
 
@@ -80,8 +52,9 @@ static void fprintf_csv(void *file, long events)
     for (long i = 0; i < events; i += 2) {
         const uint32_t count = i % EVENTS_PER_BATCH, batch = i / EVENTS_PER_BATCH;
         fprintf(file, "%u,%u,%" PRIu64 ",start_draw,count=%u, base=%d, shader=0x%" PRIx64 ", \n", 0,
-                batch, clock_ns += STEP_NS, count, -3, SHADER + count);
-        fprintf(file, "%u,%u,%" PRIu64 ",end_draw,\n", 0, batch, clock_ns += STEP_NS);
+                batch, null_gpu_clock_ns += NULL_GPU_STEP_NS, count, -3, SHADER + count);
+        fprintf(file, "%u,%u,%" PRIu64 ",end_draw,\n", 0, batch,
+                null_gpu_clock_ns += NULL_GPU_STEP_NS);
     }
 }
 
@@ -92,10 +65,10 @@ static void fprintf_json(void *file, long events)
         fprintf(file,
                 ",\n{\"event\": \"start_draw\", \"time_ns\": \"%016" PRIu64 "\", \"params\": "
                 "{\"count\": \"%u\", \"base\": \"%d\", \"shader\": \"0x%" PRIx64 "\"}}",
-                clock_ns += STEP_NS, count, -3, SHADER + count);
+                null_gpu_clock_ns += NULL_GPU_STEP_NS, count, -3, SHADER + count);
         fprintf(file,
                 ",\n{\"event\": \"end_draw\", \"time_ns\": \"%016" PRIu64 "\", \"params\": {}}",
-                clock_ns += STEP_NS);
+                null_gpu_clock_ns += NULL_GPU_STEP_NS);
     }
 }
 
