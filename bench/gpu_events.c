@@ -10,6 +10,7 @@
 
 enum {
     BATCHES_IN_FLIGHT = 64, /* as when a real GPU throttles its program */
+    FLAT_OUT_BATCHES = 4000,
     REPEATS = 9,
 };
 
@@ -33,20 +34,24 @@ static void draw(struct u_trace *ut, long events)
     }
 }
 
+static void submit_batch(struct queue *queue)
+{
+    struct u_trace ut;
+    u_trace_init(&ut, &queue->context);
+    draw(&ut, queue->events_per_batch);
+    if (u_trace_has_points(&ut)) {
+        u_trace_flush(&ut, queue, U_TRACE_FRAME_UNKNOWN, true);
+        queue->flushed++;
+    }
+    u_trace_context_process(&queue->context, queue->flushed % 16 == 0);
+    u_trace_fini(&ut);
+}
+
 static void submit(void *data, long events)
 {
     struct queue *queue = data;
-    for (; events > 0; events -= queue->events_per_batch) {
-        struct u_trace ut;
-        u_trace_init(&ut, &queue->context);
-        draw(&ut, queue->events_per_batch);
-        if (u_trace_has_points(&ut)) {
-            u_trace_flush(&ut, queue, U_TRACE_FRAME_UNKNOWN, true);
-            queue->flushed++;
-        }
-        u_trace_context_process(&queue->context, queue->flushed % 16 == 0);
-        u_trace_fini(&ut);
-    }
+    for (; events > 0; events -= queue->events_per_batch)
+        submit_batch(queue);
 }
 
 static void await_retirement(void *data)
@@ -56,7 +61,32 @@ static void await_retirement(void *data)
         sched_yield();
 }
 
-static struct bench_result measure(long events_per_batch, bool recycle, uint32_t types)
+/* The other thread wakes after each burst, as in a game that submits once a frame. */
+static struct bench_result in_bursts(struct queue *queue)
+{
+    return bench_compare((struct bench_work){submit, await_retirement, queue}, bench_floor,
+                         BATCHES_IN_FLIGHT * queue->events_per_batch);
+}
+
+/* The other thread is always at work, on memory that this one is about to use again. Each batch is
+ * timed by itself, so its cost includes a read of the clock. */
+static struct bench_result flat_out(struct queue *queue)
+{
+    double total_ns = 0;
+    for (int i = 0; i < FLAT_OUT_BATCHES; i++) {
+        while (queue->flushed - queue->retired >= BATCHES_IN_FLIGHT)
+            sched_yield();
+        double before = bench_now_ns();
+        submit_batch(queue);
+        total_ns += bench_now_ns() - before;
+    }
+    await_retirement(queue);
+    return (struct bench_result){total_ns / FLAT_OUT_BATCHES / (double)queue->events_per_batch,
+                                 bench_time(bench_floor, 10000)};
+}
+
+static struct bench_result measure(struct bench_result (*pace)(struct queue *),
+                                   long events_per_batch, bool recycle, uint32_t types)
 {
     struct queue queue = {.events_per_batch = events_per_batch};
     const struct u_trace_context_params params = {
@@ -73,9 +103,7 @@ static struct bench_result measure(long events_per_batch, bool recycle, uint32_t
 
     double ours[REPEATS], floor[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
-        struct bench_result result =
-            bench_compare((struct bench_work){submit, await_retirement, &queue}, bench_floor,
-                          BATCHES_IN_FLIGHT * events_per_batch);
+        struct bench_result result = pace(&queue);
         ours[i] = result.ours;
         floor[i] = result.baseline;
     }
@@ -90,10 +118,13 @@ static void row(const char *name, struct bench_result result, double budget)
 
 int main(void)
 {
-    struct bench_result off = measure(1000, false, 0);
-    row("GPU event, off", off, 1 / off.baseline);
-    row("GPU event, batches of 1,000", measure(1000, false, U_TRACE_TYPE_PRINT), 0.4);
-    row("GPU event, batches of 8", measure(8, false, U_TRACE_TYPE_PRINT), 4);
-    row("GPU event, batches of 8, recycled buffers", measure(8, true, U_TRACE_TYPE_PRINT), 1.5);
+    const uint32_t print = U_TRACE_TYPE_PRINT;
+    bench_row_at_most("GPU event, off", measure(in_bursts, 1000, false, 0).ours, "ns", 1);
+    row("GPU event, batches of 1,000, in bursts", measure(in_bursts, 1000, false, print), 0.4);
+    row("GPU event, batches of 1,000, flat out", measure(flat_out, 1000, false, print), 0.4);
+    row("GPU event, batches of 8, in bursts", measure(in_bursts, 8, false, print), 4);
+    row("GPU event, batches of 8, flat out", measure(flat_out, 8, false, print), 4);
+    row("GPU event, batches of 8, recycled, in bursts", measure(in_bursts, 8, true, print), 1.5);
+    row("GPU event, batches of 8, recycled, flat out", measure(flat_out, 8, true, print), 1.5);
     return 0;
 }

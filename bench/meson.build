@@ -4,12 +4,10 @@ bench_dep = declare_dependency(
   include_directories: include_directories('.'),
 )
 
-benchmark('report', python, args: [
-  files('report_speed.py'),
-  utrace,
-  executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
-    build_by_default: false),
-])
+make_trace = executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
+  build_by_default: false)
+benchmark('report', python, depends: [utrace, make_trace],
+  args: [files('report_speed.py'), utrace.full_path(), make_trace.full_path()])
 
 benchmark('cpu_scopes', executable('bench-cpu_scopes', 'cpu_scopes.c',
   dependencies: [bench_dep, utrace_dep, threads], build_by_default: false),

@@ -4,6 +4,13 @@
 
 #define U_TRACE_API __attribute__((visibility("default")))
 
+/* For what is called with every event: saves the jump through the procedure linkage table. */
+#if __has_attribute(noplt)
+#define U_TRACE_HOT_API U_TRACE_API __attribute__((noplt))
+#else
+#define U_TRACE_HOT_API U_TRACE_API
+#endif
+
 #ifdef __cplusplus
 #define U_TRACE_BEGIN_DECLS extern "C" {
 #define U_TRACE_END_DECLS }

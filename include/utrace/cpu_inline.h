@@ -75,8 +75,8 @@ U_TRACE_API bool u_trace_cpu_start(void);
 /* Each begin returns a token for the end; 0 needs none. `site` is NULL for a name that may vary. */
 U_TRACE_API uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group,
                                               const char *name);
-U_TRACE_API uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group,
-                                                const char *format, ...)
+U_TRACE_HOT_API uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group,
+                                                    const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 U_TRACE_API uint32_t u_trace_scope_begin_linked(const char *group, const char *name,
                                                 struct u_trace_flow *flow, uint64_t submission_id);

@@ -77,7 +77,7 @@ struct u_tracepoint {
 /* Records an event in `ut`, and returns room for its payload, 8-byte aligned and not cleared, to be
  * filled before the next call on `ut`. NULL where the event was dropped. One thread for each `ut`.
  */
-U_TRACE_API void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp);
+U_TRACE_HOT_API void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp);
 
 /* The same, with `variable_sz` more bytes of payload, and with indirect arguments. The arrays are
  * borrowed for the call. */

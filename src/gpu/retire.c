@@ -175,6 +175,14 @@ static bool read_batch(struct ut_queue *queue, const struct ut_batch *batch)
     return true;
 }
 
+/* A line that two cores have read stalls the next store to it, and no prefetch prevents that. One
+ * that this core has written is handed over by the program's ordinary read-ahead. */
+static void unshare_lines(void *memory, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += UT_CACHE_LINE)
+        ((volatile char *)memory)[offset] = 0;
+}
+
 static void release(struct ut_queue *queue, struct ut_batch *batch, bool gpu_is_done)
 {
     void *flush_data = batch->flush_data;
@@ -183,6 +191,8 @@ static void release(struct ut_queue *queue, struct ut_batch *batch, bool gpu_is_
     retired += batch->weight;
     bool may_delete = gpu_is_done || !queue->worker.exiting;
     if (may_delete) {
+        unshare_lines(batch->events, batch->count * sizeof(batch->events[0]));
+        unshare_lines(batch->payloads.data, batch->payloads.size);
         ut_queue_return_batch(queue, batch);
     } else {
         batch->next = queue->worker.left_to_gpu;
