@@ -5,15 +5,11 @@ import re
 
 import pytest
 
-from support import ROOT, assert_healthy, build, run, sql, vulkan_env
+from support import ROOT, assert_healthy, build, run, sql, validated, vulkan_env
 
 STACKS = ["debian", "new", "swiftshader"]
 PASSES = ["particles", "shadows", "scene", "post-processing"]
 FRAMES = 3
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
 
 
 def demo(*options, frames=FRAMES):
@@ -31,13 +27,6 @@ def checksum(argv, env):
 @functools.cache
 def plain_checksum(stack):
     return checksum(demo(), vulkan_env(stack))
-
-
-def validated(stack):
-    if stack == "new":
-        return {**vulkan_env(stack), **VALIDATION, "VK_LAYER_ENABLES": None,
-                "VK_LAYER_VALIDATE_SYNC": "1"}
-    return {**vulkan_env(stack), **VALIDATION}
 
 
 @pytest.mark.parametrize("stack", STACKS)

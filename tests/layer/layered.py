@@ -6,15 +6,10 @@ import json
 import re
 from pathlib import Path
 
-from support import assert_healthy, build, run, sql, vulkan_env
+from support import VALIDATION, assert_healthy, build, run, sql, validated
 
 HERE = Path(__file__).parent
 STACKS = ["debian", "new"]
-VALIDATION = "VK_LAYER_KHRONOS_validation"
-SYNC_VALIDATION = {
-    "debian": {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"},
-    "new": {"VK_LAYER_VALIDATE_SYNC": "1"},
-}
 RANGES = "select id, parent_id, track_id, name, ts, dur, arg_set_id from gpu_slice"
 ARGS = ("select arg_set_id, key, display_value from args "
         "where arg_set_id in (select arg_set_id from gpu_slice)")
@@ -27,10 +22,6 @@ def scenes(variant):
         shaders=[HERE / name for name in
                  ("dot.vert", "white.frag", "idle.comp", "consume.comp", "empty.mesh",
                   "idle.rgen")])
-
-
-def validated(stack):
-    return {**vulkan_env(stack), **SYNC_VALIDATION.get(stack, {}), "VK_INSTANCE_LAYERS": VALIDATION}
 
 
 def validation_messages(done):
@@ -91,10 +82,10 @@ class Trace:
 
 
 def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-barrier",
-         words="indirects", allowed=(), validate=True):
+         words="indirects", allowed=(), validate=True, host_signals=False):
     """`layer` and `program` are build variants; by default, those with the stack's headers."""
     layer = layer or {"debian": "default", "new": "vulkan-new"}[stack]
-    env = validated(stack)
+    env = validated(stack, host_signals)
     folders = [build(layer).layer_env["VK_ADD_LAYER_PATH"],
                env.get("XDG_DATA_DIRS", "/usr/share") + "/vulkan/explicit_layer.d"]
     path = folder / f"{scene}.pftrace"

@@ -85,7 +85,7 @@ def test_labels_that_span_command_buffers_and_submits(play):
 
 
 def test_timeline_waits_before_their_signal_through_submit2(play):
-    trace = play("wait_before_signal")
+    trace = play("wait_before_signal", host_signals=True)
     assert trace.counts == {"cmd_buffer": 22, "compute": 20}
     assert trace.values("compute", "groups_x") == numbers(20)
     assert sql(trace.path, """

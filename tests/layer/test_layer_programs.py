@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from layered import STACKS, Trace, validated, validation_messages
-from support import build, need_programs, run, vulkan_env
+from layered import STACKS, Trace, validation_messages
+from support import build, need_programs, run, validated, vulkan_env
 
 EVERYTHING = ["--tracepoints", "all", "--indirects"]
 FFMPEG = ("ffmpeg -init_hw_device vulkan=v -filter_hw_device v -f lavfi -i testsrc=s=320x240:d=0.4 "

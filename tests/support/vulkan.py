@@ -6,6 +6,8 @@ import pytest
 
 from .paths import CACHE
 
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+
 
 def new_stack_dir():
     """conda-forge's current headers, loader, lavapipe and validation layer."""
@@ -28,8 +30,7 @@ def lavapipe_env(share):
 
 
 def vulkan_env(stack="debian"):
-    """The variables that select a driver: "debian" or "new" for lavapipe, or "swiftshader".
-    VK_LAYER_KHRONOS_validation can be enabled on each."""
+    """The variables that select a driver: "debian" or "new" for lavapipe, or "swiftshader"."""
     if stack == "swiftshader":
         return driver_env("/usr/lib/chromium", "vk_swiftshader_icd.json")
     if stack == "debian":
@@ -38,3 +39,17 @@ def vulkan_env(stack="debian"):
     folder = new_stack_dir()
     return {**lavapipe_env(folder / "share"), "LD_LIBRARY_PATH": str(folder / "lib"),
             "XDG_DATA_DIRS": str(folder / "share")}
+
+
+def validated(stack, host_signals=False):
+    """As vulkan_env(), with the validation layer and its synchronisation checks.
+
+    Those checks of Debian's layer (1.3.239) deadlock any program in which one thread's
+    vkSignalSemaphore ends another's fence wait. With `host_signals`, only the new stack has them.
+    """
+    env = {**vulkan_env(stack), "VK_INSTANCE_LAYERS": VALIDATION}
+    if stack == "new":
+        env["VK_LAYER_VALIDATE_SYNC"] = "1"
+    elif not host_signals:
+        env["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+    return env

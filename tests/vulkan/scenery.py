@@ -6,17 +6,12 @@ import json
 import re
 from pathlib import Path
 
-from support import build, run, sql, vulkan_env
+from support import VALIDATION, build, run, sql, validated
 
 HERE = Path(__file__).parent
 FAKE = "VK_LAYER_TEST_fake_gpu"
-VALIDATION = "VK_LAYER_KHRONOS_validation"
 NO_TIMESTAMPS, TRANSFER_ONLY = 1, 2  # the fake GPU's queue families
 MODES = ["engine", "layer"]
-SYNC_VALIDATION = {
-    "debian": {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"},
-    "new": {"VK_LAYER_VALIDATE_SYNC": "1"},
-}
 
 
 @functools.cache
@@ -94,9 +89,9 @@ class Outcome:
         return re.search(rf"^commands {name} (\S+)$", self.stdout, re.M)[1]
 
 
-def layer_settings(mode, variant, stack, validate, faked):
+def layer_settings(mode, variant, stack, validate, faked, host_signals=False):
     """Old loaders order layers as they find them, and new ones as they are named."""
-    driver = vulkan_env(stack)
+    driver = validated(stack, host_signals)
     layers = {}
     if mode == "layer":
         layers["VK_LAYER_UTRACE_gpu"] = build(variant).layer_env["VK_ADD_LAYER_PATH"]
@@ -104,16 +99,16 @@ def layer_settings(mode, variant, stack, validate, faked):
         layers[VALIDATION] = f"{driver.get('XDG_DATA_DIRS', '/usr/share')}/vulkan/explicit_layer.d"
     if faked:
         layers[FAKE] = str(fake_gpu_folder())
-    return {**driver, **SYNC_VALIDATION.get(stack, {}),
+    return {**driver,
             "VK_LAYER_PATH": ":".join(layers.values()), "VK_INSTANCE_LAYERS": ":".join(layers)}
 
 
 def play(folder, mode, scene, number, *, family=0, stack="debian", variant="default",
-         validate=False, fake=None, env=None):
+         validate=False, host_signals=False, fake=None, env=None):
     """`fake` holds the fake GPU's settings, in lower case and without their prefix."""
     trace = folder / "scene.pftrace"
     variables = {
-        **layer_settings(mode, variant, stack, validate, fake is not None),
+        **layer_settings(mode, variant, stack, validate, fake is not None, host_signals),
         **{f"FAKE_{name.upper()}": value for name, value in (fake or {}).items()},
         "UTRACE_PFTRACE": trace,
         "ASAN_OPTIONS": "detect_leaks=0",  # the drivers leak, and are unloaded before the report

@@ -3,8 +3,7 @@ import re
 
 import pytest
 
-from scenery import SYNC_VALIDATION, VALIDATION
-from support import assert_healthy, build, run, sql, vulkan_env
+from support import assert_healthy, build, run, sql, validated, vulkan_env
 
 RESULT = "120 groups of particles after 30 frames\n"
 
@@ -20,8 +19,7 @@ def test_it_is_silent_untraced():
 
 @pytest.mark.parametrize("stack", ["debian", "new"])
 def test_each_submission_shows_the_size_that_the_gpu_chose(stack):
-    done = engine(stack, UTRACE="print,indirects", VK_INSTANCE_LAYERS=VALIDATION,
-                  **SYNC_VALIDATION[stack])
+    done = engine(stack, UTRACE="print,indirects", **validated(stack))
     assert re.findall(r"start_simulate: size=(\w+)", done.stdout) == [
         f"{4 * frame}x1x1" for frame in range(1, 31)]
     assert done.stdout.count("END OF FRAME") == 30

@@ -58,8 +58,10 @@ def test_a_wait_without_a_command_buffer(tmp_path, mode, stack, behind):
     assert outcome.dropped == behind * {"engine": 1, "layer": 3}[mode]
 
 
-def test_a_wait_without_a_command_buffer_behind_work_that_finished(tmp_path):
-    outcome = play(tmp_path, "engine", "trailing_wait", 0, validate=True)
+@pytest.mark.parametrize("stack", ["debian", "new"])
+def test_a_wait_without_a_command_buffer_behind_work_that_finished(tmp_path, stack):
+    outcome = play(tmp_path, "engine", "trailing_wait", 0, stack=stack, validate=True,
+                   host_signals=True)
     report = only_report(outcome, "GPU hang", 2, None)
     assert report["command_buffer"] == "none, behind a semaphore wait"
     assert (outcome.counts, outcome.dropped) == ({"before": 1}, 0)
