@@ -63,8 +63,13 @@ def test_a_wait_without_a_command_buffer_behind_work_that_finished(tmp_path, sta
     outcome = play(tmp_path, "engine", "trailing_wait", 0, stack=stack, validate=True,
                    host_signals=True)
     report = only_report(outcome, "GPU hang", 2, None)
-    assert report["command_buffer"] == "none, behind a semaphore wait"
-    assert (outcome.counts, outcome.dropped) == ({"before": 1}, 0)
+    if stack == "debian":
+        assert report["command_buffer"] == "none, behind a semaphore wait"
+        assert (outcome.counts, outcome.dropped) == ({"before": 1}, 0)
+    else:  # this driver merges the batches, so the wait holds up the work before it
+        assert report["command_buffer"] == (
+            f"{outcome.handle('healthy')}, in one submit with a semaphore wait")
+        assert (outcome.counts, outcome.dropped) == ({}, 1)
 
 
 def test_work_that_ends_after_its_report_is_still_traced(tmp_path):
