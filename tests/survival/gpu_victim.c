@@ -85,11 +85,17 @@ static void hang(void)
     pause_at("stuck");
 }
 
+/* The daemon starts the two data sources one after the other. */
+static bool is_recorded(void)
+{
+    return u_trace_cpu_enabled() && u_trace_perfetto_active(&gpu.context);
+}
+
 /* A recording may never reach it, so it waits only so long. */
 static void for_daemon(void)
 {
     start();
-    for (int i = 0; i < number() && !(u_trace_cpu_enabled() && u_trace_enabled(&gpu.context)); i++)
+    for (int i = 0; i < number() && !is_recorded(); i++)
         usleep(1000);
     run_passes(0, 3);
     fake_stream_fini(&stream);
