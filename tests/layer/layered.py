@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from support import VALIDATION, assert_healthy, build, run, sql, validated
+from support import assert_healthy, build, run, sql, stacked_layers
 
 HERE = Path(__file__).parent
 STACKS = ["debian", "new"]
@@ -85,15 +85,11 @@ def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-ba
          words="indirects", allowed=(), validate=True, host_signals=False):
     """`layer` and `program` are build variants; by default, those with the stack's headers."""
     layer = layer or {"debian": "default", "new": "vulkan-new"}[stack]
-    env = validated(stack, host_signals)
-    folders = [build(layer).layer_env["VK_ADD_LAYER_PATH"],
-               env.get("XDG_DATA_DIRS", "/usr/share") + "/vulkan/explicit_layer.d"]
+    env = stacked_layers(stack, above={"VK_LAYER_UTRACE_gpu": build(layer).make("layer")},
+                         validate=validate, below={}, host_signals=host_signals)
     path = folder / f"{scene}.pftrace"
     done = run([scenes(program or layer), scene], {
         **env, "UTRACE_PFTRACE": path, "UTRACE": words, "UTRACE_VK_TRACEPOINT": tracepoints,
-        # Old loaders order layers as they find them, and new ones as they are named.
-        "VK_LAYER_PATH": ":".join(folders),
-        "VK_INSTANCE_LAYERS": "VK_LAYER_UTRACE_gpu" + f":{VALIDATION}" * validate,
         "LP_NUM_THREADS": "0",  # lavapipe would wake its threads for every timestamp
         "LSAN_OPTIONS": "exitcode=0", "UBSAN_OPTIONS": "halt_on_error=1",
     }, timeout=180)

@@ -3,9 +3,9 @@ from .builds import Build, build
 from .paths import GENERATOR_DIR, ROOT
 from .perfetto import assert_healthy, perfetto_dir, sql
 from .process import environment, need_programs, run
-from .vulkan import VALIDATION, validated, vulkan_env
+from .vulkan import stacked_layers, validated, vulkan_env
 
 __all__ = [
-    "Build", "GENERATOR_DIR", "ROOT", "VALIDATION", "assert_healthy", "build", "environment",
-    "need_programs", "perfetto_dir", "run", "sql", "validated", "vulkan_env",
+    "Build", "GENERATOR_DIR", "ROOT", "assert_healthy", "build", "environment", "need_programs",
+    "perfetto_dir", "run", "sql", "stacked_layers", "validated", "vulkan_env",
 ]

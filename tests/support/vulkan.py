@@ -53,3 +53,13 @@ def validated(stack, host_signals=False):
     elif not host_signals:
         env["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
     return env
+
+
+def stacked_layers(stack, *, above, validate, below, host_signals):
+    """As validated(), between the layers `above` and `below`, which map names to folders.
+    Old loaders order layers as they find them, and new ones as they are named."""
+    env = validated(stack, host_signals)
+    folder = env.get("XDG_DATA_DIRS", "/usr/share") + "/vulkan/explicit_layer.d"
+    layers = {**above, **({VALIDATION: folder} if validate else {}), **below}
+    return {**env, "VK_LAYER_PATH": ":".join(map(str, layers.values())),
+            "VK_INSTANCE_LAYERS": ":".join(layers)}

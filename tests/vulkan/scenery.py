@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from support import VALIDATION, build, run, sql, validated
+from support import build, run, sql, stacked_layers
 
 HERE = Path(__file__).parent
 FAKE = "VK_LAYER_TEST_fake_gpu"
@@ -89,26 +89,15 @@ class Outcome:
         return re.search(rf"^commands {name} (\S+)$", self.stdout, re.M)[1]
 
 
-def layer_settings(mode, variant, stack, validate, faked, host_signals=False):
-    """Old loaders order layers as they find them, and new ones as they are named."""
-    driver = validated(stack, host_signals)
-    layers = {}
-    if mode == "layer":
-        layers["VK_LAYER_UTRACE_gpu"] = build(variant).layer_env["VK_ADD_LAYER_PATH"]
-    if validate:
-        layers[VALIDATION] = f"{driver.get('XDG_DATA_DIRS', '/usr/share')}/vulkan/explicit_layer.d"
-    if faked:
-        layers[FAKE] = str(fake_gpu_folder())
-    return {**driver,
-            "VK_LAYER_PATH": ":".join(layers.values()), "VK_INSTANCE_LAYERS": ":".join(layers)}
-
-
 def play(folder, mode, scene, number, *, family=0, stack="debian", variant="default",
          validate=False, host_signals=False, fake=None, env=None):
     """`fake` holds the fake GPU's settings, in lower case and without their prefix."""
     trace = folder / "scene.pftrace"
+    ours = {"VK_LAYER_UTRACE_gpu": build(variant).make("layer")} if mode == "layer" else {}
+    faked = {} if fake is None else {FAKE: fake_gpu_folder()}
     variables = {
-        **layer_settings(mode, variant, stack, validate, fake is not None, host_signals),
+        **stacked_layers(stack, above=ours, validate=validate, below=faked,
+                         host_signals=host_signals),
         **{f"FAKE_{name.upper()}": value for name, value in (fake or {}).items()},
         "UTRACE_PFTRACE": trace,
         "ASAN_OPTIONS": "detect_leaks=0",  # the drivers leak, and are unloaded before the report
