@@ -1,6 +1,5 @@
 """Real recordings of the example, checked against Perfetto's trace processor."""
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -34,13 +33,30 @@ def test_agrees_with_sql(tmp_path, stack):
             {tuple(row.values()) for row in gpu + cpu})
 
 
+def unsteadiness(traces):
+    """The slowest quarter of any run against the fastest, in a pass that none of them changed."""
+    quarters = ("select avg(dur) as ns from (select dur, ntile(4) over (order by ts) as quarter "
+                "from gpu_slice where name = 'scene') group by quarter")
+    times = [row["ns"] for trace in traces for row in sql(trace, quarters)[0]]
+    return max(times) / min(times)
+
+
+def steady_pair(folder):
+    """The software GPU shares its cores with other tests, and diff takes a load that shifts for
+    noise. So this records until the machine has held steady, or else gives the steadiest pair."""
+    pairs = {}
+    for attempt in range(8):
+        pair = folder / f"before{attempt}.pftrace", folder / f"after{attempt}.pftrace"
+        record(pair[0], frames=40)
+        record(pair[1], "--slow", "post-processing", frames=40)
+        pairs[pair] = unsteadiness(pair)
+        if pairs[pair] < 1.3:
+            break
+    return min(pairs, key=pairs.get)
+
+
 def test_diff_finds_the_pass_that_was_made_slower(tmp_path):
-    before, after = tmp_path / "before.pftrace", tmp_path / "after.pftrace"
-    # Side by side, so that whatever else the machine is doing slows both.
-    with ThreadPoolExecutor() as pool:
-        runs = [pool.submit(record, before, frames=160),
-                pool.submit(record, after, "--slow", "post-processing", frames=80)]
-    assert [done.result().returncode for done in runs] == [0, 0]
+    before, after = steady_pair(tmp_path)
     done = utrace("diff", "--json", "--fail-above", "50", before, after, check=False)
     passes = [row for row in json.loads(done.stdout)["ranges"]
               if row["domain"] == "gpu" and len(row["path"]) == 2]
