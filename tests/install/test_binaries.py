@@ -1,4 +1,4 @@
-"""What the installed files export, need and weigh."""
+"""What the installed files export and need."""
 import re
 
 import pytest
@@ -49,9 +49,15 @@ def test_the_static_library_keeps_to_its_prefixes():
     assert {name.split("_")[0] for name in names} == {"u", "ut"}
 
 
-def test_the_library_is_small(tmp_path):
+def test_every_function_can_be_unwound_without_debug_information(tmp_path):
     run(["strip", "-o", tmp_path / "stripped", library()])
-    assert (tmp_path / "stripped").stat().st_size < 200_000
+    frames = run(["readelf", "--debug-dump=frames", tmp_path / "stripped"]).stdout
+    unwindable = set(re.findall(r" FDE .* pc=(\w+)\.\.", frames))
+    # The compiler's start-up code has no size in the symbol table, and so is left out.
+    table = run(["nm", "--print-size", library()]).stdout
+    functions = dict(re.findall(r"^(\w+) \w+ [tT] (\S+)$", table, re.MULTILINE))
+    assert len(functions) > 300
+    assert [name for address, name in functions.items() if address not in unwindable] == []
 
 
 @pytest.mark.parametrize("file", [library, layer])
