@@ -51,8 +51,8 @@ int main(void)
 {
     const struct ut_track thread = {.kind = UT_TRACK_THREAD, .uuid = 2, .process_uuid = 1};
     const struct ut_track queue = {.kind = UT_TRACK_QUEUE, .uuid = UINT64_MAX, .process_uuid = 1};
-    const struct ut_arg size[] = {{UT_TEXT("width"), UT_TEXT("1920")},
-                                  {UT_TEXT("height"), UT_TEXT("1080")}};
+    const struct ut_arg size[] = {ut_text_arg(UT_TEXT("width"), UT_TEXT("1920")),
+                                  ut_text_arg(UT_TEXT("height"), UT_TEXT("1080"))};
 
     struct ut_event scope = {
         .type = UT_EVENT_BEGIN, .track = &thread, .name = {UT_TEXT("draw"), 1}};

@@ -53,9 +53,9 @@ static void begin(struct game *game, const struct ut_track *track, uint32_t name
     static const char *const counts[] = {"3", "36", "1536", "24576"};
     static const char *const shaders[] = {"0x5f3a9c01d2e4", "0x17bb02e6a9f0", "0xc40d7731be58"};
     struct ut_arg args[] = {
-        {UT_TEXT("count"), ut_text_of(counts[noise(game->now_ns, UT_COUNT(counts))])},
-        {UT_TEXT("instances"), UT_TEXT("1")},
-        {UT_TEXT("shader"), ut_text_of(shaders[noise(game->now_ns, UT_COUNT(shaders))])},
+        ut_text_arg(UT_TEXT("count"), ut_text_of(counts[noise(game->now_ns, UT_COUNT(counts))])),
+        ut_text_arg(UT_TEXT("instances"), UT_TEXT("1")),
+        ut_text_arg(UT_TEXT("shader"), ut_text_of(shaders[noise(game->now_ns, UT_COUNT(shaders))])),
     };
     struct ut_event event = {
         .type = track == &queue ? UT_EVENT_RANGE : UT_EVENT_BEGIN,

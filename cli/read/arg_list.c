@@ -18,7 +18,7 @@ void ut_arg_list_add(struct ut_arg_list *list, struct ut_text name, struct ut_te
     if (list->count == UT_LIMIT_ARGS) {
         list->past_limit = true;
     } else if (UT_ARRAY_RESERVE(list->args, list->capacity, list->count + 1)) {
-        list->args[list->count++] = (struct ut_arg){name, value};
+        list->args[list->count++] = ut_text_arg(name, value);
         append(list, name);
         append(list, value);
     } else {

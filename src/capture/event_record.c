@@ -124,6 +124,7 @@ static bool load_texts(struct ut_text rest, struct ut_loaded_event *loaded)
     if (group.size && group.data[group.size - 1] == '\0')
         event->group = group.data;
     for (uint32_t i = 0; i < event->arg_count; i++) {
+        loaded->args[i] = (struct ut_arg){.type = U_TRACE_VALUE_TEXT};
         if (!load_text(&rest, &loaded->args[i].name) || !load_text(&rest, &loaded->args[i].value))
             return false;
     }

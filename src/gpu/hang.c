@@ -191,7 +191,7 @@ static void publish(struct ut_queue *queue, const char *what, const char *detail
     for (const struct fact *fact = facts; fact < facts + UT_COUNT(facts); fact++) {
         if (!fact->value.size)
             continue;
-        args[event.arg_count++] = (struct ut_arg){ut_text_of(fact->key), fact->value};
+        args[event.arg_count++] = ut_text_arg(ut_text_of(fact->key), fact->value);
         ut_bytes_printf(&lines, "\n  %s: %.*s", fact->caption, (int)fact->value.size,
                         fact->value.data);
     }

@@ -8,11 +8,12 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "model/arg.h"
 
 #define UT_NO_FRAME UINT32_MAX
 
 enum ut_track_kind {
-    UT_TRACK_THREAD,  /* BEGIN, END, INSTANT and FRAME, in time order */
+    UT_TRACK_THREAD,  /* BEGIN, ARGS, END, INSTANT and FRAME, in time order */
     UT_TRACK_NAMED,   /* BEGIN and END, at times that the program gave */
     UT_TRACK_COUNTER, /* COUNTER */
     UT_TRACK_QUEUE,   /* a GPU context: RANGE, INSTANT, FRAME and HANG */
@@ -39,20 +40,16 @@ struct ut_name {
     uint32_t id;
 };
 
-struct ut_arg {
-    struct ut_text name, value;
-};
-
 enum ut_event_type {
-    /* Uses name, format, flow_id, submission_id and args. One with no END is unfinished. */
+    /* Uses name, format, role, flow_id, submission_id and args. One with no END is unfinished. */
     UT_EVENT_BEGIN,
     /* Ends the track's innermost BEGIN. A sink that joined inside a scope gets an END alone. */
     UT_EVENT_END,
     /* Uses what BEGIN does; on a queue, what RANGE does. */
     UT_EVENT_INSTANT,
-    /* Finished GPU work, from time_ns. Uses name, duration_ns, depth, frame, submission_id and
-     * args. Parents come before their children, except that a range which outlasts its batch, or
-     * comes from another writer's file, may follow them. Siblings may overlap. */
+    /* Finished GPU work, from time_ns. Uses name, role, duration_ns, depth, frame, submission_id
+     * and args. Parents come before their children, except that a range which outlasts its batch,
+     * or comes from another writer's file, may follow them. Siblings may overlap. */
     UT_EVENT_RANGE,
     /* Uses value; the track bears the counter's name. */
     UT_EVENT_COUNTER,
@@ -69,6 +66,8 @@ enum ut_event_type {
     UT_EVENT_TRACK_RENAMED,
     /* Nothing more comes on this track: sinks free what they keep for it. */
     UT_EVENT_TRACK_END,
+    /* Adds args, such as results, to the innermost open BEGIN of a thread. Uses nothing else. */
+    UT_EVENT_ARGS,
 };
 
 /* Fields that a type does not use hold anything. */
@@ -88,6 +87,7 @@ struct ut_event {
     uint32_t frame; /* or UT_NO_FRAME */
     const struct ut_arg *args;
     uint32_t arg_count;
+    enum u_trace_role role;
 };
 
 #define UT_NO_DEPTH UINT32_MAX

@@ -33,6 +33,7 @@ struct record {
     struct half start, end;
     uint32_t frame, depth;
     enum state state;
+    enum u_trace_role role;
     bool keeps_name;
     bool damaged; /* its texts could not be stored */
 };
@@ -131,7 +132,8 @@ static void load_args(struct ut_arg *args, const struct half *half, const struct
         uint32_t sizes[2];
         memcpy(sizes, bytes->data + offset, sizeof(sizes));
         const char *name = bytes->data + offset + sizeof(sizes);
-        args[i] = (struct ut_arg){{name, sizes[0]}, {name + sizes[0], sizes[1]}};
+        args[i] = ut_text_arg((struct ut_text){name, sizes[0]},
+                              (struct ut_text){name + sizes[0], sizes[1]});
         offset += sizeof(sizes) + sizes[0] + sizes[1];
     }
 }
@@ -156,6 +158,7 @@ static void write_record(struct ut_pairing *pairing, const struct record *record
     event->duration_ns = record->end_ns - record->start_ns;
     event->submission_id = record->submission_id;
     event->depth = record->depth;
+    event->role = record->role;
     event->frame = record->frame;
     event->args = pairing->args;
     event->arg_count = arg_count;
@@ -337,6 +340,8 @@ static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
     struct record *record = open_record(pairing, --position);
     if (record->state == DOUBTFUL)
         confirm_key(pairing, record->key);
+    if (point->name.text.size && !record->role)
+        record->role = point->role;
     record->end_ns = UT_MAX(point->time_ns, record->start_ns);
     record->damaged |= !store_half(&record->end, &pairing->end_bytes, point);
     close_record(pairing, position, RANGE);
@@ -370,6 +375,7 @@ static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
     record->frame = point->frame;
     record->depth = pairing->open_count - pairing->doubtful_count;
     record->state = state;
+    record->role = point->role;
     record->keeps_name = point->keeps_name;
     record->end = (struct half){0};
     record->damaged = !store_half(&record->start, &pairing->start_bytes, point);

@@ -69,7 +69,7 @@ static void end_field(struct u_trace_field_printer *printer, size_t start)
     const struct ut_text value = {out->data + start, out->size - start};
     const bool is_whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
     if (printer->arg)
-        *printer->arg++ = (struct ut_arg){field->name, {NULL, value.size}};
+        *printer->arg++ = (struct ut_arg){.name = field->name, .value.size = value.size};
     else if (is_whole_cell || !(field->plain || ut_text_is_plain(value)))
         escape_value(out, printer->style, before, start);
 }
@@ -122,7 +122,7 @@ void u_trace_print_integers(struct u_trace_field_printer *printer, const uint64_
         out->size = start + size;
         printer->next = field + 1;
         if (printer->arg)
-            *printer->arg++ = (struct ut_arg){field->name, {NULL, size}};
+            *printer->arg++ = (struct ut_arg){.name = field->name, .value.size = size};
     }
 }
 

@@ -212,6 +212,7 @@ static void sysprof_write(struct ut_sink *sink, const struct ut_event *event)
         if (event->track->index < sysprof->track_capacity)
             release_track(&sysprof->tracks[event->track->index]);
         break;
+    case UT_EVENT_ARGS:
     case UT_EVENT_UNMATCHED:
     case UT_EVENT_TRACK_RENAMED:
         break;

@@ -59,7 +59,10 @@ void ut_sysprof_word_mark(struct ut_bytes *texts, const struct ut_event *event)
     for (uint32_t i = 0; i < event->arg_count; i++) {
         add_part(texts, message, event->args[i].name);
         ut_bytes_append(texts, "=", 1);
-        ut_utf8_repair(texts, event->args[i].value);
+        if (event->args[i].type == U_TRACE_VALUE_TEXT)
+            ut_utf8_repair(texts, event->args[i].value);
+        else
+            ut_arg_append(texts, &event->args[i]);
     }
     terminate(texts, message, MAX_MESSAGE);
 }

@@ -63,7 +63,7 @@ static void feed(const char *script)
             .name.text = {at + 1, *at != '-'},
             .time_ns = strtoul(at + 2, &end, 10),
         };
-        struct ut_arg arg = {{at, 1}, {end + 1, 1}};
+        struct ut_arg arg = {.name = {at, 1}, .value = {end + 1, 1}};
         point.args = &arg;
         point.arg_count = *end == '=';
         ut_pairing_add(pairing, &point);

@@ -126,7 +126,7 @@ static long range(long size)
     static char value[60000];
     memset(value, 'v', sizeof(value));
     struct ut_track queue = {.kind = UT_TRACK_QUEUE, .uuid = 1, .name = UT_TEXT("gfx")};
-    struct ut_arg arg = {UT_TEXT("text"), {value, (size_t)size}};
+    struct ut_arg arg = {.name = UT_TEXT("text"), .value = {value, (size_t)size}};
     ut_capture_write(&(struct ut_event){.type = UT_EVENT_RANGE,
                                         .track = &queue,
                                         .time_ns = ut_boot_ns(),

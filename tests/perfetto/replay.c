@@ -76,7 +76,7 @@ static void set(struct line *line, const char *key, const char *value)
     FIELD("value", event->value, strtod(value, NULL))
     FIELD("depth", event->depth, (uint32_t)number)
     FIELD("frame", event->frame, (uint32_t)number)
-    line->args[event->arg_count++] = (struct ut_arg){ut_text_of(key), ut_text_of(value)};
+    line->args[event->arg_count++] = ut_text_arg(ut_text_of(key), ut_text_of(value));
 }
 
 static void define_track(struct line *line)

@@ -14,7 +14,7 @@
 static void make_range(void)
 {
     struct ut_track queue = {.kind = UT_TRACK_QUEUE, .uuid = 1, .name = UT_TEXT("gfx")};
-    struct ut_arg arg = {UT_TEXT("width"), UT_TEXT("640")};
+    struct ut_arg arg = ut_uint_arg(UT_TEXT("width"), 640, U_TRACE_UNIT_PIXELS);
     ut_capture_write(&(struct ut_event){.type = UT_EVENT_RANGE,
                                         .track = &queue,
                                         .time_ns = ut_boot_ns(),

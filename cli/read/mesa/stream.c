@@ -224,6 +224,7 @@ static void set_point(struct ut_point *point, const struct ut_mesa_tracepoints *
     point->kind = surely_starts ? UT_POINT_START : tracepoint->kind;
     point->key = tracepoint->key;
     point->name = tracepoint->name;
+    point->role = tracepoint->role;
     point->arg_count = 0;
 }
 

@@ -10,7 +10,8 @@ struct ut_mesa_tracepoint {
     uint32_t key;
     struct ut_text full_name;
     struct ut_name name; /* of its range or instant; empty for an end */
-    bool is_annotation;  /* its string names its range */
+    enum u_trace_role role;
+    bool is_annotation; /* its string names its range */
 };
 
 struct ut_mesa_tracepoints {

@@ -1,5 +1,6 @@
 #include "read/perfetto/interned.h"
 
+#include "model/known_roles.h"
 #include "read/scan.h"
 
 struct ut_read_entry *ut_read_entry_add(struct ut_trace_reader *reader, struct ut_map *table,
@@ -11,6 +12,7 @@ struct ut_read_entry *ut_read_entry_add(struct ut_trace_reader *reader, struct u
         if (text.size)
             memcpy(entry->bytes, text.data, text.size);
         entry->name.text = (struct ut_text){entry->bytes, text.size};
+        entry->range_role = ut_known_range_role(text);
     }
     return entry;
 }

@@ -5,8 +5,9 @@
 #include "read/perfetto/reader.h"
 
 struct ut_read_entry {
-    struct ut_name name; /* its id is given on first use as a name */
-    int32_t pid;         /* of a graphics context */
+    struct ut_name name;          /* its id is given on first use as a name */
+    int32_t pid;                  /* of a graphics context */
+    enum u_trace_role range_role; /* of the ranges that bear it as their name */
     char bytes[];
 };
 

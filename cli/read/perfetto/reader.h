@@ -95,6 +95,7 @@ static inline void ut_reader_begin_event(struct ut_trace_reader *reader, uint64_
     event->name = event->format = (struct ut_name){0};
     event->flow_id = event->submission_id = event->count = event->duration_ns = 0;
     event->value = 0;
+    event->role = U_TRACE_ROLE_NONE;
     event->frame = UT_NO_FRAME;
     event->depth = UT_NO_DEPTH;
     ut_arg_list_clear(&reader->args);

@@ -171,8 +171,9 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     if (!track)
         return;
     struct ut_event *event = &reader->event;
-    event->name =
-        ut_read_entry_name(reader, resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage));
+    struct ut_read_entry *stage = resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage);
+    event->name = ut_read_entry_name(reader, stage);
+    event->role = stage ? stage->range_role : U_TRACE_ROLE_NONE;
 
     /* A driver that subtracts a start from an earlier end writes a huge duration. */
     if (event->duration_ns > INT64_MAX || event->time_ns + event->duration_ns < event->time_ns) {

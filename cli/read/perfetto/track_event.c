@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "model/known_roles.h"
 #include "read/perfetto/interned.h"
 #include "read/perfetto/tracks.h"
 
@@ -183,6 +184,7 @@ void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_pa
     if (UT_UNLIKELY(fields.category.size && fields.type == UT_TYPE_INSTANT && sequence->is_ours)) {
         read_mark(reader, sequence, &fields);
     } else if (fields.type >= UT_TYPE_BEGIN && fields.type <= UT_TYPE_INSTANT) {
+        reader->event.role = ut_known_scope_role(reader->event.name.text);
         emit_on(reader, track_of(reader, sequence, &fields, UT_TRACK_NAMED), types[fields.type]);
     } else if (fields.type == UT_TYPE_COUNTER) {
         uint64_t uuid = fields.has_track ? fields.track_uuid : sequence->default_uuid;
