@@ -161,6 +161,11 @@ VkPipeline vkx_create_graphics_pipeline(const struct vkx *vk, struct vkx_graphic
         .scissorCount = 1,
         .pScissors = &(VkRect2D){.extent = info.size},
     };
+    VkPipelineDynamicStateCreateInfo dynamic = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
+        .dynamicStateCount = 1,
+        .pDynamicStates = &(VkDynamicState){VK_DYNAMIC_STATE_SCISSOR},
+    };
     VkGraphicsPipelineCreateInfo create = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
         .pNext = info.next,
@@ -172,6 +177,7 @@ VkPipeline vkx_create_graphics_pipeline(const struct vkx *vk, struct vkx_graphic
         .pRasterizationState = &filled,
         .pMultisampleState = &one_sample,
         .pColorBlendState = &no_blending,
+        .pDynamicState = info.dynamic_scissor ? &dynamic : NULL,
         .layout = info.layout,
         .renderPass = info.render_pass,
     };

@@ -113,6 +113,7 @@ struct vkx_graphics_info {
     VkExtent2D size;
     VkRenderPass render_pass; /* null for dynamic rendering */
     const void *next;         /* the pNext chain, such as VkPipelineRenderingCreateInfo */
+    bool dynamic_scissor;     /* the caller sets it with vkCmdSetScissor() */
 };
 
 /* Binding i is resources[i]. With a count of 0 there is no set. */

@@ -11,24 +11,25 @@
 #include "renderer.h"
 
 enum {
-    SLOW_REPEATS = 4,
+    MAX_EXTRA_PERCENT = 10000,
     EXIT_USAGE = 2,
 };
 
 static const char usage[] =
-    "Usage: vulkan-demo [--frames N] [--slow PASS]\n"
+    "Usage: vulkan-demo [--frames N] [--slow PASS [--percent P]]\n"
     "Renders without a window, and prints a checksum of the pixels of all frames.\n"
     "\n"
     "  --frames N   how many frames to render; 60 by default\n"
-    "  --slow PASS  do the work of one pass four times, with the same result:\n"
-    "               particles, shadows, scene or post-processing\n";
+    "  --slow PASS  give one pass more work, with the same result:\n"
+    "               particles, shadows, scene or post-processing\n"
+    "  --percent P  how much more; 300 by default, which is four times the work\n";
 
 struct options {
-    long frame_count;
+    long frame_count, extra_percent;
     enum pass slow_pass; /* PASS_COUNT for none */
 };
 
-static bool parse_frame_count(const char *text, long *count)
+static bool parse_count(const char *text, long *count)
 {
     char *end;
     *count = strtol(text, &end, 10);
@@ -49,20 +50,22 @@ static struct options parse_options(int argc, char **argv)
     static const struct option known[] = {
         {"frames", required_argument, NULL, 'f'},
         {"slow", required_argument, NULL, 's'},
+        {"percent", required_argument, NULL, 'p'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    struct options options = {.frame_count = 60, .slow_pass = PASS_COUNT};
+    struct options options = {.frame_count = 60, .extra_percent = 300, .slow_pass = PASS_COUNT};
     bool valid = true;
     for (int option; valid && (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (option == 'h') {
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
         }
-        valid = (option == 'f' && parse_frame_count(optarg, &options.frame_count)) ||
+        valid = (option == 'f' && parse_count(optarg, &options.frame_count)) ||
+                (option == 'p' && parse_count(optarg, &options.extra_percent)) ||
                 (option == 's' && parse_pass(optarg, &options.slow_pass));
     }
-    if (!valid || optind < argc) {
+    if (!valid || optind < argc || options.extra_percent > MAX_EXTRA_PERCENT) {
         fputs(usage, stderr);
         exit(EXIT_USAGE);
     }
@@ -70,14 +73,14 @@ static struct options parse_options(int argc, char **argv)
 }
 
 /* The swarm grows for a second, then starts again. */
-static struct frame plan_frame(long number, enum pass slow_pass)
+static struct frame plan_frame(long number, const struct options *options)
 {
     struct frame frame = {
         .time = (float)number / 60,
         .particle_count = MAX_PARTICLES / 2 + MAX_PARTICLES / 2 * (number % 60) / 60,
     };
-    for (enum pass pass = 0; pass < PASS_COUNT; pass++)
-        frame.repeats[pass] = pass == slow_pass ? SLOW_REPEATS : 1;
+    if (options->slow_pass != PASS_COUNT)
+        frame.extra_percent[options->slow_pass] = (uint32_t)options->extra_percent;
     U_TRACE_COUNTER("particles", frame.particle_count);
     return frame;
 }
@@ -118,7 +121,7 @@ int main(int argc, char **argv)
 
     uint64_t checksum = 0;
     for (long number = 0; number < options.frame_count; number++) {
-        struct frame frame = plan_frame(number, options.slow_pass);
+        struct frame frame = plan_frame(number, &options);
         record_commands(&renderer, &display, commands, &frame);
         submit_and_wait(&vk, commands);
         checksum = checksum_pixels(checksum, renderer.pixels.data);

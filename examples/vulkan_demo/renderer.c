@@ -68,6 +68,7 @@ static VkPipeline create_pipeline(const struct renderer *r, const char *name,
         .layout = target == &r->output ? r->post_bindings.layout : r->scene_bindings.layout,
         .size = target->image.info.size,
         .render_pass = target->render_pass,
+        .dynamic_scissor = true,
     };
     VkPipeline pipeline = vkx_create_graphics_pipeline(r->vk, info);
     vkx_set_name(r->vk, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline, name);
@@ -121,41 +122,46 @@ static void bind(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipeline
 }
 
 static void move_particles(const struct renderer *r, VkCommandBuffer commands,
-                           const struct frame *frame)
+                           const struct frame *frame, uint32_t percent)
 {
     bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE, r->move_particles, &r->scene_bindings);
     vkCmdPushConstants(commands, r->scene_bindings.layout, VK_SHADER_STAGE_ALL, 0,
                        sizeof(frame->time), &frame->time);
-    vkCmdDispatch(commands, MAX_PARTICLES / PARTICLES_PER_GROUP, 1, 1);
+    vkCmdDispatch(commands, MAX_PARTICLES / PARTICLES_PER_GROUP * percent / 100, 1, 1);
     vkx_barrier(commands);
 }
 
 static void draw_particles(const struct renderer *r, VkCommandBuffer commands, VkPipeline pipeline,
-                           const struct frame *frame)
+                           const struct vkx_target *target, uint32_t count)
 {
     bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline, &r->scene_bindings);
-    vkCmdDraw(commands, 6, frame->particle_count, 0, 0);
+    vkCmdSetScissor(commands, 0, 1, &(VkRect2D){.extent = target->image.info.size});
+    vkCmdDraw(commands, 6, count, 0, 0);
 }
 
 static void cover_target(VkCommandBuffer commands, VkPipeline pipeline,
-                         const struct vkx_bindings *bindings)
+                         const struct vkx_bindings *bindings, uint32_t percent)
 {
     bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline, bindings);
+    vkCmdSetScissor(commands, 0, 1,
+                    &(VkRect2D){.extent = {FRAME_WIDTH, FRAME_HEIGHT * percent / 100}});
     vkCmdDraw(commands, 3, 1, 0, 0);
 }
 
+/* Records the first `percent` of the pass's work. */
 static void record_work(const struct renderer *r, VkCommandBuffer commands, enum pass pass,
-                        const struct frame *frame)
+                        const struct frame *frame, uint32_t percent)
 {
+    uint32_t particles = frame->particle_count * percent / 100;
     if (pass == PASS_PARTICLES) {
-        move_particles(r, commands, frame);
+        move_particles(r, commands, frame, percent);
     } else if (pass == PASS_SHADOWS) {
-        draw_particles(r, commands, r->cast_shadows, frame);
+        draw_particles(r, commands, r->cast_shadows, &r->shadow_map, particles);
     } else if (pass == PASS_SCENE) {
-        cover_target(commands, r->draw_ground, &r->scene_bindings);
-        draw_particles(r, commands, r->draw_balls, frame);
+        cover_target(commands, r->draw_ground, &r->scene_bindings, percent);
+        draw_particles(r, commands, r->draw_balls, &r->scene, particles);
     } else {
-        cover_target(commands, r->bloom, &r->post_bindings);
+        cover_target(commands, r->bloom, &r->post_bindings, percent);
     }
 }
 
@@ -171,8 +177,12 @@ static void record_pass(const struct renderer *r, VkCommandBuffer commands, enum
     vkx_begin_label(r->vk, commands, pass_names[pass]);
     if (targets[pass])
         vkx_begin_pass(commands, targets[pass], VK_SUBPASS_CONTENTS_INLINE);
-    for (uint32_t i = 0; i < frame->repeats[pass]; i++)
-        record_work(r, commands, pass, frame);
+    /* The extra work comes first, so that the whole work overwrites it. */
+    uint32_t extra = frame->extra_percent[pass];
+    if (extra % 100)
+        record_work(r, commands, pass, frame, extra % 100);
+    for (uint32_t i = 0; i <= extra / 100; i++)
+        record_work(r, commands, pass, frame, 100);
     if (targets[pass])
         vkCmdEndRenderPass(commands);
     vkx_end_label(r->vk, commands);

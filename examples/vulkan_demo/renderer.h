@@ -21,8 +21,8 @@ enum {
 
 struct frame {
     float time;
-    uint32_t particle_count;      /* at most MAX_PARTICLES */
-    uint32_t repeats[PASS_COUNT]; /* how often each pass does its work, to the same effect */
+    uint32_t particle_count;            /* at most MAX_PARTICLES */
+    uint32_t extra_percent[PASS_COUNT]; /* of its work that each pass does twice, to no effect */
 };
 
 enum {

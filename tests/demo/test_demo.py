@@ -43,7 +43,8 @@ def test_checksum_covers_every_frame():
 
 @pytest.mark.parametrize("name", PASSES)
 def test_a_slow_pass_gives_the_same_pixels(name):
-    assert checksum(demo("--slow", name), validated("debian")) == plain_checksum("debian")
+    slow = demo("--slow", name, "--percent", "125")
+    assert checksum(slow, validated("debian")) == plain_checksum("debian")
 
 
 @pytest.mark.parametrize("options", [["--slow", "sky"], ["--frames", "0"], ["--frames=3x"], ["x"]])
