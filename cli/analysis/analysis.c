@@ -89,7 +89,7 @@ void ut_analysis_destroy(struct ut_analysis *analysis)
     free(analysis->ranges.items);
     free(analysis->unfinished.items);
     free(analysis->hangs.items);
-    free(analysis->lanes.items);
+    free(analysis->tracks.items);
     ut_frames_fini(&analysis->frames);
     ut_worst_fini(&analysis->worst);
     free(analysis);

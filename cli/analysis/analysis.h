@@ -32,8 +32,8 @@ struct ut_path {
 
 #define UT_MAX_TRACK_NAME 96
 
-/* A thread, named track or queue, which a span's `lane` is the index of. */
-struct ut_lane {
+/* A thread, named track or queue, which a span's `track` is the index of. */
+struct ut_track_info {
     char name[UT_MAX_TRACK_NAME];
     int32_t pid, tid;
     struct ut_process *process;
@@ -44,13 +44,13 @@ struct ut_lane {
 
 /* A track on which scopes were still open at the end. */
 struct ut_unfinished {
-    uint32_t lane;
+    uint32_t track;
     size_t count;
     struct ut_bytes names; /* of the innermost ones, outermost first, each followed by a NUL */
 };
 
 struct ut_hang {
-    uint32_t lane;
+    uint32_t track;
     struct ut_bytes text;
 };
 
@@ -67,7 +67,7 @@ struct ut_analysis {
     UT_VECTOR(struct ut_range_stats *) ranges; /* longest total first */
     struct ut_frames frames;
     struct ut_worst_frames worst;
-    UT_VECTOR(struct ut_lane) lanes;
+    UT_VECTOR(struct ut_track_info) tracks;
 
     /* The lists hold only the first of very many. */
     uint64_t unfinished_count, hang_count;

@@ -54,7 +54,7 @@ static void keep_gpu_span(struct ut_nesting *nesting, const struct ut_span *span
     struct collector *collector = track->collector;
     struct ut_span *kept = UT_PUSH(collector->gpu_spans[collector->round % 2]);
     *kept = *span;
-    kept->lane = track->lane;
+    kept->track = track->lane;
 }
 
 static void end_round(struct collector *collector)
@@ -70,7 +70,7 @@ static void end_round(struct collector *collector)
     collector->round_events = 0;
 }
 
-static void name_lane(struct ut_lane *lane, const struct ut_track *track)
+static void name_lane(struct ut_track_info *lane, const struct ut_track *track)
 {
     if (track->name.size)
         snprintf(lane->name, sizeof(lane->name), "%.*s",
@@ -83,10 +83,10 @@ static uint32_t add_lane(struct collector *collector, const struct ut_track *tra
     struct ut_analysis *analysis = collector->analysis;
     bool gpu = track->kind == UT_TRACK_QUEUE;
     uint32_t *last = &collector->last_lanes[gpu];
-    if (analysis->lanes.count < MAX_LANES || *last == UT_NO_LANE) {
-        *last = (uint32_t)analysis->lanes.count;
-        struct ut_lane *lane = UT_PUSH(analysis->lanes);
-        *lane = (struct ut_lane){
+    if (analysis->tracks.count < MAX_LANES || *last == UT_NO_LANE) {
+        *last = (uint32_t)analysis->tracks.count;
+        struct ut_track_info *lane = UT_PUSH(analysis->tracks);
+        *lane = (struct ut_track_info){
             .pid = track->pid,
             .tid = track->kind == UT_TRACK_THREAD ? track->tid : 0,
             .process = ut_frames_process(&analysis->frames, track->process_uuid),
@@ -130,9 +130,9 @@ static inline struct track *track_of(struct collector *collector, const struct u
     return UT_LIKELY(track) ? track : add_track(collector, event->track);
 }
 
-static struct ut_lane *lane_of(const struct track *track)
+static struct ut_track_info *lane_of(const struct track *track)
 {
-    return &track->collector->analysis->lanes.items[track->lane];
+    return &track->collector->analysis->tracks.items[track->lane];
 }
 
 static void begin_scope(struct collector *collector, struct track *track,
@@ -172,7 +172,7 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
 static void mark_frame(struct collector *collector, struct track *track,
                        const struct ut_event *event)
 {
-    struct ut_lane *lane = lane_of(track);
+    struct ut_track_info *lane = lane_of(track);
     uint32_t number = event->frame == UT_NO_FRAME ? (uint32_t)lane->marks : event->frame;
     ut_frames_mark(lane->process, lane->gpu, number, event->time_ns);
     lane->marks++;
@@ -185,7 +185,7 @@ static void note_hang(struct ut_analysis *analysis, uint32_t lane, const struct 
     if (analysis->hang_count++ >= MAX_LISTED)
         return;
     struct ut_hang *hang = UT_PUSH(analysis->hangs);
-    hang->lane = lane;
+    hang->track = lane;
     ut_bytes_append(&hang->text, event->name.text.data,
                     UT_MIN(event->name.text.size, MAX_HANG_TEXT));
     for (uint32_t i = 0; i < event->arg_count && hang->text.size < MAX_HANG_TEXT; i++) {
@@ -213,7 +213,7 @@ static void note_unfinished(struct ut_analysis *analysis, const struct track *tr
     if (!count || analysis->unfinished.count == MAX_LISTED)
         return;
     struct ut_unfinished *unfinished = UT_PUSH(analysis->unfinished);
-    unfinished->lane = track->lane;
+    unfinished->track = track->lane;
     unfinished->count = count;
     for (size_t i = count - UT_MIN(count, MAX_NAMED_SCOPES); i < count; i++) {
         struct ut_text name = open_name(track, i);

@@ -108,7 +108,7 @@ static void add_interval(struct ut_intervals *intervals, const struct ut_span *s
 void ut_tally_add(struct ut_tally *tally, const struct ut_span *span)
 {
     struct ut_analysis *analysis = tally->analysis;
-    const struct ut_lane *lane = &analysis->lanes.items[span->lane];
+    const struct ut_track_info *lane = &analysis->tracks.items[span->track];
     struct ut_range_node *node = span->node;
     struct ut_path *path = node->data ? node->data : add_path(tally, node, lane->gpu);
 

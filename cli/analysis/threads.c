@@ -63,7 +63,7 @@ static void end_scope(struct ut_threads *threads, struct ut_thread *thread,
                                    .end_ns = end_ns,
                                    .self_ns = total_ns - UT_MIN(scope.children_ns, total_ns),
                                    .frame = UT_NO_FRAME,
-                                   .lane = thread->lane,
+                                   .track = thread->lane,
                                });
 }
 

@@ -123,13 +123,13 @@ static void write_worst_frames(struct ut_json *json, const struct ut_analysis *a
     ut_json_close(json, ']');
 }
 
-static void open_with_lane(struct ut_json *json, const struct ut_lane *lane)
+static void open_with_track(struct ut_json *json, const struct ut_track_info *track)
 {
     ut_json_open(json, NULL, '{');
-    ut_json_string(json, "track", lane->name);
-    ut_json_integer(json, "pid", (uint32_t)lane->pid);
-    if (lane->tid)
-        ut_json_integer(json, "tid", (uint32_t)lane->tid);
+    ut_json_string(json, "track", track->name);
+    ut_json_integer(json, "pid", (uint32_t)track->pid);
+    if (track->tid)
+        ut_json_integer(json, "tid", (uint32_t)track->tid);
 }
 
 static void write_unfinished(struct ut_json *json, const struct ut_analysis *analysis)
@@ -137,7 +137,7 @@ static void write_unfinished(struct ut_json *json, const struct ut_analysis *ana
     ut_json_open(json, "unfinished", '[');
     for (size_t i = 0; i < analysis->unfinished.count; i++) {
         const struct ut_unfinished *open = &analysis->unfinished.items[i];
-        open_with_lane(json, &analysis->lanes.items[open->lane]);
+        open_with_track(json, &analysis->tracks.items[open->track]);
         ut_json_integer(json, "count", open->count);
         ut_json_open(json, "scopes", '[');
         for (size_t at = 0; at < open->names.size; at += strlen(open->names.data + at) + 1)
@@ -153,7 +153,7 @@ static void write_hangs(struct ut_json *json, const struct ut_analysis *analysis
     ut_json_open(json, "hangs", '[');
     for (size_t i = 0; i < analysis->hangs.count; i++) {
         const struct ut_hang *hang = &analysis->hangs.items[i];
-        open_with_lane(json, &analysis->lanes.items[hang->lane]);
+        open_with_track(json, &analysis->tracks.items[hang->track]);
         ut_json_text(json, "text", ut_bytes_text(&hang->text));
         ut_json_close(json, '}');
     }

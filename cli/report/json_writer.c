@@ -1,83 +1,101 @@
 #include "report/json_writer.h"
 
-#include <inttypes.h>
+#include <float.h>
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "report/shorten.h"
 
-/* The document's members, and the objects in its arrays, each get a line. */
-static void start_value(struct ut_json *json, const char *key, bool is_object)
+/* Passes on yajl's output. It also escapes what JSON allows but its readers must not get: "<",
+ * which could end a script in an HTML page, and the control characters above ASCII's, which a
+ * terminal obeys. Both occur only inside strings, and yajl never splits a character between two
+ * calls. */
+static void print(void *out, const char *text, size_t size)
 {
-    if (json->needs_comma)
-        fputc(',', json->out);
-    if (json->depth == 1 || (json->depth == 2 && is_object && !key))
-        fprintf(json->out, "\n%*s", 2 * (int)json->depth, "");
-    else if (json->needs_comma && key)
-        fputc(' ', json->out);
-    if (key)
-        fprintf(json->out, "\"%s\": ", key);
-    json->needs_comma = true;
-}
-
-void ut_json_open(struct ut_json *json, const char *key, char bracket)
-{
-    start_value(json, key, bracket == '{');
-    fputc(bracket, json->out);
-    json->depth++;
-    json->needs_comma = false;
-}
-
-void ut_json_close(struct ut_json *json, char bracket)
-{
-    json->needs_comma = true;
-    if (--json->depth) {
-        fputc(bracket, json->out);
-        return;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte == 0xc2 && i + 1 < size && (unsigned char)text[i + 1] < 0xa0)
+            fprintf(out, "\\u%04x", (unsigned char)text[++i]);
+        else if (byte == '<' || byte == 0x7f)
+            fprintf(out, "\\u%04x", byte);
+        else
+            fputc_unlocked(byte, out);
     }
-    fprintf(json->out, "\n%c\n", bracket);
-    ut_bytes_fini(&json->scratch);
 }
 
 static void write_string(struct ut_json *json, struct ut_text text)
 {
     ut_bytes_clear(&json->scratch);
-    ut_append_shortened(&json->scratch, text, json->text_limit, ut_escape_json);
-    fputc('"', json->out);
-    for (size_t i = 0; i < json->scratch.size; i++) {
-        if (json->scratch.data[i] == '<')
-            fputs("\\u003c", json->out);
-        else
-            fputc_unlocked(json->scratch.data[i], json->out);
+    ut_append_shortened(&json->scratch, text, json->text_limit, ut_utf8_repair);
+    const char *repaired = json->scratch.size ? json->scratch.data : "";
+    yajl_gen_string(json->generator, (const unsigned char *)repaired, json->scratch.size);
+}
+
+static void write_key(struct ut_json *json, const char *key)
+{
+    if (key)
+        yajl_gen_string(json->generator, (const unsigned char *)key, strlen(key));
+}
+
+void ut_json_open(struct ut_json *json, const char *key, char bracket)
+{
+    if (!json->depth++) {
+        json->generator = ut_must(yajl_gen_alloc(NULL));
+        yajl_gen_config(json->generator, yajl_gen_print_callback, print, json->out);
+        yajl_gen_config(json->generator, yajl_gen_beautify, !json->compact);
+        yajl_gen_config(json->generator, yajl_gen_indent_string, "  ");
     }
-    fputc('"', json->out);
+    write_key(json, key);
+    if (bracket == '{')
+        yajl_gen_map_open(json->generator);
+    else
+        yajl_gen_array_open(json->generator);
+}
+
+void ut_json_close(struct ut_json *json, char bracket)
+{
+    if (bracket == '}')
+        yajl_gen_map_close(json->generator);
+    else
+        yajl_gen_array_close(json->generator);
+    if (--json->depth)
+        return;
+    if (json->compact)
+        fputc('\n', json->out);
+    yajl_gen_free(json->generator);
+    ut_bytes_fini(&json->scratch);
 }
 
 void ut_json_text(struct ut_json *json, const char *key, struct ut_text text)
 {
-    start_value(json, key, false);
+    write_key(json, key);
     write_string(json, text);
 }
 
+/* yajl's own integers are signed, so they cannot hold every time. */
 void ut_json_integer(struct ut_json *json, const char *key, uint64_t value)
 {
-    start_value(json, key, false);
-    fprintf(json->out, "%" PRIu64, value);
+    char digits[UT_DIGITS_ROOM];
+    write_key(json, key);
+    yajl_gen_number(json->generator, digits, (size_t)(ut_digits_decimal(digits, value) - digits));
 }
 
 void ut_json_bool(struct ut_json *json, const char *key, bool value)
 {
-    start_value(json, key, false);
-    fputs(value ? "true" : "false", json->out);
+    write_key(json, key);
+    yajl_gen_bool(json->generator, value);
 }
 
 void ut_json_real(struct ut_json *json, const char *key, double value)
 {
-    start_value(json, key, false);
+    char digits[DBL_MAX_10_EXP + sizeof("-0.00")];
+    write_key(json, key);
     if (isfinite(value))
-        fprintf(json->out, "%.2f", value);
+        yajl_gen_number(json->generator, digits,
+                        (size_t)snprintf(digits, sizeof(digits), "%.2f", value));
     else
-        fputs("null", json->out);
+        yajl_gen_null(json->generator);
 }
 
 void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_t label, bool gpu)
@@ -89,9 +107,7 @@ void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_
         return;
     ut_json_open(json, "by", '{');
     for (size_t i = 0; i < parts.arg_count; i++) {
-        fputs(i ? ", " : "", json->out);
         write_string(json, parts.args[i].name);
-        fputs(": ", json->out);
         write_string(json, parts.args[i].value);
     }
     ut_json_close(json, '}');

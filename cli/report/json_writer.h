@@ -1,18 +1,21 @@
-/* Writes JSON to a stream, with "<" escaped so that it can stand inside an HTML page.
+/* Writes JSON to a stream through yajl, with "<" escaped so that it can stand inside an HTML page.
  *
  * A `key` is NULL for an item of an array, and for the document itself. */
 #pragma once
 
 #include <stdio.h>
+#include <yajl/yajl_gen.h>
 
 #include "analysis/labels.h"
 
-/* Set `out` and `text_limit`; zero the rest. Closing the document frees its memory. */
+/* Set `out`, `text_limit` and, if wanted, `compact`; zero the rest. Closing the document frees its
+ * memory. */
 struct ut_json {
     FILE *out;
     size_t text_limit; /* longer strings are shortened */
+    bool compact;      /* the document is one line, with no spaces */
     unsigned depth;
-    bool needs_comma;
+    yajl_gen generator;
     struct ut_bytes scratch;
 };
 

@@ -65,7 +65,7 @@ static void write_timeline(struct ut_json *json, const struct ut_analysis *analy
     for (size_t i = 0; i < frame->spans.count; i++) {
         const struct ut_span *span = &frame->spans.items[i];
         ut_json_open(json, NULL, '[');
-        ut_json_integer(json, NULL, number_of(lanes, span->lane));
+        ut_json_integer(json, NULL, number_of(lanes, span->track));
         ut_json_integer(json, NULL, number_of(labels, span->node->label));
         ut_json_integer(json, NULL, span->node->depth - 1);
         ut_json_integer(json, NULL, UT_MAX(span->start_ns, frame->start_ns) - frame->start_ns);
@@ -96,7 +96,7 @@ static void write_timelines(struct ut_json *json, const struct ut_analysis *anal
 
     ut_json_open(json, "lanes", '[');
     for (size_t i = 0; i < lanes.keys.count; i++) {
-        const struct ut_lane *lane = &analysis->lanes.items[lanes.keys.items[i]];
+        const struct ut_track_info *lane = &analysis->tracks.items[lanes.keys.items[i]];
         ut_json_open(json, NULL, '{');
         ut_json_string(json, "name", lane->name);
         ut_json_string(json, "domain", lane->gpu ? "gpu" : "cpu");
@@ -109,7 +109,7 @@ static void write_timelines(struct ut_json *json, const struct ut_analysis *anal
 
 static void write_page(const struct ut_analysis *analysis, size_t top, FILE *out)
 {
-    struct ut_json json = {.out = out, .text_limit = MAX_TEXT_SIZE};
+    struct ut_json json = {.out = out, .text_limit = MAX_TEXT_SIZE, .compact = true};
     fwrite(page_head, 1, sizeof(page_head), out);
     ut_json_open(&json, NULL, '{');
     ut_json_report_members(&json, analysis, top ? top : RANGES_IN_A_PAGE);

@@ -175,16 +175,16 @@ static void print_worst_frames(const struct report *report)
     }
 }
 
-static void start_problem(const struct report *report, const char *title, uint32_t lane_index)
+static void start_problem(const struct report *report, const char *title, uint32_t track_index)
 {
     const struct ut_terminal *terminal = &report->terminal;
-    const struct ut_lane *lane = &report->analysis->lanes.items[lane_index];
+    const struct ut_track_info *track = &report->analysis->tracks.items[track_index];
     fprintf(terminal->out, "%s%s%s on ", terminal->bad, title, terminal->plain);
-    ut_print_text(terminal, ut_text_of(lane->name), SIZE_MAX);
-    if (lane->tid)
-        fprintf(terminal->out, " (pid %" PRId32 ", tid %" PRId32 ")", lane->pid, lane->tid);
-    else if (lane->pid)
-        fprintf(terminal->out, " (pid %" PRId32 ")", lane->pid);
+    ut_print_text(terminal, ut_text_of(track->name), SIZE_MAX);
+    if (track->tid)
+        fprintf(terminal->out, " (pid %" PRId32 ", tid %" PRId32 ")", track->pid, track->tid);
+    else if (track->pid)
+        fprintf(terminal->out, " (pid %" PRId32 ")", track->pid);
     fputs(": ", terminal->out);
 }
 
@@ -193,7 +193,7 @@ static void print_hangs(const struct report *report)
     const struct ut_analysis *analysis = report->analysis;
     for (size_t i = 0; i < UT_MIN(analysis->hangs.count, HANGS_SHOWN); i++) {
         const struct ut_hang *hang = &analysis->hangs.items[i];
-        start_problem(report, "Hang", hang->lane);
+        start_problem(report, "Hang", hang->track);
         ut_print_text(&report->terminal, ut_bytes_text(&hang->text), SIZE_MAX);
         fputc('\n', report->terminal.out);
     }
@@ -208,7 +208,7 @@ static void print_unfinished(const struct report *report)
     uint64_t named = 0;
     for (size_t i = 0; i < analysis->unfinished.count; i++) {
         const struct ut_unfinished *open = &analysis->unfinished.items[i];
-        start_problem(report, "Left unfinished", open->lane);
+        start_problem(report, "Left unfinished", open->track);
         for (size_t at = 0; at < open->names.size; named++) {
             struct ut_text name = ut_text_of(open->names.data + at);
             fputs(at ? " > " : "", report->terminal.out);

@@ -15,7 +15,7 @@ struct ut_span {
     struct ut_range_node *node;
     uint64_t start_ns, end_ns, self_ns;
     uint32_t frame; /* or UT_NO_FRAME */
-    uint32_t lane;  /* the caller's */
+    uint32_t track; /* the caller's */
 };
 
 /* Set `tree`, and `finished` if wanted; zero the rest. */

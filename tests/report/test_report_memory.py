@@ -12,7 +12,7 @@ COUNT = 3_000_000
 
 
 def analyse(variant, kind, count):
-    program = build(variant).compile(SOURCES, internal=True, libs=["m"])
+    program = build(variant).compile(SOURCES, internal=True, libs=["m", "yajl"])
     return json.loads(run([program, kind, count], timeout=120).stdout)
 
 
