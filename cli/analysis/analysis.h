@@ -4,11 +4,13 @@
 
 #include "analysis/frames.h"
 #include "analysis/labels.h"
+#include "analysis/observer.h"
 #include "analysis/worst.h"
 
 struct ut_analysis_options {
     uint32_t first_frame, last_frame;
     struct ut_by by;
+    struct ut_observer *observer; /* may be NULL */
     bool for_diff; /* follow each path's total over the run, rather than its self time */
 };
 

@@ -135,6 +135,12 @@ static struct ut_track_info *lane_of(const struct track *track)
     return &track->collector->analysis->tracks.items[track->lane];
 }
 
+static uint32_t tag_of(const struct collector *collector, const struct ut_event *event)
+{
+    struct ut_observer *observer = collector->analysis->options.observer;
+    return observer && observer->tag ? observer->tag(observer, event) : 0;
+}
+
 static void begin_scope(struct collector *collector, struct track *track,
                         const struct ut_event *event)
 {
@@ -153,7 +159,7 @@ static void begin_scope(struct collector *collector, struct track *track,
                         UT_MIN(event->name.text.size, MAX_SCOPE_NAME));
     if (event->submission_id)
         lane_of(track)->feeds_gpu = true;
-    ut_writer_add(track->writer, label, event->time_ns);
+    ut_writer_add(track->writer, label, tag_of(collector, event), event->time_ns);
 }
 
 static void end_scope(struct collector *collector, struct track *track, uint64_t time_ns)
@@ -165,7 +171,7 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
     } else {
         track->names.size = track->open.items[--track->open.count].offset;
         collector->open_scopes--;
-        ut_writer_add(track->writer, UT_STEP_END, time_ns);
+        ut_writer_add(track->writer, UT_STEP_END, 0, time_ns);
     }
 }
 
@@ -229,7 +235,7 @@ static void end_track(struct collector *collector, size_t index)
     note_unfinished(collector->analysis, track);
     if (track->writer) {
         for (size_t i = 0; i < track->open.count; i++)
-            ut_writer_add(track->writer, UT_STEP_ABANDON, UINT64_MAX);
+            ut_writer_add(track->writer, UT_STEP_ABANDON, 0, UINT64_MAX);
         track->writer->ended = true;
     }
     collector->open_scopes -= track->open.count;
@@ -272,7 +278,8 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
         end_scope(collector, track_of(collector, event), event->time_ns);
     else if (event->type == UT_EVENT_RANGE && on_queue)
         ut_nesting_add(&track_of(collector, event)->nesting,
-                       ut_label_of(&collector->analysis->labels, &event->name, event), event);
+                       ut_label_of(&collector->analysis->labels, &event->name, event),
+                       tag_of(collector, event), event);
     else
         write_rare(collector, event);
     if (++collector->round_events >= EVENTS_PER_ROUND)
@@ -313,6 +320,7 @@ struct ut_sink *ut_collector_create(struct ut_analysis *analysis)
 {
     analysis->labels.tree = &analysis->tree;
     analysis->labels.by = analysis->options.by;
+    analysis->frames.observer = analysis->options.observer;
     analysis->frames.first_selected = analysis->options.first_frame;
     analysis->frames.last_selected = analysis->options.last_frame;
 

@@ -1,5 +1,6 @@
 #include "analysis/frames.h"
 
+#include "analysis/observer.h"
 #include "analysis/worst.h"
 
 #define MAX_PROCESSES 16384
@@ -214,7 +215,11 @@ static void add_to_chart(struct ut_frame_summary *summary, const struct ut_frame
 static void retire(struct ut_frames *frames, const struct ut_frame *frame)
 {
     struct ut_frame_summary *summary = &frames->summary;
-    if (!frame->timed || !ut_frames_selects(frames, frame->number))
+    if (!ut_frames_selects(frames, frame->number))
+        return;
+    if (frames->observer && frames->observer->frame)
+        frames->observer->frame(frames->observer, frame);
+    if (!frame->timed)
         return;
     ut_series_add(&summary->time_series, summary->time.count, frame->time_ns);
     ut_series_add(&summary->gpu_series, summary->time.count, frame->activity[UT_GPU_BUSY].sum_ns);

@@ -70,6 +70,7 @@ struct ut_frames {
     struct ut_process *busiest; /* lends its frames to processes that have none */
     uint32_t serial;
     size_t budget;
+    struct ut_observer *observer;
 };
 
 static inline bool ut_frames_selects(const struct ut_frames *frames, uint32_t number)

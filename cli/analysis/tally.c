@@ -129,6 +129,10 @@ void ut_tally_add(struct ut_tally *tally, const struct ut_span *span)
     if (!ut_frames_selects(&analysis->frames, process || number != UT_NO_FRAME ? number : 0))
         return;
 
+    struct ut_observer *observer = analysis->options.observer;
+    if (observer && observer->span)
+        observer->span(observer, analysis, span, frame);
+
     uint64_t total_ns = span->end_ns - span->start_ns;
     if (path->by_call)
         ut_series_add(path->by_call, node->count, total_ns);

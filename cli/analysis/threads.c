@@ -6,6 +6,7 @@ struct open_scope {
     struct ut_range_node *node;
     const struct ut_writer *writer;
     uint64_t start_ns, children_ns;
+    uint32_t tag;
 };
 
 struct ut_thread {
@@ -38,7 +39,7 @@ static void begin_scope(struct ut_threads *threads, struct ut_thread *thread,
     struct ut_range_node *parent =
         thread->open.count ? thread->open.items[thread->open.count - 1].node : &threads->tree->cpu;
     struct ut_range_node *node = ut_must(ut_range_tree_child(threads->tree, parent, step->label));
-    *UT_PUSH(thread->open) = (struct open_scope){node, writer, step->time_ns, 0};
+    *UT_PUSH(thread->open) = (struct open_scope){node, writer, step->time_ns, 0, step->tag};
 }
 
 static void end_scope(struct ut_threads *threads, struct ut_thread *thread,
@@ -64,6 +65,7 @@ static void end_scope(struct ut_threads *threads, struct ut_thread *thread,
                                    .self_ns = total_ns - UT_MIN(scope.children_ns, total_ns),
                                    .frame = UT_NO_FRAME,
                                    .track = thread->lane,
+                                   .tag = scope.tag,
                                });
 }
 

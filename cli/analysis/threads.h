@@ -13,7 +13,7 @@
 
 struct ut_step {
     uint64_t time_ns;
-    uint32_t label;
+    uint32_t label, tag;
 };
 
 /* The events of one track. */
@@ -38,9 +38,10 @@ struct ut_writer *ut_threads_join(struct ut_threads *threads, const struct ut_tr
 
 #define UT_NO_LANE UINT32_MAX
 
-static inline void ut_writer_add(struct ut_writer *writer, uint32_t label, uint64_t time_ns)
+static inline void ut_writer_add(struct ut_writer *writer, uint32_t label, uint32_t tag,
+                                 uint64_t time_ns)
 {
-    *UT_PUSH(writer->steps) = (struct ut_step){time_ns, label};
+    *UT_PUSH(writer->steps) = (struct ut_step){time_ns, label, tag};
 }
 
 /* Ends a round: passes on the spans of the round before it. Frees the threads that are done. */

@@ -17,7 +17,7 @@
 
 struct ut_held_range {
     uint64_t start_ns, end_ns;
-    uint32_t label, depth, frame;
+    uint32_t label, depth, frame, tag;
 };
 
 struct ut_open_range {
@@ -108,7 +108,7 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
     struct ut_open_range *open = &nesting->open[nesting->open_count++];
     *open = (struct ut_open_range){
         .span = {node, range->start_ns, range->end_ns, range->end_ns - range->start_ns,
-                 range->frame, 0},
+                 range->frame, 0, range->tag},
         .covered_ns = range->start_ns,
         .depth = range->depth,
         .orphan = orphan,
@@ -208,12 +208,14 @@ static void hold(struct ut_nesting *nesting, const struct ut_held_range *range)
     }
 }
 
-void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_event *event)
+void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, uint32_t tag,
+                    const struct ut_event *event)
 {
     struct ut_held_range range = {
         .start_ns = event->time_ns,
         .end_ns = event->time_ns + UT_MIN(event->duration_ns, UINT64_MAX - event->time_ns),
         .label = label,
+        .tag = tag,
         .depth = event->depth,
         .frame = event->frame,
     };

@@ -1,7 +1,7 @@
 /* Finds the place in a tree, and the self time, of each range of one queue. Not thread safe.
  *
  *     struct ut_nesting nesting = {.tree = &tree};
- *     ut_nesting_add(&nesting, ut_range_tree_label(&tree, event->name.text), event);
+ *     ut_nesting_add(&nesting, ut_range_tree_label(&tree, event->name.text), 0, event);
  *     ut_nesting_fini(&nesting);
  *     ut_range_node_sort(&tree.gpu);
  */
@@ -14,8 +14,8 @@
 struct ut_span {
     struct ut_range_node *node;
     uint64_t start_ns, end_ns, self_ns;
-    uint32_t frame; /* or UT_NO_FRAME */
-    uint32_t track; /* the caller's */
+    uint32_t frame;      /* or UT_NO_FRAME */
+    uint32_t track, tag; /* the caller's */
 };
 
 /* Set `tree`, and `finished` if wanted; zero the rest. */
@@ -35,7 +35,8 @@ struct ut_nesting {
 };
 
 /* Takes a RANGE event, under `label` rather than its name. */
-void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, const struct ut_event *event);
+void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, uint32_t tag,
+                    const struct ut_event *event);
 
 /* Finishes every range and frees the memory. The nesting stays usable. */
 void ut_nesting_fini(struct ut_nesting *nesting);

@@ -64,7 +64,7 @@ void ut_ranges_write(struct ut_ranges *ranges, const struct ut_event *event,
                      const struct u_tracepoint *begin, const struct u_tracepoint *end)
 {
     if (event->type == UT_EVENT_RANGE) {
-        ut_nesting_add(&ranges->nesting, label_of(ranges, event, begin, end), event);
+        ut_nesting_add(&ranges->nesting, label_of(ranges, event, begin, end), 0, event);
         ranges->in_frame = true;
     } else if (event->type == UT_EVENT_FRAME) {
         ranges->frames++;
