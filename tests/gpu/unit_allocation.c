@@ -1,7 +1,6 @@
 /* Each allocation of the runtime fails in turn. The capture is replaced by two counters. */
-/* test-sources: tests/gpu/fake_gpu.c */
+/* test-sources: tests/gpu/fake_gpu.c tests/support/failing_allocator.c */
 /* test-definitions: tests/gpu/gpu_tracepoints.py */
-/* test-flags: -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup */
 /* test-flags: -Wl,--wrap=ut_capture_watch_gpu,--wrap=ut_capture_write */
 /* test-flags: -Wl,--wrap=ut_capture_count_dropped,--wrap=ut_log */
 #include <setjmp.h>
@@ -12,33 +11,12 @@
 #include <cmocka.h>
 #include <errno.h>
 
+#include "../support/failing_allocator.h"
 #include "fake_gpu.h"
 #include "gpu_tracepoints.h"
 #include "model/event.h"
 
-static atomic_long allocations, failing_from, failing_to;
 static atomic_ulong written, dropped;
-
-static bool fails(void)
-{
-    long number = ++allocations;
-    bool failing = number >= failing_from && number <= failing_to;
-    if (failing)
-        errno = ENOMEM;
-    return failing;
-}
-
-#define WRAP(name, parameters, arguments)                \
-    void *__real_##name parameters;                      \
-    void *__wrap_##name parameters                       \
-    {                                                    \
-        return fails() ? NULL : __real_##name arguments; \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *memory, size_t size), (memory, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-WRAP(strdup, (const char *text), (text))
 
 void __wrap_ut_capture_watch_gpu(void (*changed)(bool),
                                  __attribute__((unused)) void (*settle)(void))
@@ -107,11 +85,10 @@ static void fail_in_turn(long how_many)
     static struct fake_gpu gpu;
     long first = 0;
     do {
-        allocations = 0;
         written = 0;
         dropped = 0;
-        failing_from = ++first;
-        failing_to = first + how_many - 1;
+        first++;
+        fail_allocations(first, first + how_many - 1);
         struct u_trace_context_params params = fake_params(&gpu);
         params.get_progress = fake_get_progress;
         errno = EDOM;
@@ -122,8 +99,8 @@ static void fail_in_turn(long how_many)
         fake_stop(&gpu);
         assert_int_equal(errno, EDOM);
         assert_int_equal(written + dropped, made);
-    } while (allocations >= first);
-    failing_to = 0;
+    } while (allocation_count() >= first);
+    fail_allocations(0, 0);
     assert_true(first > 30);
     assert_int_equal(written, 302);
 }

@@ -1,35 +1,15 @@
 /* Writes the events on standard input into the Perfetto file argv[1]. Each line is an event's type
  * or "track", "flush" or "close", then tab-separated KEY=VALUE pairs; other keys are arguments.
- * With argv[2], the allocation with that number fails. Prints what the file lacks, and how many
+ * With argv[2], the allocation with that index fails. Prints what the file lacks, and how many
  * allocations there were. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../support/failing_allocator.h"
 #include "base/macros.h"
 #include "perfetto/encoder.h"
 #include "perfetto/file.h"
-
-static long allocations, failing = -1;
-
-static bool may_allocate(void)
-{
-    return allocations++ != failing;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-#define WRAP(name, parameters, arguments)                       \
-    void *__real_##name parameters;                             \
-    void *__wrap_##name parameters;                             \
-    void *__wrap_##name parameters                              \
-    {                                                           \
-        return may_allocate() ? __real_##name arguments : NULL; \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *old, size_t size), (old, size))
-WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static const char *const types[] = {
     [UT_EVENT_BEGIN] = "begin",         [UT_EVENT_END] = "end",
@@ -123,13 +103,13 @@ static uint64_t replay(struct ut_sink *sink)
 int main(int argc, char **argv)
 {
     struct ut_output *output = ut_output_open(argv[1], 0);
-    allocations = 0;
-    failing = argc > 2 ? strtol(argv[2], NULL, 10) : -1;
+    long failing = argc > 2 ? strtol(argv[2], NULL, 10) + 1 : 0;
+    fail_allocations(failing, failing);
     struct ut_sink *sink = output ? ut_perfetto_file_create(output) : NULL;
     if (!sink)
         return 3;
     uint64_t end_ns = replay(sink);
     sink->flush(sink);
-    printf("%" PRIu64 " %ld\n", ut_encoder_losses(sink).count, allocations);
+    printf("%" PRIu64 " %ld\n", ut_encoder_losses(sink).count, allocation_count());
     return sink->close(sink, end_ns) != 0;
 }

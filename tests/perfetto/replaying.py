@@ -1,8 +1,7 @@
 """Describes a stream of events, and has replay.c encode it."""
-from support import assert_healthy, build, run
+from support import FAILING_ALLOCATOR, assert_healthy, build, run
 
 THREAD, NAMED, COUNTER, QUEUE, PROCESS = range(5)
-WRAPS = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray"
 
 
 class Stream:
@@ -29,7 +28,8 @@ class Stream:
         self.add("range", on, start, dur=end - start, name=name, **fields)
 
     def replay(self, *arguments, variant="asan", before=(), **options):
-        program = build(variant).compile(["tests/perfetto/replay.c"], internal=True, flags=[WRAPS])
+        program = build(variant).compile(["tests/perfetto/replay.c", FAILING_ALLOCATOR],
+                                         internal=True)
         return run([*before, program, *arguments], input="\n".join([*self.lines, ""]), **options)
 
     def write(self, folder):

@@ -3,24 +3,8 @@
  * Usage: starved FORMAT_NUMBER */
 #include <stdlib.h>
 
+#include "../support/failing_allocator.h"
 #include "print/printer.h"
-
-static long allocations_left;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return allocations_left-- == 0 ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    return allocations_left-- == 0 ? NULL : __real_realloc(old, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void print_fields(struct u_trace_field_printer *printer, const void *payload,
                          const void *indirect)
@@ -47,10 +31,10 @@ static uint32_t print_batch(struct ut_printer *printer, uint32_t frame)
 int main(int argc, char **argv)
 {
     const enum ut_print_format format = strtol(argv[argc - 1], NULL, 10);
-    for (long run = 0; allocations_left <= 0; run++) {
+    for (long run = 0; allocation_count() >= run; run++) {
         char name[24];
         snprintf(name, sizeof(name), "%ld", run);
-        allocations_left = run;
+        fail_allocations(run + 1, run + 1);
         struct ut_printer *first = ut_printer_open(format, name, 0);
         struct ut_printer *second = ut_printer_open(format, name, 1);
         uint32_t dropped = 0;

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from print_scenes import events, messages
-from support import build, run
+from support import FAILING_ALLOCATOR, build, run
 
 VALUE = 'a,"b"'.rjust(150)
 
@@ -16,8 +16,8 @@ VALUE = 'a,"b"'.rjust(150)
     (2, lambda text: [each["params"] for each in events(text)], {"id": "7", "text": VALUE}),
 ], ids=["text", "csv", "json"])
 def test_each_allocation_may_fail(tmp_path, number, parse, event):
-    program = build("asan").compile(Path(__file__).parent / "starved.c", internal=True,
-                                    flags=["-Wl,--wrap=calloc,--wrap=realloc"])
+    program = build("asan").compile([Path(__file__).parent / "starved.c", FAILING_ALLOCATOR],
+                                    internal=True)
     drops = [int(line) for line in run([program, number], cwd=tmp_path).stdout.split()]
     assert {0, 1} <= set(drops) and drops[-1] == 0
     for name, dropped in enumerate(drops):

@@ -5,7 +5,7 @@ import re
 import pytest
 from print.print_scenes import play
 from reading import UNKNOWN, read
-from support import ROOT, build, run
+from support import FAILING_ALLOCATOR, ROOT, build, run
 
 EXPECTED = ROOT / "tests/conformance/expected"
 THREAD, NAMED, COUNTER, QUEUE, PROCESS = range(5)
@@ -15,8 +15,8 @@ THREAD, NAMED, COUNTER, QUEUE, PROCESS = range(5)
 def through_file(tmp_path):
     """Has the encoder write events, given as replay.c takes them, and reads the file."""
     def encode_and_read(*lines, options=()):
-        wraps = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray"
-        program = build("asan").compile(["tests/perfetto/replay.c"], internal=True, flags=[wraps])
+        program = build("asan").compile(["tests/perfetto/replay.c", FAILING_ALLOCATOR],
+                                        internal=True)
         path = tmp_path / "trace.pftrace"
         run([program, path], input="".join(line.replace(" ", "\t") + "\n" for line in lines))
         return read(path, *options)

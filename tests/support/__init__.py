@@ -1,11 +1,11 @@
 """What the tests share: builds, processes, Perfetto and Vulkan drivers."""
 from .builds import Build, build
-from .paths import GENERATOR_DIR, ROOT
+from .paths import FAILING_ALLOCATOR, GENERATOR_DIR, ROOT
 from .perfetto import assert_healthy, perfetto_dir, sql
 from .process import environment, need_programs, run
 from .vulkan import stacked_layers, validated, vulkan_env
 
 __all__ = [
-    "Build", "GENERATOR_DIR", "ROOT", "assert_healthy", "build", "environment", "need_programs",
-    "perfetto_dir", "run", "sql", "stacked_layers", "validated", "vulkan_env",
+    "Build", "FAILING_ALLOCATOR", "GENERATOR_DIR", "ROOT", "assert_healthy", "build", "environment",
+    "need_programs", "perfetto_dir", "run", "sql", "stacked_layers", "validated", "vulkan_env",
 ]

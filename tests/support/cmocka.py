@@ -5,7 +5,7 @@ with paths from the project's root:
 
     /* test-sources: cli/read/csv.c */
     /* test-definitions: tests/gpu/tracepoints.py */
-    /* test-flags: -Wl,--wrap=malloc */
+    /* test-flags: -Wl,--wrap=ut_log */
     /* test-libs: yajl */
 """
 import functools

@@ -4,6 +4,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 GENERATOR_DIR = ROOT / "generator"
+FAILING_ALLOCATOR = ROOT / "tests/support/failing_allocator.c"
 BUILDS = ROOT / "build" / "test"
 
 # scripts/get-perfetto and scripts/get-vulkan unpack into this folder.

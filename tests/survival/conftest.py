@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support import ROOT, build
+from support import FAILING_ALLOCATOR, ROOT, build
 
 sys.path += [str(ROOT / "tests" / area) for area in ("perfetto", "vulkan")]
 
@@ -28,11 +28,11 @@ def trace(tmp_path):
 
 @pytest.fixture
 def sabotage(tmp_path):
-    """The variables that make calls from `target` fail; see sabotage.c."""
-    library = build().compile("tests/survival/sabotage.c", shared=True, flags=["-Wl,--as-needed"])
+    """The variables that make calls from `target` fail; see failing_allocator.h."""
+    library = build().compile(FAILING_ALLOCATOR, shared=True, flags=["-Wl,--as-needed"])
     return lambda what, target="libutrace": {
-        "LD_PRELOAD": library, "SABOTAGE": what, "SABOTAGE_IN": target,
-        "SABOTAGE_MARK": tmp_path / "sabotaged"}
+        "LD_PRELOAD": library, "FAIL_WHAT": what, "FAIL_IN": target,
+        "FAIL_MARK": tmp_path / "sabotaged"}
 
 
 @pytest.fixture(params=["", "+"], ids=["alone", "and all later"])
@@ -43,8 +43,8 @@ def each_failure(request, sabotage, trace):
             trace.unlink(missing_ok=True)
             env = sabotage(f"{nth}{request.param}", target)
             yield env
-            if not env["SABOTAGE_MARK"].exists():
+            if not env["FAIL_MARK"].exists():
                 assert nth > 1
                 return
-            env["SABOTAGE_MARK"].unlink()
+            env["FAIL_MARK"].unlink()
     return runs

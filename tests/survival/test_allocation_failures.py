@@ -22,7 +22,7 @@ def check_losses(trace, done, whole, env, opened=None):
             assert_healthy(trace)
             opened.append((found, counted))
     missing = sum(whole.values()) - sum(found.values())
-    assert 0 <= missing <= counted or "memory" in done.stderr, (env["SABOTAGE"], found, done.stderr)
+    assert 0 <= missing <= counted or "memory" in done.stderr, (env["FAIL_WHAT"], found, done.stderr)
     return found == whole
 
 
@@ -56,7 +56,7 @@ def test_vulkan_under_the_recorder(trace, each_failure, mode, target):
     assert whole["work"] == 3
     for env in each_failure(target):
         done = run(argv, {**vulkan_env(), **env})
-        assert "filled 7\n" in done.stdout, env["SABOTAGE"]
+        assert "filled 7\n" in done.stdout, env["FAIL_WHAT"]
         is_whole = check_losses(trace, done, whole, env, opened)
     assert is_whole
 
@@ -69,7 +69,7 @@ def test_with_the_daemon(gpu_victim, stage, each_failure):
     runs = 0
     for env in each_failure("libutrace"):
         env |= {**stage.env, "UTRACE": "perfetto"}
-        assert run([gpu_victim, "for_daemon", 200], env).stdout == INTACT, env["SABOTAGE"]
+        assert run([gpu_victim, "for_daemon", 200], env).stdout == INTACT, env["FAIL_WHAT"]
         runs += 1
     run([gpu_victim, "for_daemon", 30_000], {**stage.env, "UTRACE": "perfetto"})
     # Whoever joins later knows that the daemon has seen the others leave, and asks them no more.

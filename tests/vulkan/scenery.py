@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from support import build, run, sql, stacked_layers
+from support import FAILING_ALLOCATOR, build, run, sql, stacked_layers
 
 HERE = Path(__file__).parent
 FAKE = "VK_LAYER_TEST_fake_gpu"
@@ -15,13 +15,10 @@ MODES = ["engine", "layer"]
 
 
 @functools.cache
-def program(variant, failing_malloc=False):
-    sources, flags = ["scenes.c", "stage.c", "stalls.c", "passes.c"], []
-    if failing_malloc:
-        sources += ["failing_malloc.c"]
-        flags += ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=u_trace_vk_device_create"]
+def program(variant, failing_allocator=False):
+    sources = [HERE / name for name in ("scenes.c", "stage.c", "stalls.c", "passes.c")]
     return build(variant).compile(
-        [HERE / name for name in sources], vkx=True, libs=flags, static=failing_malloc,
+        sources + [FAILING_ALLOCATOR] * failing_allocator, vkx=True,
         definitions=[HERE / "tracepoints.py"],
         shaders=[HERE / name for name in ("busy.comp", "busy.frag", "cover.vert")])
 
@@ -103,7 +100,7 @@ def play(folder, mode, scene, number, *, family=0, stack="debian", variant="defa
         "ASAN_OPTIONS": "detect_leaks=0",  # the drivers leak, and are unloaded before the report
         **(env or {}),
     }
-    executable = program(variant, "FAIL_MALLOC_AT" in variables)
+    executable = program(variant, "FAIL_WHAT" in variables)
     done = run([executable, mode, scene, number, family], variables, timeout=120)
     messages = re.findall(r".*Validation.*\n.*", done.stdout + done.stderr)
     assert not messages, "\n".join(messages)

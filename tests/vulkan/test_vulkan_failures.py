@@ -1,4 +1,5 @@
 """Hangs and lost devices are named, and a lack of resources drops whole ranges and no more."""
+import itertools
 import re
 
 import pytest
@@ -125,18 +126,24 @@ def test_each_vulkan_object_failing_in_turn(tmp_path):
 
 
 def test_each_allocation_failing_in_turn(tmp_path):
+    mark = tmp_path / "failed"
+
     def attempt(nth):
         return play(tmp_path, "engine", "passes", 0, variant="asan", env={
-            "FAIL_MALLOC_AT": nth, "UTRACE": "print,indirects", "UTRACE_PFTRACE": None})
+            "FAIL_WHAT": nth, "FAIL_IN": "libutrace", "FAIL_MARK": mark,
+            "UTRACE": "print,indirects", "UTRACE_PFTRACE": None})
 
     def draws(outcome):
         return re.findall(r"start_draw: counts=(\d+,\d+)", outcome.stdout)
 
     whole = attempt(0)
-    count = int(re.search(r"^allocations (\d+)$", whole.stdout, re.M)[1])
-    assert count > 30 and len(draws(whole)) == 8
-    for nth in range(1, count + 1):
+    assert len(draws(whole)) == 8
+    for nth in itertools.count(1):
         outcome = attempt(nth)
+        if not mark.exists():
+            break
+        mark.unlink()
         assert len(outcome.windows) == 2
-        assert set(draws(outcome)) <= set(draws(whole))
+        assert set(draws(outcome)) <= set(draws(whole)), nth
         assert draws(outcome) == draws(whole) or outcome.stderr != whole.stderr
+    assert nth > 30
