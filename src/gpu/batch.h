@@ -1,4 +1,5 @@
-/* The events of one command buffer, with their payloads and GPU buffers. One thread at a time. */
+/* A batch: the events recorded into one u_trace between two flushes, with their payloads and the
+ * driver's buffers that the GPU writes their results to. One thread at a time uses a batch. */
 #pragma once
 
 #include <utrace/gpu.h>
@@ -7,55 +8,60 @@
 #include "base/bytes.h"
 #include "base/macros.h"
 
+#define UT_CACHE_LINE 64
 #define UT_NO_SLOT UINT32_MAX
+#define UT_NO_DESCRIPTION UINT32_MAX
 #define UT_PAYLOAD_ALIGNMENT 8
 
-/* Numbered slots in a row of the driver's buffers. */
+/* A slot is the place for one timestamp, or for one event's indirect arguments, in a buffer of the
+ * driver's. Slots are numbered across the buffers, U_TRACE_SLOTS_PER_BUFFER in each. */
 struct ut_slots {
-    uint32_t next, end; /* the free slots of the buffer in use */
-    uint32_t size_B;
-    uint32_t buffer_count; /* recycled ones too */
+    uint32_t next, end;    /* [next, end) are the free slots of the buffer that is being filled */
+    uint32_t size_B;       /* of one slot */
+    uint32_t buffer_count; /* includes buffers that are kept from an earlier use of the batch */
     void **buffers;
     size_t capacity;
 };
 
-/* In an event's `data`: its first eight bytes hold the slot of its indirect arguments. */
+/* Set in an event's `data` where a slot number for its indirect arguments, padded to
+ * UT_PAYLOAD_ALIGNMENT, precedes its payload. Offsets are aligned, so the bit is otherwise 0. */
 #define UT_HAS_INDIRECT 1u
 
 struct ut_gpu_event {
-    const struct u_tracepoint *tp; /* NULL once disabled */
-    uint32_t data;                 /* the offset of its payload in the batch's */
+    const struct u_tracepoint *tp; /* NULL after u_trace_disable_event_range() */
+    uint32_t data;                 /* an offset into the batch's `payloads` */
     uint32_t timestamp;            /* a slot, or UT_NO_SLOT */
 };
 
 struct ut_batch {
-    /* What every event touches. */
+    /* Recording an event touches only this first group of fields. */
     struct ut_gpu_event *events;
     size_t count, capacity;
     struct ut_bytes payloads;
     struct ut_slots timestamps;
     u_trace_record_ts record_ts;
 
-    /* Set by the flush. */
-    struct ut_batch *next;
+    /* These are set when the batch is flushed. */
+    struct ut_batch *next; /* in whichever list holds the batch */
     void *flush_data;
-    struct ut_outputs *new_outputs; /* in a batch that only marks where they take over */
-    uint64_t submit_ns;             /* 0 where unknown */
-    size_t weight;                  /* its memory, as the backlog counted it */
-    uint32_t frame_nr, eof_count, submission_id;
-    uint32_t description; /* the offset of a string in `payloads`, or UT_NO_SLOT */
+    struct ut_outputs *new_outputs; /* in an empty batch that marks a change of outputs */
+    uint64_t submit_ns;             /* boot time, or 0 where unknown */
+    size_t backlog_size;            /* the bytes that were added to the backlog's count for it */
+    uint32_t frame_nr, submission_id;
+    uint32_t eof_count;   /* how many frames the program had ended before this flush */
+    uint32_t description; /* the offset of its name in `payloads`, or UT_NO_DESCRIPTION */
     bool free_data;
-    bool first_to_wait; /* all earlier batches had been handed over */
-    bool truncated;     /* events after these were dropped */
-    bool watched;       /* for a hang, even if it is empty */
+    bool first_held; /* when it was flushed, every earlier batch had been handed over */
+    bool truncated;  /* the events that followed its last one were dropped */
+    bool watch_if_empty;
 
     struct ut_slots indirects;
 
-    /* A u_trace may be finished after its context. */
+    /* A u_trace may outlive its context, so the batch itself knows how to delete its buffers. */
     uint64_t queue_serial;
     u_trace_delete_buffer delete_buffer;
 
-    size_t pooled_size; /* as the pool last counted it */
+    size_t pooled_size; /* the bytes that were added to the pool's count for it */
 };
 
 static inline void *ut_slot_buffer(const struct ut_slots *slots, uint32_t slot)
@@ -68,6 +74,13 @@ static inline uint64_t ut_slot_offset(const struct ut_slots *slots, uint32_t slo
     return (uint64_t)(slot % U_TRACE_SLOTS_PER_BUFFER) * slots->size_B;
 }
 
+/* Skips the rest of the current buffer and moves to the next one, which must exist. */
+static inline void ut_slots_next_buffer(struct ut_slots *slots)
+{
+    slots->next = slots->end;
+    slots->end += U_TRACE_SLOTS_PER_BUFFER;
+}
+
 static inline char *ut_event_data(const struct ut_batch *batch, const struct ut_gpu_event *event)
 {
     return batch->payloads.data + (event->data & ~UT_HAS_INDIRECT);
@@ -78,6 +91,7 @@ static inline void *ut_event_payload(const struct ut_batch *batch, const struct 
     return ut_event_data(batch, event) + (event->data & UT_HAS_INDIRECT ? UT_PAYLOAD_ALIGNMENT : 0);
 }
 
+/* Returns the slot of the event's indirect arguments, or UT_NO_SLOT. */
 static inline uint32_t ut_event_indirect(const struct ut_batch *batch,
                                          const struct ut_gpu_event *event)
 {
@@ -87,7 +101,7 @@ static inline uint32_t ut_event_indirect(const struct ut_batch *batch,
     return slot;
 }
 
-/* Bytes held, on the CPU and the GPU. */
+/* Returns the bytes that the batch holds, on the CPU and the GPU together. */
 static inline size_t ut_batch_size(const struct ut_batch *batch)
 {
     size_t slot_bytes = (size_t)batch->timestamps.buffer_count * batch->timestamps.size_B +
@@ -96,24 +110,12 @@ static inline size_t ut_batch_size(const struct ut_batch *batch)
            slot_bytes * U_TRACE_SLOTS_PER_BUFFER;
 }
 
-/* Makes room for more events and payload bytes. False when memory or the queue's limit runs out. */
-bool ut_batch_reserve(struct ut_queue *queue, struct ut_batch *batch, size_t events, size_t bytes);
-
-/* Makes sure that `slots` has so many buffers. False when the driver or the limit says no. */
-bool ut_batch_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
-                              struct ut_slots *slots, uint32_t count);
-
-/* Leaves the rest of the buffer in use empty, and goes on in the next, which must exist. */
-static inline void ut_slots_next_buffer(struct ut_slots *slots)
-{
-    slots->next = slots->end;
-    slots->end += U_TRACE_SLOTS_PER_BUFFER;
-}
-
-/* How many ranges and instants events [begin, end) stand for. */
+/* Counts the range starts and instants among events [begin, end). That is the number to report
+ * when those events are dropped, since a range counts once. */
 uint64_t ut_batch_count_losses(const struct ut_batch *batch, size_t begin, size_t end);
 
-void ut_batch_delete_buffers(struct ut_batch *batch, struct u_trace_context *utctx);
+/* Has the driver delete one of the batch's buffers. Returns false when there was none left. */
+bool ut_batch_delete_one_buffer(struct ut_batch *batch, struct u_trace_context *utctx);
 
-/* Frees its own memory, and calls no callback. */
+/* Frees the batch's own memory. It calls no callback, so buffers that remain are leaked. */
 void ut_batch_free(struct ut_batch *batch);

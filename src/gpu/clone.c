@@ -1,9 +1,9 @@
 /* Ranges of recorded events: iterators, clones and disabling.
  *
- * The slots of a range that lie in one buffer form a run, and a run is copied whole into one
- * buffer. So the number of copies depends on the source alone. */
+ * A run is a stretch of consecutive slots in one of the source's buffers. Each run is copied by one
+ * call of the driver's, and never split between two buffers of the destination. So the number of
+ * calls depends on the source alone, as u_trace_clone_append_copy_count() promises. */
 #include "base/log.h"
-#include "gpu/queue.h"
 #include "gpu/record.h"
 
 enum slot_kind {
@@ -11,13 +11,14 @@ enum slot_kind {
     INDIRECTS
 };
 
+/* The events [begin, end) of a batch. */
 struct span {
     struct ut_batch *batch;
     size_t begin, end;
 };
 
 struct run {
-    size_t begin, end; /* events */
+    size_t begin, end; /* the events that use these slots */
     uint32_t first_slot, slot_count;
 };
 
@@ -93,6 +94,7 @@ uint32_t u_trace_clone_append_copy_count(struct u_trace_iterator begin, struct u
     return count;
 }
 
+/* Claims room for the run in one buffer, and returns its first slot there. */
 static uint32_t place_run(struct ut_slots *slots, const struct run *run)
 {
     if (slots->end - slots->next < run->slot_count)
@@ -112,8 +114,8 @@ static bool reserve_slots(struct ut_queue *queue, struct ut_batch *into, struct 
         }
         place_run(&trial, &run);
     }
-    return ut_batch_reserve_buffers(queue, into, slots_of(into, kind),
-                                    trial.end / U_TRACE_SLOTS_PER_BUFFER);
+    return ut_record_reserve_buffers(queue, into, slots_of(into, kind),
+                                     trial.end / U_TRACE_SLOTS_PER_BUFFER);
 }
 
 static size_t payload_offset(const struct ut_batch *batch, size_t index)
@@ -179,7 +181,7 @@ static bool clone_span(struct span span, struct u_trace *ut, const struct copier
         return false;
     struct ut_queue *queue = ut->utctx->ut_queue;
     size_t bytes = payload_offset(span.batch, span.end) - payload_offset(span.batch, span.begin);
-    if (!ut_batch_reserve(queue, into, span.end - span.begin, bytes) ||
+    if (!ut_record_reserve(queue, into, span.end - span.begin, bytes) ||
         !reserve_slots(queue, into, span, TIMESTAMPS) ||
         !reserve_slots(queue, into, span, INDIRECTS))
         return false;
@@ -197,10 +199,10 @@ void u_trace_clone_append(struct u_trace_iterator begin, struct u_trace_iterator
     if (!begin.ut)
         return;
     struct span span = span_between(begin, end);
-    bool lacks_its_end = begin.ut->ut_truncated && span.end == u_trace_num_events(begin.ut);
+    bool source_was_truncated = begin.ut->ut_truncated && span.end == u_trace_num_events(begin.ut);
     if (span.begin < span.end &&
         !clone_span(span, into, &(struct copier){copy, begin.ut->utctx, cs}))
         ut_record_truncate(into, ut_batch_count_losses(span.batch, span.begin, span.end));
-    else if (lacks_its_end)
+    else if (source_was_truncated)
         ut_record_truncate(into, 0);
 }

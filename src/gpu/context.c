@@ -1,4 +1,6 @@
-/* The calls on a u_trace_context. */
+/* The public calls on a u_trace_context. */
+#include "gpu/context.h"
+
 #include <stdlib.h>
 
 #include <utrace/capture.h>
@@ -9,11 +11,11 @@
 #include "perfetto/producer.h"
 
 #define PRINT_TYPES (U_TRACE_TYPE_PRINT | U_TRACE_TYPE_JSON | U_TRACE_TYPE_CSV)
-#define CHOOSABLE_TYPES                                                                  \
+#define SETTABLE_TYPES                                                                   \
     (PRINT_TYPES | U_TRACE_TYPE_RANGES | U_TRACE_TYPE_MARKERS | U_TRACE_TYPE_INDIRECTS | \
      U_TRACE_TYPE_PERFETTO_ENV)
 
-/* Drivers embed these. */
+/* Drivers embed these structs, so their sizes are part of the binary interface. */
 _Static_assert(sizeof(struct u_trace_context) == 8 * sizeof(void *), "the size is fixed");
 _Static_assert(sizeof(struct u_trace) == 6 * sizeof(void *), "the size is fixed");
 _Static_assert(sizeof(struct u_trace_iterator) == sizeof(void *) + 8, "the size is fixed");
@@ -24,9 +26,9 @@ static int out_of_memory(void)
     return -ENOMEM;
 }
 
-static void choose(struct ut_queue *queue, uint32_t types, char *path)
+static void set_types(struct ut_queue *queue, uint32_t types, char *path)
 {
-    ut_registry_choose(queue, types, path);
+    ut_registry_set_types(queue, types, path);
     if (types & U_TRACE_TYPE_PERFETTO_ENV)
         u_trace_capture_connect();
 }
@@ -34,23 +36,21 @@ static void choose(struct ut_queue *queue, uint32_t types, char *path)
 /* An output that fails is left off, and the others go on. */
 static void apply_settings(struct ut_queue *queue, const struct ut_settings *settings)
 {
-    uint32_t types = ut_registry_types(settings);
+    uint32_t types = ut_registry_types_of(settings);
     const char *wanted = types & U_TRACE_TYPE_PRINT ? settings->print_path : NULL;
     char *path = wanted ? strdup(wanted) : NULL;
     if (wanted && !path) {
         out_of_memory();
         types &= ~PRINT_TYPES;
     }
-    if (!queue->driver.record_only) {
+    if (!queue->config.driver.record_only) {
         struct ut_outputs outputs;
-        ut_outputs_open(&outputs, types, path, queue->number);
+        ut_outputs_open(&outputs, types, path, queue->config.number);
         if (!outputs.printer)
             types &= ~PRINT_TYPES;
-        pthread_mutex_lock(&queue->worker.lock);
-        queue->worker.timeline.outputs = outputs;
-        pthread_mutex_unlock(&queue->worker.lock);
+        ut_retirer_set_outputs(&queue->worker.retirer, outputs);
     }
-    choose(queue, types, path);
+    set_types(queue, types, path);
 }
 
 static int init(struct u_trace_context *utctx, struct u_trace_context_params params, bool as_mesa)
@@ -72,10 +72,10 @@ static int init(struct u_trace_context *utctx, struct u_trace_context_params par
         utctx->ut_delete_flush_data = params.delete_flush_data;
         return out_of_memory();
     }
-    queue->stamps_first = as_mesa;
+    queue->config.timestamp_before_capture = as_mesa;
     utctx->ut_queue = queue;
     ut_registry_add(queue);
-    ut_registry_rename(queue, params.name);
+    u_trace_context_set_name(utctx, params.name);
     ut_producer_offer(params.data_source_suffix);
     apply_settings(queue, settings);
     return 0;
@@ -110,17 +110,23 @@ void u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t ti
     init(utctx, params, true);
 }
 
-void u_trace_context_fini(struct u_trace_context *utctx)
+bool ut_context_fini(struct u_trace_context *utctx)
 {
     UT_KEEP_ERRNO;
     struct ut_queue *queue = utctx->ut_queue;
     if (!queue)
-        return;
-    ut_worker_stop(queue, false);
+        return true;
+    bool callbacks_ended = ut_worker_stop(&queue->worker, false);
     ut_registry_remove(queue);
-    ut_queue_empty_pool(queue);
+    ut_pool_clear(&queue->pool);
     utctx->ut_queue = NULL;
     ut_queue_unref(queue);
+    return callbacks_ended;
+}
+
+void u_trace_context_fini(struct u_trace_context *utctx)
+{
+    ut_context_fini(utctx);
 }
 
 void u_trace_context_process(struct u_trace_context *utctx, bool eof)
@@ -128,47 +134,45 @@ void u_trace_context_process(struct u_trace_context *utctx, bool eof)
     struct ut_queue *queue = utctx->ut_queue;
     if (!queue)
         return;
-    bool handed = ut_queue_hand_over(queue);
+    struct ut_backlog *backlog = &queue->backlog;
+    bool handed_over = ut_backlog_hand_over(backlog);
     if (eof)
-        queue->eof_count++;
-    unsigned sleep = queue->sleep;
-    if (UT_LIKELY(sleep == UT_AWAKE || sleep == UT_NAPPING))
+        backlog->eof_count++;
+    unsigned state = backlog->worker_state;
+    if (UT_LIKELY(state == UT_WORKER_RUNNING || state == UT_WORKER_TIMED_WAIT))
         return;
-    bool ends_frame = eof && queue->frame_is_open;
-    if (handed || ends_frame || (sleep == UT_NO_THREAD && ut_queue_is_busy(queue)))
-        ut_worker_rouse(queue);
+    bool ends_frame = eof && backlog->frame_is_open;
+    if (handed_over || ends_frame ||
+        (state == UT_WORKER_NO_THREAD && !ut_backlog_is_empty(backlog)))
+        ut_worker_notify(&queue->worker);
 }
 
 bool u_trace_context_wait(struct u_trace_context *utctx, uint64_t timeout_ns)
 {
-    UT_KEEP_ERRNO;
-    struct ut_queue *queue = utctx->ut_queue;
-    if (!queue)
-        return true;
-    ut_queue_hand_over(queue);
-    return ut_worker_wait(queue, timeout_ns);
+    return !utctx->ut_queue || ut_worker_flush(&utctx->ut_queue->worker, timeout_ns);
 }
 
-/* The outputs travel with the batches, so each batch gets those of the time when it was flushed. */
+/* Sends the new outputs through the backlog in an empty batch, so that the batches which were
+ * flushed before the change are still written to the old ones. */
 static int queue_outputs(struct ut_queue *queue, uint32_t types, const char *path)
 {
     struct ut_outputs *outputs = malloc(sizeof(*outputs));
-    struct ut_batch *marker = outputs ? ut_queue_take_batch(queue) : NULL;
+    struct ut_batch *marker = outputs ? ut_pool_take(&queue->pool) : NULL;
     if (!marker) {
         free(outputs);
         return out_of_memory();
     }
-    int error = ut_outputs_open(outputs, types, path, queue->number);
+    int error = ut_outputs_open(outputs, types, path, queue->config.number);
     if (error) {
         ut_outputs_close(outputs);
         free(outputs);
-        ut_queue_return_batch(queue, marker);
+        ut_pool_return(&queue->pool, marker, NULL);
         return error;
     }
     marker->new_outputs = outputs;
-    marker->free_data = marker->truncated = marker->watched = false;
-    ut_queue_flush(queue, marker);
-    u_trace_context_process(queue->utctx, false);
+    marker->free_data = marker->truncated = marker->watch_if_empty = false;
+    ut_backlog_add(&queue->backlog, marker);
+    u_trace_context_process(queue->config.utctx, false);
     return 0;
 }
 
@@ -176,18 +180,18 @@ int u_trace_context_set_outputs(struct u_trace_context *utctx, uint32_t types, c
 {
     UT_KEEP_ERRNO;
     struct ut_queue *queue = utctx->ut_queue;
-    if (!queue || (types & ~(CHOOSABLE_TYPES | U_TRACE_TYPE_PERFETTO_ACTIVE)))
+    if (!queue || (types & ~(SETTABLE_TYPES | U_TRACE_TYPE_PERFETTO_ACTIVE)))
         return -EINVAL;
-    types = (types & CHOOSABLE_TYPES) | (types & PRINT_TYPES ? U_TRACE_TYPE_PRINT : 0);
+    types = (types & SETTABLE_TYPES) | (types & PRINT_TYPES ? U_TRACE_TYPE_PRINT : 0);
     char *copy = path ? strdup(path) : NULL;
     if (path && !copy)
         return out_of_memory();
-    int error = queue->driver.record_only ? 0 : queue_outputs(queue, types, path);
+    int error = queue->config.driver.record_only ? 0 : queue_outputs(queue, types, path);
     if (error) {
         free(copy);
         return error;
     }
-    choose(queue, types, copy);
+    set_types(queue, types, copy);
     return 0;
 }
 
@@ -195,5 +199,5 @@ void u_trace_context_set_name(struct u_trace_context *utctx, const char *name)
 {
     UT_KEEP_ERRNO;
     if (utctx->ut_queue)
-        ut_registry_rename(utctx->ut_queue, name);
+        ut_timeline_rename(&utctx->ut_queue->worker.retirer.timeline, name);
 }

@@ -5,20 +5,22 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "gpu/retire.h"
 
 enum {
     MAX_TEXT = 120, /* of one name or value */
     MAX_LIST = 600,
 };
 
-/* The batches up to the stop are paired once more, with each event's position for its time. */
+/* Unfinished work has no timestamps to pair. To find the ranges that are open where it stopped, its
+ * events go through a pairing of their own, numbered from 1, with each one's number as its time. */
 struct report {
     struct ut_sink sink;
     struct ut_pairing *pairing;
-    const struct ut_batch *batch;
-    uint64_t batch_position, stop_position; /* of its first event, and of the first not reached */
+    const struct ut_batch *batch; /* the one in which the GPU stopped */
+    uint64_t batch_position;      /* the number of that batch's first event */
+    uint64_t stop_position;       /* the number of the first event that the GPU has not reached */
 
+    /* The lists that the report shows. */
     struct ut_bytes open, labels, range, range_args, later_labels;
 };
 
@@ -64,41 +66,8 @@ static void note_range(struct ut_sink *sink, const struct ut_event *event)
     }
 }
 
-/* How many of the batch's events the GPU is known to have passed. */
-static size_t count_reached(struct ut_queue *queue, const struct ut_batch *batch)
-{
-    size_t reached = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        uint32_t slot = batch->events[i].timestamp;
-        if (!batch->events[i].tp || slot == UT_NO_SLOT)
-            continue;
-        if (queue->driver.get_progress(queue->utctx, ut_slot_buffer(&batch->timestamps, slot),
-                                       ut_slot_offset(&batch->timestamps, slot),
-                                       batch->flush_data) != U_TRACE_PROGRESS_DONE)
-            return reached;
-        reached = i + 1;
-    }
-    return batch->count;
-}
-
-/* A submit may have several batches, of which the first ones did finish. */
-static void find_stop(struct report *report, struct ut_queue *queue, enum ut_phase phase)
-{
-    ut_retire_collect(queue);
-    const struct ut_batch *batch = queue->worker.pending;
-    size_t reached = phase == UT_POLLING ? count_reached(queue, batch) : queue->worker.events_read;
-    report->batch_position = 1;
-    while (phase == UT_POLLING && reached == batch->count && batch->next && batch->next->count &&
-           batch->next->flush_data == batch->flush_data) {
-        report->batch_position += batch->count;
-        batch = batch->next;
-        reached = count_reached(queue, batch);
-    }
-    report->batch = batch;
-    report->stop_position = report->batch_position + reached;
-}
-
-/* They would read as zeros. Free text may hold them anywhere. */
+/* Indirect arguments are not known before the work ends, and would show as zeros. A tracepoint that
+ * prints free text may have them anywhere, so all of its text is left out. */
 static void drop_indirects(struct ut_fields *fields, const struct u_tracepoint *tp)
 {
     const uint32_t count = fields->unstructured ? 0 : UT_MIN(fields->count, tp->field_count);
@@ -125,9 +94,9 @@ static void replay_batch(struct report *report, struct ut_fields *fields,
     }
 }
 
-static void find_open_ranges(struct report *report, struct ut_queue *queue)
+static void find_open_ranges(struct report *report, struct ut_timeline *timeline,
+                             const struct ut_batch *oldest)
 {
-    struct ut_timeline *timeline = &queue->worker.timeline;
     report->pairing = ut_pairing_create(&report->sink, &timeline->track, SIZE_MAX);
     if (!report->pairing)
         return;
@@ -136,8 +105,7 @@ static void find_open_ranges(struct report *report, struct ut_queue *queue)
         ut_pairing_add(report->pairing, &point);
 
     uint64_t position = 1;
-    for (const struct ut_batch *batch = queue->worker.pending; batch != report->batch->next;
-         batch = batch->next) {
+    for (const struct ut_batch *batch = oldest; batch != report->batch->next; batch = batch->next) {
         replay_batch(report, &timeline->fields, batch, position);
         position += batch->count;
     }
@@ -154,16 +122,16 @@ struct fact {
     struct ut_text value;
 };
 
-static void publish(struct ut_queue *queue, const char *what, const char *detail,
+static void publish(struct ut_timeline *timeline, const char *what, const char *detail,
                     const struct report *report)
 {
     const struct ut_batch *batch = report->batch;
-    const char *name = ut_timeline_name(queue);
+    const char *name = ut_timeline_name(timeline);
     char submission[16] = "";
     if (batch->submission_id)
         snprintf(submission, sizeof(submission), "%" PRIu32, batch->submission_id);
     const char *description =
-        batch->description == UT_NO_SLOT ? "" : batch->payloads.data + batch->description;
+        batch->description == UT_NO_DESCRIPTION ? "" : batch->payloads.data + batch->description;
     bool has_begun = report->stop_position > report->batch_position;
     const struct fact facts[] = {
         {"queue", "queue", ut_text_of(name)},
@@ -195,42 +163,24 @@ static void publish(struct ut_queue *queue, const char *what, const char *detail
         ut_bytes_printf(&lines, "\n  %s: %.*s", fact->caption, (int)fact->value.size,
                         fact->value.data);
     }
-    ut_timeline_write_hang(queue, &event);
+    ut_timeline_write_hang(timeline, &event);
     ut_log("%s%s%.*s", what, detail, (int)lines.size, lines.size ? lines.data : "");
     ut_bytes_fini(&lines);
 }
 
-static void report_stop(struct ut_queue *queue, enum ut_phase phase, const char *what,
-                        const char *detail)
+void ut_hang_report(struct ut_timeline *timeline, const struct ut_stop *stop, const char *what,
+                    const char *detail)
 {
-    struct report report = {.sink.write = note_range};
-    find_stop(&report, queue, phase);
-    find_open_ranges(&report, queue);
-    publish(queue, what, detail, &report);
+    struct report report = {.sink.write = note_range, .batch = stop->batch, .batch_position = 1};
+    for (const struct ut_batch *batch = stop->oldest; batch != stop->batch; batch = batch->next)
+        report.batch_position += batch->count;
+    report.stop_position = report.batch_position + stop->events_reached;
+
+    find_open_ranges(&report, timeline, stop->oldest);
+    publish(timeline, what, detail, &report);
     ut_bytes_fini(&report.open);
     ut_bytes_fini(&report.labels);
     ut_bytes_fini(&report.range);
     ut_bytes_fini(&report.range_args);
     ut_bytes_fini(&report.later_labels);
-}
-
-void ut_hang_report(struct ut_queue *queue, enum ut_phase phase, uint64_t waited_ns)
-{
-    struct ut_worker *worker = &queue->worker;
-    if (worker->hang_reported)
-        return;
-    worker->hang_reported = true;
-    char detail[80];
-    uint64_t ms = waited_ns / UT_NS_PER_MS;
-    snprintf(detail, sizeof(detail), ": work has not finished after %" PRIu64 ".%02u s%s",
-             ms / 1000, (unsigned)(ms % 1000 / 10),
-             worker->exiting ? ", and the program is exiting" : "");
-    report_stop(queue, phase, "GPU hang", detail);
-}
-
-void ut_hang_report_device_lost(struct ut_queue *queue)
-{
-    if (!queue->worker.loss_reported)
-        report_stop(queue, UT_POLLING, "GPU device lost", "");
-    queue->worker.loss_reported = true;
 }

@@ -1,12 +1,16 @@
-/* Says where a queue has stopped, on standard error and in the capture. Call these with the
- * worker's lock held; they are about its first pending batch. */
+/* Describes where a queue has stopped, on standard error and in the capture. */
 #pragma once
 
-#include "gpu/queue.h"
+#include "gpu/timeline.h"
 
-/* Once for each batch. With UT_POLLING the driver is asked how far the GPU got; with UT_READING
- * that is as far as the worker has read. */
-void ut_hang_report(struct ut_queue *queue, enum ut_phase phase, uint64_t waited_ns);
+/* How far the GPU has come in a list of batches that have not retired. */
+struct ut_stop {
+    const struct ut_batch *oldest; /* the head of the list */
+    const struct ut_batch *batch;  /* the one that it stopped in */
+    size_t events_reached;         /* how many of that batch's events it has passed */
+};
 
-/* Once for each queue. */
-void ut_hang_report_device_lost(struct ut_queue *queue);
+/* `what` names the event in the trace, and `detail` follows it in the message. Call this with the
+ * lock held that guards the timeline and the list. */
+void ut_hang_report(struct ut_timeline *timeline, const struct ut_stop *stop, const char *what,
+                    const char *detail);

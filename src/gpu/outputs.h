@@ -1,4 +1,5 @@
-/* The outputs that a context has to itself: a print format and `ranges`. */
+/* The outputs that belong to one queue: a print format, and the summary that UTRACE=ranges gives.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -1,86 +1,46 @@
-/* What stands behind a u_trace_context, and how batches travel through it:
+/* A queue is the library's state for one u_trace_context. Start reading src/gpu here.
  *
- *     pool -> u_trace -> flushed -> handed -> worker -> pool
+ * Events travel in batches (batch.h), which go round like this:
  *
- * Each step is one atomic operation on a list. Fields are grouped by the side that writes them, so
- * that the program and the worker seldom share a cache line. */
+ *     pool.c      gives an empty batch to a u_trace
+ *     record.c    appends events to it, as does clone.c, and flushes it        } the program's
+ *     backlog.c   holds it until u_trace_context_process() hands it over       } threads
+ *     retire.c    waits for the GPU and reads the results from the driver      } the worker
+ *     timeline.c  places them in time (gpu_clock.c) and writes the outputs     } thread
+ *     pool.c      takes it back
+ *
+ * worker.c owns the threads, and hang.c describes a batch that never finishes. Above the queue,
+ * context.c has the public calls and registry.c lists all queues. Each part knows only the parts
+ * that it points to, never the queue. docs/architecture.md gives the order of the locks. */
 #pragma once
 
-#include <stdalign.h>
-#include <stdatomic.h>
-
-#include <utrace/gpu.h>
-
-#include "gpu/batch.h"
+#include "gpu/backlog.h"
+#include "gpu/config.h"
+#include "gpu/pool.h"
 #include "gpu/worker.h"
 
-#define UT_CACHE_LINE 64
-
 struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
-    /* Constant. */
-    struct u_trace_context *utctx;
-    struct u_trace_context_params driver; /* without its strings */
-    uint64_t serial;                      /* unique in the process */
-    unsigned number;                      /* what users see */
-    uint64_t hang_ns;                     /* UT_FOREVER for no reports */
-    size_t memory_limit;
-    bool stamps_first; /* Mesa's order: the timestamp, then the copies of indirect data */
+    struct ut_queue_config config;
 
-    /* Under the registry's lock. */
-    struct ut_queue *next;
-    uint32_t chosen_types;
-    char *print_path;
-    char name[UT_QUEUE_NAME_SIZE];
-    atomic_bool renamed;
+    /* One is the context's. The worker thread has another, since it may be stuck in the driver when
+     * the context ends, and the registry takes one while it visits the queue. */
     atomic_uint references;
 
-    /* The program's side. */
-    alignas(UT_CACHE_LINE) atomic_bool spare_in_use; /* guards `spare`; nobody waits for it */
-    struct ut_batch *spare;
-    atomic_size_t flushed_bytes, retired_bytes_seen;
+    /* The registry's lock guards these three. */
+    struct ut_queue *next;
+    uint32_t types; /* the set of u_trace_type that the environment or the program chose */
+    char *print_path;
 
-    /* From the program to the worker. */
-    alignas(UT_CACHE_LINE) atomic_uintptr_t flushed; /* the newest batch, and two flags */
-    atomic_uint eof_count;
-    atomic_uint sleep;         /* enum ut_sleep */
-    atomic_bool frame_is_open; /* while the worker sleeps: an `eof` is worth waking it */
-
-    /* From the worker to the program. */
-    alignas(UT_CACHE_LINE) _Atomic(struct ut_batch *) returned;
-    atomic_size_t retired_bytes, pool_bytes;
-
+    struct ut_pool pool;
+    struct ut_backlog backlog;
     alignas(UT_CACHE_LINE) struct ut_worker worker;
 };
 
-/* With one reference, and not yet in the registry. NULL when memory runs out. */
+/* Returns a queue with one reference, not yet in the registry, or NULL when memory runs out. */
 struct ut_queue *ut_queue_create(struct u_trace_context *utctx,
                                  const struct u_trace_context_params *params);
 void ut_queue_unref(struct ut_queue *queue);
 
-/* An empty batch, or NULL when memory runs out. Any thread. */
-struct ut_batch *ut_queue_take_batch(struct ut_queue *queue);
-
-/* Empties a batch that the GPU is done with, and keeps it for later or frees it. Any thread. */
-void ut_queue_return_batch(struct ut_queue *queue, struct ut_batch *batch);
-
-/* Frees the batches that were kept, and their buffers. */
-void ut_queue_empty_pool(struct ut_queue *queue);
-
-/* Whether a batch of this size may join those that wait to retire. */
-bool ut_queue_has_room(struct ut_queue *queue, size_t size);
-
-void ut_queue_flush(struct ut_queue *queue, struct ut_batch *batch);
-
-/* Lets the worker take the flushed batches. False if there were none. */
-bool ut_queue_hand_over(struct ut_queue *queue);
-
-bool ut_queue_has_handed(struct ut_queue *queue);
-
-/* All that was handed over, oldest first. One thread at a time. */
-struct ut_batch *ut_queue_take_handed(struct ut_queue *queue);
-
-/* Whether a batch was flushed and has not retired. */
-bool ut_queue_is_busy(struct ut_queue *queue);
-
-/* In a forked child: the batches in flight are the parent's to retire. */
+/* Call in a forked child. The queue starts afresh, and leaves the batches in flight to the parent.
+ */
 void ut_queue_after_fork(struct ut_queue *queue);

@@ -1,10 +1,10 @@
-/* The program's side of a batch, from its first event to its flush. */
+/* What the program's threads do with a u_trace: append events to its batch, and flush it. */
 #include "gpu/record.h"
 
 #include "base/clock.h"
+#include "base/keep_errno.h"
 #include "base/log.h"
 #include "capture/gpu_events.h"
-#include "gpu/queue.h"
 
 /* Keeps a payload's size far from overflowing. */
 #define MAX_VARIABLE_SIZE (1u << 30)
@@ -14,11 +14,12 @@ void u_trace_init(struct u_trace *ut, struct u_trace_context *utctx)
     *ut = (struct u_trace){.utctx = utctx};
 }
 
-/* NULL where the context that made the batch has ended. */
+/* Returns NULL where the context has ended, or has been initialised again since the batch began. */
 static struct ut_queue *queue_of(const struct u_trace *ut)
 {
     struct ut_queue *queue = ut->utctx ? ut->utctx->ut_queue : NULL;
-    return queue && ut->ut_batch && ut->ut_batch->queue_serial != queue->serial ? NULL : queue;
+    return queue && ut->ut_batch && ut->ut_batch->queue_serial != queue->config.serial ? NULL
+                                                                                       : queue;
 }
 
 void u_trace_fini(struct u_trace *ut)
@@ -30,9 +31,10 @@ void u_trace_fini(struct u_trace *ut)
     struct ut_queue *queue = queue_of(ut);
     ut->ut_batch = NULL;
     if (queue) {
-        ut_queue_return_batch(queue, batch);
+        ut_pool_return(&queue->pool, batch, NULL);
     } else {
-        ut_batch_delete_buffers(batch, ut->utctx);
+        while (ut_batch_delete_one_buffer(batch, ut->utctx))
+            continue;
         ut_batch_free(batch);
     }
 }
@@ -60,24 +62,68 @@ struct ut_batch *ut_record_open_batch(struct u_trace *ut)
     if (!queue || ut->ut_truncated)
         return NULL;
     if (!ut->ut_batch)
-        ut->ut_batch = ut_queue_take_batch(queue);
+        ut->ut_batch = ut_pool_take(&queue->pool);
     return ut->ut_batch;
 }
 
 void ut_record_truncate(struct u_trace *ut, uint64_t losses)
 {
     ut->ut_truncated = true;
-    if (ut->ut_batch) /* sends every append down the slow path */
+    /* With no free slot, every append takes the slow path, which checks `ut_truncated`. */
+    if (ut->ut_batch)
         ut->ut_batch->timestamps.next = ut->ut_batch->timestamps.end;
     if (losses && queue_of(ut))
         ut_capture_count_dropped(losses);
+}
+
+bool ut_record_reserve(struct ut_queue *queue, struct ut_batch *batch, size_t events, size_t bytes)
+{
+    /* An array that grows at least doubles. */
+    size_t growth = 0;
+    if (batch->capacity - batch->count < events)
+        growth += UT_MAX(batch->capacity, events) * sizeof(batch->events[0]);
+    if (batch->payloads.capacity - batch->payloads.size <= bytes)
+        growth += UT_MAX(batch->payloads.capacity, bytes + 1);
+    if (!growth)
+        return true;
+
+    UT_KEEP_ERRNO;
+    return ut_backlog_has_room(&queue->backlog, ut_batch_size(batch) + growth) &&
+           UT_ARRAY_RESERVE(batch->events, batch->capacity, batch->count + events) &&
+           ut_bytes_room(&batch->payloads, bytes);
+}
+
+static bool add_buffer(const struct ut_queue_config *config, struct ut_slots *slots)
+{
+    UT_KEEP_ERRNO;
+    if (!UT_ARRAY_RESERVE(slots->buffers, slots->capacity, slots->buffer_count + 1))
+        return false;
+    void *buffer = config->driver.create_buffer(config->utctx,
+                                                (uint64_t)slots->size_B * U_TRACE_SLOTS_PER_BUFFER);
+    if (buffer)
+        slots->buffers[slots->buffer_count++] = buffer;
+    return buffer != NULL;
+}
+
+bool ut_record_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
+                               struct ut_slots *slots, uint32_t count)
+{
+    size_t missing = count - UT_MIN(count, slots->buffer_count);
+    size_t growth = missing * slots->size_B * U_TRACE_SLOTS_PER_BUFFER;
+    if (!ut_backlog_has_room(&queue->backlog, ut_batch_size(batch) + growth))
+        return false;
+    while (slots->buffer_count < count) {
+        if (!add_buffer(&queue->config, slots))
+            return false;
+    }
+    return true;
 }
 
 static bool reserve_slot(struct ut_queue *queue, struct ut_batch *batch, struct ut_slots *slots)
 {
     if (slots->next < slots->end)
         return true;
-    if (!ut_batch_reserve_buffers(queue, batch, slots, slots->end / U_TRACE_SLOTS_PER_BUFFER + 1))
+    if (!ut_record_reserve_buffers(queue, batch, slots, slots->end / U_TRACE_SLOTS_PER_BUFFER + 1))
         return false;
     ut_slots_next_buffer(slots);
     return true;
@@ -95,7 +141,7 @@ static bool make_room(struct u_trace *ut, const struct u_tracepoint *tp, size_t 
 {
     struct ut_batch *batch = ut_record_open_batch(ut);
     struct ut_queue *queue = queue_of(ut);
-    if (batch && ut_batch_reserve(queue, batch, 1, size) &&
+    if (batch && ut_record_reserve(queue, batch, 1, size) &&
         reserve_slot(queue, batch, &batch->timestamps) &&
         (!for_indirects || reserve_slot(queue, batch, &batch->indirects)))
         return true;
@@ -103,7 +149,7 @@ static bool make_room(struct u_trace *ut, const struct u_tracepoint *tp, size_t 
     return false;
 }
 
-/* The event is in place before any callback, which may itself add events. */
+/* Call this before any callback, since a driver's callback may itself record events. */
 static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct u_tracepoint *tp,
                                             size_t size)
 {
@@ -119,6 +165,8 @@ static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct
     return event;
 }
 
+/* For an event whose timestamp the driver did not write. Its slot is freed, unless the callback has
+ * recorded further events. */
 static __attribute__((noinline, cold)) void share_last_timestamp(struct ut_batch *batch,
                                                                  size_t index)
 {
@@ -169,24 +217,24 @@ static bool can_capture(const struct u_trace *ut, const struct u_tracepoint *tp,
 {
     const struct ut_queue *queue = count ? queue_of(ut) : NULL;
     if (!queue || !(u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_INDIRECTS) ||
-        !queue->driver.capture_data || !queue->driver.get_data)
+        !queue->config.driver.capture_data || !queue->config.driver.get_data)
         return false;
     uint32_t total = 0;
     for (unsigned i = 0; i < count; i++)
         total += sizes[i];
     total = UT_MAX(total, tp->indirect_sz);
-    if (total > queue->driver.max_indirect_size_bytes)
+    if (total > queue->config.driver.max_indirect_size_bytes)
         UT_LOG_ONCE("the indirect arguments of %s take %u bytes and its context allows %u, so they "
                     "read as zeros",
-                    tp->name, total, queue->driver.max_indirect_size_bytes);
-    return total && total <= queue->driver.max_indirect_size_bytes;
+                    tp->name, total, queue->config.driver.max_indirect_size_bytes);
+    return total && total <= queue->config.driver.max_indirect_size_bytes;
 }
 
 void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *tp,
                       unsigned variable_sz, unsigned n_indirects,
                       const struct u_trace_address *addresses, const uint8_t *sizes)
 {
-    /* A size that is cut here is still past every memory limit. */
+    /* A size that is clamped here still exceeds the memory limit, so the event is dropped. */
     size_t size = (size_t)tp->payload_sz + UT_MIN(variable_sz, MAX_VARIABLE_SIZE);
     size = UT_ALIGN(size, UT_PAYLOAD_ALIGNMENT);
     if (!can_capture(ut, tp, n_indirects, sizes))
@@ -203,13 +251,13 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
     batch->events[index].data |= UT_HAS_INDIRECT;
     memcpy(ut_event_data(batch, &batch->events[index]), &slot, sizeof(slot));
 
-    if (queue->stamps_first)
+    if (queue->config.timestamp_before_capture)
         record_timestamp(ut, cs, batch, index, event);
     uint64_t offset = ut_slot_offset(&batch->indirects, slot);
     for (unsigned i = 0; i < n_indirects; offset += sizes[i++])
-        queue->driver.capture_data(ut, cs, ut_slot_buffer(&batch->indirects, slot), offset,
-                                   addresses[i].bo, addresses[i].offset, sizes[i]);
-    if (!queue->stamps_first)
+        queue->config.driver.capture_data(ut, cs, ut_slot_buffer(&batch->indirects, slot), offset,
+                                          addresses[i].bo, addresses[i].offset, sizes[i]);
+    if (!queue->config.timestamp_before_capture)
         record_timestamp(ut, cs, batch, index, event);
     return ut_event_payload(batch, &batch->events[index]);
 }
@@ -217,21 +265,23 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
 static uint32_t store_description(struct ut_queue *queue, struct ut_batch *batch, const char *text)
 {
     size_t size = strlen(text) + 1, offset = batch->payloads.size;
-    if (!ut_batch_reserve(queue, batch, 0, size))
-        return UT_NO_SLOT;
+    if (!ut_record_reserve(queue, batch, 0, size))
+        return UT_NO_DESCRIPTION;
     ut_bytes_append(&batch->payloads, text, size);
     return (uint32_t)offset;
 }
 
-/* Without a batch to carry it, flush data can only be deleted once nothing else may need it. */
+/* For flush data when there is no memory for a batch to carry it to the worker. Earlier batches may
+ * share it, so it is deleted only if they retire soon, and is otherwise leaked. */
 static void delete_when_idle(struct ut_queue *queue, void *flush_data)
 {
-    if (!ut_queue_is_busy(queue) || u_trace_context_wait(queue->utctx, UT_NS_PER_S))
-        queue->driver.delete_flush_data(queue->utctx, flush_data);
+    if (ut_backlog_is_empty(&queue->backlog) || ut_worker_flush(&queue->worker, UT_NS_PER_S))
+        queue->config.driver.delete_flush_data(queue->config.utctx, flush_data);
 }
 
 static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *params)
 {
+    /* A batch from an ended context is discarded. The context may have been initialised again. */
     if (UT_UNLIKELY(!queue_of(ut)))
         u_trace_fini(ut);
     struct ut_queue *queue = queue_of(ut);
@@ -240,12 +290,12 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
             ut->utctx->ut_delete_flush_data(ut->utctx, params->flush_data);
         return;
     }
-    bool free_data = params->free_data && queue->driver.delete_flush_data;
+    bool free_data = params->free_data && queue->config.driver.delete_flush_data;
     bool truncated = ut->ut_truncated;
     struct ut_batch *batch = ut->ut_batch;
     ut->ut_batch = NULL;
     ut->ut_truncated = false;
-    if (UT_UNLIKELY(!batch) && (!free_data || !(batch = ut_queue_take_batch(queue)))) {
+    if (UT_UNLIKELY(!batch) && (!free_data || !(batch = ut_pool_take(&queue->pool)))) {
         if (free_data)
             delete_when_idle(queue, params->flush_data);
         return;
@@ -254,16 +304,16 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     batch->flush_data = params->flush_data;
     batch->free_data = free_data;
     batch->truncated = truncated;
-    batch->watched = params->watch_if_empty;
+    batch->watch_if_empty = params->watch_if_empty;
     batch->frame_nr = params->has_frame_nr ? params->frame_nr : (uint32_t)U_TRACE_FRAME_UNKNOWN;
     batch->submission_id = params->submission_id;
     batch->description = params->command_buffer
                              ? store_description(queue, batch, params->command_buffer)
-                             : UT_NO_SLOT;
+                             : UT_NO_DESCRIPTION;
     batch->submit_ns = params->submit_ns;
     if (!batch->submit_ns && (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PERFETTO))
         batch->submit_ns = ut_boot_ns();
-    ut_queue_flush(queue, batch);
+    ut_backlog_add(&queue->backlog, batch);
 }
 
 void u_trace_flush(struct u_trace *ut, void *flush_data, uint32_t frame_nr, bool free_data)

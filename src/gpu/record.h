@@ -1,11 +1,21 @@
-/* What recording and cloning share. */
+/* The steps of recording that cloning also needs. The threading is that of a u_trace. */
 #pragma once
 
-#include "gpu/batch.h"
+#include "gpu/queue.h"
 
-/* The batch that `ut` appends to. NULL where it must drop events. */
+/* Returns the batch that `ut` appends to, taking one from the pool if it has none. Returns NULL
+ * where its events must be dropped. */
 struct ut_batch *ut_record_open_batch(struct u_trace *ut);
 
-/* Counts `losses`, and drops whatever else comes before the flush: a hole in the middle of a batch
- * could join a start to the wrong end. */
+/* Makes room for more events and payload bytes. Returns false when memory runs out, or the backlog
+ * is at its limit. */
+bool ut_record_reserve(struct ut_queue *queue, struct ut_batch *batch, size_t events, size_t bytes);
+
+/* Makes sure that `slots`, which are the batch's, have `count` buffers. Returns false when the
+ * driver fails, or the backlog is at its limit. */
+bool ut_record_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
+                               struct ut_slots *slots, uint32_t count);
+
+/* Counts `losses` as dropped, and makes `ut` drop every further event until it is flushed. With a
+ * gap in the middle of a batch, a start could be paired with the wrong end. */
 void ut_record_truncate(struct u_trace *ut, uint64_t losses);

@@ -1,6 +1,5 @@
 #include "gpu/registry.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,20 +8,20 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "capture/gpu_events.h"
+#include "gpu/consumers.h"
 
 #define DEFAULT_HANG_NS (10 * UT_NS_PER_S)
-#define SETTLE_NS (100 * UT_NS_PER_MS)
+#define WORKER_WAIT_NS (100 * UT_NS_PER_MS)
 
 /* The lock holds its owner's pid, so a forked child can tell that its holder is gone. A mutex would
  * have to be taken before fork, in an order that the capture's own locks rule out. */
 static atomic_uint lock_owner;
-static struct ut_queue *queues; /* by falling serial */
+static struct ut_queue *queues; /* newest first, and so by descending serial */
 static uint64_t last_serial;
 static unsigned next_number;
-static bool exiting; /* a context on main()'s stack is gone by then */
 
-static atomic_bool capturing;
-static atomic_uint driver_recordings;
+/* Once this is set, contexts are no longer written to: one on main()'s stack is already gone. */
+static bool exiting;
 
 /* From UTRACE_HANG_SECONDS; 0 where that is unset. */
 static uint64_t hang_override_ns;
@@ -39,29 +38,14 @@ static void unlock(void)
     lock_owner = 0;
 }
 
-bool ut_registry_capturing(void)
-{
-    return atomic_load_explicit(&capturing, memory_order_relaxed);
-}
-
-bool ut_registry_driver_recording(void)
-{
-    return atomic_load_explicit(&driver_recordings, memory_order_relaxed) != 0;
-}
-
-bool ut_registry_recording(void)
-{
-    return ut_registry_capturing() || ut_registry_driver_recording();
-}
-
 static uint32_t active_type(void)
 {
-    return ut_registry_recording() ? U_TRACE_TYPE_PERFETTO_ACTIVE : 0;
+    return ut_anyone_is_consuming() ? U_TRACE_TYPE_PERFETTO_ACTIVE : 0;
 }
 
 static void publish_types(struct ut_queue *queue)
 {
-    __atomic_store_n(&queue->utctx->enabled_traces, queue->chosen_types | active_type(),
+    __atomic_store_n(&queue->config.utctx->enabled_traces, queue->types | active_type(),
                      __ATOMIC_RELAXED);
 }
 
@@ -75,31 +59,32 @@ static void publish_to_all_and_unlock(void)
 static void capture_changed(bool wanted)
 {
     lock();
-    capturing = wanted;
+    ut_consumers.capture = wanted;
     publish_to_all_and_unlock();
 }
 
 void u_trace_perfetto_start(void)
 {
     lock();
-    driver_recordings++;
+    ut_consumers.driver_sessions++;
     publish_to_all_and_unlock();
 }
 
 void u_trace_perfetto_stop(void)
 {
     lock();
-    if (driver_recordings)
-        driver_recordings--;
+    if (ut_consumers.driver_sessions)
+        ut_consumers.driver_sessions--;
     publish_to_all_and_unlock();
 }
 
-/* Visits the queues without the lock, while others come and go. Start with NULL. */
+/* Iterates over the queues, starting from NULL. It holds a reference to the current queue instead
+ * of the lock, so the caller may block while other threads add and remove queues. */
 static struct ut_queue *next_queue(struct ut_queue *previous)
 {
     lock();
     struct ut_queue *queue = queues;
-    while (queue && previous && queue->serial >= previous->serial)
+    while (queue && previous && queue->config.serial >= previous->config.serial)
         queue = queue->next;
     if (queue)
         queue->references++;
@@ -109,13 +94,14 @@ static struct ut_queue *next_queue(struct ut_queue *previous)
     return queue;
 }
 
-/* Before a recording ends: batches that have finished may still be waiting out a worker's nap. */
-static void settle(void)
+/* Runs before a capture is flushed or stopped. Batches that the GPU has finished may still be
+ * unread because their worker is in a timed wait. */
+static void wait_for_workers(void)
 {
-    uint64_t deadline = ut_boot_ns() + SETTLE_NS;
+    uint64_t deadline = ut_boot_ns() + WORKER_WAIT_NS;
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));) {
         uint64_t now = ut_boot_ns();
-        ut_worker_wait(queue, deadline > now ? deadline - now : 0);
+        ut_worker_wait(&queue->worker, deadline > now ? deadline - now : 0);
     }
 }
 
@@ -127,7 +113,7 @@ static void drain_at_exit(void)
     exiting = true;
     unlock();
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
-        ut_worker_drain_at_exit(queue);
+        ut_worker_drain_at_exit(&queue->worker);
 }
 
 /* After the program's exit handlers and static destructors, which may still trace. */
@@ -135,7 +121,7 @@ __attribute__((destructor)) static void stop_at_exit(void)
 {
     UT_KEEP_ERRNO;
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
-        ut_worker_stop(queue, true);
+        ut_worker_stop(&queue->worker, true);
     ut_print_finish_all();
 }
 
@@ -146,7 +132,7 @@ static void after_fork_in_child(void)
         ut_queue_after_fork(queue);
 }
 
-/* Seconds, with a decimal point whatever the program's locale. */
+/* Parses the seconds by hand, because strtod() would follow the program's locale. */
 static uint64_t read_hang_variable(void)
 {
     const char *value = secure_getenv("UTRACE_HANG_SECONDS"), *at = value;
@@ -170,7 +156,7 @@ static uint64_t read_hang_variable(void)
 static void start_once(void)
 {
     hang_override_ns = read_hang_variable();
-    ut_capture_watch_gpu(capture_changed, settle);
+    ut_capture_watch_gpu(capture_changed, wait_for_workers);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     /* If this fails, the destructor still retires the batches. */
     (void)atexit(drain_at_exit);
@@ -183,7 +169,7 @@ void u_trace_state_init(void)
     pthread_once(&once, start_once);
 }
 
-uint32_t ut_registry_types(const struct ut_settings *settings)
+uint32_t ut_registry_types_of(const struct ut_settings *settings)
 {
     static const struct {
         uint32_t word, types;
@@ -203,7 +189,7 @@ bool u_trace_is_enabled(enum u_trace_type type)
 {
     UT_KEEP_ERRNO;
     u_trace_state_init();
-    uint32_t on = (ut_registry_types(ut_settings_with_mesa()) | active_type()) & type;
+    uint32_t on = (ut_registry_types_of(ut_settings_with_mesa()) | active_type()) & type;
     bool any_will_do = type == U_TRACE_TYPE_PERFETTO || type == U_TRACE_TYPE_REQUIRE_QUEUING ||
                        type == U_TRACE_TYPE_REQUIRE_PROCESSING;
     return any_will_do ? on != 0 : on == (uint32_t)type;
@@ -211,15 +197,15 @@ bool u_trace_is_enabled(enum u_trace_type type)
 
 void ut_registry_add(struct ut_queue *queue)
 {
-    uint64_t wished_ns = queue->driver.hang_timeout_ms * (uint64_t)UT_NS_PER_MS;
-    queue->hang_ns = wished_ns ? wished_ns : DEFAULT_HANG_NS;
+    uint64_t requested_ns = queue->config.driver.hang_timeout_ms * (uint64_t)UT_NS_PER_MS;
+    queue->config.hang_timeout_ns = requested_ns ? requested_ns : DEFAULT_HANG_NS;
     if (hang_override_ns)
-        queue->hang_ns = hang_override_ns;
+        queue->config.hang_timeout_ns = hang_override_ns;
 
     lock();
-    queue->serial = ++last_serial;
-    if (!queue->driver.record_only)
-        queue->number = next_number++;
+    queue->config.serial = ++last_serial;
+    if (!queue->config.driver.record_only)
+        queue->config.number = next_number++;
     queue->next = queues;
     /* Release: a fork may copy the list at any moment. */
     __atomic_store_n(&queues, queue, __ATOMIC_RELEASE);
@@ -233,50 +219,17 @@ void ut_registry_remove(struct ut_queue *queue)
     while (*link != queue)
         link = &(*link)->next;
     *link = queue->next;
-    __atomic_store_n(&queue->utctx->enabled_traces, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&queue->config.utctx->enabled_traces, 0, __ATOMIC_RELAXED);
     unlock();
 }
 
-void ut_registry_choose(struct ut_queue *queue, uint32_t types, char *path)
+void ut_registry_set_types(struct ut_queue *queue, uint32_t types, char *path)
 {
     lock();
     char *old_path = queue->print_path;
     queue->print_path = path;
-    queue->chosen_types = types;
+    queue->types = types;
     publish_types(queue);
     unlock();
     free(old_path);
-}
-
-void ut_registry_reopen_outputs(struct ut_queue *queue)
-{
-    if (queue->driver.record_only)
-        return;
-    lock();
-    uint32_t types = queue->chosen_types;
-    char *path = queue->print_path ? strdup(queue->print_path) : NULL;
-    if (queue->print_path && !path)
-        types &= ~U_TRACE_TYPE_PRINT;
-    unlock();
-    ut_outputs_open(&queue->worker.timeline.outputs, types, path, queue->number);
-    free(path);
-}
-
-void ut_registry_rename(struct ut_queue *queue, const char *name)
-{
-    lock();
-    if (name && *name)
-        snprintf(queue->name, sizeof(queue->name), "%s", name);
-    else
-        snprintf(queue->name, sizeof(queue->name), "GPU queue %u", queue->number);
-    queue->renamed = true;
-    unlock();
-}
-
-void ut_registry_take_name(struct ut_queue *queue, char *name)
-{
-    lock();
-    memcpy(name, queue->name, sizeof(queue->name));
-    queue->renamed = false;
-    unlock();
 }

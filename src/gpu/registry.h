@@ -1,29 +1,18 @@
-/* All the contexts of the process, and what they share: recordings, fork and exit. Thread safe. */
+/* The list of all queues in the process. It tells their contexts when a recording starts or stops,
+ * and takes them through fork and exit. Thread safe. */
 #pragma once
 
 #include "base/settings.h"
 #include "gpu/queue.h"
 
-/* The set of u_trace_type that these settings ask for. */
-uint32_t ut_registry_types(const struct ut_settings *settings);
+/* Returns the set of u_trace_type that these settings ask for. */
+uint32_t ut_registry_types_of(const struct ut_settings *settings);
 
-/* Gives the queue its serial, number and hang timeout. Until it is removed, its context's enabled
- * types follow the recordings. */
+/* Gives the queue its serial, number and hang timeout. Until it is removed, its context has
+ * U_TRACE_TYPE_PERFETTO_ACTIVE whenever something records GPU events. */
 void ut_registry_add(struct ut_queue *queue);
 void ut_registry_remove(struct ut_queue *queue);
 
-/* Takes over `path`, which is NULL or from malloc(). */
-void ut_registry_choose(struct ut_queue *queue, uint32_t types, char *path);
-
-/* In a forked child, before its worker starts: opens the outputs that were last chosen. */
-void ut_registry_reopen_outputs(struct ut_queue *queue);
-
-void ut_registry_rename(struct ut_queue *queue, const char *name);
-
-/* Copies the name into UT_QUEUE_NAME_SIZE bytes, and clears `renamed`. */
-void ut_registry_take_name(struct ut_queue *queue, char *name);
-
-/* Whether the capture takes GPU events; whether a driver's own data source does; whether either. */
-bool ut_registry_capturing(void);
-bool ut_registry_driver_recording(void);
-bool ut_registry_recording(void);
+/* Enables `types` in the queue's context. Takes ownership of `path`, the file that the print
+ * formats go to, which is NULL or comes from malloc(). */
+void ut_registry_set_types(struct ut_queue *queue, uint32_t types, char *path);

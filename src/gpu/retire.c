@@ -1,121 +1,262 @@
 #include "gpu/retire.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "capture/gpu_events.h"
+#include "gpu/consumers.h"
 #include "gpu/hang.h"
-#include "gpu/registry.h"
 
 #define CALIBRATION_INTERVAL_NS (10 * UT_NS_PER_MS)
 #define MIN_POLL_PAUSE_NS (UT_NS_PER_MS / 20)
 #define MAX_POLL_PAUSE_NS (20 * UT_NS_PER_MS)
 
-/* The driver may block, so the worker lets go of its lock for others to look in. */
-static void enter_driver(struct ut_worker *worker, enum ut_phase phase)
+void ut_retirer_init(struct ut_retirer *retirer, struct ut_backlog *backlog, struct ut_pool *pool)
 {
-    worker->phase = phase;
-    pthread_mutex_unlock(&worker->lock);
+    *retirer = (struct ut_retirer){
+        .config = pool->config,
+        .backlog = backlog,
+        .pool = pool,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    ut_timeline_init(&retirer->timeline, retirer->config);
+    retirer->timeline.eof_count = backlog->eof_count;
 }
 
-/* False where the queue was abandoned meanwhile. */
-static bool leave_driver(struct ut_worker *worker)
+/* Appends the batches that have been handed over to `batches`. */
+static void take_from_backlog(struct ut_retirer *retirer)
 {
-    pthread_mutex_lock(&worker->lock);
-    worker->phase = UT_WORKING;
-    return !worker->abandoned;
-}
-
-void ut_retire_collect(struct ut_queue *queue)
-{
-    struct ut_batch **end = &queue->worker.pending;
+    struct ut_batch **end = &retirer->batches;
     while (*end)
         end = &(*end)->next;
-    *end = ut_queue_take_handed(queue);
+    *end = ut_backlog_take(retirer->backlog);
 }
 
-/* Returns how long the batch has been pending. */
-static uint64_t watch_pending(struct ut_queue *queue)
+static void free_batches(struct ut_batch *batch)
 {
-    struct ut_worker *worker = &queue->worker;
-    uint64_t now = ut_clock_ns(CLOCK_MONOTONIC);
-    if (!worker->polled_since_ns)
-        worker->polled_since_ns = now;
-    uint64_t waited_ns = now - worker->polled_since_ns;
-    if (waited_ns >= queue->hang_ns || worker->giving_up)
-        ut_hang_report(queue, UT_POLLING, waited_ns);
-    return waited_ns;
-}
-
-static enum u_trace_progress poll_batch(struct ut_queue *queue, const struct ut_batch *batch,
-                                        bool may_wait)
-{
-    struct ut_worker *worker = &queue->worker;
-    for (uint64_t pause_ns = 0;;) {
-        enter_driver(worker, UT_POLLING);
-        if (pause_ns)
-            ut_futex_wait(&queue->sleep, UT_AWAKE, pause_ns);
-        enum u_trace_progress progress = U_TRACE_PROGRESS_PENDING;
-        if (!worker->abandoned)
-            progress = queue->driver.get_progress(queue->utctx, NULL, 0, batch->flush_data);
-        if (!leave_driver(worker))
-            return U_TRACE_PROGRESS_PENDING;
-        if (progress != U_TRACE_PROGRESS_PENDING)
-            return progress;
-
-        /* The pause adds at most an eighth to the time that the batch seems to take. */
-        pause_ns = watch_pending(queue) / 8;
-        pause_ns = UT_MIN(UT_MAX(pause_ns, MIN_POLL_PAUSE_NS), MAX_POLL_PAUSE_NS);
-        if (worker->giving_up)
-            return U_TRACE_PROGRESS_DISCARD;
-        if (!may_wait)
-            return U_TRACE_PROGRESS_PENDING;
+    for (struct ut_batch *next; batch; batch = next) {
+        next = batch->next;
+        ut_batch_free(batch);
     }
 }
 
-static bool is_readable(const struct ut_gpu_event *event)
+void ut_retirer_fini(struct ut_retirer *retirer)
+{
+    take_from_backlog(retirer);
+    free_batches(retirer->batches);
+    free_batches(retirer->still_on_gpu);
+    free(retirer->times);
+    ut_bytes_fini(&retirer->indirects);
+    ut_bytes_fini(&retirer->zeros);
+    pthread_mutex_destroy(&retirer->lock);
+}
+
+void ut_retirer_set_outputs(struct ut_retirer *retirer, struct ut_outputs outputs)
+{
+    pthread_mutex_lock(&retirer->lock);
+    retirer->timeline.outputs = outputs;
+    pthread_mutex_unlock(&retirer->lock);
+}
+
+/* The retiring thread brackets every callback with unlock_for() and relock(). */
+static void unlock_for(struct ut_retirer *retirer, enum ut_phase phase)
+{
+    retirer->phase = phase;
+    pthread_mutex_unlock(&retirer->lock);
+}
+
+/* Returns false if the queue was abandoned meanwhile. The timeline may then be closed. */
+static bool relock(struct ut_retirer *retirer)
+{
+    pthread_mutex_lock(&retirer->lock);
+    retirer->phase = UT_PHASE_LOCKED;
+    return !retirer->abandoned;
+}
+
+/* Only the retiring thread writes these counters, so it needs no atomic addition. */
+static void increment(atomic_uint *counter)
+{
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+static void unlock_to_call(struct ut_retirer *retirer, const char *callback)
+{
+    retirer->callback = callback;
+    increment(&retirer->step);
+    unlock_for(retirer, UT_PHASE_CALLING);
+}
+
+/* Reporting hangs. */
+
+static void report_hang(struct ut_retirer *retirer, const struct ut_stop *stop,
+                        const char *stuck_callback, uint64_t waited_ns)
+{
+    if (retirer->hang_reported)
+        return;
+    retirer->hang_reported = true;
+    char detail[160];
+    uint64_t ms = waited_ns / UT_NS_PER_MS;
+    snprintf(detail, sizeof(detail), ": %s has not %s after %" PRIu64 ".%02u s%s",
+             stuck_callback ? stuck_callback : "work", stuck_callback ? "returned" : "finished",
+             ms / 1000, (unsigned)(ms % 1000 / 10),
+             retirer->exiting ? ", and the program is exiting" : "");
+    ut_hang_report(&retirer->timeline, stop, stuck_callback ? "GPU driver stuck" : "GPU hang",
+                   detail);
+}
+
+void ut_retirer_report_stuck(struct ut_retirer *retirer, uint64_t waited_ns)
+{
+    const struct ut_batch *batch = retirer->batches;
+    struct ut_stop stop = {batch, batch, retirer->events_read};
+    if (retirer->phase == UT_PHASE_READING) {
+        report_hang(retirer, &stop, NULL, waited_ns);
+    } else if (retirer->phase == UT_PHASE_POLLING) {
+        report_hang(retirer, &stop, "get_progress", waited_ns);
+    } else if (retirer->phase == UT_PHASE_CALLING) {
+        stop.events_reached = batch->count;
+        report_hang(retirer, &stop, retirer->callback, waited_ns);
+    }
+}
+
+static bool has_timestamp(const struct ut_gpu_event *event)
 {
     return event->tp && event->timestamp != UT_NO_SLOT;
 }
 
-static uint64_t read_timestamp(struct ut_queue *queue, const struct ut_batch *batch, size_t index)
+/* Call unlocked. `timestamps` is NULL to ask about the whole batch. */
+static enum u_trace_progress get_progress(struct ut_retirer *retirer, const struct ut_batch *batch,
+                                          void *timestamps, uint64_t offset_B)
 {
-    const struct ut_gpu_event *event = &batch->events[index];
-    if (UT_UNLIKELY(atomic_load_explicit(&queue->worker.abandoned, memory_order_relaxed)))
-        return U_TRACE_NO_TIMESTAMP;
-    return queue->driver.read_ts(queue->utctx, ut_slot_buffer(&batch->timestamps, event->timestamp),
-                                 ut_slot_offset(&batch->timestamps, event->timestamp),
-                                 event->tp->flags, batch->flush_data);
+    const struct ut_queue_config *config = retirer->config;
+    increment(&retirer->poll_count);
+    if (retirer->abandoned)
+        return U_TRACE_PROGRESS_PENDING;
+    return config->driver.get_progress(config->utctx, timestamps, offset_B, batch->flush_data);
 }
 
-/* Reading is the only way to learn that the GPU is done with the buffers. Some drivers wait at the
- * first timestamp and others at each, so the first and the last will do. */
-static void await_last(struct ut_queue *queue, const struct ut_batch *batch, uint32_t slot_read)
+/* Call unlocked. Returns how many of the batch's events the GPU is known to have passed. */
+static size_t count_reached(struct ut_retirer *retirer, const struct ut_batch *batch)
+{
+    size_t reached = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t slot = batch->events[i].timestamp;
+        if (!has_timestamp(&batch->events[i]))
+            continue;
+        if (get_progress(retirer, batch, ut_slot_buffer(&batch->timestamps, slot),
+                         ut_slot_offset(&batch->timestamps, slot)) != U_TRACE_PROGRESS_DONE)
+            return reached;
+        reached = i + 1;
+    }
+    return batch->count;
+}
+
+/* Asks the driver where the GPU has stopped. The batches of one submit share their flush data and
+ * are pending together, so that may be in a later batch. Returns false if the queue was abandoned.
+ */
+static bool find_stop(struct ut_retirer *retirer, struct ut_stop *stop)
+{
+    take_from_backlog(retirer);
+    stop->oldest = stop->batch = retirer->batches;
+    for (;; stop->batch = stop->batch->next) {
+        const struct ut_batch *batch = stop->batch;
+        unlock_for(retirer, UT_PHASE_POLLING);
+        stop->events_reached = count_reached(retirer, batch);
+        if (!relock(retirer))
+            return false;
+        if (stop->events_reached < batch->count || !batch->next || !batch->next->count ||
+            batch->next->flush_data != batch->flush_data)
+            return true;
+    }
+}
+
+/* Waiting for the GPU. */
+
+/* Returns U_TRACE_PROGRESS_PENDING if it may not wait any longer, or the queue was abandoned. */
+static enum u_trace_progress poll_batch(struct ut_retirer *retirer, const struct ut_batch *batch,
+                                        bool may_wait)
+{
+    for (uint64_t pause_ns = 0;;) {
+        unlock_for(retirer, UT_PHASE_POLLING);
+        if (pause_ns)
+            ut_futex_wait(&retirer->backlog->worker_state, UT_WORKER_RUNNING, pause_ns);
+        enum u_trace_progress progress = get_progress(retirer, batch, NULL, 0);
+        if (!relock(retirer))
+            return U_TRACE_PROGRESS_PENDING;
+        if (progress != U_TRACE_PROGRESS_PENDING)
+            return progress;
+
+        uint64_t now = ut_clock_ns(CLOCK_MONOTONIC);
+        if (!retirer->pending_since_ns)
+            retirer->pending_since_ns = now;
+        uint64_t waited_ns = now - retirer->pending_since_ns;
+        bool drop = retirer->drop_pending;
+        if ((drop || waited_ns >= retirer->config->hang_timeout_ns) && !retirer->hang_reported) {
+            struct ut_stop stop;
+            if (!find_stop(retirer, &stop))
+                return U_TRACE_PROGRESS_PENDING;
+            report_hang(retirer, &stop, NULL, waited_ns);
+        }
+        if (drop)
+            return U_TRACE_PROGRESS_DISCARD;
+        if (!may_wait)
+            return U_TRACE_PROGRESS_PENDING;
+
+        /* The pause grows with the wait, so the end is noticed at most an eighth late. */
+        pause_ns = UT_MIN(UT_MAX(waited_ns / 8, MIN_POLL_PAUSE_NS), MAX_POLL_PAUSE_NS);
+    }
+}
+
+/* Reading a finished batch. Each function that unlocks returns false if the queue was abandoned. */
+
+/* Call unlocked. */
+static uint64_t read_timestamp(struct ut_retirer *retirer, const struct ut_batch *batch,
+                               size_t index)
+{
+    const struct ut_queue_config *config = retirer->config;
+    const struct ut_gpu_event *event = &batch->events[index];
+    if (UT_UNLIKELY(atomic_load_explicit(&retirer->abandoned, memory_order_relaxed)))
+        return U_TRACE_NO_TIMESTAMP;
+    return config->driver.read_ts(
+        config->utctx, ut_slot_buffer(&batch->timestamps, event->timestamp),
+        ut_slot_offset(&batch->timestamps, event->timestamp), event->tp->flags, batch->flush_data);
+}
+
+/* Call unlocked, for a batch whose times nobody wants. Without get_progress, reading is the only
+ * way to learn that the GPU has finished with the buffers. Some drivers wait for the whole batch at
+ * its first timestamp and others for each one, so reading the first and the last covers both. */
+static void wait_for_last_timestamp(struct ut_retirer *retirer, const struct ut_batch *batch,
+                                    uint32_t first_slot)
 {
     size_t end = batch->count;
-    while (end && !is_readable(&batch->events[end - 1]))
+    while (end && !has_timestamp(&batch->events[end - 1]))
         end--;
-    if (!queue->driver.get_progress && end && batch->events[end - 1].timestamp != slot_read)
-        read_timestamp(queue, batch, end - 1);
+    if (!retirer->config->driver.get_progress && end &&
+        batch->events[end - 1].timestamp != first_slot)
+        read_timestamp(retirer, batch, end - 1);
 }
 
-/* Fills in `times`, if that is not NULL and somebody listens once the first has come. */
-static bool read_times(struct ut_queue *queue, const struct ut_batch *batch, uint64_t *times,
+/* Call unlocked. Returns whether it has filled in `times`, which is NULL if memory ran out. The
+ * first read may wait for the GPU, and a recording may start meanwhile, so only after that read
+ * does it decide whether anyone wants the rest. */
+static bool read_times(struct ut_retirer *retirer, const struct ut_batch *batch, uint64_t *times,
                        bool has_outputs)
 {
     uint32_t slot = UT_NO_SLOT;
     uint64_t time = U_TRACE_NO_TIMESTAMP;
     for (size_t i = 0; i < batch->count; i++) {
         const struct ut_gpu_event *event = &batch->events[i];
-        if (is_readable(event) && event->timestamp != slot) {
-            atomic_store_explicit(&queue->worker.events_read, slot == UT_NO_SLOT ? 0 : i,
-                                  memory_order_relaxed);
-            uint64_t value = read_timestamp(queue, batch, i);
+        if (has_timestamp(event) && event->timestamp != slot) {
+            bool is_first = slot == UT_NO_SLOT;
+            atomic_store_explicit(&retirer->events_read, is_first ? 0 : i, memory_order_relaxed);
+            uint64_t value = read_timestamp(retirer, batch, i);
             time = value == U_TRACE_NO_TIMESTAMP ? time : value;
-            if (slot == UT_NO_SLOT && !(times && (has_outputs || ut_registry_recording()))) {
-                await_last(queue, batch, event->timestamp);
+            if (is_first && !(times && (has_outputs || ut_anyone_is_consuming()))) {
+                wait_for_last_timestamp(retirer, batch, event->timestamp);
                 return false;
             }
             slot = event->timestamp;
@@ -126,150 +267,255 @@ static bool read_times(struct ut_queue *queue, const struct ut_batch *batch, uin
     return times != NULL;
 }
 
-static void calibrate(struct ut_queue *queue, uint64_t now)
+static bool calibrate(struct ut_retirer *retirer, uint64_t now)
 {
-    struct ut_worker *worker = &queue->worker;
-    if (!queue->driver.calibrate || now - worker->calibrated_ns < CALIBRATION_INTERVAL_NS)
-        return;
-    worker->calibrated_ns = now;
+    const struct ut_queue_config *config = retirer->config;
+    if (!config->driver.calibrate || now - retirer->calibrated_ns < CALIBRATION_INTERVAL_NS)
+        return true;
+    retirer->calibrated_ns = now;
     struct u_trace_calibration sample = {.cpu_clock = CLOCK_MONOTONIC};
-    if (queue->driver.calibrate(queue->utctx, &sample))
-        ut_gpu_clock_calibrate(&worker->timeline.clock, &sample);
+    unlock_to_call(retirer, "calibrate");
+    bool valid = config->driver.calibrate(config->utctx, &sample);
+    if (!relock(retirer))
+        return false;
+    if (valid)
+        ut_gpu_clock_calibrate(&retirer->timeline.clock, &sample);
+    return true;
 }
 
-static void drop_events(struct ut_queue *queue, const struct ut_batch *batch,
-                        enum u_trace_progress progress)
+/* The driver's mappings last only until its next callback, so the timeline gets copies. */
+static bool copy_indirects(struct ut_retirer *retirer, const struct ut_batch *batch, char *copies)
 {
-    if (progress == U_TRACE_PROGRESS_DEVICE_LOST)
-        ut_hang_report_device_lost(queue);
-    else if (!queue->worker.giving_up)
-        UT_LOG_ONCE("GPU events are being dropped: their work has left no results");
-    ut_timeline_lose(queue, ut_batch_count_losses(batch, 0, batch->count));
+    const struct ut_queue_config *config = retirer->config;
+    const struct ut_slots *slots = &batch->indirects;
+    const uint32_t size = config->driver.max_indirect_size_bytes;
+    unlock_to_call(retirer, "get_data");
+    for (size_t i = 0; i < batch->count && !retirer->abandoned; i++) {
+        uint32_t slot = ut_event_indirect(batch, &batch->events[i]);
+        if (!batch->events[i].tp || slot == UT_NO_SLOT)
+            continue;
+        increment(&retirer->step);
+        const void *data = config->driver.get_data(config->utctx, ut_slot_buffer(slots, slot),
+                                                   ut_slot_offset(slots, slot), size);
+        char *copy = copies + (size_t)slot * slots->size_B;
+        if (data && !retirer->abandoned)
+            memcpy(copy, data, size);
+        else
+            memset(copy, 0, size);
+    }
+    return relock(retirer);
 }
 
-/* False where the queue was abandoned. */
-static bool read_batch(struct ut_queue *queue, const struct ut_batch *batch)
+/* Gives the events to a driver that has a Perfetto data source of its own. */
+static bool call_perfetto_callbacks(struct ut_retirer *retirer, const struct ut_batch *batch,
+                                    const struct ut_batch_results *results)
 {
-    struct ut_worker *worker = &queue->worker;
-    const struct ut_outputs *outputs = &worker->timeline.outputs;
-    bool has_outputs = outputs->printer || outputs->ranges;
-    bool has_room = UT_ARRAY_RESERVE(worker->times, worker->time_capacity, batch->count);
-    bool was_read = false;
-    if (has_outputs || ut_registry_recording() || !queue->driver.get_progress) {
-        enter_driver(worker, UT_READING);
-        was_read = read_times(queue, batch, has_room ? worker->times : NULL, has_outputs);
-        if (!leave_driver(worker))
-            return false;
+    unlock_to_call(retirer, "a tracepoint's Perfetto callback");
+    for (size_t i = 0; i < batch->count && !retirer->abandoned; i++) {
+        const struct ut_gpu_event *event = &batch->events[i];
+        const struct u_tracepoint *tp = event->tp;
+        if (!tp || !tp->perfetto)
+            continue;
+        const void *indirect = ut_results_indirect(results, batch, event);
+        if (!indirect && tp->indirect_sz) {
+            char *zeros = ut_bytes_room(&retirer->zeros, tp->indirect_sz);
+            if (!zeros) {
+                UT_LOG_ONCE("out of memory: the driver's Perfetto output lacks events");
+                continue;
+            }
+            indirect = memset(zeros, 0, tp->indirect_sz);
+        }
+        increment(&retirer->step);
+        tp->perfetto(retirer->config->driver.pctx, results->times[i], tp->tp_idx, batch->flush_data,
+                     ut_event_payload(batch, event), indirect);
+    }
+    return relock(retirer);
+}
+
+/* For a batch whose times have been read. `indirects` is room for its indirect slots, or NULL. */
+static bool write_batch(struct ut_retirer *retirer, const struct ut_batch *batch, char *indirects)
+{
+    const struct ut_batch_results results = {retirer->times, indirects, ut_boot_ns()};
+    if (!calibrate(retirer, results.retire_ns) ||
+        (indirects && !copy_indirects(retirer, batch, indirects)) ||
+        (ut_driver_is_consuming() && !call_perfetto_callbacks(retirer, batch, &results)))
+        return false;
+    ut_timeline_write_batch(&retirer->timeline, batch, &results);
+    return true;
+}
+
+static bool read_batch(struct ut_retirer *retirer, const struct ut_batch *batch)
+{
+    struct ut_timeline *timeline = &retirer->timeline;
+    const struct u_trace_context_params *driver = &retirer->config->driver;
+    bool has_room = UT_ARRAY_RESERVE(retirer->times, retirer->time_capacity, batch->count);
+    char *indirects = NULL;
+    if (batch->indirects.next && driver->get_data) {
+        ut_bytes_clear(&retirer->indirects);
+        indirects = ut_bytes_room(&retirer->indirects,
+                                  (size_t)batch->indirects.next * batch->indirects.size_B);
+        has_room &= indirects != NULL;
     }
 
-    if (was_read) {
-        uint64_t now = ut_boot_ns();
-        calibrate(queue, now);
-        ut_timeline_write_batch(queue, batch, worker->times, now);
-    } else if (has_room) {
-        ut_timeline_break(queue);
+    bool has_outputs = timeline->outputs.printer || timeline->outputs.ranges;
+    if (has_outputs || ut_anyone_is_consuming() || !driver->get_progress) {
+        unlock_for(retirer, UT_PHASE_READING);
+        bool has_times = read_times(retirer, batch, has_room ? retirer->times : NULL, has_outputs);
+        if (!relock(retirer))
+            return false;
+        if (has_times)
+            return write_batch(retirer, batch, indirects);
+    }
+
+    if (has_room) {
+        ut_timeline_drop_open_ranges(timeline);
     } else {
         ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
-        ut_timeline_lose(queue, 0);
+        ut_timeline_count_lost(timeline, 0);
     }
     return true;
 }
 
-/* A line that two cores have read stalls the next store to it, and no prefetch prevents that. One
- * that this core has written is handed over by the program's ordinary read-ahead. */
-static void unshare_lines(void *memory, size_t size)
+/* For a batch that has no results. */
+static bool drop_batch(struct ut_retirer *retirer, const struct ut_batch *batch,
+                       enum u_trace_progress progress)
+{
+    if (progress != U_TRACE_PROGRESS_DEVICE_LOST) {
+        if (!retirer->drop_pending)
+            UT_LOG_ONCE("GPU events are being dropped: their work has left no results");
+    } else if (!retirer->device_loss_reported) {
+        retirer->device_loss_reported = true;
+        struct ut_stop stop;
+        if (!find_stop(retirer, &stop))
+            return false;
+        ut_hang_report(&retirer->timeline, &stop, "GPU device lost", "");
+    }
+    ut_timeline_count_lost(&retirer->timeline, ut_batch_count_losses(batch, 0, batch->count));
+    return true;
+}
+
+/* Giving a batch back. */
+
+/* Reading the batch has left its cache lines shared between this core and the program's, and the
+ * program's next store to each would stall until our copy was invalidated. Writing to them makes
+ * them exclusive to this core, and the program's prefetch then moves them over in good time. */
+static void unshare_cache_lines(void *memory, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += UT_CACHE_LINE)
         ((volatile char *)memory)[offset] = 0;
 }
 
-static void release(struct ut_queue *queue, struct ut_batch *batch, bool gpu_is_done)
+/* Call unlocked. */
+static void release_batch(struct ut_retirer *retirer, struct ut_batch *batch, bool gpu_is_done)
 {
+    /* Another thread may take the batch as soon as it is in the pool. */
     void *flush_data = batch->flush_data;
     bool free_data = batch->free_data;
-    size_t retired = atomic_load_explicit(&queue->retired_bytes, memory_order_relaxed);
-    retired += batch->weight;
-    bool may_delete = gpu_is_done || !queue->worker.exiting;
+    size_t backlog_size = batch->backlog_size;
+
+    bool may_delete = gpu_is_done || !retirer->exiting;
     if (may_delete) {
-        unshare_lines(batch->events, batch->count * sizeof(batch->events[0]));
-        unshare_lines(batch->payloads.data, batch->payloads.size);
-        ut_queue_return_batch(queue, batch);
+        unshare_cache_lines(batch->events, batch->count * sizeof(batch->events[0]));
+        unshare_cache_lines(batch->payloads.data, batch->payloads.size);
+        ut_pool_return(retirer->pool, batch, &retirer->abandoned);
     } else {
-        batch->next = queue->worker.left_to_gpu;
-        queue->worker.left_to_gpu = batch;
+        batch->next = retirer->still_on_gpu;
+        retirer->still_on_gpu = batch;
     }
-    /* Release: whoever sees this knows that the batch needs its flush data no more. */
-    atomic_store_explicit(&queue->retired_bytes, retired, memory_order_release);
-    if (may_delete && free_data && !queue->worker.abandoned)
-        queue->driver.delete_flush_data(queue->utctx, flush_data);
+    ut_backlog_count_retired(retirer->backlog, backlog_size);
+    if (may_delete && free_data && !retirer->abandoned)
+        retirer->config->driver.delete_flush_data(retirer->config->utctx, flush_data);
 }
 
-static void switch_outputs(struct ut_queue *queue, struct ut_batch *batch)
+static void switch_outputs(struct ut_timeline *timeline, struct ut_batch *batch)
 {
-    struct ut_outputs *outputs = &queue->worker.timeline.outputs;
-    ut_outputs_close(outputs);
-    *outputs = *batch->new_outputs;
+    ut_outputs_close(&timeline->outputs);
+    timeline->outputs = *batch->new_outputs;
     free(batch->new_outputs);
     batch->new_outputs = NULL;
 }
 
-/* False where the batch stays pending, or the queue was abandoned. */
-static bool retire_first(struct ut_queue *queue, bool may_wait)
+/* Returns false if the batch has to wait for a later call, or the queue was abandoned. */
+static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
 {
-    struct ut_worker *worker = &queue->worker;
-    struct ut_batch *batch = worker->pending;
-    const bool on_gpu = batch->count || batch->watched;
-    if (on_gpu && !may_wait && !worker->cannot_start)
+    struct ut_timeline *timeline = &retirer->timeline;
+    struct ut_batch *batch = retirer->batches;
+    const bool on_gpu = batch->count || batch->watch_if_empty;
+    if (on_gpu && mode == UT_RETIRE_EMPTY)
         return false;
-    ut_timeline_reach_eof(queue, batch->eof_count);
-    worker->step++;
-    atomic_store_explicit(&worker->events_read, 0, memory_order_relaxed);
+    ut_timeline_apply_eof(timeline, batch->eof_count);
+    increment(&retirer->step);
+    atomic_store_explicit(&retirer->events_read, 0, memory_order_relaxed);
+
     enum u_trace_progress progress = U_TRACE_PROGRESS_DONE;
-    if (on_gpu && queue->driver.get_progress)
-        progress = poll_batch(queue, batch, may_wait);
+    if (on_gpu && retirer->config->driver.get_progress)
+        progress = poll_batch(retirer, batch, mode == UT_RETIRE_ALL);
     if (progress == U_TRACE_PROGRESS_PENDING)
         return false;
+    const bool finished = progress == U_TRACE_PROGRESS_DONE;
 
     if (batch->count)
-        ut_timeline_begin_batch(queue, batch);
-    if (progress != U_TRACE_PROGRESS_DONE)
-        drop_events(queue, batch, progress);
-    else if (batch->count && !read_batch(queue, batch))
+        ut_timeline_begin_batch(timeline, batch);
+    if (!finished && !drop_batch(retirer, batch, progress))
+        return false;
+    if (finished && batch->count && !read_batch(retirer, batch))
         return false;
     if (batch->truncated)
-        ut_timeline_lose(queue, 0);
+        ut_timeline_count_lost(timeline, 0);
     if (batch->new_outputs)
-        switch_outputs(queue, batch);
-    if (worker->hang_reported && progress == U_TRACE_PROGRESS_DONE)
-        ut_log("the work on queue \"%s\" has finished after all", ut_timeline_name(queue));
+        switch_outputs(timeline, batch);
 
-    worker->pending = batch->next;
-    worker->hang_reported &= worker->giving_up && progress != U_TRACE_PROGRESS_DONE;
-    worker->polled_since_ns = 0;
-    worker->step++;
-    enter_driver(worker, UT_DELETING);
-    release(queue, batch, progress == U_TRACE_PROGRESS_DONE);
-    return leave_driver(worker);
+    if (retirer->hang_reported && finished)
+        ut_log("the work on queue \"%s\" has finished after all", ut_timeline_name(timeline));
+    /* The batches that are dropped behind a hung one share its report. */
+    if (finished || !retirer->drop_pending)
+        retirer->hang_reported = false;
+    retirer->pending_since_ns = 0;
+    retirer->batches = batch->next;
+    increment(&retirer->step);
+
+    unlock_for(retirer, UT_PHASE_DELETING);
+    release_batch(retirer, batch, finished);
+    return relock(retirer);
 }
 
-bool ut_retire_handed(struct ut_queue *queue, bool may_wait)
+bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)
 {
-    struct ut_worker *worker = &queue->worker;
-    /* Read first: each batch from before that `eof` has then been handed over. */
-    uint32_t eof_count = queue->eof_count;
-    bool had_work = false;
-    if (leave_driver(worker)) {
-        ut_retire_collect(queue);
-        had_work = worker->pending != NULL;
-        while (worker->pending && retire_first(queue, may_wait))
+    struct ut_timeline *timeline = &retirer->timeline;
+    struct ut_backlog *backlog = retirer->backlog;
+    /* The program hands over before it counts an `eof`. With the count read first, every batch of
+     * the frames that it covers is among those taken below. */
+    uint32_t eof_count = backlog->eof_count;
+    bool had_batches = false;
+    if (relock(retirer)) {
+        take_from_backlog(retirer);
+        had_batches = retirer->batches != NULL;
+        while (retirer->batches && retire_oldest(retirer, mode))
             continue;
-        if (!worker->pending && !worker->abandoned)
-            ut_timeline_reach_eof(queue, eof_count);
-        if (queue->frame_is_open != worker->timeline.in_frame)
-            queue->frame_is_open = worker->timeline.in_frame;
-        if (worker->timeline.outputs.printer)
-            ut_printer_flush(worker->timeline.outputs.printer);
+        if (!retirer->batches && !retirer->abandoned)
+            ut_timeline_apply_eof(timeline, eof_count);
+        /* Storing an unchanged value would still take the cache line from the program. */
+        if (backlog->frame_is_open != timeline->in_frame)
+            backlog->frame_is_open = timeline->in_frame;
+        if (timeline->outputs.printer)
+            ut_printer_flush(timeline->outputs.printer);
     }
-    enter_driver(worker, UT_RESTING);
-    return had_work;
+    unlock_for(retirer, UT_PHASE_IDLE);
+    return had_batches;
+}
+
+void ut_retirer_abandon(struct ut_retirer *retirer)
+{
+    retirer->abandoned = true;
+    take_from_backlog(retirer);
+    uint64_t losses = 0;
+    for (struct ut_batch *batch = retirer->batches; batch; batch = batch->next) {
+        losses += ut_batch_count_losses(batch, 0, batch->count);
+        if (batch->new_outputs)
+            ut_outputs_close(batch->new_outputs);
+        free(batch->new_outputs);
+        batch->new_outputs = NULL;
+    }
+    if (retirer->batches)
+        ut_timeline_count_lost(&retirer->timeline, losses);
 }

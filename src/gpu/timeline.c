@@ -1,19 +1,15 @@
 #include "gpu/timeline.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/gpu_events.h"
-#include "gpu/queue.h"
-#include "gpu/registry.h"
-
-static struct ut_timeline *timeline_of(struct ut_queue *queue)
-{
-    return &queue->worker.timeline;
-}
+#include "gpu/consumers.h"
 
 static void write_to_capture(struct ut_timeline *timeline, const struct ut_event *event)
 {
-    if (!ut_registry_capturing())
+    if (!ut_capture_is_consuming())
         return;
     timeline->captured = true;
     ut_capture_write(event);
@@ -35,28 +31,47 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
                     is_range ? ut_pairing_origin(timeline->pairing, UT_POINT_END) : NULL);
 }
 
-void ut_timeline_init(struct ut_queue *queue)
+void ut_timeline_init(struct ut_timeline *timeline, const struct ut_queue_config *config)
 {
-    *timeline_of(queue) = (struct ut_timeline){
+    *timeline = (struct ut_timeline){
+        .config = config,
         .clock.start_ns = ut_boot_ns(),
         .sink.write = write_event,
         .track.kind = UT_TRACK_QUEUE,
+        .rename_lock = PTHREAD_MUTEX_INITIALIZER,
+        .renamed = true,
     };
-    queue->renamed = true;
 }
 
-const char *ut_timeline_name(struct ut_queue *queue)
+void ut_timeline_rename(struct ut_timeline *timeline, const char *name)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
-    if (UT_UNLIKELY(atomic_load_explicit(&queue->renamed, memory_order_relaxed))) {
-        ut_registry_take_name(queue, timeline->name);
-        timeline->track.name = ut_text_of(timeline->name);
-        timeline->track.uuid = queue->serial;
-        if (timeline->captured)
-            write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_RENAMED,
-                                                          .track = &timeline->track,
-                                                          .time_ns = ut_boot_ns()});
-    }
+    pthread_mutex_lock(&timeline->rename_lock);
+    snprintf(timeline->new_name, sizeof(timeline->new_name), "%s", name ? name : "");
+    timeline->renamed = true;
+    pthread_mutex_unlock(&timeline->rename_lock);
+}
+
+static void apply_rename(struct ut_timeline *timeline)
+{
+    pthread_mutex_lock(&timeline->rename_lock);
+    memcpy(timeline->name, timeline->new_name, sizeof(timeline->name));
+    timeline->renamed = false;
+    pthread_mutex_unlock(&timeline->rename_lock);
+
+    if (!timeline->name[0])
+        snprintf(timeline->name, sizeof(timeline->name), "GPU queue %u", timeline->config->number);
+    timeline->track.name = ut_text_of(timeline->name);
+    timeline->track.uuid = timeline->config->serial;
+    if (timeline->captured)
+        write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_RENAMED,
+                                                      .track = &timeline->track,
+                                                      .time_ns = ut_boot_ns()});
+}
+
+const char *ut_timeline_name(struct ut_timeline *timeline)
+{
+    if (UT_UNLIKELY(atomic_load_explicit(&timeline->renamed, memory_order_relaxed)))
+        apply_rename(timeline);
     return timeline->name;
 }
 
@@ -76,18 +91,16 @@ static void end_frame(struct ut_timeline *timeline)
     timeline->frame++;
 }
 
-void ut_timeline_reach_eof(struct ut_queue *queue, uint32_t eof_count)
+void ut_timeline_apply_eof(struct ut_timeline *timeline, uint32_t eof_count)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
     if ((int32_t)(eof_count - timeline->eof_count) > 0) {
         timeline->eof_count = eof_count;
         end_frame(timeline);
     }
 }
 
-void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batch)
+void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch *batch)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
     if (batch->frame_nr != (uint32_t)U_TRACE_FRAME_UNKNOWN) {
         if (batch->frame_nr != timeline->frame)
             end_frame(timeline);
@@ -98,17 +111,15 @@ void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batc
     timeline->in_frame = true;
 }
 
-void ut_timeline_break(struct ut_queue *queue)
+void ut_timeline_drop_open_ranges(struct ut_timeline *timeline)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_UNMATCHED);
 }
 
-void ut_timeline_lose(struct ut_queue *queue, uint64_t count)
+void ut_timeline_count_lost(struct ut_timeline *timeline, uint64_t count)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
-    ut_timeline_name(queue);
+    ut_timeline_name(timeline);
     timeline->loss_is_explained = true;
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_LOSS);
@@ -120,17 +131,16 @@ void ut_timeline_lose(struct ut_queue *queue, uint64_t count)
     timeline->loss_is_explained = false;
 }
 
-void ut_timeline_write_hang(struct ut_queue *queue, struct ut_event *event)
+void ut_timeline_write_hang(struct ut_timeline *timeline, struct ut_event *event)
 {
-    event->track = &timeline_of(queue)->track;
-    write_to_capture(timeline_of(queue), event);
+    event->track = &timeline->track;
+    write_to_capture(timeline, event);
 }
 
-void ut_timeline_close(struct ut_queue *queue)
+void ut_timeline_close(struct ut_timeline *timeline)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
-    ut_timeline_name(queue);
-    ut_timeline_break(queue);
+    ut_timeline_name(timeline);
+    ut_timeline_drop_open_ranges(timeline);
     if (timeline->has_frames)
         end_frame(timeline);
     if (timeline->captured)
@@ -141,7 +151,6 @@ void ut_timeline_close(struct ut_queue *queue)
     ut_pairing_destroy(timeline->pairing);
     timeline->pairing = NULL;
     ut_fields_fini(&timeline->fields);
-    ut_bytes_fini(&timeline->zeros);
 }
 
 struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_fields *fields)
@@ -202,59 +211,31 @@ static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batc
     ut_pairing_add(timeline->pairing, &point);
 }
 
-/* NULL reads as zeros. */
-static const void *map_indirect(struct ut_queue *queue, const struct ut_batch *batch,
-                                const struct ut_gpu_event *event)
+/* Returns whether the batch's events are to be paired into ranges. */
+static bool start_pairing(struct ut_timeline *timeline, const struct ut_batch *batch)
 {
-    uint32_t slot = ut_event_indirect(batch, event);
-    if (slot == UT_NO_SLOT || !queue->driver.get_data)
-        return NULL;
-    return queue->driver.get_data(queue->utctx, ut_slot_buffer(&batch->indirects, slot),
-                                  ut_slot_offset(&batch->indirects, slot),
-                                  queue->driver.max_indirect_size_bytes);
-}
-
-static void call_driver(struct ut_queue *queue, const struct ut_batch *batch,
-                        const struct ut_gpu_event *event, const void *indirect, uint64_t gpu_ns)
-{
-    const struct u_tracepoint *tp = event->tp;
-    if (!indirect && tp->indirect_sz) {
-        char *zeros = ut_bytes_room(&timeline_of(queue)->zeros, tp->indirect_sz);
-        if (!zeros) {
-            UT_LOG_ONCE("out of memory: the driver's Perfetto output lacks events");
-            return;
-        }
-        indirect = memset(zeros, 0, tp->indirect_sz);
-    }
-    tp->perfetto(queue->driver.pctx, gpu_ns, tp->tp_idx, batch->flush_data,
-                 ut_event_payload(batch, event), indirect);
-}
-
-static bool start_pairing(struct ut_queue *queue, const struct ut_batch *batch)
-{
-    struct ut_timeline *timeline = timeline_of(queue);
-    if (!timeline->outputs.ranges && !ut_registry_capturing()) {
-        ut_timeline_break(queue);
+    if (!timeline->outputs.ranges && !ut_capture_is_consuming()) {
+        ut_timeline_drop_open_ranges(timeline);
         return false;
     }
-    ut_timeline_name(queue);
+    ut_timeline_name(timeline);
     if (!timeline->pairing)
-        timeline->pairing =
-            ut_pairing_create(&timeline->sink, &timeline->track, queue->memory_limit / 2);
+        timeline->pairing = ut_pairing_create(&timeline->sink, &timeline->track,
+                                              timeline->config->memory_limit / 2);
     if (!timeline->pairing)
         ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
     return timeline->pairing != NULL;
 }
 
-void ut_timeline_write_batch(struct ut_queue *queue, const struct ut_batch *batch,
-                             const uint64_t *times, uint64_t retire_ns)
+void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch *batch,
+                             const struct ut_batch_results *results)
 {
-    struct ut_timeline *timeline = timeline_of(queue);
+    const uint64_t *times = results->times;
     struct ut_printer *printer = timeline->outputs.printer;
-    bool pairs = start_pairing(queue, batch), calls_driver = ut_registry_driver_recording();
+    bool pairs = start_pairing(timeline, batch);
     struct placement placement = {0};
     if (pairs)
-        placement = place(timeline, batch, times, retire_ns);
+        placement = place(timeline, batch, times, results->retire_ns);
     if (printer)
         ut_printer_begin_batch(printer, timeline->frame, timeline->batch_in_frame);
 
@@ -262,15 +243,13 @@ void ut_timeline_write_batch(struct ut_queue *queue, const struct ut_batch *batc
         const struct ut_gpu_event *event = &batch->events[i];
         if (!event->tp)
             continue;
-        const void *indirect = map_indirect(queue, batch, event);
+        const void *indirect = ut_results_indirect(results, batch, event);
         if (printer)
             ut_printer_event(printer, times[i], event->tp, ut_event_payload(batch, event),
                              indirect);
         if (pairs)
             pair_event(timeline, batch, event, indirect,
                        (times[i] ? times[i] : placement.first_gpu_ns) + (uint64_t)placement.offset);
-        if (calls_driver && event->tp->perfetto)
-            call_driver(queue, batch, event, indirect, times[i]);
     }
 
     if (pairs)

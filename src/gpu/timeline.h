@@ -1,7 +1,12 @@
-/* Turns one queue's retired batches into frames, ranges and lines of print. Not thread safe. */
+/* Turns one queue's finished batches into frames, ranges and printed lines. It calls none of the
+ * context's callbacks. Apart from ut_timeline_rename(), the retirer's lock guards it. */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "gpu/batch.h"
+#include "gpu/config.h"
 #include "gpu/gpu_clock.h"
 #include "gpu/outputs.h"
 #include "model/pairing.h"
@@ -10,49 +15,80 @@
 #define UT_QUEUE_NAME_SIZE 128
 
 struct ut_timeline {
+    const struct ut_queue_config *config;
     struct ut_outputs outputs;
     struct ut_gpu_clock clock;
 
-    struct ut_sink sink;
+    struct ut_sink sink; /* receives what `pairing` produces */
     struct ut_track track;
     char name[UT_QUEUE_NAME_SIZE];
-    bool captured;          /* the capture knows the track */
-    bool loss_is_explained; /* the pairing's losses are not its own lack of memory */
+    bool captured; /* an event of this track has been written to the capture */
+
+    /* Set while ut_timeline_count_lost() runs, whose caller has given the message. At other times a
+     * loss means that the pairing ran out of memory, which still needs one. */
+    bool loss_is_explained;
 
     struct ut_pairing *pairing; /* NULL until something takes ranges */
     struct ut_fields fields;
-    struct ut_bytes zeros; /* for indirect arguments that were not captured */
 
-    uint32_t frame, batch_in_frame, eof_count;
-    bool in_frame, has_frames;
+    uint32_t frame, batch_in_frame;
+    uint32_t eof_count; /* the last of the program's counts that was acted on */
+    bool in_frame;      /* the current frame has had a batch */
+    bool has_frames;    /* the program marks frames, in either way */
+
+    /* A new name waits here, so that the program never has to take the retirer's lock. */
+    pthread_mutex_t rename_lock;
+    char new_name[UT_QUEUE_NAME_SIZE];
+    atomic_bool renamed;
 };
 
-void ut_timeline_init(struct ut_queue *queue);
+/* What was read from the driver for one batch. */
+struct ut_batch_results {
+    const uint64_t *times; /* in GPU nanoseconds, for each event; 0 before the first timestamp */
+    const char *indirects; /* a copy of each indirect slot, `indirects.size_B` apart, or NULL */
+    uint64_t retire_ns;    /* a boot time at which the GPU had finished the batch */
+};
+
+/* Returns the event's indirect arguments, or NULL where none were captured. */
+static inline const void *ut_results_indirect(const struct ut_batch_results *results,
+                                              const struct ut_batch *batch,
+                                              const struct ut_gpu_event *event)
+{
+    uint32_t slot = ut_event_indirect(batch, event);
+    if (slot == UT_NO_SLOT || !results->indirects)
+        return NULL;
+    return results->indirects + (size_t)slot * batch->indirects.size_B;
+}
+
+void ut_timeline_init(struct ut_timeline *timeline, const struct ut_queue_config *config);
 
 /* Ends the frame, the track and the outputs, and frees the memory. May be repeated. */
-void ut_timeline_close(struct ut_queue *queue);
+void ut_timeline_close(struct ut_timeline *timeline);
 
-/* Every batch with events comes through here first, to take its place in a frame. */
-void ut_timeline_begin_batch(struct ut_queue *queue, const struct ut_batch *batch);
+/* Copies `name`; NULL or an empty one gives the default. Any thread may call this. */
+void ut_timeline_rename(struct ut_timeline *timeline, const char *name);
 
-/* `times` has the GPU's time of each event, 0 before the first timestamp. */
-void ut_timeline_write_batch(struct ut_queue *queue, const struct ut_batch *batch,
-                             const uint64_t *times, uint64_t retire_ns);
+/* Applies a pending rename, and returns the queue's name. */
+const char *ut_timeline_name(struct ut_timeline *timeline);
 
-/* The stream breaks off here, and ranges that are open count as unmatched. */
-void ut_timeline_break(struct ut_queue *queue);
+/* Ends the current frame if the program's count of ended frames has grown. */
+void ut_timeline_apply_eof(struct ut_timeline *timeline, uint32_t eof_count);
 
-/* Counts events as dropped, and the open ranges too, since their ends may be among them. The caller
- * sees to the message. */
-void ut_timeline_lose(struct ut_queue *queue, uint64_t count);
+/* Assigns a batch to a frame. Call it for every batch with events, also one that is dropped. */
+void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch *batch);
 
-/* Ends the frame, if there has been an `eof` since its last batch. */
-void ut_timeline_reach_eof(struct ut_queue *queue, uint32_t eof_count);
+void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch *batch,
+                             const struct ut_batch_results *results);
 
-void ut_timeline_write_hang(struct ut_queue *queue, struct ut_event *event);
+/* Counts the open ranges as unmatched. Call it where a batch is skipped because nobody wants it,
+ * so that a later end cannot be paired with the wrong start. */
+void ut_timeline_drop_open_ranges(struct ut_timeline *timeline);
 
-/* Brings the track's name up to date, and returns it. */
-const char *ut_timeline_name(struct ut_queue *queue);
+/* Counts `count` events as dropped, and the open ranges too, since their ends may be among them.
+ * The caller gives the message. */
+void ut_timeline_count_lost(struct ut_timeline *timeline, uint64_t count);
+
+void ut_timeline_write_hang(struct ut_timeline *timeline, struct ut_event *event);
 
 /* Describes a tracepoint to the pairing; `fields` holds its arguments. */
 struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_fields *fields);

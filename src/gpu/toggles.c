@@ -16,7 +16,7 @@ struct change {
     bool help, unknown;
 };
 
-/* 0 for a name that is unknown. */
+/* Returns 0 for a name that is unknown. */
 static uint64_t bits_of(const struct u_trace_toggles *toggles, struct ut_text name)
 {
     uint64_t bits = 0;

@@ -7,156 +7,166 @@
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "gpu/hang.h"
-#include "gpu/registry.h"
-#include "gpu/retire.h"
 
-/* Naps grow from the shortest to the longest while nothing comes. They go on for longer than a slow
- * frame, so that a program that keeps drawing never has to wake the thread. */
-#define SHORTEST_NAP_NS (UT_NS_PER_MS / 10)
-#define LONGEST_NAP_NS (6 * UT_NS_PER_MS)
-#define IDLE_AFTER_NS (60 * UT_NS_PER_MS)
+/* An idle worker polls, with waits that grow from the shortest to the longest, and blocks only
+ * after longer than a slow frame. So a program that keeps drawing never pays for waking it. */
+#define SHORTEST_WAIT_NS (UT_NS_PER_MS / 10)
+#define LONGEST_WAIT_NS (6 * UT_NS_PER_MS)
+#define BLOCK_AFTER_NS (60 * UT_NS_PER_MS)
 
-/* Also how long printed lines may wait in a buffer while the GPU is slow. */
-#define WATCH_INTERVAL_NS (250 * UT_NS_PER_MS)
+/* The watchdog also flushes the printer, so this is how long a printed line may stay buffered. */
+#define WATCHDOG_INTERVAL_NS (250 * UT_NS_PER_MS)
 
-/* How long exit waits for one batch, and fini for one that is known to hang. */
-#define SHORT_PATIENCE_NS ((uint64_t)UT_NS_PER_S)
-#define DEFAULT_PATIENCE_NS (10 * (uint64_t)UT_NS_PER_S)
+/* How long a drain waits for a worker that makes no progress; see stall_limit_ns(). */
+#define SHORT_STALL_LIMIT_NS ((uint64_t)UT_NS_PER_S)
+#define DEFAULT_STALL_LIMIT_NS (10 * (uint64_t)UT_NS_PER_S)
 #define DRAIN_INTERVAL_NS (20 * UT_NS_PER_MS)
 
-void ut_worker_init(struct ut_queue *queue)
+void ut_worker_init(struct ut_worker *worker, struct ut_backlog *backlog, struct ut_pool *pool,
+                    struct ut_worker_owner owner)
 {
-    pthread_mutexattr_t checked;
-    pthread_mutexattr_init(&checked);
-    pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
-    queue->worker = (struct ut_worker){.phase = UT_RESTING};
-    pthread_mutex_init(&queue->worker.control, &checked);
-    pthread_mutex_init(&queue->worker.lock, NULL);
-    pthread_mutexattr_destroy(&checked);
-    queue->sleep = UT_NO_THREAD;
-    ut_timeline_init(queue);
+    *worker = (struct ut_worker){.backlog = backlog, .owner = owner};
+    pthread_mutexattr_t error_checking;
+    pthread_mutexattr_init(&error_checking);
+    pthread_mutexattr_settype(&error_checking, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(&worker->control, &error_checking);
+    pthread_mutexattr_destroy(&error_checking);
+    ut_retirer_init(&worker->retirer, backlog, pool);
 }
 
-static void free_batches(struct ut_batch *batch)
+void ut_worker_fini(struct ut_worker *worker)
 {
-    for (struct ut_batch *next; batch; batch = next) {
-        next = batch->next;
-        ut_batch_free(batch);
-    }
-}
-
-void ut_worker_fini(struct ut_queue *queue)
-{
-    struct ut_worker *worker = &queue->worker;
-    ut_retire_collect(queue);
-    free_batches(worker->pending);
-    free_batches(worker->left_to_gpu);
-    free(worker->times);
+    ut_retirer_fini(&worker->retirer);
+    free(worker->child_print_path);
     pthread_mutex_destroy(&worker->control);
-    pthread_mutex_destroy(&worker->lock);
 }
 
-/* The parent's threads may have been changing anything, so nothing of theirs is even freed. */
-void ut_worker_after_fork(struct ut_queue *queue)
+/* The parent's threads may have been in the middle of any change, so their state is leaked. */
+void ut_worker_after_fork(struct ut_worker *worker, uint32_t types, const char *print_path)
 {
-    bool abandoned = queue->worker.abandoned;
-    queue->references = 1;
-    ut_worker_init(queue);
-    queue->worker.timeline.eof_count = queue->eof_count;
-    queue->worker.abandoned = abandoned;
-    queue->worker.inherited = true;
+    bool abandoned = worker->retirer.abandoned;
+    char name[UT_QUEUE_NAME_SIZE] = "";
+    memcpy(name, worker->retirer.timeline.new_name, sizeof(name) - 1);
+
+    ut_worker_init(worker, worker->backlog, worker->retirer.pool, worker->owner);
+    worker->retirer.abandoned = abandoned;
+    ut_timeline_rename(&worker->retirer.timeline, name);
+    worker->child_print_path = print_path ? strdup(print_path) : NULL;
+    worker->child_types =
+        print_path && !worker->child_print_path ? types & ~U_TRACE_TYPE_PRINT : types;
 }
 
-static void call_watchdog(struct ut_worker *worker)
+static bool has_no_thread(const struct ut_worker *worker)
 {
-    worker->watchdog_calls++;
-    ut_futex_wake(&worker->watchdog_calls);
+    return worker->backlog->worker_state == UT_WORKER_NO_THREAD;
 }
 
-/* Follows the worker's steps from outside. */
-struct stall {
-    uint64_t step, since_ns;
-    size_t events_read;
+/* Measures from outside how long the retiring thread has made no progress. Zero it to restart. */
+struct stall_timer {
+    size_t progress;
+    uint64_t since_ns;
 };
 
-/* With the worker's lock held: for how long it has been seen waiting for the same thing. */
-static uint64_t stalled_ns(const struct ut_worker *worker, struct stall *stall)
+/* Call with the retirer's lock held. `progress` is any number that changes with progress. */
+static uint64_t measure_stall(struct stall_timer *timer, const struct ut_retirer *retirer,
+                              size_t progress)
 {
     uint64_t now = ut_clock_ns(CLOCK_MONOTONIC);
-    if (!stall->since_ns || stall->step != worker->step || worker->phase == UT_RESTING)
-        *stall = (struct stall){worker->step, now, worker->events_read};
-    return now - stall->since_ns;
+    if (!timer->since_ns || timer->progress != progress || retirer->phase == UT_PHASE_IDLE)
+        *timer = (struct stall_timer){progress, now};
+    return now - timer->since_ns;
+}
+
+/* The watchdog thread. */
+
+static void wake_watchdog(struct ut_worker *worker)
+{
+    worker->watchdog_futex++;
+    ut_futex_wake(&worker->watchdog_futex);
+}
+
+static void check_for_stuck_worker(struct ut_retirer *retirer, struct stall_timer *timer)
+{
+    /* A worker that polls reports a hung GPU itself, and in more detail. The lower limit keeps a
+     * short timeout from blaming the driver for one call that was merely slow. */
+    uint64_t limit_ns = retirer->config->hang_timeout_ns;
+    if (retirer->phase != UT_PHASE_READING)
+        limit_ns = UT_MAX(limit_ns, SHORT_STALL_LIMIT_NS);
+    uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->poll_count);
+    if (stalled_ns >= limit_ns && !retirer->abandoned)
+        ut_retirer_report_stuck(retirer, stalled_ns);
 }
 
 static void *run_watchdog(void *argument)
 {
-    struct ut_queue *queue = argument;
-    struct ut_worker *worker = &queue->worker;
-    uint64_t interval_ns = UT_MIN(queue->hang_ns / 4 + 1, WATCH_INTERVAL_NS);
-    for (struct stall stall = {0};;) {
-        unsigned calls = worker->watchdog_calls;
+    struct ut_worker *worker = argument;
+    struct ut_retirer *retirer = &worker->retirer;
+    uint64_t interval_ns = UT_MIN(retirer->config->hang_timeout_ns / 4 + 1, WATCHDOG_INTERVAL_NS);
+    for (struct stall_timer timer = {0};;) {
+        unsigned wakes = worker->watchdog_futex;
         if (worker->stopping)
             return NULL;
-        ut_futex_wait(&worker->watchdog_calls, calls,
-                      queue->sleep == UT_ASLEEP ? UT_FOREVER : interval_ns);
+        bool idle = worker->backlog->worker_state == UT_WORKER_BLOCKED;
+        ut_futex_wait(&worker->watchdog_futex, wakes, idle ? UT_FOREVER : interval_ns);
 
-        pthread_mutex_lock(&worker->lock);
-        if (worker->timeline.outputs.printer)
-            ut_printer_flush(worker->timeline.outputs.printer);
-        uint64_t waited_ns = stalled_ns(worker, &stall);
-        if (worker->phase == UT_READING && waited_ns >= queue->hang_ns && !worker->abandoned)
-            ut_hang_report(queue, UT_READING, waited_ns);
-        pthread_mutex_unlock(&worker->lock);
+        pthread_mutex_lock(&retirer->lock);
+        if (retirer->timeline.outputs.printer)
+            ut_printer_flush(retirer->timeline.outputs.printer);
+        check_for_stuck_worker(retirer, &timer);
+        pthread_mutex_unlock(&retirer->lock);
     }
 }
 
-/* Announces the sleep and then looks once more, while the other side adds work and then looks at
- * `sleep`. Both are sequentially consistent, so one of them sees the other. */
-static void rest(struct ut_queue *queue, enum ut_sleep depth, uint64_t timeout_ns,
-                 uint32_t eof_count)
+/* The worker thread. */
+
+/* The worker publishes its state and then checks for work; the program adds work and then checks
+ * the state. All of that is sequentially consistent, so at least one side sees the other, and no
+ * wake-up is lost. `eof_count` is the count that the worker has acted on. */
+static void wait_for_work(struct ut_worker *worker, enum ut_worker_state state, uint64_t timeout_ns,
+                          uint32_t eof_count)
 {
-    struct ut_worker *worker = &queue->worker;
-    queue->sleep = depth;
-    bool wanted =
-        worker->requested != worker->served || worker->stopping ||
-        (depth == UT_ASLEEP && (ut_queue_has_handed(queue) || queue->eof_count != eof_count));
-    if (!wanted)
-        ut_futex_wait(&queue->sleep, depth, timeout_ns);
-    queue->sleep = UT_AWAKE;
-    if (depth == UT_ASLEEP)
-        call_watchdog(worker);
+    struct ut_backlog *backlog = worker->backlog;
+    backlog->worker_state = state;
+    bool has_work = worker->requested_wait != worker->completed_wait || worker->stopping ||
+                    (state == UT_WORKER_BLOCKED &&
+                     (ut_backlog_has_handed_over(backlog) || backlog->eof_count != eof_count));
+    if (!has_work)
+        ut_futex_wait(&backlog->worker_state, state, timeout_ns);
+    backlog->worker_state = UT_WORKER_RUNNING;
+    if (state == UT_WORKER_BLOCKED)
+        wake_watchdog(worker);
 }
 
 static void *run_worker(void *argument)
 {
-    struct ut_queue *queue = argument;
-    struct ut_worker *worker = &queue->worker;
+    struct ut_worker *worker = argument;
     for (uint64_t idle_ns = 0; !worker->stopping;) {
-        unsigned request = worker->requested;
-        uint32_t eof_count = queue->eof_count;
-        if (ut_retire_handed(queue, true))
+        unsigned request = worker->requested_wait;
+        uint32_t eof_count = worker->backlog->eof_count;
+        if (ut_retire_batches(&worker->retirer, UT_RETIRE_ALL))
             idle_ns = 0;
-        if (request != worker->served) {
-            worker->served = request;
-            ut_futex_wake(&worker->served);
+        if (request != worker->completed_wait) {
+            worker->completed_wait = request;
+            ut_futex_wake(&worker->completed_wait);
         }
-        uint64_t nap_ns = UT_MIN(SHORTEST_NAP_NS + 3 * idle_ns, LONGEST_NAP_NS);
-        if (idle_ns < IDLE_AFTER_NS) {
-            rest(queue, UT_NAPPING, nap_ns, eof_count);
-            idle_ns += nap_ns;
+        if (idle_ns < BLOCK_AFTER_NS) {
+            uint64_t wait_ns = UT_MIN(SHORTEST_WAIT_NS + 3 * idle_ns, LONGEST_WAIT_NS);
+            wait_for_work(worker, UT_WORKER_TIMED_WAIT, wait_ns, eof_count);
+            idle_ns += wait_ns;
         } else {
-            rest(queue, UT_ASLEEP, UT_FOREVER, eof_count);
+            wait_for_work(worker, UT_WORKER_BLOCKED, UT_FOREVER, eof_count);
         }
     }
-    ut_queue_unref(queue);
+    worker->owner.unref(worker);
     return NULL;
 }
 
-/* False inside one of the queue's own callbacks, which may call exit() for one. */
-static bool take_control(struct ut_queue *queue)
+/* Starting the threads. */
+
+/* Fails on a thread that is inside one of this queue's callbacks, which would otherwise wait for
+ * itself. That happens when a callback calls exit(). */
+static bool lock_control(struct ut_worker *worker)
 {
-    struct ut_worker *worker = &queue->worker;
     if (pthread_mutex_lock(&worker->control) != 0)
         return false;
     if (!worker->has_thread || !pthread_equal(worker->thread, pthread_self()))
@@ -165,15 +175,14 @@ static bool take_control(struct ut_queue *queue)
     return false;
 }
 
-static void start_threads(struct ut_queue *queue)
+static void start_threads(struct ut_worker *worker)
 {
-    struct ut_worker *worker = &queue->worker;
-    queue->references++;
-    queue->sleep = UT_AWAKE;
-    int error = ut_thread_start(&worker->thread, "utrace-gpu", run_worker, queue);
+    worker->owner.ref(worker);
+    worker->backlog->worker_state = UT_WORKER_RUNNING;
+    int error = ut_thread_start(&worker->thread, "utrace-gpu", run_worker, worker);
     if (error) {
-        queue->references--;
-        queue->sleep = UT_NO_THREAD;
+        worker->owner.unref(worker);
+        worker->backlog->worker_state = UT_WORKER_NO_THREAD;
         worker->cannot_start = true;
         UT_LOG_ONCE("cannot start a thread (%s), so GPU events are read on the program's own",
                     strerror(-error));
@@ -181,197 +190,184 @@ static void start_threads(struct ut_queue *queue)
     }
     worker->has_thread = true;
     worker->has_watchdog =
-        ut_thread_start(&worker->watchdog, "utrace-watchdog", run_watchdog, queue) == 0;
+        ut_thread_start(&worker->watchdog, "utrace-watchdog", run_watchdog, worker) == 0;
 }
 
-/* With `control` held. A driver may flush empty batches while tracing is off, and those are no
- * reason for a thread. */
-static void start_if_needed(struct ut_queue *queue)
+/* Call with `control` held. */
+static void start_if_needed(struct ut_worker *worker)
 {
-    struct ut_worker *worker = &queue->worker;
-    if (worker->has_thread || worker->cannot_start || worker->abandoned ||
-        !ut_queue_has_handed(queue))
+    struct ut_retirer *retirer = &worker->retirer;
+    if (worker->has_thread || worker->cannot_start || retirer->abandoned ||
+        !ut_backlog_has_handed_over(worker->backlog))
         return;
-    if (worker->inherited)
-        ut_registry_reopen_outputs(queue);
-    worker->inherited = false;
-    ut_retire_handed(queue, false);
-    if (worker->pending)
-        start_threads(queue);
+    if (worker->child_types) {
+        struct ut_outputs outputs;
+        ut_outputs_open(&outputs, worker->child_types, worker->child_print_path,
+                        retirer->config->number);
+        ut_retirer_set_outputs(retirer, outputs);
+        worker->child_types = 0;
+    }
+    /* While tracing is off, drivers still flush empty batches. Those are no reason for a thread. */
+    ut_retire_batches(retirer, UT_RETIRE_EMPTY);
+    if (retirer->batches)
+        start_threads(worker);
 }
 
-void ut_worker_wake(struct ut_queue *queue)
+void ut_worker_notify(struct ut_worker *worker)
 {
-    unsigned sleep = queue->sleep;
-    while (sleep == UT_NAPPING || sleep == UT_ASLEEP) {
-        if (atomic_compare_exchange_weak(&queue->sleep, &sleep, UT_AWAKE)) {
-            ut_futex_wake(&queue->sleep);
+    if (has_no_thread(worker)) {
+        UT_KEEP_ERRNO;
+        if (!lock_control(worker))
             return;
-        }
+        start_if_needed(worker);
+        if (worker->cannot_start)
+            ut_retire_batches(&worker->retirer, UT_RETIRE_FINISHED);
+        pthread_mutex_unlock(&worker->control);
     }
+    ut_backlog_wake_worker(worker->backlog);
 }
 
-void ut_worker_rouse(struct ut_queue *queue)
-{
-    if (queue->sleep != UT_NO_THREAD) {
-        ut_worker_wake(queue);
-        return;
-    }
-    UT_KEEP_ERRNO;
-    struct ut_worker *worker = &queue->worker;
-    if (!take_control(queue))
-        return;
-    start_if_needed(queue);
-    if (worker->cannot_start)
-        ut_retire_handed(queue, false);
-    pthread_mutex_unlock(&worker->control);
-    ut_worker_wake(queue);
-}
+/* Waiting for batches to retire. */
 
-static unsigned request_service(struct ut_queue *queue)
+static unsigned request_wait(struct ut_worker *worker)
 {
-    unsigned request = ++queue->worker.requested;
-    ut_worker_wake(queue);
+    unsigned request = ++worker->requested_wait;
+    ut_backlog_wake_worker(worker->backlog);
     return request;
 }
 
-/* With no thread, `control` must be held, and this retires what has finished. */
-static bool await_service(struct ut_queue *queue, unsigned request, uint64_t timeout_ns)
+/* Returns whether the request completed in time. Where there is no thread, the caller must hold
+ * `control`, and does the retiring itself. */
+static bool wait_for_request(struct ut_worker *worker, unsigned request, uint64_t timeout_ns)
 {
-    struct ut_worker *worker = &queue->worker;
-    bool has_thread = queue->sleep != UT_NO_THREAD;
+    struct ut_retirer *retirer = &worker->retirer;
+    bool has_thread = !has_no_thread(worker);
     if (!has_thread && !worker->cannot_start)
-        return true; /* no event has come yet */
-    for (uint64_t start = ut_clock_ns(CLOCK_MONOTONIC); !worker->abandoned;) {
+        return true; /* there has been no work to wait for */
+    for (uint64_t start = ut_clock_ns(CLOCK_MONOTONIC); !retirer->abandoned;) {
         if (!has_thread) {
-            ut_retire_handed(queue, false);
-            if (!worker->pending)
+            ut_retire_batches(retirer, UT_RETIRE_FINISHED);
+            if (!retirer->batches)
                 return true;
         }
-        unsigned served = worker->served;
-        if (has_thread && (int)(served - request) >= 0)
+        unsigned completed = worker->completed_wait;
+        if (has_thread && (int)(completed - request) >= 0)
             return true;
         uint64_t waited_ns = ut_clock_ns(CLOCK_MONOTONIC) - start;
         if (waited_ns >= timeout_ns)
             break;
         uint64_t longest_ns = has_thread ? UT_NS_PER_S : UT_NS_PER_MS;
-        ut_futex_wait(&worker->served, served, UT_MIN(timeout_ns - waited_ns, longest_ns));
+        ut_futex_wait(&worker->completed_wait, completed,
+                      UT_MIN(timeout_ns - waited_ns, longest_ns));
     }
     return false;
 }
 
-bool ut_worker_wait(struct ut_queue *queue, uint64_t timeout_ns)
+bool ut_worker_wait(struct ut_worker *worker, uint64_t timeout_ns)
 {
-    if (queue->sleep != UT_NO_THREAD)
-        return await_service(queue, request_service(queue), timeout_ns);
-    if (!take_control(queue))
+    if (!has_no_thread(worker))
+        return wait_for_request(worker, request_wait(worker), timeout_ns);
+    if (!lock_control(worker))
         return false;
-    start_if_needed(queue);
-    bool done = await_service(queue, request_service(queue), timeout_ns);
-    pthread_mutex_unlock(&queue->worker.control);
+    start_if_needed(worker);
+    bool done = wait_for_request(worker, request_wait(worker), timeout_ns);
+    pthread_mutex_unlock(&worker->control);
     return done;
 }
 
-/* With the worker's lock held. The batches stay where they are, since a callback that is stuck may
- * be using them. */
-static void abandon(struct ut_queue *queue)
+bool ut_worker_flush(struct ut_worker *worker, uint64_t timeout_ns)
 {
-    struct ut_worker *worker = &queue->worker;
-    worker->abandoned = true;
-    ut_retire_collect(queue);
-    uint64_t losses = 0;
-    for (struct ut_batch *batch = worker->pending; batch; batch = batch->next) {
-        losses += ut_batch_count_losses(batch, 0, batch->count);
-        if (batch->new_outputs)
-            ut_outputs_close(batch->new_outputs);
-        free(batch->new_outputs);
-        batch->new_outputs = NULL;
-    }
-    if (worker->pending)
-        ut_timeline_lose(queue, losses);
+    UT_KEEP_ERRNO;
+    ut_backlog_hand_over(worker->backlog);
+    return ut_worker_wait(worker, timeout_ns);
 }
 
-static uint64_t patience_ns(const struct ut_queue *queue)
+/* Ending the queue. */
+
+/* The limit is short at exit, and where the batch is already known to hang. */
+static uint64_t stall_limit_ns(const struct ut_retirer *retirer)
 {
-    if (queue->worker.exiting || queue->worker.hang_reported)
-        return SHORT_PATIENCE_NS;
-    return queue->hang_ns == UT_FOREVER ? DEFAULT_PATIENCE_NS
-                                        : UT_MAX(queue->hang_ns, SHORT_PATIENCE_NS);
+    uint64_t timeout_ns = retirer->config->hang_timeout_ns;
+    if (retirer->exiting || retirer->hang_reported)
+        return SHORT_STALL_LIMIT_NS;
+    return timeout_ns == UT_FOREVER ? DEFAULT_STALL_LIMIT_NS
+                                    : UT_MAX(timeout_ns, SHORT_STALL_LIMIT_NS);
 }
 
-/* A worker that polls can drop the batches itself, and delete what belongs to them. */
-static void check_patience(struct ut_queue *queue, struct stall *stall)
+/* Gives up in two stages. A worker that is polling is first told to drop the pending batches, since
+ * it can then delete their buffers too. One that is stuck inside the driver is abandoned. */
+static void give_up_if_stalled(struct ut_worker *worker, struct stall_timer *timer)
 {
-    struct ut_worker *worker = &queue->worker;
-    pthread_mutex_lock(&worker->lock);
-    if (stall->events_read != worker->events_read) /* slow, but not stuck */
-        stall->since_ns = 0;
-    uint64_t waited_ns = stalled_ns(worker, stall);
-    if (queue->sleep == UT_NO_THREAD && worker->polled_since_ns)
-        waited_ns = ut_clock_ns(CLOCK_MONOTONIC) - worker->polled_since_ns;
+    struct ut_retirer *retirer = &worker->retirer;
+    pthread_mutex_lock(&retirer->lock);
+    uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->events_read);
+    /* With no thread the retirer is idle between our own polls, so the timer cannot see a stall. */
+    if (has_no_thread(worker) && retirer->pending_since_ns)
+        stalled_ns = ut_clock_ns(CLOCK_MONOTONIC) - retirer->pending_since_ns;
 
-    if (waited_ns >= patience_ns(queue)) {
-        if (!worker->giving_up && (worker->phase == UT_POLLING || worker->phase == UT_RESTING)) {
-            worker->giving_up = true;
-            stall->since_ns = 0;
+    if (stalled_ns >= stall_limit_ns(retirer)) {
+        bool polls = retirer->phase == UT_PHASE_POLLING || retirer->phase == UT_PHASE_IDLE;
+        if (polls && !retirer->drop_pending) {
+            retirer->drop_pending = true;
+            *timer = (struct stall_timer){0};
         } else {
-            if (worker->phase != UT_DELETING)
-                ut_hang_report(queue, UT_READING, waited_ns);
-            abandon(queue);
+            ut_retirer_report_stuck(retirer, stalled_ns);
+            ut_retirer_abandon(retirer);
         }
     }
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_unlock(&retirer->lock);
 }
 
-/* With `control` held. */
-static void drain(struct ut_queue *queue, bool exiting)
+/* Call with `control` held. */
+static void drain(struct ut_worker *worker, bool exiting)
 {
-    struct ut_worker *worker = &queue->worker;
-    worker->exiting = exiting;
-    ut_queue_hand_over(queue);
-    start_if_needed(queue);
-    unsigned request = request_service(queue);
-    struct stall stall = {0};
-    while (!await_service(queue, request, DRAIN_INTERVAL_NS) && !worker->abandoned)
-        check_patience(queue, &stall);
+    worker->retirer.exiting = exiting;
+    ut_backlog_hand_over(worker->backlog);
+    start_if_needed(worker);
+    unsigned request = request_wait(worker);
+    struct stall_timer timer = {0};
+    while (!wait_for_request(worker, request, DRAIN_INTERVAL_NS) && !worker->retirer.abandoned)
+        give_up_if_stalled(worker, &timer);
 }
 
-void ut_worker_drain_at_exit(struct ut_queue *queue)
+void ut_worker_drain_at_exit(struct ut_worker *worker)
 {
-    if (!take_control(queue))
+    if (!lock_control(worker))
         return;
-    drain(queue, true);
-    pthread_mutex_unlock(&queue->worker.control);
+    drain(worker, true);
+    pthread_mutex_unlock(&worker->control);
 }
 
-static void end_threads(struct ut_queue *queue, bool stuck)
+static void end_threads(struct ut_worker *worker, bool in_driver)
 {
-    struct ut_worker *worker = &queue->worker;
     worker->stopping = true;
-    ut_worker_wake(queue);
-    call_watchdog(worker);
+    ut_backlog_wake_worker(worker->backlog);
+    wake_watchdog(worker);
     if (worker->has_watchdog)
         pthread_join(worker->watchdog, NULL);
-    if (worker->has_thread && stuck)
+    if (worker->has_thread && in_driver)
         pthread_detach(worker->thread);
     else if (worker->has_thread)
         pthread_join(worker->thread, NULL);
     worker->has_thread = worker->has_watchdog = false;
 }
 
-void ut_worker_stop(struct ut_queue *queue, bool exiting)
+bool ut_worker_stop(struct ut_worker *worker, bool exiting)
 {
-    struct ut_worker *worker = &queue->worker;
-    if (!take_control(queue))
-        return;
-    drain(queue, exiting);
-    pthread_mutex_lock(&worker->lock);
-    /* Besides a stall, other threads may have handed over more during exit. */
-    bool stuck = worker->phase != UT_RESTING;
-    if (!worker->abandoned)
-        abandon(queue);
-    ut_timeline_close(queue);
-    pthread_mutex_unlock(&worker->lock);
-    end_threads(queue, stuck);
+    struct ut_retirer *retirer = &worker->retirer;
+    if (!lock_control(worker))
+        return false;
+    drain(worker, exiting);
+
+    pthread_mutex_lock(&retirer->lock);
+    /* It is either stuck, or busy with batches that other threads handed over during exit. */
+    bool in_driver = retirer->phase != UT_PHASE_IDLE;
+    if (!retirer->abandoned)
+        ut_retirer_abandon(retirer);
+    ut_timeline_close(&retirer->timeline);
+    pthread_mutex_unlock(&retirer->lock);
+
+    end_threads(worker, in_driver);
     pthread_mutex_unlock(&worker->control);
+    return !in_driver;
 }

@@ -1,75 +1,66 @@
-/* A queue's background side. One thread retires its batches; a second, the watchdog, notices when
- * the first is stuck in the driver. Both start with the first event, and sleep while it is idle. */
+/* A queue's two threads. The worker retires batches. The watchdog reports a hang when the worker is
+ * stuck inside the driver and so cannot report it. Both start with the first batch that has work on
+ * the GPU, and block while the queue is idle. Where no thread can be started, the program's own
+ * threads retire the batches, inside these calls. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "gpu/timeline.h"
+#include "gpu/retire.h"
 
-enum ut_sleep {
-    UT_AWAKE,
-    UT_NAPPING, /* it will look again by itself soon, so a new batch costs no system call */
-    UT_ASLEEP,
-    UT_NO_THREAD,
-};
+struct ut_worker;
 
-/* What the worker is doing. It holds its lock exactly while this is UT_WORKING. */
-enum ut_phase {
-    UT_WORKING,
-    UT_RESTING,
-    UT_POLLING,
-    UT_READING,
-    UT_DELETING,
+/* Keeps the worker's memory alive for as long as its thread runs. */
+struct ut_worker_owner {
+    void (*ref)(struct ut_worker *worker);
+    void (*unref)(struct ut_worker *worker);
 };
 
 struct ut_worker {
-    /* For starting and stopping, and for retiring where there is no thread. */
+    struct ut_backlog *backlog;
+    struct ut_worker_owner owner;
+
+    /* Held to start or stop the threads, and to retire without them. It guards the next group. */
     pthread_mutex_t control;
     pthread_t thread, watchdog;
     bool has_thread, has_watchdog, cannot_start;
-    bool inherited; /* through fork, and so without outputs of its own yet */
 
-    /* A caller takes a number, and is served once all that it handed over has retired. */
-    atomic_uint requested, served;
-    atomic_uint watchdog_calls;
-    atomic_bool stopping;
-    atomic_bool giving_up; /* a batch that is still pending is dropped */
-    atomic_bool exiting;   /* what the GPU may still write to is not deleted */
-    atomic_bool abandoned; /* no callback may start any more */
+    /* A forked child opens these outputs when it has its first batch, so that a child which never
+     * traces leaves no file. */
+    uint32_t child_types;
+    char *child_print_path;
 
-    /* While reading: the events before this one have been reached. */
-    atomic_size_t events_read;
-    /* Only for the thread that retires. */
-    uint64_t *times;
-    size_t time_capacity;
-    uint64_t polled_since_ns, calibrated_ns;
-    struct ut_batch *left_to_gpu; /* given up at exit */
+    /* Waits are numbered. `completed_wait` is the last one whose batches have all retired. */
+    atomic_uint requested_wait, completed_wait;
+    atomic_uint watchdog_futex; /* incremented to wake the watchdog */
+    atomic_bool stopping;       /* tells both threads to end */
 
-    pthread_mutex_t lock; /* guards the rest */
-    enum ut_phase phase;
-    uint64_t step;            /* grows whenever the driver is given something new to do */
-    struct ut_batch *pending; /* oldest first; the first is being retired */
-    bool hang_reported;       /* for that one */
-    bool loss_reported;
-    struct ut_timeline timeline;
+    struct ut_retirer retirer;
 };
 
-void ut_worker_init(struct ut_queue *queue);
-void ut_worker_fini(struct ut_queue *queue);
-void ut_worker_after_fork(struct ut_queue *queue);
+void ut_worker_init(struct ut_worker *worker, struct ut_backlog *backlog, struct ut_pool *pool,
+                    struct ut_worker_owner owner);
+void ut_worker_fini(struct ut_worker *worker);
 
-/* After something was handed over, where `sleep` is UT_ASLEEP or UT_NO_THREAD. */
-void ut_worker_rouse(struct ut_queue *queue);
+/* Call in a forked child, with the outputs that it should open. The path is copied. */
+void ut_worker_after_fork(struct ut_worker *worker, uint32_t types, const char *print_path);
 
-/* Cuts a nap or a sleep short. */
-void ut_worker_wake(struct ut_queue *queue);
+/* Any thread may call the functions below. */
 
-/* Waits until what was handed over has retired. False when the time runs out. */
-bool ut_worker_wait(struct ut_queue *queue, uint64_t timeout_ns);
+/* Call after handing over batches, where the worker is blocked or has no thread. It wakes or starts
+ * the thread, or else retires what has finished. */
+void ut_worker_notify(struct ut_worker *worker);
 
-/* Retires what was flushed, and drops what is behind a batch that stalls. */
-void ut_worker_drain_at_exit(struct ut_queue *queue);
+/* Waits until the batches that were handed over have retired. False when the time runs out. */
+bool ut_worker_wait(struct ut_worker *worker, uint64_t timeout_ns);
 
-/* Drains the queue, then ends the threads and the outputs. May be repeated. */
-void ut_worker_stop(struct ut_queue *queue, bool exiting);
+/* Hands over the held batches, and then does the same. */
+bool ut_worker_flush(struct ut_worker *worker, uint64_t timeout_ns);
+
+/* Retires all that was flushed. If a batch stalls, it and those behind it are dropped. */
+void ut_worker_drain_at_exit(struct ut_worker *worker);
+
+/* Drains in the same way, then ends the threads and the outputs. May be repeated. Returns false if
+ * a callback is still running. */
+bool ut_worker_stop(struct ut_worker *worker, bool exiting);

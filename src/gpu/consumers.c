@@ -1,0 +1,3 @@
+#include "gpu/consumers.h"
+
+struct ut_consumers ut_consumers;

@@ -1,0 +1,8 @@
+/* What the library's own back ends need of a context, beyond <utrace/gpu.h>. */
+#pragma once
+
+#include <utrace/gpu.h>
+
+/* Does what u_trace_context_fini() does. Returns false if a callback is stuck and may yet return:
+ * the caller must then never free anything that its callbacks use. */
+bool ut_context_fini(struct u_trace_context *utctx);
