@@ -3,7 +3,7 @@
 #include "base/macros.h"
 
 #define MAX_TRIES 8
-#define TIGHT_ENOUGH_NS 2000
+#define PRECISE_ENOUGH_NS 2000
 
 /* The KHR extension has the same types and values as the EXT one, which all headers know. */
 static const struct {
@@ -60,14 +60,15 @@ void ut_vk_calibrator_init(struct ut_vk_calibrator *calibrator,
     }
 }
 
-bool ut_vk_calibrate(const struct ut_vk_calibrator *calibrator, struct ut_vk_calibration *result)
+bool ut_vk_calibrate(const struct ut_vk_calibrator *calibrator, const atomic_bool *cancelled,
+                     struct ut_vk_calibration *result)
 {
     const VkCalibratedTimestampInfoEXT domains[] = {
         {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, VK_TIME_DOMAIN_DEVICE_EXT},
         {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, calibrator->cpu_domain},
     };
     uint64_t least_ns = UINT64_MAX;
-    for (int i = 0; i < MAX_TRIES && least_ns > TIGHT_ENOUGH_NS; i++) {
+    for (int i = 0; i < MAX_TRIES && least_ns > PRECISE_ENOUGH_NS && !*cancelled; i++) {
         uint64_t times[UT_COUNT(domains)];
         uint64_t deviation_ns;
         if (calibrator->get(calibrator->device, UT_COUNT(domains), domains, times, &deviation_ns) ==

@@ -1,4 +1,5 @@
-/* A command buffer: where in it timestamps and copies are allowed, and what it has recorded. */
+/* The back end's state for one VkCommandBuffer, and the device's table of them. It needs the same
+ * external synchronisation as the command buffer. */
 #pragma once
 
 #include "base/macros.h"
@@ -6,39 +7,37 @@
 
 #define UT_VK_NAME_SIZE 96
 
-/* How a command buffer stands to a pass that may be suspended before it. */
+/* Vulkan allows no timestamp between a suspended render pass and its resumption, even in another
+ * command buffer. So it matters how a command buffer begins. */
 enum ut_vk_opening {
-    UT_VK_OPENS_UNDECIDED, /* it has had no action, and may lie between a suspend and a resume */
-    UT_VK_OPENS_RESUMING,
-    UT_VK_OPENS_CLEAN,
+    UT_VK_OPENS_UNDECIDED, /* it has had no action yet, and may lie between the two */
+    UT_VK_OPENS_RESUMING,  /* its first action resumes a pass */
+    UT_VK_OPENS_CLEAN,     /* its first action shows that no pass is suspended */
 };
 
-/* What is cleared when a recording starts. */
+/* This is cleared whenever the command buffer begins recording. */
 struct ut_vk_state {
-    struct ut_vk_recording *recording; /* NULL until it needs one */
+    struct ut_vk_recording *recording; /* NULL until the first timestamp or copy */
     enum ut_vk_opening opening;
-    struct u_trace_vk_pass pass; /* zeroed outside one */
+    struct u_trace_vk_pass pass; /* zeroed outside a pass */
     bool in_pass, suspended, paused;
-    bool simultaneous;
-    bool unhurried;      /* the last timestamp awaits ut_vk_hurry_timestamp() */
-    bool has_captured;   /* the event that is being recorded has indirect arguments */
-    bool owes_timestamp; /* an event has the number of the next result */
-    bool out_of_memory;  /* there is no recording, though events need one */
+    bool simultaneous;       /* it was begun with SIMULTANEOUS_USE */
+    bool needs_flush;        /* ut_vk_flush_timestamps() must come before the next work */
+    bool has_captured;       /* the event that is being recorded has indirect arguments */
+    bool timestamp_deferred; /* an event refers to the next timestamp, which is yet to be written */
+    bool out_of_memory;      /* events need a recording, and none could be allocated */
 };
 
 struct ut_vk_commands {
     struct u_trace trace;
     struct ut_vk_state state;
-    struct u_trace_vk_device *device; /* NULL in the one that stands in for a failed attach */
+    struct u_trace_vk_device *device; /* NULL in ut_vk_disabled_trace() */
     VkCommandBuffer handle;
     const struct ut_vk_family *family;
     bool primary;
     void *owner;
     char name[UT_VK_NAME_SIZE];
 };
-
-/* Sets up the context that a device's command buffers record into. */
-bool ut_vk_recorder_init(struct u_trace_context *recorder);
 
 /* The caller holds the device's lock. NULL for one that is not attached. */
 struct ut_vk_commands *ut_vk_commands_find(struct u_trace_vk_device *device,
@@ -52,17 +51,17 @@ struct ut_vk_commands *ut_vk_commands_lookup(struct u_trace_vk_device *device,
 void ut_vk_commands_destroy(struct ut_vk_commands *commands);
 
 /* A trace whose tracepoints do nothing. Any thread may use it. */
-struct u_trace *ut_vk_mute_trace(void);
+struct u_trace *ut_vk_disabled_trace(void);
 
 static inline struct ut_vk_commands *ut_vk_commands_of(struct u_trace *ut)
 {
     return UT_CONTAINER_OF(ut, struct ut_vk_commands, trace);
 }
 
-static inline bool ut_vk_is_mute(const struct ut_vk_commands *commands)
+static inline bool ut_vk_is_disabled(const struct ut_vk_commands *commands)
 {
-    return commands->trace.utctx != &commands->device->recorder;
+    return commands->trace.utctx != &commands->device->recording_context;
 }
 
-/* Discards its events, and takes no more until the next recording. */
-void ut_vk_mute(struct ut_vk_commands *commands);
+/* Discards the command buffer's events, and records no more until it is begun again. */
+void ut_vk_disable(struct ut_vk_commands *commands);

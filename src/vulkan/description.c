@@ -32,8 +32,8 @@ static void add_names(struct ut_vk_description *description, const struct ut_vk_
     add_text(description, step < end ? ", ..." : "");
 }
 
-/* One with no work of its own blocks what follows; and since Mesa's drivers merge batches, a later
- * one's wait may also hold back this one. */
+/* Finds another batch whose semaphore wait may hold this one back. An earlier batch does if it has
+ * no work of its own to be blamed, and a later one may because Mesa's drivers merge batches. */
 static const struct ut_vk_batch *find_other_waiter(const struct ut_vk_plan *plan,
                                                    const struct ut_vk_batch *batch)
 {

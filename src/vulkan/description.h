@@ -1,7 +1,7 @@
-/* What a hang report calls a segment: its command buffers, and the wait that may hold them back. */
+/* Names a segment for hang reports: its command buffers, and any wait that may hold them back. */
 #pragma once
 
-#include "vulkan/plan.h"
+#include "vulkan/submission.h"
 
 struct ut_vk_description {
     char text[320]; /* NUL-terminated, and cut where it is full */

@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/keep_errno.h"
-#include "base/log.h"
-#include "vulkan/commands.h"
-#include "vulkan/queue.h"
-
 /* A feature is in either its extension's structure or its core version's. */
 #define HAS_FEATURE(info, feature, own_type, own_tag, core_type, core_tag)      \
     (has_feature(info, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##own_tag##_FEATURES,  \
@@ -94,15 +89,14 @@ static void describe_device(struct u_trace_vk_device *device,
     device->resets_by_host =
         device->vk.ResetQueryPool &&
         HAS_FEATURE(info, hostQueryReset, HostQueryReset, HOST_QUERY_RESET, Vulkan12, VULKAN_1_2);
-    device->holds_timestamps =
+    device->defers_until_first_action =
         interposed &&
         (device->can_suspend || ut_vk_has_extension(info, "VK_KHR_performance_query"));
 }
 
-/* Returns why it failed, or NULL. */
-static const char *init_device(struct u_trace_vk_device *device,
-                               const struct u_trace_vk_device_params *params,
-                               const struct ut_vk_interposer *interposer)
+const char *ut_vk_device_init(struct u_trace_vk_device *device,
+                              const struct u_trace_vk_device_params *params,
+                              const struct ut_vk_interposer *interposer)
 {
     /* A layer must not ask the chain below it for this: some loaders crash. */
     const PFN_vkGetDeviceProcAddr get =
@@ -120,62 +114,7 @@ static const char *init_device(struct u_trace_vk_device *device,
     ut_vk_calibrator_init(&device->calibrator, params, get);
     ut_vk_memory_init(&device->memory, &device->vk, params);
     ut_vk_queries_init(&device->queries, &device->vk, device->handle);
-    if (!describe_families(device, params) || !ut_vk_recorder_init(&device->recorder))
-        return "out of memory";
-    return NULL;
-}
-
-struct u_trace_vk_device *ut_vk_device_create(const struct u_trace_vk_device_params *params,
-                                              const struct ut_vk_interposer *interposer)
-{
-    UT_KEEP_ERRNO;
-    if (!params->get_instance_proc_addr || !params->instance || !params->physical_device ||
-        !params->device || !params->create_info) {
-        ut_log("cannot trace a Vulkan device: a field of u_trace_vk_device_params is not set");
-        return NULL;
-    }
-
-    struct u_trace_vk_device *device = calloc(1, sizeof(*device));
-    const char *failure = device ? init_device(device, params, interposer) : "out of memory";
-    if (!failure)
-        return device;
-
-    ut_log("cannot trace a Vulkan device: %s", failure);
-    if (device)
-        free(device->families);
-    free(device);
-    return NULL;
-}
-
-struct u_trace_vk_device *u_trace_vk_device_create(const struct u_trace_vk_device_params *params)
-{
-    return ut_vk_device_create(params, NULL);
-}
-
-void u_trace_vk_device_destroy(struct u_trace_vk_device *device)
-{
-    if (!device)
-        return;
-    UT_KEEP_ERRNO;
-
-    bool idle = true;
-    while (device->queues) {
-        struct u_trace_vk_queue *queue = device->queues;
-        device->queues = queue->next;
-        idle &= ut_vk_queue_destroy(queue);
-    }
-    for (size_t i = 0; i < device->commands.capacity; i++)
-        ut_vk_commands_destroy(device->commands.slots[i].value);
-    ut_map_fini(&device->commands);
-    u_trace_context_fini(&device->recorder);
-
-    /* What a hung GPU may still write to is left for the driver to reclaim. */
-    if (idle) {
-        ut_vk_queries_fini(&device->queries);
-        ut_vk_memory_fini(&device->memory);
-    }
-    free(device->families);
-    free(device);
+    return describe_families(device, params) ? NULL : "out of memory";
 }
 
 uint32_t ut_vk_frame(const struct u_trace_vk_device *device)

@@ -1,10 +1,12 @@
-/* What the back end knows about a VkDevice.
+/* What the back end knows about a VkDevice. Start reading src/vulkan here.
  *
- * A command buffer (commands.h) writes timestamps into queries that its recording (recording.h)
- * owns, and its events hold only their numbers (slots.h). A submit (submit.c, plan.h) puts command
- * buffers of our own around the program's, to reset those queries and to copy them into memory that
- * belongs to this one execution (execution.h). The queue's thread reads that memory (readback.h).
- */
+ * 1. While the program records a command buffer (commands.h), timestamps.c writes timestamps into
+ *    queries that the recording owns (recording.h). Its events hold only their numbers (slots.h).
+ * 2. At a submit (submit.c), the planner (plan.h) puts command buffers of our own around the
+ *    program's. They reset those queries before it, and afterwards copy them into memory that
+ *    belongs to this one submit (execution.h), so the program may submit a command buffer again at
+ *    once. The planner also clones the events into the context of the queue (queue.h).
+ * 3. That context's worker thread waits for our fence and reads the memory (readback.h). */
 #pragma once
 
 #include <stdatomic.h>
@@ -38,23 +40,31 @@ struct u_trace_vk_device {
     struct ut_vk_family *families;
     uint32_t family_count;
     double period_ns;
-    bool can_suspend;      /* dynamic rendering is enabled */
-    bool holds_timestamps; /* until a command buffer's first action */
-    bool resets_by_host;   /* hostQueryReset is enabled */
+    bool can_suspend;               /* dynamic rendering is enabled */
+    bool defers_until_first_action; /* see ut_vk_before_action() */
+    bool resets_by_host;            /* hostQueryReset is enabled */
     bool is_lavapipe;
 
     struct ut_vk_calibrator calibrator;
     struct ut_vk_memory memory;
     struct ut_vk_queries queries;
-    struct u_trace_context recorder; /* of every command buffer, whose queue is not known yet */
+
+    /* Command buffers record into this context, since their queue is not known until the submit. */
+    struct u_trace_context recording_context;
 
     atomic_uint frame;
-    atomic_uint recording_count; /* while it is 0 and nothing is traced, submits need no look */
+    atomic_uint recording_count; /* while this is 0 and nothing is traced, submits pass through */
 
     pthread_mutex_t lock;   /* for what follows, and the command buffers' names */
     struct ut_map commands; /* by VkCommandBuffer */
     struct u_trace_vk_queue *queues;
 };
+
+/* Fills in a zeroed device, apart from `recording_context`. `interposer` is NULL for an engine.
+ * Returns NULL, or why it failed; the caller then frees `families`. */
+const char *ut_vk_device_init(struct u_trace_vk_device *device,
+                              const struct u_trace_vk_device_params *params,
+                              const struct ut_vk_interposer *interposer);
 
 /* An index that the device lacks gives a family that is not timed. */
 const struct ut_vk_family *ut_vk_family(const struct u_trace_vk_device *device, uint32_t index);

@@ -32,11 +32,11 @@ static void release_resources(struct ut_vk_execution *execution)
 {
     for (size_t i = 0; i < execution->part_count; i++)
         ut_vk_recording_unref(execution->parts[i].recording);
-    ut_vk_queries_give(&execution->device->queries, execution->brackets);
-    ut_vk_memory_give(&execution->device->memory, execution->span);
+    ut_vk_queries_release(&execution->device->queries, execution->brackets);
+    ut_vk_memory_release(&execution->device->memory, execution->allocation);
     execution->part_count = execution->segment_count = execution->buffers_used = 0;
     execution->brackets = NULL;
-    execution->span = NULL;
+    execution->allocation = NULL;
     execution->fence_seen = false;
 }
 
@@ -85,7 +85,7 @@ struct ut_vk_execution *ut_vk_execution_take(struct ut_vk_executions *executions
     if (execution) {
         execution->submitter = pthread_self();
         execution->planned_ns = ut_clock_ns(CLOCK_MONOTONIC);
-        atomic_store_explicit(&execution->fate, UT_VK_PLANNED, memory_order_relaxed);
+        atomic_store_explicit(&execution->status, UT_VK_PLANNED, memory_order_relaxed);
     }
     return execution;
 }
@@ -97,10 +97,10 @@ bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
     const uint64_t size = result_count * sizeof(uint64_t) + word_count * sizeof(uint32_t);
     if (executions->read.count >= ut_settings()->buffer_size / BYTES_IN_DRIVER || size > INT32_MAX)
         return false;
-    execution->span = ut_vk_memory_take(&execution->device->memory, (size_t)size);
-    if (!execution->span)
+    execution->allocation = ut_vk_memory_take(&execution->device->memory, (size_t)size);
+    if (!execution->allocation)
         return false;
-    memset(execution->span->data, 0, (size_t)size);
+    memset(execution->allocation->data, 0, (size_t)size);
     execution->result_capacity = (uint32_t)result_count;
     execution->word_capacity = (uint32_t)word_count;
     return true;
@@ -148,49 +148,49 @@ void ut_vk_execution_end_commands(struct ut_vk_execution *execution, VkCommandBu
         execution->failed = true;
 }
 
-void ut_vk_execution_settle(struct ut_vk_executions *executions, struct ut_vk_execution *execution,
-                            enum ut_vk_fate fate)
+void ut_vk_execution_finish_submit(struct ut_vk_executions *executions,
+                                   struct ut_vk_execution *execution, enum ut_vk_status status)
 {
-    /* Release: the queue's thread may use the fence only once the submit has returned. */
-    atomic_store_explicit(&execution->fate, fate, memory_order_release);
-    push(execution->span ? &executions->read : &executions->unread, execution);
+    /* Release: the queue's worker may use the fence only once the submit has returned. */
+    atomic_store_explicit(&execution->status, status, memory_order_release);
+    push(execution->allocation ? &executions->read : &executions->unread, execution);
 }
 
-static enum ut_vk_fate fate_of(const struct ut_vk_execution *execution)
+static enum ut_vk_status status_of(const struct ut_vk_execution *execution)
 {
-    return atomic_load_explicit(&execution->fate, memory_order_relaxed);
+    return atomic_load_explicit(&execution->status, memory_order_relaxed);
 }
 
 static bool has_ended(const struct ut_vk_execution *execution)
 {
     const struct u_trace_vk_device *device = execution->device;
-    if (fate_of(execution) == UT_VK_UNFENCED) {
+    if (status_of(execution) == UT_VK_UNFENCED) {
         /* A fence covers all earlier work on its queue. */
         do
             execution = execution->next;
-        while (execution && fate_of(execution) != UT_VK_SUBMITTED);
+        while (execution && status_of(execution) != UT_VK_SUBMITTED);
         return execution &&
                device->vk.GetFenceStatus(device->handle, execution->fence) == VK_SUCCESS;
     }
-    return fate_of(execution) != UT_VK_SUBMITTED || execution->fence_seen ||
+    return status_of(execution) != UT_VK_SUBMITTED || execution->fence_seen ||
            device->vk.GetFenceStatus(device->handle, execution->fence) != VK_NOT_READY;
 }
 
-static bool make_ready(struct ut_vk_execution *execution)
+static bool reset_for_reuse(struct ut_vk_execution *execution)
 {
     const struct u_trace_vk_device *device = execution->device;
-    return !execution->failed && fate_of(execution) == UT_VK_SUBMITTED &&
+    return !execution->failed && status_of(execution) == UT_VK_SUBMITTED &&
            device->vk.ResetFences(device->handle, 1, &execution->fence) == VK_SUCCESS &&
            device->vk.ResetCommandPool(device->handle, execution->pool, 0) == VK_SUCCESS;
 }
 
 static void reclaim(struct ut_vk_executions *executions, struct ut_vk_execution_list *list)
 {
-    /* Acquire: pairs with the queue's thread letting go of its last segment. */
+    /* Acquire: pairs with the queue's worker letting go of its last segment. */
     while (list->first && atomic_load_explicit(&list->first->readers, memory_order_acquire) == 0 &&
            has_ended(list->first)) {
         struct ut_vk_execution *execution = pop(list);
-        if (executions->idle.count < MAX_IDLE && make_ready(execution)) {
+        if (executions->idle.count < MAX_IDLE && reset_for_reuse(execution)) {
             release_resources(execution);
             push(&executions->idle, execution);
         } else {
@@ -211,7 +211,7 @@ static bool destroy_when_ended(struct ut_vk_execution_list *list, uint64_t deadl
     while (list->first) {
         const struct u_trace_vk_device *device = list->first->device;
         const uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
-        if (fate_of(list->first) == UT_VK_SUBMITTED &&
+        if (status_of(list->first) == UT_VK_SUBMITTED &&
             device->vk.WaitForFences(device->handle, 1, &list->first->fence, VK_TRUE,
                                      deadline_ns - UT_MIN(now_ns, deadline_ns)) == VK_TIMEOUT)
             return false;

@@ -1,7 +1,7 @@
 /* What the back end adds to one submit: command buffers, a fence and memory for the results.
  *
- * The submitting thread fills it, and takes it back once the GPU and the queue's thread have both
- * done with it. In between, the queue's thread only reads it, except where a field says so. */
+ * The submitting thread fills it, and takes it back once the GPU and the queue's worker have both
+ * done with it. In between, the queue's worker only reads it, except where a field says so. */
 #pragma once
 
 #include "vulkan/recording.h"
@@ -14,14 +14,15 @@ struct ut_vk_part {
     uint32_t first_result, first_word;
 };
 
-/* Parts between one reset and one copy of their queries. To the GPU runtime it is a batch. */
+/* The parts between one reset and one copy of their queries. Its events are flushed as one batch,
+ * with the segment as the flush data. */
 struct ut_vk_segment {
     struct ut_vk_execution *execution;
     uint32_t first_part, end_part;
     uint32_t first_result, end_result;
 };
 
-enum ut_vk_fate {
+enum ut_vk_status {
     UT_VK_PLANNED,
     UT_VK_SUBMITTED,
     UT_VK_REFUSED,  /* it never reached the GPU */
@@ -45,14 +46,14 @@ struct ut_vk_execution {
     struct ut_vk_block *brackets;
 
     /* Zeroed 64-bit results, then the words of indirect arguments. NULL where nothing is read. */
-    struct ut_vk_span *span;
+    struct ut_vk_allocation *allocation;
     uint32_t result_capacity, word_capacity;
 
     pthread_t submitter;
     uint64_t planned_ns; /* CLOCK_MONOTONIC */
-    _Atomic enum ut_vk_fate fate;
-    atomic_uint readers; /* segments that the queue's thread has not let go of */
-    bool fence_seen;     /* the queue's thread's, until `readers` is 0 */
+    _Atomic enum ut_vk_status status;
+    atomic_uint readers; /* segments that the queue's worker has not let go of */
+    bool fence_seen;     /* the queue's worker's, until `readers` is 0 */
 };
 
 struct ut_vk_execution_list {
@@ -62,7 +63,8 @@ struct ut_vk_execution_list {
 
 /* A queue's executions, for the submitting thread alone. Zeroed means empty. */
 struct ut_vk_executions {
-    /* Two lists, so that a stalled reader does not hold up those that it never gets. */
+    /* Those in `read` have results for the worker. Those in `unread` only reset queries, and have a
+     * list of their own so that a stalled worker does not delay their reuse. */
     struct ut_vk_execution_list read, unread, idle;
 };
 
@@ -79,9 +81,9 @@ bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
 VkCommandBuffer ut_vk_execution_begin_commands(struct ut_vk_execution *execution);
 void ut_vk_execution_end_commands(struct ut_vk_execution *execution, VkCommandBuffer commands);
 
-/* Tells the queue's thread how the submit went, and keeps it until it can be used again. */
-void ut_vk_execution_settle(struct ut_vk_executions *executions, struct ut_vk_execution *execution,
-                            enum ut_vk_fate fate);
+/* Tells the queue's worker how the submit went, and keeps it until it can be used again. */
+void ut_vk_execution_finish_submit(struct ut_vk_executions *executions,
+                                   struct ut_vk_execution *execution, enum ut_vk_status status);
 
 /* Takes back those that have ended. Never waits. */
 void ut_vk_executions_reclaim(struct ut_vk_executions *executions);

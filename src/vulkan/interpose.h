@@ -3,7 +3,8 @@
  *
  * Tracepoints are safe anywhere. Where Vulkan forbids a timestamp, an end_of_pipe event takes the
  * time of the timestamp before it, and any other that of the next one. Where a whole recording
- * cannot hold timestamps, its trace is mute and a primary is timed from outside, by `enclose`. */
+ * cannot hold timestamps, its trace is disabled and a primary is timed from outside, by `enclose`.
+ */
 #pragma once
 
 #include <utrace/vulkan.h>
@@ -14,7 +15,7 @@ struct ut_vk_interposer {
     /* The loader's pfnSetDeviceLoaderData, for the back end's own command buffers. */
     VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object);
 
-    /* Called inside a submit, for each primary whose trace was mute or that was recorded while
+    /* Called inside a submit, for each primary whose trace was disabled or that was recorded while
      * nothing was traced. Tracepoints on `ut`, with a NULL `cs`, take the time at which the command
      * buffer starts or, with end_of_pipe, ends. `owner` is from ut_vk_set_owner(). May be NULL. */
     void (*enclose)(struct u_trace *ut, void *owner);
@@ -46,7 +47,7 @@ void ut_vk_work_follows(struct u_trace *ut);
 void ut_vk_before_leaving_pass(struct u_trace *ut);
 
 /* No timestamp is written between these. Pause before per-tile execution begins, and unpause after
- * it ends; pause before the end of a performance query that spans the command buffer. */
+ * it ends; pause before the end of a performance query that allocations the command buffer. */
 void ut_vk_pause(struct u_trace *ut);
 void ut_vk_unpause(struct u_trace *ut);
 

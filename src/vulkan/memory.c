@@ -5,17 +5,18 @@
 #include "base/macros.h"
 #include "base/settings.h"
 
-#define SMALLEST_SPAN 512u
+#define SMALLEST_ALLOCATION 512u
 #define SMALLEST_SLAB (64u << 10)
-#define SPANS_PER_SLAB 4u /* for sizes between the smallest slab and the largest shared one */
+#define ALLOCATIONS_PER_SLAB 4u /* for sizes between the smallest slab and the largest shared one \
+                                 */
 #define LARGEST_SHARED_SLAB (1u << 20)
 
-/* One allocation, cut into spans of one size. */
+/* One VkDeviceMemory, divided into allocations of one size. */
 struct ut_vk_slab {
     struct ut_vk_slab *next;
     VkBuffer buffer;
     VkDeviceMemory memory;
-    struct ut_vk_span spans[];
+    struct ut_vk_allocation allocations[];
 };
 
 void ut_vk_memory_init(struct ut_vk_memory *memory, const struct ut_vk_functions *vk,
@@ -65,7 +66,8 @@ static uint32_t choose_type(const VkPhysicalDeviceMemoryProperties *properties, 
 }
 
 /* Returns the mapping, or NULL. The slab holds whatever was created either way. */
-static char *back_slab(const struct ut_vk_memory *memory, struct ut_vk_slab *slab, uint32_t size)
+static char *create_slab_memory(const struct ut_vk_memory *memory, struct ut_vk_slab *slab,
+                                uint32_t size)
 {
     const struct ut_vk_functions *vk = memory->vk;
     const VkBufferCreateInfo buffer_info = {
@@ -100,33 +102,33 @@ static char *back_slab(const struct ut_vk_memory *memory, struct ut_vk_slab *sla
 
 static void add_slab(struct ut_vk_memory *memory, unsigned size_class)
 {
-    const uint32_t span_size = SMALLEST_SPAN << size_class;
-    const uint32_t size = span_size <= LARGEST_SHARED_SLAB / SPANS_PER_SLAB
-                              ? UT_MAX(span_size * SPANS_PER_SLAB, SMALLEST_SLAB)
-                              : span_size;
+    const uint32_t allocation_size = SMALLEST_ALLOCATION << size_class;
+    const uint32_t size = allocation_size <= LARGEST_SHARED_SLAB / ALLOCATIONS_PER_SLAB
+                              ? UT_MAX(allocation_size * ALLOCATIONS_PER_SLAB, SMALLEST_SLAB)
+                              : allocation_size;
     if (size > ut_settings()->buffer_size - memory->allocated)
         return;
 
-    const uint32_t count = size / span_size;
-    struct ut_vk_slab *slab = calloc(1, sizeof(*slab) + count * sizeof(slab->spans[0]));
+    const uint32_t count = size / allocation_size;
+    struct ut_vk_slab *slab = calloc(1, sizeof(*slab) + count * sizeof(slab->allocations[0]));
     if (!slab)
         return;
-    char *data = back_slab(memory, slab, size);
+    char *data = create_slab_memory(memory, slab, size);
     if (!data) {
         destroy_slab(memory, slab);
         return;
     }
 
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t offset = i * span_size;
-        slab->spans[i] = (struct ut_vk_span){
+        const uint32_t offset = i * allocation_size;
+        slab->allocations[i] = (struct ut_vk_allocation){
             .next = memory->unused[size_class],
             .buffer = slab->buffer,
             .offset = offset,
-            .size = span_size,
+            .size = allocation_size,
             .data = data + offset,
         };
-        memory->unused[size_class] = &slab->spans[i];
+        memory->unused[size_class] = &slab->allocations[i];
     }
     slab->next = memory->slabs;
     memory->slabs = slab;
@@ -136,43 +138,43 @@ static void add_slab(struct ut_vk_memory *memory, unsigned size_class)
 static unsigned class_of(size_t size)
 {
     unsigned size_class = 0;
-    while (size_class < UT_VK_SPAN_CLASSES && SMALLEST_SPAN << size_class < size)
+    while (size_class < UT_VK_SIZE_CLASSES && SMALLEST_ALLOCATION << size_class < size)
         size_class++;
     return size_class;
 }
 
-struct ut_vk_span *ut_vk_memory_take(struct ut_vk_memory *memory, size_t size)
+struct ut_vk_allocation *ut_vk_memory_take(struct ut_vk_memory *memory, size_t size)
 {
     unsigned size_class = class_of(size);
-    if (size_class == UT_VK_SPAN_CLASSES)
+    if (size_class == UT_VK_SIZE_CLASSES)
         return NULL;
 
     pthread_mutex_lock(&memory->lock);
     if (!memory->unused[size_class])
         add_slab(memory, size_class);
-    /* At the limit, a span that is too large beats none. */
-    while (!memory->unused[size_class] && size_class + 1 < UT_VK_SPAN_CLASSES)
+    /* At the memory limit, a larger allocation is used instead. */
+    while (!memory->unused[size_class] && size_class + 1 < UT_VK_SIZE_CLASSES)
         size_class++;
-    struct ut_vk_span *span = memory->unused[size_class];
-    if (span) {
-        memory->unused[size_class] = span->next;
-        span->next = NULL;
+    struct ut_vk_allocation *allocation = memory->unused[size_class];
+    if (allocation) {
+        memory->unused[size_class] = allocation->next;
+        allocation->next = NULL;
     }
     pthread_mutex_unlock(&memory->lock);
-    return span;
+    return allocation;
 }
 
-void ut_vk_memory_give(struct ut_vk_memory *memory, struct ut_vk_span *spans)
+void ut_vk_memory_release(struct ut_vk_memory *memory, struct ut_vk_allocation *allocations)
 {
-    if (!spans)
+    if (!allocations)
         return;
     pthread_mutex_lock(&memory->lock);
-    while (spans) {
-        struct ut_vk_span *span = spans;
-        struct ut_vk_span **unused = &memory->unused[class_of(span->size)];
-        spans = span->next;
-        span->next = *unused;
-        *unused = span;
+    while (allocations) {
+        struct ut_vk_allocation *allocation = allocations;
+        struct ut_vk_allocation **unused = &memory->unused[class_of(allocation->size)];
+        allocations = allocation->next;
+        allocation->next = *unused;
+        *unused = allocation;
     }
     pthread_mutex_unlock(&memory->lock);
 }

@@ -1,5 +1,4 @@
 library_sources += files(
-  'attach.c',
   'calibration.c',
   'commands.c',
   'counter.c',
@@ -7,6 +6,7 @@ library_sources += files(
   'device.c',
   'execution.c',
   'functions.c',
+  'lifetime.c',
   'memory.c',
   'plan.c',
   'queries.c',
@@ -15,4 +15,5 @@ library_sources += files(
   'recording.c',
   'slots.c',
   'submit.c',
+  'timestamps.c',
 )

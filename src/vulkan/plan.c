@@ -1,14 +1,12 @@
 #include "vulkan/plan.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
 #include "capture/gpu_events.h"
 #include "vulkan/description.h"
-#include "vulkan/queue.h"
 #include "vulkan/slots.h"
 
-/* For each of the program's: the end of one segment, the start of the next, and a bracket. */
+/* Each of the program's command buffers may be joined by four of ours: the end of one segment, the
+ * start of the next, and a timestamp on either side. */
 #define MAX_STEPS_PER_INPUT 5
 
 struct planner {
@@ -20,13 +18,13 @@ struct planner {
 
     /* The open segment. */
     struct ut_vk_segment segment;
-    uint64_t mark;
+    uint64_t segment_id; /* unique in the process */
     size_t prologue_step;
     bool has_waiting_copies;
     const struct ut_vk_batch *batch;
     size_t first_input, next_input;
 
-    const struct ut_vk_batch *unwatched_wait; /* the first since the last flush */
+    const struct ut_vk_batch *unwatched_wait; /* the first batch that waits since the last flush */
 };
 
 static bool is_incomplete(const struct ut_vk_commands *commands)
@@ -35,9 +33,10 @@ static bool is_incomplete(const struct ut_vk_commands *commands)
     return commands->state.out_of_memory || (recording && recording->incomplete);
 }
 
+/* Whether the layer times the command buffer from outside, as it has no events of its own. */
 static bool is_enclosed(const struct ut_vk_commands *commands)
 {
-    return commands->device->interposer.enclose && ut_vk_is_mute(commands);
+    return commands->device->interposer.enclose && ut_vk_is_disabled(commands);
 }
 
 static bool has_events(const struct ut_vk_commands *commands)
@@ -48,7 +47,7 @@ static bool has_events(const struct ut_vk_commands *commands)
 static bool has_own_times(const struct ut_vk_commands *commands)
 {
     const struct ut_vk_recording *recording = commands->state.recording;
-    return recording && recording->result_count && !ut_vk_is_mute(commands);
+    return recording && recording->result_count && !ut_vk_is_disabled(commands);
 }
 
 void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
@@ -58,7 +57,8 @@ void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *co
     if (is_enclosed(commands))
         ut_capture_count_dropped(1);
 
-    /* As a batch, so that the ranges which they would have ended or begun are broken off. */
+    /* They go through the context as a batch to discard, so that it also gives up the open ranges
+     * that they would have ended. */
     struct u_trace dropped;
     u_trace_init(&dropped, &queue->context);
     ut_vk_slots_clone(&commands->trace, &dropped, (struct ut_vk_rebase){0});
@@ -66,10 +66,10 @@ void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *co
     u_trace_fini(&dropped);
 }
 
-static void add_ours(struct planner *planner, VkCommandBuffer handle)
+static void add_own_commands(struct planner *planner, VkCommandBuffer handle)
 {
     struct ut_vk_plan *plan = planner->plan;
-    plan->output[plan->output_count++] = (struct ut_vk_step){handle, UT_VK_OURS, NULL};
+    plan->output[plan->output_count++] = (struct ut_vk_step){handle, UT_VK_OWN_COMMANDS, NULL};
 }
 
 static void open_segment(struct planner *planner)
@@ -80,14 +80,14 @@ static void open_segment(struct planner *planner)
         .first_part = (uint32_t)planner->execution->part_count,
         .first_result = planner->result_count,
     };
-    planner->mark = atomic_fetch_add_explicit(&segments_opened, 1, memory_order_relaxed) + 1;
+    planner->segment_id = atomic_fetch_add_explicit(&segments_opened, 1, memory_order_relaxed) + 1;
     planner->has_waiting_copies = false;
     planner->first_input = planner->next_input;
     planner->prologue_step = planner->plan->output_count;
-    add_ours(planner, NULL); /* stays NULL, and is left out, where nothing needs a reset */
+    add_own_commands(planner, NULL); /* stays NULL, and is left out, where nothing needs a reset */
 }
 
-/* Hands the open segment to the queue's thread, as a batch of `events`. */
+/* Hands the open segment to the queue's worker, as a batch of `events`. */
 static void flush_segment(struct planner *planner, struct u_trace *events)
 {
     struct u_trace_vk_queue *queue = planner->queue;
@@ -119,7 +119,7 @@ static void close_segment(struct planner *planner)
     struct ut_vk_execution *execution = planner->execution;
     VkCommandBuffer prologue = planner->plan->output[planner->prologue_step].handle;
     ut_vk_execution_end_commands(execution, prologue);
-    if (!execution->span || execution->part_count == planner->segment.first_part)
+    if (!execution->allocation || execution->part_count == planner->segment.first_part)
         return;
 
     struct ut_vk_segment *segment = &planner->segment;
@@ -127,8 +127,8 @@ static void close_segment(struct planner *planner)
     segment->end_result = planner->result_count;
     if (planner->queue->family->timing == UT_VK_TIMED &&
         segment->end_result > segment->first_result)
-        add_ours(planner, ut_vk_record_readback(segment));
-    flush_segment(planner, &planner->queue->batch);
+        add_own_commands(planner, ut_vk_record_readback(segment));
+    flush_segment(planner, &planner->queue->events);
     planner->queue->awaits_work = false;
 }
 
@@ -136,7 +136,7 @@ static void close_segment(struct planner *planner)
 static void watch_last_wait(struct planner *planner)
 {
     const struct ut_vk_batch *batch = planner->unwatched_wait;
-    if (!batch || !planner->execution->span)
+    if (!batch || !planner->execution->allocation)
         return;
     planner->segment = (struct ut_vk_segment){.execution = planner->execution};
     planner->batch = batch;
@@ -163,10 +163,10 @@ static void add_timestamp(struct planner *planner, VkPipelineStageFlagBits stage
     VkCommandBuffer commands = ut_vk_execution_begin_commands(planner->execution);
     if (commands) {
         planner->queue->device->vk.CmdWriteTimestamp(commands, stage, pool, query);
-        ut_vk_hurry_timestamp(planner->queue->device, commands);
+        ut_vk_flush_timestamps(planner->queue->device, commands);
     }
     ut_vk_execution_end_commands(planner->execution, commands);
-    add_ours(planner, commands);
+    add_own_commands(planner, commands);
 }
 
 static bool open_bracket(struct planner *planner, struct ut_vk_query_run *bracket)
@@ -190,10 +190,10 @@ static void add_events(struct planner *planner, struct ut_vk_commands *commands,
     struct u_trace_vk_queue *queue = planner->queue;
     if (is_enclosed(commands)) {
         queue->enclosing = &rebase;
-        queue->device->interposer.enclose(&queue->batch, commands->owner);
+        queue->device->interposer.enclose(&queue->events, commands->owner);
         queue->enclosing = NULL;
     } else {
-        ut_vk_slots_clone(&commands->trace, &queue->batch, rebase);
+        ut_vk_slots_clone(&commands->trace, &queue->events, rebase);
     }
 }
 
@@ -212,35 +212,36 @@ static void read_part(struct planner *planner, struct ut_vk_commands *commands,
         planner->word_count += part->recording->argument_size / UT_VK_SLOT_SIZE;
         rebase.result_count = part->recording->result_count;
         planner->result_count += rebase.result_count;
-        rebase.start_instead = rebase.end_instead = planner->result_count - 1;
+        rebase.fallback_start = rebase.fallback_end = planner->result_count - 1;
     } else if (bracketable) {
         if (!open_bracket(planner, &part->bracket)) {
             ut_vk_drop_events(planner->queue, commands);
             return;
         }
-        rebase.start_instead = planner->result_count++;
-        rebase.end_instead = planner->result_count++;
+        rebase.fallback_start = planner->result_count++;
+        rebase.fallback_end = planner->result_count++;
     } else if (is_enclosed(commands)) {
         UT_LOG_ONCE("a command buffer that cannot hold timestamps is not timed from outside either "
                     "where it shares a suspended render pass with another");
         return;
     } else {
         /* It lies inside a suspended pass, and so has no work of its own. */
-        rebase.start_instead = rebase.end_instead = UT_MAX(planner->result_count, 1) - 1;
+        rebase.fallback_start = rebase.fallback_end = UT_MAX(planner->result_count, 1) - 1;
     }
     add_events(planner, commands, rebase);
 }
 
-static void plan_commands(struct planner *planner, const struct ut_vk_step *step, bool free_before,
-                          bool free_after)
+static void plan_commands(struct planner *planner, const struct ut_vk_step *step,
+                          bool may_insert_before, bool may_insert_after)
 {
     struct ut_vk_commands *commands = step->commands;
     struct ut_vk_execution *execution = planner->execution;
     struct ut_vk_recording *recording = commands->state.recording;
 
-    /* A repeat must wait until its queries have been copied and reset. */
-    if (free_before &&
-        (planner->has_waiting_copies || (recording && recording->last_segment == planner->mark))) {
+    /* A command buffer that comes twice would overwrite its own queries, so it starts a new
+     * segment. So does any that follows deferred copies, whose source it might overwrite. */
+    if (may_insert_before && (planner->has_waiting_copies ||
+                              (recording && recording->last_segment == planner->segment_id))) {
         close_segment(planner);
         open_segment(planner);
     }
@@ -252,15 +253,15 @@ static void plan_commands(struct planner *planner, const struct ut_vk_step *step
         .first_word = planner->word_count,
     };
     if (recording) {
-        recording->last_segment = planner->mark;
+        recording->last_segment = planner->segment_id;
         VkCommandBuffer resets = prologue(planner);
         if (resets)
             ut_vk_recording_reset(recording, resets);
     }
 
     if (planner->wanted && has_events(commands)) {
-        if (execution->span && !is_incomplete(commands))
-            read_part(planner, commands, part, free_before && free_after);
+        if (execution->allocation && !is_incomplete(commands))
+            read_part(planner, commands, part, may_insert_before && may_insert_after);
         else
             ut_vk_drop_events(planner->queue, commands);
     }
@@ -289,10 +290,10 @@ static void plan_batch(struct planner *planner, struct ut_vk_batch *batch)
             continue;
         }
         const enum ut_vk_opening opening = commands->state.opening;
-        const bool free_before = !suspended || opening == UT_VK_OPENS_CLEAN;
+        const bool may_insert_before = !suspended || opening == UT_VK_OPENS_CLEAN;
         if (opening != UT_VK_OPENS_UNDECIDED)
             suspended = commands->state.suspended;
-        plan_commands(planner, step, free_before, !suspended);
+        plan_commands(planner, step, may_insert_before, !suspended);
     }
     close_segment(planner);
     batch->output_count = (uint32_t)(plan->output_count - first_output);
@@ -303,7 +304,7 @@ struct needs {
     uint64_t result_count, word_count; /* at most */
 };
 
-static struct needs survey(struct u_trace_vk_queue *queue)
+static struct needs count_needs(struct u_trace_vk_queue *queue)
 {
     struct ut_vk_plan *plan = &queue->plan;
     struct needs needs = {0};
@@ -339,22 +340,22 @@ static struct ut_vk_execution *prepare(struct u_trace_vk_queue *queue)
         (UT_ARRAY_RESERVE(execution->parts, execution->part_capacity, count) &&
          UT_ARRAY_RESERVE(execution->segments, execution->segment_capacity, count + 1)))
         return execution;
-    ut_vk_execution_settle(&queue->executions, execution, UT_VK_REFUSED);
+    ut_vk_execution_finish_submit(&queue->executions, execution, UT_VK_REFUSED);
     return NULL;
 }
 
-enum ut_vk_verdict ut_vk_plan_submit(struct u_trace_vk_queue *queue,
-                                     struct ut_vk_execution **execution)
+enum ut_vk_plan_result ut_vk_plan_submit(struct u_trace_vk_queue *queue,
+                                         struct ut_vk_execution **execution)
 {
     struct ut_vk_plan *plan = &queue->plan;
-    const struct needs needs = survey(queue);
+    const struct needs needs = count_needs(queue);
     const bool wanted = (needs.events || needs.watching) && u_trace_should_process(&queue->context);
     if (!wanted && !needs.resets)
-        return UT_VK_GOES_AS_IT_IS;
+        return UT_VK_PLAN_UNCHANGED;
 
     *execution = prepare(queue);
     if (!*execution)
-        return UT_VK_CANNOT_PLAN;
+        return UT_VK_PLAN_FAILED;
     if (wanted && !ut_vk_execution_reserve(*execution, &queue->executions, needs.result_count,
                                            needs.word_count))
         UT_LOG_ONCE("no room for the results of more GPU work in flight: dropping events");
@@ -364,12 +365,5 @@ enum ut_vk_verdict ut_vk_plan_submit(struct u_trace_vk_queue *queue,
     for (size_t i = 0; i < plan->batch_count; i++)
         plan_batch(&planner, &plan->batches[i]);
     watch_last_wait(&planner);
-    return UT_VK_GOES_AS_PLANNED;
-}
-
-void ut_vk_plan_fini(struct ut_vk_plan *plan)
-{
-    free(plan->batches);
-    free(plan->input);
-    free(plan->output);
+    return UT_VK_PLAN_READY;
 }

@@ -78,7 +78,7 @@ static struct ut_vk_block *take_block(struct ut_vk_queries *queries, unsigned si
     struct ut_vk_block *block = take_unused(queries, size_class);
     if (!block)
         block = create_block(queries, size_of_class(size_class));
-    /* At the limit, a block of the wrong size beats none. */
+    /* At the memory limit, a block of another size is used instead. */
     for (unsigned i = 0; !block && i < UT_VK_BLOCK_CLASSES; i++)
         block = take_unused(queries, i);
     pthread_mutex_unlock(&queries->lock);
@@ -106,7 +106,7 @@ int ut_vk_queries_claim(struct ut_vk_queries *queries, struct ut_vk_block **bloc
     return (int)(block->used - count);
 }
 
-void ut_vk_queries_give(struct ut_vk_queries *queries, struct ut_vk_block *blocks)
+void ut_vk_queries_release(struct ut_vk_queries *queries, struct ut_vk_block *blocks)
 {
     if (!blocks)
         return;

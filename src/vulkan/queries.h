@@ -42,4 +42,4 @@ int ut_vk_queries_claim(struct ut_vk_queries *queries, struct ut_vk_block **bloc
                         bool host_reset);
 
 /* Takes back a list of blocks, which the GPU has done with. Accepts NULL. */
-void ut_vk_queries_give(struct ut_vk_queries *queries, struct ut_vk_block *blocks);
+void ut_vk_queries_release(struct ut_vk_queries *queries, struct ut_vk_block *blocks);

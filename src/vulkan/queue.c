@@ -4,19 +4,21 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
+#include "gpu/context.h"
 #include "vulkan/commands.h"
 #include "vulkan/slots.h"
 
-/* For events that are not in a command buffer, and so borrow a timestamp. */
+/* For events that are not in a command buffer. They use the timestamp of work next to them. */
 static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t offset,
                              uint32_t flags)
 {
     (void)cs;
-    struct u_trace_vk_queue *queue = UT_CONTAINER_OF(ut, struct u_trace_vk_queue, batch);
+    struct u_trace_vk_queue *queue = UT_CONTAINER_OF(ut, struct u_trace_vk_queue, events);
     const bool is_end = flags & U_TRACE_END_OF_PIPE;
     if (queue->enclosing) {
         ut_vk_slot_store(slots, offset, UT_VK_SLOT_START,
-                         is_end ? queue->enclosing->end_instead : queue->enclosing->start_instead);
+                         is_end ? queue->enclosing->fallback_end
+                                : queue->enclosing->fallback_start);
     } else {
         queue->awaits_work |= !is_end;
         ut_vk_slot_store(slots, offset, queue->awaits_work ? UT_VK_SLOT_START : UT_VK_SLOT_NONE, 0);
@@ -35,7 +37,7 @@ static void capture_nothing(struct u_trace *ut, void *cs, void *slots, uint64_t 
 static void init_context(struct u_trace_vk_queue *queue, const char *name)
 {
     if (queue->family->timing == UT_VK_UNTIMED) {
-        if (u_trace_enabled(&queue->device->recorder))
+        if (u_trace_enabled(&queue->device->recording_context))
             ut_log("the queue \"%s\" is not traced: %s", name ? name : "",
                    queue->family->why_untimed);
         return;
@@ -63,7 +65,7 @@ struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *devic
     queue->handle = handle;
     queue->family = ut_vk_family(device, family);
     init_context(queue, name);
-    u_trace_init(&queue->batch, &queue->context);
+    u_trace_init(&queue->events, &queue->context);
 
     pthread_mutex_lock(&device->lock);
     queue->next = device->queues;
@@ -75,18 +77,24 @@ struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *devic
 /* Events from after the last submit have no work of their own to wait for. */
 static void flush_between_submits(struct u_trace_vk_queue *queue)
 {
-    if (u_trace_has_points(&queue->batch))
-        u_trace_flush(&queue->batch, NULL, (uint32_t)U_TRACE_FRAME_UNKNOWN, false);
+    if (u_trace_has_points(&queue->events))
+        u_trace_flush(&queue->events, NULL, (uint32_t)U_TRACE_FRAME_UNKNOWN, false);
 }
 
 bool ut_vk_queue_destroy(struct u_trace_vk_queue *queue)
 {
     flush_between_submits(queue);
-    u_trace_fini(&queue->batch);
-    u_trace_context_fini(&queue->context);
+    u_trace_fini(&queue->events);
+    if (!ut_context_fini(&queue->context)) {
+        /* The worker will return into the reader, so the queue and its executions are leaked. */
+        queue->reader.abandoned = true;
+        return false;
+    }
     const bool idle = ut_vk_executions_fini(&queue->executions);
     ut_vk_reader_fini(&queue->reader);
-    ut_vk_plan_fini(&queue->plan);
+    free(queue->plan.batches);
+    free(queue->plan.input);
+    free(queue->plan.output);
     ut_bytes_fini(&queue->rewritten);
     free(queue);
     return idle;
@@ -104,7 +112,8 @@ void u_trace_vk_end_frame(struct u_trace_vk_queue *queue)
 
 struct u_trace *ut_vk_queue_trace(struct u_trace_vk_queue *queue)
 {
-    return queue && u_trace_should_process(&queue->context) ? &queue->batch : ut_vk_mute_trace();
+    return queue && u_trace_should_process(&queue->context) ? &queue->events
+                                                            : ut_vk_disabled_trace();
 }
 
 void ut_vk_name_queue(struct u_trace_vk_queue *queue, const char *name)

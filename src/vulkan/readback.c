@@ -1,7 +1,6 @@
 #include "vulkan/readback.h"
 
 #include "base/clock.h"
-#include "vulkan/slots.h"
 
 #define FENCE_WAIT_NS (20 * UT_NS_PER_MS)
 
@@ -17,12 +16,12 @@ static void copy_arguments(const struct ut_vk_execution *execution, const struct
                            VkCommandBuffer commands)
 {
     const struct ut_vk_recording *recording = part->recording;
-    VkDeviceSize offset = execution->span->offset + word_offset(execution, part->first_word);
+    VkDeviceSize offset = execution->allocation->offset + word_offset(execution, part->first_word);
     ut_vk_recording_copy_waiting(recording, commands);
     for (size_t i = 0; i < recording->argument_run_count; i++) {
         const struct ut_vk_argument_run *run = &recording->arguments[i];
         const VkBufferCopy region = {run->offset, offset, run->size};
-        execution->device->vk.CmdCopyBuffer(commands, run->buffer, execution->span->buffer, 1,
+        execution->device->vk.CmdCopyBuffer(commands, run->buffer, execution->allocation->buffer, 1,
                                             &region);
         offset += run->size;
     }
@@ -32,13 +31,13 @@ static void copy_arguments(const struct ut_vk_execution *execution, const struct
 static void copy_results(const struct ut_vk_execution *execution, const struct ut_vk_part *part,
                          VkCommandBuffer commands)
 {
-    VkDeviceSize offset = execution->span->offset + part->first_result * sizeof(uint64_t);
+    VkDeviceSize offset = execution->allocation->offset + part->first_result * sizeof(uint64_t);
     size_t count;
     const struct ut_vk_query_run *runs = ut_vk_part_runs(part, &count);
     for (size_t i = 0; i < count; i++) {
         execution->device->vk.CmdCopyQueryPoolResults(
-            commands, runs[i].pool, runs[i].first, runs[i].count, execution->span->buffer, offset,
-            sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+            commands, runs[i].pool, runs[i].first, runs[i].count, execution->allocation->buffer,
+            offset, sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
         offset += runs[i].count * sizeof(uint64_t);
     }
 }
@@ -63,15 +62,16 @@ VkCommandBuffer ut_vk_record_readback(const struct ut_vk_segment *segment)
 }
 
 /* Leaves alone the results that are not available. */
-static void fetch_results(const struct ut_vk_segment *segment, uint64_t *results)
+static void fetch_results(const struct ut_vk_reader *reader, uint64_t *results)
 {
-    const struct u_trace_vk_device *device = segment->execution->device;
+    const struct ut_vk_segment *segment = reader->segment;
+    const struct u_trace_vk_device *device = reader->device;
     for (uint32_t i = segment->first_part; i < segment->end_part; i++) {
         const struct ut_vk_part *part = &segment->execution->parts[i];
         uint64_t *next = results + part->first_result;
         size_t count;
         const struct ut_vk_query_run *runs = ut_vk_part_runs(part, &count);
-        for (size_t j = 0; j < count; j++) {
+        for (size_t j = 0; j < count && !reader->abandoned; j++) {
             device->vk.GetQueryPoolResults(device->handle, runs[j].pool, runs[j].first,
                                            runs[j].count, runs[j].count * sizeof(*next), next,
                                            sizeof(*next), VK_QUERY_RESULT_64_BIT);
@@ -80,35 +80,38 @@ static void fetch_results(const struct ut_vk_segment *segment, uint64_t *results
     }
 }
 
-/* The memory starts as zeros. A timestamp that really is 0 only delays what this decides. */
-static uint32_t count_landed(const struct ut_vk_segment *segment)
+/* Counts the results that the GPU has copied into the zeroed memory. If a timestamp really is 0,
+ * the segment is merely taken later, at the fence. */
+static uint32_t count_copied(const struct ut_vk_segment *segment)
 {
-    const volatile uint64_t *results = segment->execution->span->data;
+    const volatile uint64_t *results = segment->execution->allocation->data;
     uint32_t count = 0;
     for (uint32_t i = segment->first_result; i < segment->end_result; i++)
         count += results[i] != 0;
     return count;
 }
 
-static bool has_landed(const struct ut_vk_segment *segment)
+static bool is_copied(const struct ut_vk_segment *segment)
 {
     return segment->end_result > segment->first_result &&
-           count_landed(segment) == segment->end_result - segment->first_result;
+           count_copied(segment) == segment->end_result - segment->first_result;
 }
 
 static enum u_trace_progress take_results(struct ut_vk_reader *reader)
 {
     const struct ut_vk_segment *segment = reader->segment;
     const struct ut_vk_execution *execution = segment->execution;
-    uint64_t *results = execution->span->data;
-    reader->landed = false;
+    uint64_t *results = execution->allocation->data;
+    reader->copied = false;
     if (segment->end_result == segment->first_result)
         return U_TRACE_PROGRESS_DONE;
     if (reader->by_host)
-        fetch_results(segment, results);
+        fetch_results(reader, results);
+    if (reader->abandoned)
+        return U_TRACE_PROGRESS_DISCARD;
 
     /* On a lost device, a fence may report success for work that never ran. */
-    if (results[segment->first_result] == 0 && count_landed(segment) == 0)
+    if (results[segment->first_result] == 0 && count_copied(segment) == 0)
         return U_TRACE_PROGRESS_DISCARD;
 
     ut_vk_counter_anchor(&reader->counter, results[segment->end_result - 1], execution->planned_ns,
@@ -122,8 +125,7 @@ static enum u_trace_progress report_loss(const struct ut_vk_segment *segment)
 {
     const struct ut_vk_execution *execution = segment->execution;
     const bool is_last = segment == &execution->segments[execution->segment_count - 1];
-    return !is_last && has_landed(segment) ? U_TRACE_PROGRESS_DISCARD
-                                           : U_TRACE_PROGRESS_DEVICE_LOST;
+    return !is_last && is_copied(segment) ? U_TRACE_PROGRESS_DISCARD : U_TRACE_PROGRESS_DEVICE_LOST;
 }
 
 static enum u_trace_progress await_fence(struct ut_vk_reader *reader)
@@ -139,15 +141,17 @@ static enum u_trace_progress await_fence(struct ut_vk_reader *reader)
         pthread_equal(execution->submitter, pthread_self()) ? 0 : FENCE_WAIT_NS;
     const VkResult result =
         device->vk.WaitForFences(device->handle, 1, &execution->fence, VK_TRUE, wait_ns);
+    if (reader->abandoned)
+        return U_TRACE_PROGRESS_DISCARD;
     if (result == VK_ERROR_DEVICE_LOST)
         return report_loss(segment);
     execution->fence_seen = result == VK_SUCCESS;
 
-    /* The wait since they were seen to have landed has let the rest of their copies finish. */
-    if (execution->fence_seen || reader->landed)
+    /* Results that were all in memory before this wait are complete by now, arguments included. */
+    if (execution->fence_seen || reader->copied)
         return take_results(reader);
     if (ut_clock_ns(CLOCK_MONOTONIC) - execution->planned_ns > SLOW_NS)
-        reader->landed = has_landed(segment);
+        reader->copied = is_copied(segment);
     return U_TRACE_PROGRESS_PENDING;
 }
 
@@ -155,14 +159,14 @@ static enum u_trace_progress batch_progress(struct ut_vk_reader *reader, void *f
 {
     if (flush_data == &reader->dropped)
         return U_TRACE_PROGRESS_DISCARD;
-    reader->landed &= reader->segment == flush_data;
+    reader->copied &= reader->segment == flush_data;
     reader->segment = flush_data;
     reader->results = NULL;
     if (!reader->segment)
         return U_TRACE_PROGRESS_DONE;
 
     /* Acquire: pairs with the end of the submit. */
-    switch (atomic_load_explicit(&reader->segment->execution->fate, memory_order_acquire)) {
+    switch (atomic_load_explicit(&reader->segment->execution->status, memory_order_acquire)) {
     case UT_VK_PLANNED:
         return U_TRACE_PROGRESS_PENDING;
     case UT_VK_SUBMITTED:
@@ -178,7 +182,7 @@ static bool read_clocks(struct ut_vk_reader *reader, struct u_trace_calibration 
 {
     struct ut_vk_calibration sample;
     const uint64_t before_ns = ut_clock_ns(CLOCK_MONOTONIC);
-    if (!ut_vk_calibrate(&reader->device->calibrator, &sample))
+    if (!ut_vk_calibrate(&reader->device->calibrator, &reader->abandoned, &sample))
         return false;
 
     /* On a copy, so that the anchor stays with the batch that is being read. */
@@ -193,7 +197,7 @@ static bool read_clocks(struct ut_vk_reader *reader, struct u_trace_calibration 
 }
 
 /* Until a reset has run, its queries still show an earlier execution, whose times are too early. */
-static void forget_stale(struct ut_vk_reader *reader, uint64_t *results)
+static void clear_stale_results(struct ut_vk_reader *reader, uint64_t *results)
 {
     const struct ut_vk_segment *segment = reader->segment;
     const uint64_t planned_ns = segment->execution->planned_ns;
@@ -215,7 +219,8 @@ static void forget_stale(struct ut_vk_reader *reader, uint64_t *results)
     }
 }
 
-/* How far unfinished work has come. Lavapipe would wait here until the whole device is idle. */
+/* Reads the queries of unfinished work, to see how far it has come. Lavapipe is not asked, since it
+ * would wait until the whole device is idle. */
 static void peek_results(struct ut_vk_reader *reader)
 {
     const struct ut_vk_segment *segment = reader->segment;
@@ -225,9 +230,10 @@ static void peek_results(struct ut_vk_reader *reader)
         return;
     memset(results, 0, size);
     if (!reader->device->is_lavapipe &&
-        atomic_load_explicit(&segment->execution->fate, memory_order_acquire) == UT_VK_SUBMITTED) {
-        fetch_results(segment, results);
-        forget_stale(reader, results);
+        atomic_load_explicit(&segment->execution->status, memory_order_acquire) ==
+            UT_VK_SUBMITTED) {
+        fetch_results(reader, results);
+        clear_stale_results(reader, results);
     }
     reader->results = results;
 }
@@ -278,12 +284,12 @@ static const void *get_arguments(struct u_trace_context *context, void *slots, u
                                  uint32_t size)
 {
     struct ut_vk_reader *reader = context->pctx;
-    char *values = ut_bytes_room(&reader->arguments, size);
-    if (!values || !reader->segment)
+    char *values = reader->arguments;
+    if (!reader->segment)
         return NULL;
 
     const struct ut_vk_execution *execution = reader->segment->execution;
-    const char *memory = execution->span->data;
+    const char *memory = execution->allocation->data;
     memset(values, 0, size);
     for (uint32_t at = 0; at + UT_VK_SLOT_SIZE <= size; at += UT_VK_SLOT_SIZE) {
         const struct ut_vk_slot slot = ut_vk_slot_load(slots, offset + at);
@@ -325,5 +331,4 @@ void ut_vk_reader_init(struct ut_vk_reader *reader, struct u_trace_vk_device *de
 void ut_vk_reader_fini(struct ut_vk_reader *reader)
 {
     ut_bytes_fini(&reader->partial);
-    ut_bytes_fini(&reader->arguments);
 }

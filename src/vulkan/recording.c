@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/keep_errno.h"
 
-#define LARGEST_ARGUMENT_SPAN (64u << 10)
+#define LARGEST_ARGUMENT_ALLOCATION (64u << 10)
 
 struct ut_vk_recording *ut_vk_recording_create(struct u_trace_vk_device *device, bool by_host)
 {
@@ -38,8 +38,8 @@ void ut_vk_recording_unref(struct ut_vk_recording *recording)
     struct u_trace_vk_device *device = recording->device;
     for (size_t i = 0; i < recording->secondary_count; i++)
         ut_vk_recording_unref(recording->secondaries[i]);
-    ut_vk_queries_give(&device->queries, recording->blocks);
-    ut_vk_memory_give(&device->memory, recording->spans);
+    ut_vk_queries_release(&device->queries, recording->blocks);
+    ut_vk_memory_release(&device->memory, recording->allocations);
     atomic_fetch_sub_explicit(&device->recording_count, 1, memory_order_relaxed);
     free(recording->secondaries);
     free(recording->results);
@@ -102,34 +102,37 @@ static bool add_waiting(struct ut_vk_recording *recording, struct ut_vk_copy cop
     return true;
 }
 
-static struct ut_vk_span *span_with_room(struct ut_vk_recording *recording, uint32_t size)
+static struct ut_vk_allocation *allocation_with_room(struct ut_vk_recording *recording,
+                                                     uint32_t size)
 {
-    struct ut_vk_span *last = recording->spans;
-    if (last && last->size - recording->span_used >= size)
+    struct ut_vk_allocation *last = recording->allocations;
+    if (last && last->size - recording->allocation_used >= size)
         return last;
 
-    struct ut_vk_span *span = ut_vk_memory_take(
-        &recording->device->memory, last ? UT_MIN(last->size * 4, LARGEST_ARGUMENT_SPAN) : size);
-    if (span) {
-        span->next = last;
-        recording->spans = span;
-        recording->span_used = 0;
+    struct ut_vk_allocation *allocation =
+        ut_vk_memory_take(&recording->device->memory,
+                          last ? UT_MIN(last->size * 4, LARGEST_ARGUMENT_ALLOCATION) : size);
+    if (allocation) {
+        allocation->next = last;
+        recording->allocations = allocation;
+        recording->allocation_used = 0;
     }
-    return span;
+    return allocation;
 }
 
 bool ut_vk_recording_capture(struct ut_vk_recording *recording, VkBuffer from, uint64_t offset,
                              uint32_t size)
 {
     UT_KEEP_ERRNO;
-    const struct ut_vk_span *span = span_with_room(recording, size);
-    if (!span)
+    const struct ut_vk_allocation *allocation = allocation_with_room(recording, size);
+    if (!allocation)
         return false;
-    const uint32_t to_offset = span->offset + recording->span_used;
-    recording->span_used += size;
+    const uint32_t to_offset = allocation->offset + recording->allocation_used;
+    recording->allocation_used += size;
     return add_waiting(recording,
-                       (struct ut_vk_copy){from, span->buffer, {offset, to_offset, size}}) &&
-           add_arguments(recording, (struct ut_vk_argument_run){span->buffer, to_offset, size});
+                       (struct ut_vk_copy){from, allocation->buffer, {offset, to_offset, size}}) &&
+           add_arguments(recording,
+                         (struct ut_vk_argument_run){allocation->buffer, to_offset, size});
 }
 
 void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recording *secondary)
@@ -151,7 +154,7 @@ void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recor
     recording->incomplete |= !whole;
 }
 
-void ut_vk_hurry_timestamp(const struct u_trace_vk_device *device, VkCommandBuffer commands)
+void ut_vk_flush_timestamps(const struct u_trace_vk_device *device, VkCommandBuffer commands)
 {
     if (device->is_lavapipe)
         device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,

@@ -23,11 +23,11 @@ struct ut_vk_recording {
     atomic_uint references;
     bool by_host;    /* the host resets and reads its queries, so it runs only once */
     bool incomplete; /* a timestamp is missing for want of memory, so no event can be trusted */
-    uint64_t last_segment; /* the planner's mark, by which it sees a repeat */
+    uint64_t last_segment; /* the planner's id of the last segment that held it */
 
     struct ut_vk_block *blocks;
-    struct ut_vk_span *spans; /* the first is being filled */
-    uint32_t span_used;
+    struct ut_vk_allocation *allocations; /* the first is being filled */
+    uint32_t allocation_used;
     struct ut_vk_recording **secondaries;
     size_t secondary_count, secondary_capacity;
 
@@ -67,8 +67,8 @@ void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuf
 
 /* Follows a timestamp outside a pass. Once lavapipe has had a framebuffer, it queues timestamps for
  * its rasteriser, which takes them after later work: a dispatch would measure nothing. Any barrier,
- * even one that orders nothing, sends that queue off. Other drivers get no command. */
-void ut_vk_hurry_timestamp(const struct u_trace_vk_device *device, VkCommandBuffer commands);
+ * even one that orders nothing, flushes that queue. Other drivers get no command. */
+void ut_vk_flush_timestamps(const struct u_trace_vk_device *device, VkCommandBuffer commands);
 
 /* A global memory barrier. */
 void ut_vk_barrier(const struct u_trace_vk_device *device, VkCommandBuffer commands,

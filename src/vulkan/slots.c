@@ -31,7 +31,7 @@ static uint32_t rebased(struct ut_vk_slot slot, const struct ut_vk_rebase *rebas
         return rebase->first_word + slot.number;
     if (slot.number < rebase->result_count)
         return rebase->first_result + slot.number;
-    return slot.kind == UT_VK_SLOT_END ? rebase->end_instead : rebase->start_instead;
+    return slot.kind == UT_VK_SLOT_END ? rebase->fallback_end : rebase->fallback_start;
 }
 
 static void copy_slots(struct u_trace_context *context, void *rebase, void *from,

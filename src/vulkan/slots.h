@@ -2,8 +2,8 @@
  * number under which the value will be found. Numbers follow the order of execution, and are
  * rebased when a secondary joins a primary and when a primary joins a submit.
  *
- * So the "buffers" of the GPU runtime are plain memory, and how many queries a timestamp takes, or
- * when Vulkan lets it be written, is no concern of theirs. */
+ * So the buffers that src/gpu manages for us are plain host memory. It need not know how many
+ * queries a timestamp takes, or when Vulkan lets it be written. */
 #pragma once
 
 #include <string.h>
@@ -41,8 +41,10 @@ static inline void ut_vk_slot_store(void *buffer, uint64_t offset, enum ut_vk_sl
 
 struct ut_vk_rebase {
     uint32_t first_result, first_word;
-    uint32_t result_count; /* the source's; a number from here on was never written... */
-    uint32_t start_instead, end_instead; /* ...and becomes one of these */
+    /* The source has this many results. A higher number stands for a deferred timestamp that was
+     * never written, and is replaced by one of the fallbacks. */
+    uint32_t result_count;
+    uint32_t fallback_start, fallback_end;
 };
 
 /* Appends all the events of `from` to `into`. */

@@ -3,7 +3,7 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
-#include "vulkan/queue.h"
+#include "vulkan/plan.h"
 
 /* Room for any structure that may precede VkDeviceGroupSubmitInfo in a chain. */
 union chained {
@@ -122,8 +122,8 @@ static void reset_by_host(struct u_trace_vk_queue *queue, struct ut_vk_commands 
         ut_vk_recording_reset(commands->state.recording, NULL);
 }
 
-/* Cuts `size` bytes, aligned for anything, from the front of `*room`. */
-static void *cut(char **room, size_t size)
+/* Takes `size` bytes, aligned for anything, from the front of `*room`. */
+static void *take_bytes(char **room, size_t size)
 {
     void *piece = *room;
     *room += UT_ALIGN(size, sizeof(uint64_t));
@@ -139,9 +139,9 @@ static const VkSubmitInfo *rewrite(struct u_trace_vk_queue *queue, const VkSubmi
                                                       plan->output_count * sizeof(VkCommandBuffer));
     if (!room)
         return NULL;
-    union chained *copies = cut(&room, copies_size);
-    VkSubmitInfo *infos = cut(&room, infos_size);
-    VkCommandBuffer *next = cut(&room, 0);
+    union chained *copies = take_bytes(&room, copies_size);
+    VkSubmitInfo *infos = take_bytes(&room, infos_size);
+    VkCommandBuffer *next = take_bytes(&room, 0);
 
     const struct ut_vk_step *step = plan->output;
     for (size_t i = 0; i < plan->batch_count; i++) {
@@ -170,15 +170,15 @@ static const VkSubmitInfo2 *rewrite2(struct u_trace_vk_queue *queue, const VkSub
                                    plan->output_count * sizeof(VkCommandBufferSubmitInfo));
     if (!room)
         return NULL;
-    VkSubmitInfo2 *infos = cut(&room, infos_size);
-    VkCommandBufferSubmitInfo *next = cut(&room, 0);
+    VkSubmitInfo2 *infos = take_bytes(&room, infos_size);
+    VkCommandBufferSubmitInfo *next = take_bytes(&room, 0);
 
     const struct ut_vk_step *step = plan->output;
     for (size_t i = 0; i < plan->batch_count; i++) {
         infos[i] = originals[i];
         infos[i].pCommandBufferInfos = next;
         for (uint32_t j = 0; j < plan->batches[i].output_count; j++, step++) {
-            if (step->source != UT_VK_OURS)
+            if (step->source != UT_VK_OWN_COMMANDS)
                 *next++ = originals[i].pCommandBufferInfos[step->source];
             else if (step->handle)
                 *next++ = (VkCommandBufferSubmitInfo){
@@ -199,7 +199,7 @@ static VkResult call_driver(const struct u_trace_vk_queue *queue, const struct s
                             : vk->QueueSubmit(queue->handle, submit->count, submit->infos, fence);
 }
 
-static enum ut_vk_fate fate_after(VkResult result, enum ut_vk_fate on_failure)
+static enum ut_vk_status status_after(VkResult result, enum ut_vk_status on_failure)
 {
     if (result == VK_SUCCESS)
         return UT_VK_SUBMITTED;
@@ -215,18 +215,19 @@ static VkResult submit_planned(struct u_trace_vk_queue *queue, struct ut_vk_exec
     else if (!execution->failed)
         submit.infos = rewrite(queue, original->infos);
     if (!submit.infos && !submit.infos2) {
-        ut_vk_execution_settle(&queue->executions, execution, UT_VK_REFUSED);
+        ut_vk_execution_finish_submit(&queue->executions, execution, UT_VK_REFUSED);
         for_each_attached(queue, original, reset_by_host);
         return call_driver(queue, original, fence);
     }
 
     const VkResult result = call_driver(queue, &submit, fence ? fence : execution->fence);
-    enum ut_vk_fate fate = fate_after(result, UT_VK_REFUSED);
+    enum ut_vk_status status = status_after(result, UT_VK_REFUSED);
     /* The program may reset its fence at any time, so ours follows in an empty submit. */
-    if (fate == UT_VK_SUBMITTED && fence)
-        fate = fate_after(queue->device->vk.QueueSubmit(queue->handle, 0, NULL, execution->fence),
-                          UT_VK_UNFENCED);
-    ut_vk_execution_settle(&queue->executions, execution, fate);
+    if (status == UT_VK_SUBMITTED && fence)
+        status =
+            status_after(queue->device->vk.QueueSubmit(queue->handle, 0, NULL, execution->fence),
+                         UT_VK_UNFENCED);
+    ut_vk_execution_finish_submit(&queue->executions, execution, status);
     return result;
 }
 
@@ -245,13 +246,13 @@ static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submi
 
     struct ut_vk_execution *execution = NULL;
     const bool gathered = gather(&queue->plan, submit);
-    const enum ut_vk_verdict verdict =
-        gathered ? ut_vk_plan_submit(queue, &execution) : UT_VK_CANNOT_PLAN;
+    const enum ut_vk_plan_result outcome =
+        gathered ? ut_vk_plan_submit(queue, &execution) : UT_VK_PLAN_FAILED;
     VkResult result;
-    if (verdict == UT_VK_GOES_AS_PLANNED) {
+    if (outcome == UT_VK_PLAN_READY) {
         result = submit_planned(queue, execution, submit, fence);
     } else {
-        if (verdict == UT_VK_CANNOT_PLAN) {
+        if (outcome == UT_VK_PLAN_FAILED) {
             for_each_attached(queue, submit, ut_vk_drop_events);
             for_each_attached(queue, submit, reset_by_host);
         }
