@@ -1,6 +1,10 @@
 """Includes run one way."""
+import collections
+import graphlib
 import os
 import re
+
+import pytest
 
 from support import ROOT
 
@@ -40,17 +44,42 @@ def test_includes_run_one_way():
             if rank(header) > rank(file)] == []
 
 
-def test_headers_form_no_cycle():
-    def visit(file, chain):
-        assert file not in chain, " includes ".join(map(str, [*chain, file]))
-        if file not in cleared:
-            for header in included_by(file):
-                visit(header, [*chain, file])
-            cleared.add(file)
+def circle_among(parts):
+    """The parts of one circle of includes, or None. `parts` maps each file to its part."""
+    uses = collections.defaultdict(set)
+    for file, part in parts.items():
+        uses[part] |= {parts[header] for header in included_by(file) if header in parts} - {part}
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return " includes ".join(str(part.relative_to(ROOT)) for part in reversed(error.args[1]))
+    return None
 
-    cleared = set()
-    for file in sources(*LAYERS):
-        visit(file, [])
+
+def modules(files):
+    """A module is NAME.c together with NAME.h."""
+    return {file: file.with_suffix("") for file in files}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_modules_form_no_circle(layer):
+    assert circle_among(modules(sources(layer))) is None
+
+
+def test_the_command_lines_folders_form_no_circle():
+    cli = ROOT / "cli"
+    parts = {file: cli / file.relative_to(cli).parts[0] for file in sources("cli")}
+    assert circle_among(parts) is None
+
+
+def test_a_circle_through_source_files_is_found(tmp_path, monkeypatch):
+    monkeypatch.setitem(globals(), "ROOT", tmp_path)
+    for name, text in {"a.h": "", "b.h": "", "a.c": '#include "b.h"', "b.c": ""}.items():
+        (tmp_path / name).write_text(text)
+    assert circle_among(modules(sources("."))) is None
+    (tmp_path / "b.c").write_text('#include "a.h"')
+    assert circle_among(modules(sources("."))) in ("a includes b includes a",
+                                                   "b includes a includes b")
 
 
 def test_examples_use_only_the_public_headers():
