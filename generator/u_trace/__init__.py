@@ -1,6 +1,6 @@
 """Turns tracepoint definitions into C. See docs/tracepoints.md."""
-from .definitions import (ForwardDecl, Header, HeaderScope, Tracepoint, TracepointArg,
-                          TracepointArgStruct)
+from .definitions import (TRACEPOINTS, ForwardDecl, Header, HeaderScope, Tracepoint,
+                          TracepointArg, TracepointArgStruct)
 from .errors import DefinitionError
 from .generate import utrace_generate, utrace_generate_perfetto_utils
 
@@ -9,6 +9,7 @@ __all__ = [
     "ForwardDecl",
     "Header",
     "HeaderScope",
+    "TRACEPOINTS",
     "Tracepoint",
     "TracepointArg",
     "TracepointArgStruct",

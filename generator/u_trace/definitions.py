@@ -10,7 +10,9 @@ Item = TypeVar("Item")
 
 HEADERS: list[Header] = []
 FORWARD_DECLS: list[ForwardDecl] = []
-TRACEPOINTS: list[Tracepoint] = []
+DEFINED: list[Tracepoint] = []
+# The same by name, which is how Mesa's files look them up.
+TRACEPOINTS: dict[str, Tracepoint] = {}
 
 
 class HeaderScope(enum.IntFlag):
@@ -112,7 +114,12 @@ class Tracepoint:
         self.need_cs_param = need_cs_param
         self.tp_type = tp_type
         self.end_of_pipe = end_of_pipe
-        TRACEPOINTS.append(self)
+        DEFINED.append(self)
+        TRACEPOINTS[str(name)] = self
+
+    def can_generate_print(self) -> bool:
+        """A file replaces this to leave the tracepoint's fields out of every output."""
+        return True
 
     @property
     def formatted_args(self) -> list[TracepointArg]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Mapping, Sequence
 
 from . import checks
-from .definitions import TRACEPOINTS
+from .definitions import DEFINED
 from .errors import DefinitionError, Origin, reject_keywords
 from .header import render_header
 from .perfetto import render_perfetto_header
@@ -24,17 +24,17 @@ def utrace_generate(cpath: str | Path | None, hpath: str | Path | None,
     """Writes the source and the header for every tracepoint defined so far."""
     origin = Origin()
     reject_keywords(unknown, utrace_generate, origin, "utrace_generate")
-    checks.check_tracepoints(TRACEPOINTS)
+    checks.check_tracepoints(DEFINED)
     toggles = []
     if trace_toggle_name is not None:
         _require_identifier("trace_toggle_name", trace_toggle_name, origin)
-        toggles = checks.collect_toggles(TRACEPOINTS)
+        toggles = checks.collect_toggles(DEFINED)
         checks.check_defaults(trace_toggle_defaults, toggles, origin)
 
     header_name = Path(hpath).name if hpath else f"{Path(cpath or '').stem}.h"
-    unit = Unit(TRACEPOINTS, header_name, ctx_param, need_cs_param, additional_code or "",
+    unit = Unit(DEFINED, header_name, ctx_param, need_cs_param, additional_code or "",
                 trace_toggle_name, toggles, trace_toggle_defaults)
-    for tp in filter(unit.takes_cs, TRACEPOINTS):
+    for tp in filter(unit.takes_cs, DEFINED):
         checks.check_cs_param(tp)
     _write_all({Path(path): render(unit)
                 for path, render in ((cpath, render_source), (hpath, render_header)) if path},
@@ -48,11 +48,11 @@ def utrace_generate_perfetto_utils(hpath: str | Path | None, basename: str = "tr
     origin = Origin()
     reject_keywords(unknown, utrace_generate_perfetto_utils, origin,
                     "utrace_generate_perfetto_utils")
-    checks.check_tracepoints(TRACEPOINTS)
+    checks.check_tracepoints(DEFINED)
     _require_identifier("basename", basename, origin)
     if hpath:
         header_name = _header_names[-1] if _header_names else None
-        _write_all({Path(hpath): render_perfetto_header(TRACEPOINTS, basename, header_name)},
+        _write_all({Path(hpath): render_perfetto_header(DEFINED, basename, header_name)},
                    origin)
 
 

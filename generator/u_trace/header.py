@@ -5,17 +5,22 @@ from .definitions import FORWARD_DECLS, HeaderScope, Tracepoint, TracepointArg
 from .expressions import declaration, function, guarded, includes, indent
 from .unit import Unit
 
+# Mesa's drivers rely on their generated header to bring in all that Mesa's u_trace.h does.
+_LIBRARY_HEADER = ['#if __has_include("util/perf/u_trace.h")', '#include "util/perf/u_trace.h"',
+                   "#endif", "#include <utrace/gpu.h>"]
+
 
 def render_header(unit: Unit) -> str:
     lines = ["#include <inttypes.h>", "#include <stdbool.h>", "#include <string.h>", "",
              *includes(HeaderScope.HEADER), "",
-             "#include <utrace/gpu.h>", "", "U_TRACE_BEGIN_DECLS", "",
+             *_LIBRARY_HEADER, "", "U_TRACE_BEGIN_DECLS", "",
              *(f"{forward.decl};" for forward in FORWARD_DECLS), "", *_toggles(unit),
              "#pragma GCC diagnostic push", "#ifndef __clang__",
              '#pragma GCC diagnostic ignored "-Wpacked-not-aligned"', "#endif", ""]
     for tp in unit.tracepoints:
         lines += [*_payload(tp), *_perfetto_callback(unit, tp), *_entry_points(unit, tp)]
-    return guarded([*lines, "#pragma GCC diagnostic pop", "", "U_TRACE_END_DECLS", ""])
+    return guarded([*lines, "#pragma GCC diagnostic pop", "", "U_TRACE_END_DECLS", "",
+                    unit.header_code, ""])
 
 
 def _toggles(unit: Unit) -> list[str]:

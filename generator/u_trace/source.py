@@ -27,7 +27,7 @@ class _Field(NamedTuple):
 def render_source(unit: Unit) -> str:
     lines = [BANNER, f'#include "{unit.header_name}"', "",
              "#include <assert.h>", "#include <stdlib.h>", "", *includes(HeaderScope.SOURCE), "",
-             "#include <utrace/tracepoint.h>", "", unit.additional_code, "",
+             "#include <utrace/tracepoint.h>", "", unit.source_code, "",
              *_marker_prototypes(unit), *_toggles(unit)]
     roles = assign_roles(unit.tracepoints)
     # A descriptor follows the one that it points to: C++ cannot declare a static one ahead.
@@ -66,6 +66,8 @@ def _toggles(unit: Unit) -> list[str]:
 
 
 def _fields(tp: Tracepoint) -> list[_Field]:
+    if not tp.can_generate_print():
+        return []
     if tp.tp_print:
         text, *values = tp.tp_print
         return [_Field("unstructured", text, [resolve_strings(tp, value) for value in values],

@@ -20,6 +20,15 @@ class Unit:
     toggles: Sequence[str]
     toggle_defaults: Sequence[str]
 
+    @property
+    def header_code(self) -> str:
+        """additional_code ends the header, as in Mesa, unless only a source file can hold it."""
+        return "" if self.source_code else self.additional_code
+
+    @property
+    def source_code(self) -> str:
+        return self.additional_code if _defines_symbols(self.additional_code) else ""
+
     def takes_cs(self, tp: Tracepoint) -> bool:
         return self.need_cs_param and tp.need_cs_param
 
@@ -40,6 +49,23 @@ class Unit:
         parameters = ["struct u_trace *ut", "uint32_t __outputs",
                       *(declaration(*parameter) for parameter in self.parameters(tp))]
         return f"void {self.recorder_name(tp)}({', '.join(parameters)})"
+
+
+def _defines_symbols(code: str) -> bool:
+    """Whether C code defines a variable, or a function that is not inline."""
+    code = re.sub(r'(?ms)/\*.*?\*/|//.*?$|"(?:\\.|[^"])*"|^[ \t]*#(?:\\\n|[^\n])*', " ", code)
+    for brackets, mark in ((r"\{[^{}]*\}", "@"), (r"\([^()]*\)", "$")):
+        while re.search(brackets, code):
+            code = re.sub(brackets, mark, code)
+    for declaration_ in re.findall(r"[^;]*?(?:\$\s*@|;)", code):
+        words = set(re.findall(r"\w+", declaration_))
+        if declaration_.endswith("@"):
+            if not any("inline" in word.lower() for word in words):
+                return True
+        elif ("=" in declaration_ or ("static" in words and "$" not in declaration_)) \
+                and not {"static", "const"} <= words:
+            return True
+    return False
 
 
 def _parameter_type(arg: TracepointArg) -> str:

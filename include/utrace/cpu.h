@@ -70,6 +70,7 @@ struct u_trace_flow {
 
 /* The functions under those macros, for bindings. */
 #define u_trace_begin(name) u_trace_begin_in(U_TRACE_GROUP, name)
+#define u_trace_begin_flow(name, flow_id) u_trace_begin_flow_in(U_TRACE_GROUP, name, flow_id)
 
 U_TRACE_BEGIN_DECLS
 /* NOLINTBEGIN(misc-unused-parameters): under U_TRACE_DISABLE these are empty */
@@ -87,6 +88,9 @@ U_TRACE_CPU_FUNCTION_(uint64_t, u_trace_next_id, (void), return 0)
 U_TRACE_CPU_FUNCTION_(uint64_t, u_trace_new_track, (const char *name), return 0)
 
 U_TRACE_CPU_FUNCTION_(void, u_trace_begin_in, (const char *group, const char *name), )
+/* The same, linked to the other scopes with this `flow_id`, which is from u_trace_next_id(). */
+U_TRACE_CPU_FUNCTION_(void, u_trace_begin_flow_in,
+                      (const char *group, const char *name, uint64_t flow_id), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_end, (void), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_instant_in, (const char *group, const char *name), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_counter_set, (const char *name, double value), )

@@ -198,13 +198,41 @@ static inline int u_trace_context_init_with(struct u_trace_context *utctx,
     return u_trace_context_init_sized(utctx, params, sizeof(*params));
 }
 
-/* Mesa's initialiser. Only it heeds MESA_GPU_TRACES and MESA_GPU_TRACEFILE. */
+/* Mesa's initialiser. Only it heeds MESA_GPU_TRACES and MESA_GPU_TRACEFILE. With NULL for the first
+ * four callbacks, the context takes no events but still prints its frames. */
 U_TRACE_API void
 u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timestamp_size_bytes,
                      uint32_t max_indirect_size_bytes, u_trace_create_buffer create_buffer,
                      u_trace_delete_buffer delete_buffer, u_trace_record_ts record_ts,
                      u_trace_read_ts read_ts, u_trace_capture_data capture_data,
                      u_trace_get_data get_data, u_trace_delete_flush_data delete_flush_data);
+
+/* The callbacks of released Mesa: up to 26.1 every record_ts writes a timestamp, and up to 25.0
+ * read_ts is not told the flags. */
+typedef void (*u_trace_record_ts_void)(struct u_trace *ut, void *cs, void *timestamps,
+                                       uint64_t offset_B, uint32_t flags);
+typedef uint64_t (*u_trace_read_ts_no_flags)(struct u_trace_context *utctx, void *timestamps,
+                                             uint64_t offset_B, void *flush_data);
+
+/* Each holds a callback in one of its two forms, and NULL in the other. */
+struct u_trace_any_record_ts {
+    u_trace_record_ts current;
+    u_trace_record_ts_void older;
+};
+struct u_trace_any_read_ts {
+    u_trace_read_ts current;
+    u_trace_read_ts_no_flags older;
+};
+
+/* u_trace_context_init() for callbacks of either form. Mesa's header name, util/perf/u_trace.h,
+ * turns calls of u_trace_context_init() into this one. */
+U_TRACE_API void
+u_trace_context_init_any(struct u_trace_context *utctx, void *pctx, uint32_t timestamp_size_bytes,
+                         uint32_t max_indirect_size_bytes, u_trace_create_buffer create_buffer,
+                         u_trace_delete_buffer delete_buffer,
+                         struct u_trace_any_record_ts record_ts, struct u_trace_any_read_ts read_ts,
+                         u_trace_capture_data capture_data, u_trace_get_data get_data,
+                         u_trace_delete_flush_data delete_flush_data);
 
 /* Retires all that was flushed, then closes the outputs. When a batch outlasts the hang timeout, it
  * and those behind it are dropped; if u_trace_read_ts is what blocks, their buffers and flush data
@@ -319,6 +347,10 @@ static inline bool u_trace_perfetto_active(const struct u_trace_context *utctx)
 
 /* Reads the environment and starts what it asks for, once. Every initialiser calls it. */
 U_TRACE_API void u_trace_state_init(void);
+
+/* For tests, while no context exists and no other thread traces: completes and closes the print
+ * files. The next u_trace_context_init() reads MESA_GPU_TRACES and MESA_GPU_TRACEFILE again. */
+U_TRACE_API void u_trace_state_reset(void);
 
 /* Whether all of `type` is on for a new context from u_trace_context_init(). For PERFETTO and the
  * two REQUIRE sets, whether any of it is. */

@@ -20,6 +20,7 @@ static const char *const word_names[] = {"print",   "print_csv", "print_json", "
                                          "markers", "indirects", "perfetto",   "gpuvis"};
 
 static struct ut_settings ours, with_mesa;
+static pthread_once_t with_mesa_once = PTHREAD_ONCE_INIT;
 
 static const char *variable(const char *name)
 {
@@ -110,7 +111,11 @@ const struct ut_settings *ut_settings(void)
 
 const struct ut_settings *ut_settings_with_mesa(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_with_mesa);
+    pthread_once(&with_mesa_once, read_with_mesa);
     return &with_mesa;
+}
+
+void ut_settings_forget_mesa(void)
+{
+    with_mesa_once = (pthread_once_t)PTHREAD_ONCE_INIT;
 }

@@ -30,3 +30,6 @@ const struct ut_settings *ut_settings(void);
 
 /* The same, with MESA_GPU_TRACES and MESA_GPU_TRACEFILE where ours are unset. */
 const struct ut_settings *ut_settings_with_mesa(void);
+
+/* Has the next ut_settings_with_mesa() read Mesa's variables again. Not thread safe. */
+void ut_settings_forget_mesa(void);

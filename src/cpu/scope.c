@@ -115,10 +115,15 @@ void u_trace_scope_end_slow(uint32_t token)
 
 void u_trace_begin_in(const char *group, const char *name)
 {
+    u_trace_begin_flow_in(group, name, 0);
+}
+
+void u_trace_begin_flow_in(const char *group, const char *name, uint64_t flow_id)
+{
     if (!u_trace_cpu_enabled())
         return;
-    uint32_t token =
-        open_as_bits(&(struct ut_event){.name.text = ut_name_text(name), .group = group});
+    uint32_t token = open_as_bits(
+        &(struct ut_event){.name.text = ut_name_text(name), .group = group, .flow_id = flow_id});
     explicit_scopes.written += (token & UT_TOKEN_WRITTEN) != 0;
     explicit_scopes.dropped += (token & UT_TOKEN_DROPPED) != 0;
     explicit_scopes.gpuvis += (token & UT_TOKEN_GPUVIS) != 0;

@@ -3,6 +3,12 @@
 
 #include <utrace/gpu.h>
 
+/* Callbacks in the forms of released Mesa, or NULL. The ones in `driver` pass their calls on. */
+struct ut_mesa_callbacks {
+    u_trace_record_ts_void record_ts;
+    u_trace_read_ts_no_flags read_ts;
+};
+
 struct ut_queue_config {
     struct u_trace_context *utctx;
     struct u_trace_context_params driver; /* its strings are NULL, as the caller owns them */
@@ -14,4 +20,7 @@ struct ut_queue_config {
     /* Mesa's drivers expect record_ts before capture_data. Other contexts get the copies first,
      * which keeps their cost out of the range that the timestamp starts. */
     bool timestamp_before_capture;
+    /* As on Mesa's development branch, a batch with no events still starts a printed frame. */
+    bool empty_batches_print;
+    struct ut_mesa_callbacks mesa;
 };

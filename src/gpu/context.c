@@ -53,13 +53,24 @@ static void apply_settings(struct ut_queue *queue, const struct ut_settings *set
     set_types(queue, types, path);
 }
 
-static int init(struct u_trace_context *utctx, struct u_trace_context_params params, bool as_mesa)
+static void *create_no_buffer(struct u_trace_context *utctx, uint64_t size_B)
+{
+    (void)utctx, (void)size_B;
+    return NULL;
+}
+
+int ut_context_init(struct u_trace_context *utctx, struct u_trace_context_params params,
+                    const struct ut_mesa_callbacks *mesa)
 {
     UT_KEEP_ERRNO;
     *utctx = (struct u_trace_context){.pctx = params.pctx};
-    const struct ut_settings *settings = as_mesa ? ut_settings_with_mesa() : ut_settings();
-    if (!params.create_buffer || !params.delete_buffer || !params.record_ts ||
-        (!params.read_ts && !params.record_only)) {
+    const struct ut_settings *settings = mesa ? ut_settings_with_mesa() : ut_settings();
+    if (mesa && !params.create_buffer && !params.delete_buffer && !params.record_ts &&
+        !params.read_ts) {
+        /* Without a buffer no event is stored, so the other three are never called. */
+        params.create_buffer = create_no_buffer;
+    } else if (!params.create_buffer || !params.delete_buffer || !params.record_ts ||
+               (!params.read_ts && !params.record_only)) {
         ut_log("a GPU context needs create_buffer, delete_buffer, record_ts and read_ts");
         return -EINVAL;
     }
@@ -72,7 +83,11 @@ static int init(struct u_trace_context *utctx, struct u_trace_context_params par
         utctx->ut_delete_flush_data = params.delete_flush_data;
         return out_of_memory();
     }
-    queue->config.timestamp_before_capture = as_mesa;
+    if (mesa) {
+        queue->config.timestamp_before_capture = true;
+        queue->config.empty_batches_print = !mesa->record_ts;
+        queue->config.mesa = *mesa;
+    }
     utctx->ut_queue = queue;
     ut_registry_add(queue);
     u_trace_context_set_name(utctx, params.name);
@@ -86,28 +101,7 @@ int u_trace_context_init_sized(struct u_trace_context *utctx,
 {
     struct u_trace_context_params known = {0};
     memcpy(&known, params, UT_MIN(params_size, sizeof(known)));
-    return init(utctx, known, false);
-}
-
-void u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timestamp_size_bytes,
-                          uint32_t max_indirect_size_bytes, u_trace_create_buffer create_buffer,
-                          u_trace_delete_buffer delete_buffer, u_trace_record_ts record_ts,
-                          u_trace_read_ts read_ts, u_trace_capture_data capture_data,
-                          u_trace_get_data get_data, u_trace_delete_flush_data delete_flush_data)
-{
-    struct u_trace_context_params params = {
-        .pctx = pctx,
-        .timestamp_size_bytes = timestamp_size_bytes,
-        .max_indirect_size_bytes = max_indirect_size_bytes,
-        .create_buffer = create_buffer,
-        .delete_buffer = delete_buffer,
-        .record_ts = record_ts,
-        .read_ts = read_ts,
-        .capture_data = capture_data,
-        .get_data = get_data,
-        .delete_flush_data = delete_flush_data,
-    };
-    init(utctx, params, true);
+    return ut_context_init(utctx, known, NULL);
 }
 
 bool ut_context_fini(struct u_trace_context *utctx)

@@ -3,6 +3,12 @@
 
 #include <utrace/gpu.h>
 
+#include "gpu/config.h"
+
+/* As u_trace_context_init_with(). `mesa` is not NULL for a context from Mesa's initialiser. */
+int ut_context_init(struct u_trace_context *utctx, struct u_trace_context_params params,
+                    const struct ut_mesa_callbacks *mesa);
+
 /* Does what u_trace_context_fini() does. Returns false if a callback is stuck and may yet return:
  * the caller must then never free anything that its callbacks use. */
 bool ut_context_fini(struct u_trace_context *utctx);

@@ -6,7 +6,7 @@ library_sources += files(
   'context.c',
   'gpu_clock.c',
   'hang.c',
-  'outputs.c',
+  'mesa_init.c', 'outputs.c',
   'pool.c',
   'queue.c',
   'record.c',

@@ -295,10 +295,14 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     struct ut_batch *batch = ut->ut_batch;
     ut->ut_batch = NULL;
     ut->ut_truncated = false;
-    if (UT_UNLIKELY(!batch) && (!free_data || !(batch = ut_pool_take(&queue->pool)))) {
-        if (free_data)
+    if (UT_UNLIKELY(!batch)) {
+        if (free_data || (queue->config.empty_batches_print &&
+                          (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PRINT)))
+            batch = ut_pool_take(&queue->pool);
+        if (!batch && free_data)
             delete_when_idle(queue, params->flush_data);
-        return;
+        if (!batch)
+            return;
     }
 
     batch->flush_data = params->flush_data;

@@ -169,6 +169,17 @@ void u_trace_state_init(void)
     pthread_once(&once, start_once);
 }
 
+void u_trace_state_reset(void)
+{
+    UT_KEEP_ERRNO;
+    ut_print_close_unused();
+    ut_settings_forget_mesa();
+    lock();
+    if (!queues)
+        next_number = 0;
+    unlock();
+}
+
 uint32_t ut_registry_types_of(const struct ut_settings *settings)
 {
     static const struct {

@@ -456,6 +456,8 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
 
     if (batch->count)
         ut_timeline_begin_batch(timeline, batch);
+    else if (retirer->config->empty_batches_print && !batch->new_outputs)
+        ut_timeline_write_empty_batch(timeline, batch);
     if (!finished && !drop_batch(retirer, batch, progress))
         return false;
     if (finished && batch->count && !read_batch(retirer, batch))

@@ -83,7 +83,7 @@ static void end_frame(struct ut_timeline *timeline)
     timeline->in_frame = false;
     if (timeline->outputs.printer)
         ut_printer_end_frame(timeline->outputs.printer);
-    if (timeline->clock.placed)
+    if (timeline->clock.placed && timeline->frame_has_events)
         write_event(&timeline->sink, &(struct ut_event){.type = UT_EVENT_FRAME,
                                                         .track = &timeline->track,
                                                         .time_ns = timeline->clock.last_boot_ns,
@@ -99,7 +99,7 @@ void ut_timeline_apply_eof(struct ut_timeline *timeline, uint32_t eof_count)
     }
 }
 
-void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch *batch)
+static void enter_frame(struct ut_timeline *timeline, const struct ut_batch *batch)
 {
     if (batch->frame_nr != (uint32_t)U_TRACE_FRAME_UNKNOWN) {
         if (batch->frame_nr != timeline->frame)
@@ -107,8 +107,24 @@ void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch
         timeline->frame = batch->frame_nr;
         timeline->has_frames = true;
     }
-    timeline->batch_in_frame = timeline->in_frame ? timeline->batch_in_frame + 1 : 0;
+    if (!timeline->in_frame)
+        timeline->frame_has_events = false;
     timeline->in_frame = true;
+}
+
+void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch *batch)
+{
+    enter_frame(timeline, batch);
+    timeline->batch_in_frame = timeline->frame_has_events ? timeline->batch_in_frame + 1 : 0;
+    timeline->frame_has_events = true;
+}
+
+void ut_timeline_write_empty_batch(struct ut_timeline *timeline, const struct ut_batch *batch)
+{
+    if (!timeline->outputs.printer)
+        return;
+    enter_frame(timeline, batch);
+    ut_printer_begin_frame(timeline->outputs.printer, timeline->frame);
 }
 
 void ut_timeline_drop_open_ranges(struct ut_timeline *timeline)

@@ -34,7 +34,8 @@ struct ut_timeline {
     uint32_t frame, batch_in_frame;
     uint32_t eof_count; /* the last of the program's counts that was acted on */
     bool in_frame;      /* the current frame has had a batch */
-    bool has_frames;    /* the program marks frames, in either way */
+    bool frame_has_events;
+    bool has_frames; /* the program marks frames, in either way */
 
     /* A new name waits here, so that the program never has to take the retirer's lock. */
     pthread_mutex_t rename_lock;
@@ -76,6 +77,9 @@ void ut_timeline_apply_eof(struct ut_timeline *timeline, uint32_t eof_count);
 
 /* Assigns a batch to a frame. Call it for every batch with events, also one that is dropped. */
 void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch *batch);
+
+/* Starts a frame in the printed output, unless one is open. */
+void ut_timeline_write_empty_batch(struct ut_timeline *timeline, const struct ut_batch *batch);
 
 void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch *batch,
                              const struct ut_batch_results *results);

@@ -109,7 +109,11 @@ static void add_json_batch(struct ut_document *document, struct ut_voice *voice,
     struct ut_text start = {0};
     if (!voice->in_frame) {
         start = json_frame_start(room, voice, frame);
+        voice->has_batch = false;
+    }
+    if (text.size && !voice->has_batch) {
         text = without_comma(text);
+        voice->has_batch = true;
     }
     if (must_hold(document, voice, start.size + text.size)) {
         ut_bytes_append(&voice->held, start.data, start.size);

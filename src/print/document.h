@@ -16,6 +16,7 @@ struct ut_voice {
     unsigned number; /* counts from 0 in each document */
     uint32_t frame;
     bool in_frame, has_left;
+    bool has_batch;       /* in the open JSON frame, so the next one needs a comma */
     struct ut_bytes held; /* JSON that waits for the speaker's frame to end */
 };
 

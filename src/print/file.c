@@ -150,6 +150,14 @@ void ut_print_file_release(struct ut_print_file *file)
     unlock_files();
 }
 
+void ut_print_close_unused(void)
+{
+    lock_files();
+    for (struct ut_print_file *file; (file = find_idle());)
+        destroy(file);
+    unlock_files();
+}
+
 struct ut_document *ut_print_file_lock(struct ut_print_file *file)
 {
     if (file->is_inherited)

@@ -61,6 +61,15 @@ struct ut_printer *ut_printer_open(enum ut_print_format format, const char *patt
     return NULL;
 }
 
+void ut_printer_begin_frame(struct ut_printer *printer, uint32_t frame)
+{
+    struct ut_document *document = ut_print_file_lock(printer->file);
+    if (document) {
+        ut_document_add_batch(document, printer->voice, frame, UT_TEXT(""));
+        ut_print_file_unlock(printer->file);
+    }
+}
+
 void ut_printer_begin_batch(struct ut_printer *printer, uint32_t frame, uint32_t batch)
 {
     ut_bytes_clear(&printer->text);

@@ -20,6 +20,9 @@ struct ut_printer;
 struct ut_printer *ut_printer_open(enum ut_print_format format, const char *pattern,
                                    unsigned context);
 
+/* Makes sure that the frame is printed, even if no event follows. */
+void ut_printer_begin_frame(struct ut_printer *printer, uint32_t frame);
+
 /* `batch` counts from 0 in each frame. A batch with no event prints nothing. */
 void ut_printer_begin_batch(struct ut_printer *printer, uint32_t frame, uint32_t batch);
 
@@ -39,6 +42,9 @@ void ut_printer_flush(struct ut_printer *printer);
 
 /* Ends an open frame, flushes and frees the printer. Accepts NULL, and a forked child's copy. */
 void ut_printer_close(struct ut_printer *printer);
+
+/* Completes and closes the files that no printer uses, so that the next one starts afresh. */
+void ut_print_close_unused(void);
 
 /* For exit: completes every file with the batches that have ended. Any thread may call it, while
  * others still use their printers; what they print afterwards is discarded. */

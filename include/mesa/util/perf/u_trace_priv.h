@@ -2,7 +2,8 @@
 #ifndef UTRACE_MESA_U_TRACE_PRIV_H
 #define UTRACE_MESA_U_TRACE_PRIV_H
 
-#include <utrace/gpu.h>
 #include <utrace/tracepoint.h>
+
+#include "u_trace.h"
 
 #endif
