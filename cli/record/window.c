@@ -172,7 +172,8 @@ static bool is_plain(struct ut_window *window, const struct ut_event *event)
         return false;
     return event->type == UT_EVENT_END ||
            (event->type == UT_EVENT_BEGIN && !event->format.text.size && !event->flow_id &&
-            !event->submission_id && !event->arg_count && keep_name(window, event->name));
+            !event->submission_id && !event->arg_count && !event->role &&
+            keep_name(window, event->name));
 }
 
 static void write_event(struct ut_sink *sink, const struct ut_event *event)
@@ -184,7 +185,7 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
         return;
     }
     bool plain = is_plain(window, event);
-    size_t size = plain ? 0 : ut_event_record_size(event);
+    size_t size = plain ? 0 : ut_event_record_size(event, 0);
     struct kept_event *kept = track ? ut_queue_push(&window->queue, sizeof(*kept) + size) : NULL;
     if (!kept) {
         UT_LOG_ONCE("the recorder is out of memory, and loses events");
@@ -195,7 +196,7 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     *kept = (struct kept_event){leaving_time(window, event), event->track->index, event->type,
                                 plain, plain ? name_id : (uint32_t)size};
     if (!plain)
-        ut_event_record_store(event, (char *)(kept + 1));
+        ut_event_record_store(event, 0, (char *)(kept + 1));
     if (event->type == UT_EVENT_TRACK_END)
         window->slots[event->track->index].is_live = false;
     if (window->queue.memory > (size_t)UT_WINDOW_MAX_MB << 20)
@@ -212,7 +213,7 @@ static void replay_event(struct ut_window *window, const struct kept_event *kept
         if (kept->detail)
             event->name =
                 (struct ut_name){ut_bytes_text(&window->names[kept->detail]), kept->detail};
-    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail},
+    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail}, NULL,
                                      &window->loaded)) {
         return;
     }

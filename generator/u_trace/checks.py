@@ -12,6 +12,11 @@ MAX_TOGGLES = 64
 MAX_TRACEPOINTS = 1 << 16
 MAX_FIXED_STRING = 1 << 16
 TOGGLE_COMMANDS = ("all", "help")
+ROLES = ("container", "interval", "label", "pass", "draw", "dispatch", "transfer")
+UNITS = ("bytes", "ns", "pixels", "id")
+# One conversion of a number, spelled out or through inttypes.h, and nothing but "0x" before it.
+NUMBER_FORMAT = re.compile(r'(0x(?=.*[xX]))?%[-+ #0]*\d{0,2}(\.\d{0,2})?'
+                           r'([hljzt]{0,2}[diuxXpaAeEfFgG]|" *PRI[diuxX]\w+ *")')
 C_KEYWORDS = frozenset("""
     auto bool break case char const continue default do double else enum extern false float for goto
     if inline int long register restrict return short signed sizeof static struct switch true
@@ -63,6 +68,8 @@ def _check_options(tp: Tracepoint) -> None:
             raise mistake(tp, f"{option} must name a C function, and {function!r} does not")
     if tp.tp_type is not None and tp.tp_type not in TYPES:
         raise mistake(tp, f"unknown tp_type {tp.tp_type!r}; {suggestion(str(tp.tp_type), TYPES)}")
+    if tp.role is not None and tp.role not in ROLES:
+        raise mistake(tp, f"unknown role {tp.role!r}; {suggestion(str(tp.role), ROLES)}")
 
 
 def _check_args(tp: Tracepoint) -> None:
@@ -98,6 +105,10 @@ def _argument_fault(arg: TracepointArg, is_parameter: bool) -> str | None:
         return "invalid name: __entry is the payload, so no indirect argument can have it"
     if arg.names_range and arg.c_format is None:
         return "names_range needs a c_format"
+    if arg.unit is not None and arg.unit not in UNITS:
+        return f"unknown unit {arg.unit!r}; {suggestion(str(arg.unit), UNITS)}"
+    if arg.unit and (arg.names_range or not NUMBER_FORMAT.fullmatch(arg.c_format or "")):
+        return "a unit needs a c_format that prints one number and nothing else, such as '%u'"
     if arg.is_string and (arg.length_arg is None or not str(arg.length_arg).strip()):
         return "a string needs a length: give this 'str' a length_arg"
     if arg.is_string and not arg.is_variable_string and int(str(arg.length_arg)) > MAX_FIXED_STRING:

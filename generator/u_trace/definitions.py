@@ -50,7 +50,7 @@ class TracepointArg:
                  to_prim_type: str | None = None, length_arg: str | int | None = None,
                  copy_func: str | None = None, is_indirect: bool = False,
                  perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
-                 names_range: bool = False, **unknown: object) -> None:
+                 names_range: bool = False, unit: str | None = None, **unknown: object) -> None:
         self.type = type
         self.var = var
         self.c_format = c_format
@@ -62,6 +62,7 @@ class TracepointArg:
         self.perfetto_field = perfetto_field
         self.fuzzy_hash = fuzzy_hash
         self.names_range = names_range
+        self.unit = unit
         self.fields: Sequence[str] = []
         self.unknown = unknown
         self.origin = Origin()
@@ -83,9 +84,10 @@ class TracepointArgStruct(TracepointArg):
                  to_prim_type: str | None = None, length_arg: str | int | None = None,
                  copy_func: str | None = None, is_indirect: bool = False,
                  perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
-                 names_range: bool = False, fields: Sequence[str] = (), **unknown: object) -> None:
+                 names_range: bool = False, fields: Sequence[str] = (), unit: str | None = None,
+                 **unknown: object) -> None:
         super().__init__(type, var, c_format, name, to_prim_type, length_arg, copy_func,
-                         is_indirect, perfetto_field, fuzzy_hash, names_range, **unknown)
+                         is_indirect, perfetto_field, fuzzy_hash, names_range, unit, **unknown)
         self.fields = fields
 
 
@@ -97,7 +99,7 @@ class Tracepoint:
                  tp_print: Sequence[str] | None = None, tp_perfetto: str | None = None,
                  tp_markers: str | None = None, tp_flags: Sequence[str] | None = (),
                  need_cs_param: bool = True, tp_type: str | None = None, end_of_pipe: bool = False,
-                 **unknown: object) -> None:
+                 role: str | None = None, **unknown: object) -> None:
         self.origin = Origin()
         reject_keywords(unknown, Tracepoint, self.origin, f"tracepoint '{name}'")
         self.name = name
@@ -114,6 +116,7 @@ class Tracepoint:
         self.need_cs_param = need_cs_param
         self.tp_type = tp_type
         self.end_of_pipe = end_of_pipe
+        self.role = role
         DEFINED.append(self)
         TRACEPOINTS[str(name)] = self
 

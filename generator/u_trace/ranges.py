@@ -13,10 +13,11 @@ TYPES = (MARKER, BEGIN, END)
 _TYPE_OF_WORD = {"start": BEGIN, "begin": BEGIN, "end": END}
 
 
-class Role(NamedTuple):
+class Pairing(NamedTuple):
     type: str
     range_name: str
     begin: Tracepoint | None = None  # the first start of the same range, unless this is it
+    role: str | None = None  # the range's, whichever of its tracepoints states it
 
 
 class _Half(NamedTuple):
@@ -38,17 +39,19 @@ def _half(tp: Tracepoint) -> _Half:
     return _Half(tp.tp_type or MARKER, "", tp.name)
 
 
-def assign_roles(tracepoints: Sequence[Tracepoint]) -> dict[str, Role]:
+def pair_tracepoints(tracepoints: Sequence[Tracepoint]) -> dict[str, Pairing]:
     halves = [(tp, _half(tp)) for tp in tracepoints]
     first = {half: tp for tp, half in reversed(halves)}
-    roles = {}
+    roles = {half[1:]: tp.role for tp, half in reversed(halves) if tp.role}
+    pairings = {}
     for tp, half in halves:
         begin, end = first.get(half._replace(type=BEGIN)), first.get(half._replace(type=END))
         if half.type != MARKER and (tp.tp_type or (begin and end)):
-            roles[tp.name] = Role(half.type, half.range_name, None if begin is tp else begin)
+            pairings[tp.name] = Pairing(half.type, half.range_name, None if begin is tp else begin,
+                                        tp.role or roles.get(half[1:]))
         else:
-            roles[tp.name] = Role(MARKER, tp.name)
-    return roles
+            pairings[tp.name] = Pairing(MARKER, tp.name, role=tp.role)
+    return pairings
 
 
 def label_of(tp: Tracepoint) -> TracepointArg | None:

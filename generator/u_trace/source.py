@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .definitions import HeaderScope, Tracepoint, TracepointArg
 from .expressions import (BANNER, function, includes, indent, indirect_size, load_indirects,
                           printed_values, resolve_strings)
-from .ranges import Role, assign_roles, label_of
+from .ranges import Pairing, label_of, pair_tracepoints
 from .unit import Unit
 
 # One integer conversion, spelled out or through inttypes.h, between plain text.
@@ -29,12 +29,12 @@ def render_source(unit: Unit) -> str:
              "#include <assert.h>", "#include <stdlib.h>", "", *includes(HeaderScope.SOURCE), "",
              "#include <utrace/tracepoint.h>", "", unit.source_code, "",
              *_marker_prototypes(unit), *_toggles(unit)]
-    roles = assign_roles(unit.tracepoints)
+    pairings = pair_tracepoints(unit.tracepoints)
     # A descriptor follows the one that it points to: C++ cannot declare a static one ahead.
     for index, tp in sorted(enumerate(unit.tracepoints),
-                            key=lambda each: roles[each[1].name].begin is not None):
+                            key=lambda each: pairings[each[1].name].begin is not None):
         lines += [*_printer(tp), *_perfetto_thunk(unit, tp),
-                  *_descriptor(tp, index, roles[tp.name]), *_recorder(unit, tp)]
+                  *_descriptor(tp, index, pairings[tp.name]), *_recorder(unit, tp)]
     return "\n".join(lines)
 
 
@@ -76,7 +76,9 @@ def _fields(tp: Tracepoint) -> list[_Field]:
     return [_Field(arg.name, str(arg.c_format), [printed_values(tp, arg)],
                    " | ".join(["U_TRACE_FIELD_NAMES_RANGE"] * (arg is label)
                               + ["U_TRACE_FIELD_INDIRECT"] * arg.is_indirect
-                              + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)) or "0",
+                              + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)
+                              + [f"U_TRACE_FIELD_UNIT({str(arg.unit).upper()})"] * bool(arg.unit))
+                   or "0",
                    not arg.fields and bool(_INTEGER_FORMAT.fullmatch(str(arg.c_format))))
             for arg in tp.printed]
 
@@ -129,7 +131,7 @@ def _perfetto_thunk(unit: Unit, tp: Tracepoint) -> list[str]:
     ]
 
 
-def _descriptor(tp: Tracepoint, index: int, role: Role) -> list[str]:
+def _descriptor(tp: Tracepoint, index: int, pairing: Pairing) -> list[str]:
     flags = [f"({flag})" for flag in tp.tp_flags] + ["U_TRACE_END_OF_PIPE"] * bool(tp.end_of_pipe)
     count = len(_fields(tp))
     members = {
@@ -139,18 +141,21 @@ def _descriptor(tp: Tracepoint, index: int, role: Role) -> list[str]:
         "flags": " | ".join(f"(uint32_t){flag}" for flag in flags) or "0",
         "tp_idx": index,
         "print": "NULL",
-        "print_json": "NULL",
+        "print_json": "U_TRACE_DESCRIPTOR_EXTENDED",
         "perfetto": f"__perfetto_{tp.name}" if tp.tp_perfetto else "NULL",
-        "type": role.type,
-        "range_name": f'"{role.range_name}"',
-        "begin": f"&__tp_{role.begin.name}" if role.begin else "NULL",
+        "type": pairing.type,
+        "range_name": f'"{pairing.range_name}"',
+        "begin": f"&__tp_{pairing.begin.name}.base" if pairing.begin else "NULL",
         "field_count": count,
         "fields": f"__fields_{tp.name}" if count else "NULL",
         "print_fields": f"__print_{tp.name}" if count else "NULL",
         "cache": f"&__cache_{tp.name}",
     }
-    return [f"static const struct u_tracepoint __tp_{tp.name} = {{",
-            *indent(f"/* {member} */ {value}," for member, value in members.items()), "};", ""]
+    base = [f"/* {member} */ {value}," for member, value in members.items()]
+    return [f"static const struct u_tracepoint_ext __tp_{tp.name} = {{",
+            *indent(["{", *indent(base), "},", "/* size */ sizeof(struct u_tracepoint_ext),",
+                     f"/* role */ U_TRACE_ROLE_{(pairing.role or 'none').upper()},"]),
+            "};", ""]
 
 
 def _counts_terminator(arg: TracepointArg) -> bool:
@@ -201,7 +206,7 @@ def _store(tp: Tracepoint, arg: TracepointArg) -> list[str]:
 
 def _append(tp: Tracepoint, cs: str) -> list[str]:
     lines = []
-    call = f"u_trace_append(ut, {cs}, &__tp_{tp.name})"
+    call = f"u_trace_append(ut, {cs}, &__tp_{tp.name}.base)"
     arrays = "NULL, NULL"
     if tp.indirects:
         arrays = "__addresses, __sizes"
@@ -214,7 +219,7 @@ def _append(tp: Tracepoint, cs: str) -> list[str]:
             f"{{{', '.join(f'sizeof({arg.type})' for arg in tp.indirects)}}};",
         ]
     if tp.indirects or tp.variable_strings:
-        call = (f"u_trace_appendv(ut, {cs}, &__tp_{tp.name}, "
+        call = (f"u_trace_appendv(ut, {cs}, &__tp_{tp.name}.base, "
                 f"(unsigned)({_string_room(tp.variable_strings)}), {len(tp.indirects)}, {arrays})")
     return [*lines, f"struct trace_{tp.name} *__entry = NULL;",
             "if (__outputs & U_TRACE_TYPE_REQUIRE_QUEUING)",

@@ -14,9 +14,11 @@
 #ifdef __cplusplus
 #define U_TRACE_BEGIN_DECLS extern "C" {
 #define U_TRACE_END_DECLS }
+#define U_TRACE_NULL_ nullptr
 #else
 #define U_TRACE_BEGIN_DECLS
 #define U_TRACE_END_DECLS
+#define U_TRACE_NULL_ ((void *)0)
 #endif
 
 #endif

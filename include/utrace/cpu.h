@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include <utrace/api.h>
+#include <utrace/args.h>
 
 #define U_TRACE_MAX_NAME 4095
 
@@ -45,6 +46,17 @@ struct u_trace_flow {
     U_TRACE_DECLARE_(condition, u_trace_scope_begin_linked(U_TRACE_GROUP, name, flow, 0))
 #define U_TRACE_FUNC_FLOW_IF(condition, flow) U_TRACE_SCOPE_FLOW_IF(condition, __func__, flow)
 
+/* A scope with a role or typed arguments. `list` holds the items of <utrace/args.h>, in
+ * parentheses:
+ *
+ *     U_TRACE_SCOPE_WITH((U_TRACE_ROLE(TRANSFER), U_TRACE_BYTES("size", size)), "upload %s", path);
+ */
+#define U_TRACE_SCOPE_WITH(list, ...) U_TRACE_DECLARE_(true, U_TRACE_BEGIN_WITH_(list, __VA_ARGS__))
+
+/* Adds arguments that were not known at its start to the thread's innermost open scope. */
+#define U_TRACE_SCOPE_RESULT(...) \
+    U_TRACE_WHEN_ON_(U_TRACE_WITH_ARGS_((__VA_ARGS__), u_trace_scope_add_args(U_TRACE_ARRAY_)))
+
 /* A scope that hands work to the GPU, with the submission id that the work carries too. */
 #define U_TRACE_SCOPE_SUBMIT(name, submission_id) \
     U_TRACE_DECLARE_(                             \
@@ -55,6 +67,9 @@ struct u_trace_flow {
 #define U_TRACE_END() u_trace_end()
 
 #define U_TRACE_INSTANT(name) U_TRACE_WHEN_ON_(u_trace_instant_in(U_TRACE_GROUP, name))
+#define U_TRACE_INSTANT_WITH(list, name) \
+    U_TRACE_WHEN_ON_(                    \
+        U_TRACE_WITH_ARGS_(list, u_trace_instant_args(U_TRACE_GROUP, name, U_TRACE_ARRAY_)))
 #define U_TRACE_COUNTER(name, value) U_TRACE_WHEN_ON_(u_trace_counter_set(name, value))
 #define U_TRACE_SET_COUNTER U_TRACE_COUNTER
 
@@ -65,6 +80,9 @@ struct u_trace_flow {
  * is from u_trace_next_id(), or 0. END closes the track's innermost slice, whatever its name. */
 #define U_TRACE_TIMESTAMP_BEGIN(name, track_id, flow_id, clock, ns) \
     U_TRACE_WHEN_ON_(u_trace_track_begin(name, track_id, flow_id, clock, ns))
+#define U_TRACE_TIMESTAMP_BEGIN_WITH(list, name, track_id, flow_id, clock, ns) \
+    U_TRACE_WHEN_ON_(U_TRACE_WITH_ARGS_(                                       \
+        list, u_trace_track_begin_args(name, track_id, flow_id, clock, ns, U_TRACE_ARRAY_)))
 #define U_TRACE_TIMESTAMP_END(name, track_id, clock, ns) \
     U_TRACE_WHEN_ON_(((void)(name), u_trace_track_end(track_id, clock, ns)))
 
@@ -99,6 +117,16 @@ U_TRACE_CPU_FUNCTION_(void, u_trace_track_begin,
                       (const char *name, uint64_t track_id, uint64_t flow_id, int clock,
                        uint64_t ns), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_track_end, (uint64_t track_id, int clock, uint64_t ns), )
+
+/* These borrow `args` for the call. */
+U_TRACE_CPU_FUNCTION_(void, u_trace_scope_add_args,
+                      (const struct u_trace_arg *args, uint32_t count), )
+U_TRACE_CPU_FUNCTION_(void, u_trace_instant_args,
+                      (const char *group, const char *name, const struct u_trace_arg *args,
+                       uint32_t count), )
+U_TRACE_CPU_FUNCTION_(void, u_trace_track_begin_args,
+                      (const char *name, uint64_t track_id, uint64_t flow_id, int clock,
+                       uint64_t ns, const struct u_trace_arg *args, uint32_t count), )
 
 /* One sysprof mark, and nothing else. Pass the result, which is NULL outside sysprof, to the end
  * call once. */

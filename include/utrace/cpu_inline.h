@@ -15,10 +15,8 @@
 #endif
 
 #ifdef __cplusplus
-#define U_TRACE_NULL_ nullptr
 #define U_TRACE_CONSTANT_(value) constexpr int u_trace_constant_ = (value)
 #else
-#define U_TRACE_NULL_ ((void *)0)
 #define U_TRACE_CONSTANT_(value)    \
     enum {                          \
         u_trace_constant_ = (value) \
@@ -80,6 +78,13 @@ U_TRACE_HOT_API uint32_t u_trace_scope_begin_format(struct u_trace_site *site, c
     __attribute__((format(printf, 3, 4)));
 U_TRACE_API uint32_t u_trace_scope_begin_linked(const char *group, const char *name,
                                                 struct u_trace_flow *flow, uint64_t submission_id);
+U_TRACE_API uint32_t u_trace_scope_begin_args(struct u_trace_site *site, const char *group,
+                                              const struct u_trace_arg *args, uint32_t count,
+                                              const char *name);
+U_TRACE_API uint32_t u_trace_scope_begin_args_format(struct u_trace_site *site, const char *group,
+                                                     const struct u_trace_arg *args, uint32_t count,
+                                                     const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
 U_TRACE_API void u_trace_scope_end_slow(uint32_t token);
 
 U_TRACE_END_DECLS
@@ -176,11 +181,22 @@ U_TRACE_INLINE_ void u_trace_scope_end_(const uint32_t *token)
         u_trace_scope_begin_format(u_trace_constant_ != 0 ? &u_trace_site_ : U_TRACE_NULL_, \
                                    U_TRACE_GROUP, format, __VA_ARGS__))
 
-/* PLAIN for one argument, FORMAT for more. */
-#define U_TRACE_BEGIN_ANY_(...) U_TRACE_CHOOSE_(U_TRACE_BEGIN_FORMAT_, __VA_ARGS__)(__VA_ARGS__)
-#define U_TRACE_CHOOSE_(f, ...)                                                                  \
+#define U_TRACE_BEGIN_ANY_(...) \
+    U_TRACE_CHOOSE_(U_TRACE_BEGIN_PLAIN_, U_TRACE_BEGIN_FORMAT_, __VA_ARGS__)(__VA_ARGS__)
+
+#define U_TRACE_BEGIN_WITH_(list, ...)                                                          \
+    U_TRACE_WITH_ARGS_(                                                                         \
+        list, U_TRACE_WITH_SITE_(__builtin_constant_p(U_TRACE_FIRST_(__VA_ARGS__, )),           \
+                                 U_TRACE_CHOOSE_(u_trace_scope_begin_args,                      \
+                                                 u_trace_scope_begin_args_format, __VA_ARGS__)( \
+                                     u_trace_constant_ != 0 ? &u_trace_site_ : U_TRACE_NULL_,   \
+                                     U_TRACE_GROUP, U_TRACE_ARRAY_, __VA_ARGS__)))
+#define U_TRACE_FIRST_(first, ...) first
+
+/* `one` for one argument, `f` for more. */
+#define U_TRACE_CHOOSE_(one, f, ...)                                                             \
     U_TRACE_34TH_(__VA_ARGS__, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, f, \
-                  f, f, f, f, f, f, f, f, f, f, U_TRACE_BEGIN_PLAIN_, )
+                  f, f, f, f, f, f, f, f, f, f, one, )
 #define U_TRACE_34TH_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, \
                       z, A, B, C, D, E, F, G, chosen, ...)                                       \
     chosen
@@ -204,6 +220,9 @@ U_TRACE_INLINE_ void u_trace_scope_end_(const uint32_t *token)
         U_TRACE_IS_ON_() && (condition) ? (begin) : 0u
 #undef U_TRACE_BEGIN_FIXED_
 #undef U_TRACE_BEGIN_FORMAT_
+#undef U_TRACE_BEGIN_WITH_
+#define U_TRACE_BEGIN_WITH_(list, ...) \
+    U_TRACE_WITH_ARGS_(list, ((void)u_trace_args_, U_TRACE_BEGIN_ANY_(__VA_ARGS__)))
 #define U_TRACE_BEGIN_FIXED_(name, is_constant) u_trace_scope_begin_slow(U_TRACE_NULL_, "", name)
 #define U_TRACE_BEGIN_FORMAT_(...) u_trace_scope_begin_format(U_TRACE_NULL_, "", __VA_ARGS__)
 #define U_TRACE_CPU_FUNCTION_(type, name, parameters, when_disabled)                        \

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include <utrace/api.h>
+#include <utrace/args.h>
 
 U_TRACE_BEGIN_DECLS
 
@@ -35,10 +36,15 @@ enum u_tracepoint_field_flags {
     U_TRACE_FIELD_INDIRECT = 1 << 3,     /* it is unknown until the GPU has run */
 };
 
+/* The bits of a field's flags that give its enum u_trace_unit. */
+#define U_TRACE_FIELD_UNIT_SHIFT 8
+#define U_TRACE_FIELD_UNIT(unit) (U_TRACE_UNIT_##unit << U_TRACE_FIELD_UNIT_SHIFT)
+
+/* A field is a number where its format prints one number, perhaps after "0x", and nothing else. */
 struct u_tracepoint_field {
     const char *name;
     const char *format; /* printf's */
-    uint32_t flags;     /* enum u_tracepoint_field_flags */
+    uint32_t flags;     /* enum u_tracepoint_field_flags, and U_TRACE_FIELD_UNIT() */
 };
 
 /* Constant, and outlives every event of it. One written by hand needs only a name. */
@@ -50,7 +56,7 @@ struct u_tracepoint {
     uint16_t tp_idx;      /* its place in the definition file */
 
     /* For descriptors written by hand. What `print` writes is the event's text in every output;
-     * `print_json` is never called. */
+     * `print_json` is never called: see U_TRACE_DESCRIPTOR_EXTENDED. */
     void (*print)(FILE *out, const void *payload, const void *indirect);
     void (*print_json)(FILE *out, const void *payload, const void *indirect);
 
@@ -73,6 +79,22 @@ struct u_tracepoint {
     /* Points to a static pointer, NULL at first, where the library keeps the parsed formats. */
     struct u_tracepoint_cache **cache;
 };
+
+/* A descriptor that can grow. Pass `&base` wherever a struct u_tracepoint is wanted. */
+struct u_tracepoint_ext {
+    struct u_tracepoint base; /* with U_TRACE_DESCRIPTOR_EXTENDED as its `print_json` */
+    uint32_t size;            /* of this struct; members beyond it count as 0 */
+    enum u_trace_role role;   /* of the range; without one, a well-known name gives it */
+};
+
+/* struct u_tracepoint has no size, and no spare bit that older programs are sure to have cleared.
+ * So this value, which is no function's address, says that a descriptor is the `base` above. */
+#ifdef __cplusplus
+#define U_TRACE_DESCRIPTOR_EXTENDED \
+    reinterpret_cast<void (*)(FILE *, const void *, const void *)>(1)
+#else
+#define U_TRACE_DESCRIPTOR_EXTENDED ((void (*)(FILE *, const void *, const void *))1)
+#endif
 
 /* Records an event in `ut`, and returns room for its payload, 8-byte aligned and not cleared, to be
  * filled before the next call on `ut`. NULL where the event was dropped. One thread for each `ut`.

@@ -1,14 +1,17 @@
 #include "capture/decoder.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/format.h"
+#include "base/format_copy.h"
 #include "base/hash.h"
+#include "model/packed_args.h"
 
 struct ut_site {
     struct ut_name name;
     struct ut_format *format; /* parsed on first use */
+    struct ut_schema *schema; /* likewise, for a site that holds one; `name` is then the schema's */
     char group[];             /* and the name, after its NUL */
 };
 
@@ -67,6 +70,20 @@ static inline enum outcome find_site(struct ut_decoder *decoder, uint32_t id, st
     return outcome;
 }
 
+static enum outcome find_schema(struct ut_decoder *decoder, uint32_t id, struct ut_site **found)
+{
+    enum outcome outcome = find_site(decoder, id, found);
+    if (outcome != WRITTEN || UT_LIKELY((*found)->schema))
+        return outcome;
+    struct ut_site *site = *found;
+    if (!(site->schema = ut_schema_parse(site->name.text)))
+        return errno == ENOMEM ? NO_MEMORY : DAMAGED;
+    site->schema->id = site->name.id;
+    site->name = (struct ut_name){site->schema->name,
+                                  ut_stream_name_id(decoder->tracks.stream, site->schema->name)};
+    return WRITTEN;
+}
+
 /* A thread's time never runs backwards, though it moves between cores and the clock is
  * recalibrated. Nor may a damaged stamp carry it, and with it a flight recorder, into the future.
  */
@@ -85,38 +102,13 @@ static inline void write_scope(struct run *run, enum ut_event_type type, uint64_
     ut_stream_write(run->decoder->tracks.stream, &run->event);
 }
 
-static bool load_values(const struct ut_format *format, struct ut_text rest,
-                        union ut_format_value *values)
-{
-    for (uint32_t i = 0; i < format->arg_count; i++) {
-        uint64_t word;
-        if (rest.size < sizeof(word))
-            return false;
-        memcpy(&word, rest.data, sizeof(word));
-        rest = (struct ut_text){rest.data + sizeof(word), rest.size - sizeof(word)};
-
-        if (format->args[i].type != UT_FORMAT_STRING) {
-            values[i].integer = word;
-        } else if (word == UT_NULL_STRING) {
-            values[i].string = (struct ut_text){0};
-        } else if (word <= rest.size) {
-            values[i].string = (struct ut_text){rest.data, (size_t)word};
-            size_t padded = UT_ALIGN((size_t)word, 8);
-            rest = (struct ut_text){rest.data + padded, rest.size - padded};
-        } else {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Where memory runs out, the format itself names the scope. */
 static enum outcome format_name(struct run *run, struct ut_site *site, struct ut_text body)
 {
     if (!site->format && !(site->format = ut_format_parse(site->name.text)))
         return WRITTEN;
     union ut_format_value values[UT_FORMAT_MAX_ARGS];
-    if (!load_values(site->format, body, values))
+    if (!ut_format_load_args(site->format, body, values))
         return DAMAGED;
 
     struct ut_bytes *text = &run->decoder->formatted;
@@ -146,6 +138,39 @@ static inline enum outcome begin_scope(struct run *run, const struct ut_record *
             DAMAGED)
         return DAMAGED;
     write_scope(run, UT_EVENT_BEGIN, record->stamp);
+    return WRITTEN;
+}
+
+static enum outcome begin_typed_scope(struct run *run, const struct ut_record *record,
+                                      bool formatted)
+{
+    struct ut_site *site;
+    enum outcome outcome = find_schema(run->decoder, record->subject, &site);
+    if (outcome == DAMAGED)
+        return DAMAGED;
+    struct ut_event *event = &run->event;
+    event->format = (struct ut_name){0};
+    event->name = outcome == WRITTEN ? site->name : (struct ut_name){UT_TEXT("(out of memory)"), 0};
+    event->group = outcome == WRITTEN ? site->group : NULL;
+    if (outcome == WRITTEN) {
+        const struct ut_schema *schema = site->schema;
+        struct ut_text body = {(const char *)(record + 1), record->size};
+        if (!ut_unpack_args(&body, schema, run->decoder->loaded.args, schema->arg_count))
+            return DAMAGED;
+        size_t padding = body.size % 8;
+        if (formatted &&
+            format_name(run, site, (struct ut_text){body.data + padding, body.size - padding}) ==
+                DAMAGED)
+            return DAMAGED;
+        event->args = run->decoder->loaded.args;
+        event->arg_count = schema->arg_count;
+        event->role = schema->role;
+        event->schema = schema;
+    }
+    write_scope(run, UT_EVENT_BEGIN, record->stamp);
+    event->arg_count = 0;
+    event->role = U_TRACE_ROLE_NONE;
+    event->schema = NULL;
     return WRITTEN;
 }
 
@@ -192,8 +217,18 @@ static enum outcome take_event(struct run *run, const struct ut_record *record, 
             return is_last ? NO_MEMORY : WRITTEN;
         bytes = ut_bytes_text(parts);
     }
-    return ut_event_record_load(bytes, &run->decoder->loaded) ? write_loaded(run, record->stamp)
-                                                              : DAMAGED;
+
+    struct ut_site *site = NULL;
+    uint32_t site_id = ut_event_record_site(bytes);
+    enum outcome outcome = site_id ? find_schema(run->decoder, site_id, &site) : WRITTEN;
+    if (outcome != WRITTEN)
+        return outcome;
+    struct ut_loaded_event *loaded = &run->decoder->loaded;
+    if (!ut_event_record_load(bytes, site ? site->schema : NULL, loaded))
+        return DAMAGED;
+    if (site && loaded->event.name.text.data == site->name.text.data)
+        loaded->event.name = site->name;
+    return write_loaded(run, record->stamp);
 }
 
 static void enter_thread(struct run *run, const struct ut_writer_record *writer)
@@ -230,6 +265,8 @@ static inline enum outcome take_record(struct run *run, const struct ut_record *
     uint8_t type = (uint8_t)record->stamp;
     if (UT_LIKELY(type == UT_RECORD_BEGIN || type == UT_RECORD_FORMATTED))
         return run->thread ? begin_scope(run, record, type == UT_RECORD_FORMATTED) : NO_MEMORY;
+    if (type == UT_RECORD_TYPED || type == UT_RECORD_TYPED_FORMATTED)
+        return run->thread ? begin_typed_scope(run, record, type != UT_RECORD_TYPED) : NO_MEMORY;
     if (type == UT_RECORD_EVENT)
         return run->thread ? take_event(run, record, true) : NO_MEMORY;
     if (type == UT_RECORD_EVENT_PART)
@@ -273,8 +310,10 @@ void ut_decoder_fini(struct ut_decoder *decoder)
 {
     ut_tracks_fini(&decoder->tracks);
     for (size_t id = 0; id < decoder->site_capacity; id++) {
-        if (decoder->sites[id])
+        if (decoder->sites[id]) {
             free(decoder->sites[id]->format);
+            ut_schema_destroy(decoder->sites[id]->schema);
+        }
         free(decoder->sites[id]);
     }
     free(decoder->sites);

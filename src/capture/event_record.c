@@ -3,12 +3,14 @@
 #include <assert.h>
 
 #include "base/macros.h"
+#include "model/packed_args.h"
 
-/* Texts follow, each a 32-bit size and its bytes: track, name, format, group with its NUL,
- * arguments. */
+/* Packed texts follow: the track's name, the event's name, its format, and its group with the NUL.
+ * The packed arguments come last. */
 struct stored_event {
-    uint8_t type, track_kind, clock_estimated, unused;
-    uint32_t arg_count, depth, frame;
+    uint8_t type, track_kind, clock_estimated, role;
+    uint32_t arg_count; /* or HAS_SITE and the site, whose schema has the count */
+    uint32_t depth, frame;
     uint64_t track_uuid, time_ns, flow_id, submission_id;
     uint64_t amount; /* the duration, count or value: no type has two */
 };
@@ -18,10 +20,12 @@ enum {
     FIXED_TEXTS = 4
 };
 
+#define HAS_SITE (UINT32_C(1) << 31)
+
 #define BIT(type) (1u << UT_EVENT_##type)
 
 static const unsigned types_of_track[] = {
-    [UT_TRACK_THREAD] = BIT(BEGIN) | BIT(INSTANT) | BIT(FRAME),
+    [UT_TRACK_THREAD] = BIT(BEGIN) | BIT(ARGS) | BIT(INSTANT) | BIT(FRAME),
     [UT_TRACK_NAMED] = BIT(BEGIN) | BIT(END),
     [UT_TRACK_COUNTER] = BIT(COUNTER),
     [UT_TRACK_QUEUE] = BIT(RANGE) | BIT(INSTANT) | BIT(FRAME) | BIT(HANG) | BIT(LOSS) |
@@ -30,56 +34,58 @@ static const unsigned types_of_track[] = {
 };
 
 /* The fields that a type does not use may hold anything, so they must not be read. */
-static bool has_name(const struct ut_event *event)
+static bool is_one_of(const struct ut_event *event, unsigned types)
 {
-    return 1u << event->type & (BIT(BEGIN) | BIT(INSTANT) | BIT(RANGE) | BIT(HANG));
+    return 1u << event->type & types;
+}
+
+static bool has_role(const struct ut_event *event)
+{
+    return is_one_of(event, BIT(BEGIN) | BIT(INSTANT) | BIT(RANGE));
 }
 
 static uint32_t arg_count_of(const struct ut_event *event)
 {
-    return has_name(event) ? UT_MIN(event->arg_count, UT_MAX_EVENT_ARGS) : 0;
+    bool has_args = has_role(event) || is_one_of(event, BIT(HANG) | BIT(ARGS));
+    return has_args ? UT_MIN(event->arg_count, UT_MAX_EVENT_ARGS) : 0;
 }
 
-static void fixed_texts_of(const struct ut_event *event, struct ut_text texts[FIXED_TEXTS])
+static inline void fixed_texts_of(const struct ut_event *event, const struct ut_schema *schema,
+                                  struct ut_text texts[FIXED_TEXTS])
 {
-    bool is_scope = has_name(event) && event->track->kind != UT_TRACK_QUEUE;
+    bool has_name = has_role(event) || is_one_of(event, BIT(HANG) | BIT(UNMATCHED));
+    bool is_scope = has_role(event) && event->track->kind != UT_TRACK_QUEUE;
     struct ut_text none = {0};
     texts[0] = event->track->name;
-    texts[1] = has_name(event) ? event->name.text : none;
+    texts[1] = has_name && !(schema && ut_text_equal(event->name.text, schema->name))
+                   ? event->name.text
+                   : none;
     texts[2] = is_scope ? event->format.text : none;
     texts[3] =
         is_scope && event->group ? (struct ut_text){event->group, strlen(event->group) + 1} : none;
 }
 
-size_t ut_event_record_size(const struct ut_event *event)
+size_t ut_event_record_size(const struct ut_event *event, uint32_t site)
 {
+    const struct ut_schema *schema = site ? event->schema : NULL;
     struct ut_text texts[FIXED_TEXTS];
-    fixed_texts_of(event, texts);
+    fixed_texts_of(event, schema, texts);
     size_t size = sizeof(struct stored_event);
     for (size_t i = 0; i < FIXED_TEXTS; i++)
         size += sizeof(uint32_t) + texts[i].size;
-    for (uint32_t i = 0; i < arg_count_of(event); i++)
-        size += 2 * sizeof(uint32_t) + event->args[i].name.size + event->args[i].value.size;
-    return UT_ALIGN(size, 8);
+    return UT_ALIGN(size + ut_packed_args_size(schema, event->args, arg_count_of(event)), 8);
 }
 
-static char *store_text(char *at, struct ut_text text)
+void ut_event_record_store(const struct ut_event *event, uint32_t site, char *bytes)
 {
-    uint32_t size = (uint32_t)text.size;
-    memcpy(at, &size, sizeof(size));
-    if (size)
-        memcpy(at + sizeof(size), text.data, size);
-    return at + sizeof(size) + size;
-}
-
-void ut_event_record_store(const struct ut_event *event, char *bytes)
-{
+    const struct ut_schema *schema = site ? event->schema : NULL;
     bool on_queue = event->track->kind == UT_TRACK_QUEUE;
     struct stored_event stored = {
         .type = (uint8_t)event->type,
         .track_kind = (uint8_t)event->track->kind,
         .clock_estimated = event->track->clock_estimated,
-        .arg_count = arg_count_of(event),
+        .role = has_role(event) ? (uint8_t)event->role : 0,
+        .arg_count = site ? HAS_SITE | site : arg_count_of(event),
         .depth = event->depth,
         .frame = event->frame,
         .track_uuid = event->track->uuid,
@@ -93,51 +99,43 @@ void ut_event_record_store(const struct ut_event *event, char *bytes)
     memcpy(bytes, &stored, sizeof(stored));
 
     struct ut_text texts[FIXED_TEXTS];
-    fixed_texts_of(event, texts);
+    fixed_texts_of(event, schema, texts);
     char *at = bytes + sizeof(stored);
     for (size_t i = 0; i < FIXED_TEXTS; i++)
-        at = store_text(at, texts[i]);
-    for (uint32_t i = 0; i < stored.arg_count; i++)
-        at = store_text(store_text(at, event->args[i].name), event->args[i].value);
+        at = ut_pack_text(at, texts[i]);
+    ut_pack_args(at, schema, event->args, arg_count_of(event));
 }
 
-static bool load_text(struct ut_text *rest, struct ut_text *text)
+uint32_t ut_event_record_site(struct ut_text bytes)
 {
-    uint32_t size;
-    if (rest->size < sizeof(size))
-        return false;
-    memcpy(&size, rest->data, sizeof(size));
-    if (size > rest->size - sizeof(size))
-        return false;
-    *text = (struct ut_text){rest->data + sizeof(size), size};
-    *rest = (struct ut_text){text->data + size, rest->size - sizeof(size) - size};
-    return true;
+    struct stored_event stored;
+    bool has_site = ut_unpack(&bytes, &stored, sizeof(stored)) && (stored.arg_count & HAS_SITE);
+    return has_site ? stored.arg_count & ~HAS_SITE : 0;
 }
 
 static bool load_texts(struct ut_text rest, struct ut_loaded_event *loaded)
 {
     struct ut_event *event = &loaded->event;
     struct ut_text group;
-    if (!load_text(&rest, &loaded->track.name) || !load_text(&rest, &event->name.text) ||
-        !load_text(&rest, &event->format.text) || !load_text(&rest, &group))
+    if (!ut_unpack_text(&rest, &loaded->track.name) || !ut_unpack_text(&rest, &event->name.text) ||
+        !ut_unpack_text(&rest, &event->format.text) || !ut_unpack_text(&rest, &group))
         return false;
     if (group.size && group.data[group.size - 1] == '\0')
         event->group = group.data;
-    for (uint32_t i = 0; i < event->arg_count; i++) {
-        loaded->args[i] = (struct ut_arg){.type = U_TRACE_VALUE_TEXT};
-        if (!load_text(&rest, &loaded->args[i].name) || !load_text(&rest, &loaded->args[i].value))
-            return false;
-    }
-    return true;
+    if (event->schema && !event->name.text.size)
+        event->name.text = event->schema->name;
+    return ut_unpack_args(&rest, event->schema, loaded->args, event->arg_count);
 }
 
-bool ut_event_record_load(struct ut_text bytes, struct ut_loaded_event *loaded)
+bool ut_event_record_load(struct ut_text bytes, const struct ut_schema *schema,
+                          struct ut_loaded_event *loaded)
 {
     struct stored_event stored;
-    if (bytes.size < sizeof(stored))
+    if (!ut_unpack(&bytes, &stored, sizeof(stored)))
         return false;
-    memcpy(&stored, bytes.data, sizeof(stored));
-    if (stored.track_kind >= UT_COUNT(types_of_track) || stored.type > UT_EVENT_TRACK_END ||
+    if (schema)
+        stored.arg_count = schema->arg_count;
+    if (stored.track_kind >= UT_COUNT(types_of_track) || stored.type > UT_EVENT_ARGS ||
         !(types_of_track[stored.track_kind] & 1u << stored.type) ||
         stored.arg_count > UT_MAX_EVENT_ARGS)
         return false;
@@ -159,8 +157,9 @@ bool ut_event_record_load(struct ut_text bytes, struct ut_loaded_event *loaded)
         .frame = stored.frame,
         .args = loaded->args,
         .arg_count = stored.arg_count,
+        .role = ut_checked_role(stored.role),
+        .schema = schema,
     };
     memcpy(&loaded->event.value, &stored.amount, sizeof(stored.amount));
-    return load_texts((struct ut_text){bytes.data + sizeof(stored), bytes.size - sizeof(stored)},
-                      loaded);
+    return load_texts(bytes, loaded);
 }

@@ -1,4 +1,7 @@
-/* Any event as bytes that stand alone: all that is not a plain scope travels this way. */
+/* Any event as bytes. All that is not a scope with a constant name travels this way.
+ *
+ * `site` is the site that holds the event's schema, and the bytes then leave out what the schema
+ * says. Where it is 0, they stand alone. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,14 +13,17 @@
 #define UT_NOW 0
 
 enum {
-    UT_MAX_EVENT_ARGS = 256,
+    UT_MAX_EVENT_ARGS = UT_MAX_SCHEMA_ARGS,
     UT_MAX_EVENT_SIZE = 1 << 20
 };
 
 /* A multiple of 8. Of the track, only kind, name, clock_estimated and uuid are stored. */
-size_t ut_event_record_size(const struct ut_event *event);
+size_t ut_event_record_size(const struct ut_event *event, uint32_t site);
 
-void ut_event_record_store(const struct ut_event *event, char *bytes);
+void ut_event_record_store(const struct ut_event *event, uint32_t site, char *bytes);
+
+/* The site that they were stored with. */
+uint32_t ut_event_record_site(struct ut_text bytes);
 
 /* Its texts borrow from the bytes. */
 struct ut_loaded_event {
@@ -26,5 +32,7 @@ struct ut_loaded_event {
     struct ut_arg args[UT_MAX_EVENT_ARGS];
 };
 
-/* False for bytes that are not an event which its kind of track can have. */
-bool ut_event_record_load(struct ut_text bytes, struct ut_loaded_event *loaded);
+/* `schema` is that of the bytes' site, or NULL. An event that bears its name has it as
+ * `schema->name` itself. False for bytes that are not an event which its kind of track can have. */
+bool ut_event_record_load(struct ut_text bytes, const struct ut_schema *schema,
+                          struct ut_loaded_event *loaded);

@@ -18,7 +18,10 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-#define UT_REGION_MAGIC 0x31627475u /* "utb1"; another layout needs another number */
+/* A reader refuses a number that it does not know. The first release's layout is a subset of
+ * today's, so a program with a static copy of that release can still be recorded. */
+#define UT_REGION_MAGIC 0x32627475u   /* "utb2" */
+#define UT_REGION_MAGIC_1 0x31627475u /* "utb1" */
 
 enum {
     UT_CHUNK_SIZE = U_TRACE_CHUNK_SIZE_,
@@ -126,8 +129,7 @@ static inline bool ut_region_site(const struct ut_region *region, uint32_t id,
 enum ut_record_type {
     UT_RECORD_END = U_TRACE_RECORD_END_,     /* only the first word */
     UT_RECORD_BEGIN = U_TRACE_RECORD_BEGIN_, /* `subject` is a site; `size` is 0 */
-    /* `subject` is a site that holds a format. Each argument is a word; a string's is its size, or
-     * UT_NULL_STRING, and its padded bytes follow. */
+    /* `subject` is a site that holds a format. Its arguments follow: see base/format_copy.h. */
     UT_RECORD_FORMATTED,
     /* An event of capture/event_record.h. One that is too large comes in parts, the last of them an
      * EVENT; `subject` is a part's offset in the whole. */
@@ -136,9 +138,12 @@ enum ut_record_type {
     /* A struct ut_writer_record: who wrote the records that follow. Every chunk starts with one. */
     UT_RECORD_WRITER,
     UT_RECORD_WRITER_EXIT,
+    /* Begins a scope. `subject` is a site that holds a schema, and the values of its arguments
+     * follow: see model/packed_args.h. */
+    UT_RECORD_TYPED,
+    /* The same, where the schema's name is a format. Its arguments come last, 8-byte aligned. */
+    UT_RECORD_TYPED_FORMATTED,
 };
-
-#define UT_NULL_STRING UINT64_MAX
 
 struct ut_record {
     uint64_t stamp; /* ticks << 8 | type */

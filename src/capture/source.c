@@ -56,7 +56,8 @@ struct ut_source *ut_source_create(const struct ut_region *region, unsigned read
 {
     ut_stream_sample_clocks(stream);
     uint32_t counter = region->header->counter;
-    if (region->header->magic != UT_REGION_MAGIC ||
+    uint32_t magic = region->header->magic;
+    if ((magic != UT_REGION_MAGIC && magic != UT_REGION_MAGIC_1) ||
         (counter != UT_COUNTER_BOOT_NS && counter != stream->counter)) {
         ut_log("process %d is left out: it has another version of utrace, or another processor's "
                "clock",

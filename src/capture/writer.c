@@ -193,13 +193,13 @@ void ut_writer_end_dropped(void)
         self.dropped_depth--;
 }
 
-static bool put_in_parts(const struct ut_event *event, uint32_t size)
+static bool put_in_parts(const struct ut_event *event, uint32_t site, uint32_t size)
 {
     UT_KEEP_ERRNO;
     char *bytes = calloc(1, size);
     if (!bytes)
         return false;
-    ut_event_record_store(event, bytes);
+    ut_event_record_store(event, site, bytes);
 
     uint32_t offset = 0;
     while (offset < size && make_room(sizeof(struct ut_record) + UT_MAX_RECORD)) {
@@ -214,14 +214,15 @@ static bool put_in_parts(const struct ut_event *event, uint32_t size)
     return offset == size;
 }
 
-static void fill(struct ut_record *record, const struct ut_event *event, uint32_t size)
+static void fill(struct ut_record *record, const struct ut_event *event, uint32_t site,
+                 uint32_t size)
 {
     record->subject = 0;
     record->size = size;
-    ut_event_record_store(event, (char *)(record + 1));
+    ut_event_record_store(event, site, (char *)(record + 1));
 }
 
-static bool put_standalone(const struct ut_event *event, uint32_t size)
+static bool put_standalone(const struct ut_event *event, uint32_t site, uint32_t size)
 {
     uint32_t needed = (uint32_t)sizeof(struct ut_record) + size;
     if (event->track->kind == UT_TRACK_QUEUE && !has_room(needed)) {
@@ -229,27 +230,47 @@ static bool put_standalone(const struct ut_event *event, uint32_t size)
         ut_buffer_wait_for_readers();
     }
     if (size > UT_MAX_RECORD)
-        return put_in_parts(event, size);
+        return put_in_parts(event, site, size);
     if (!make_room(needed))
         return false;
-    fill(next_record(), event, size);
+    fill(next_record(), event, site, size);
     commit(next_record(), UT_RECORD_EVENT);
     return true;
 }
 
+uint32_t ut_writer_register_schema(const struct ut_schema *schema, const char *group)
+{
+    /* Acquire and release: whoever reads a record must find the site that another thread added.
+     * Threads that race here each add a site, and either one will do. */
+    uint32_t site = atomic_load_explicit(&schema->id, memory_order_acquire);
+    if (UT_UNLIKELY(!site) && schema->text.size <= U_TRACE_MAX_NAME) {
+        site = ut_buffer_add_site(group, schema->text);
+        atomic_store_explicit(&((struct ut_schema *)schema)->id, site, memory_order_release);
+    }
+    return site;
+}
+
+bool ut_writer_is_in_scope(void)
+{
+    return u_trace_this_thread.depth && !self.dropped_depth;
+}
+
 bool ut_writer_put_event(const struct ut_event *event)
 {
-    size_t size = ut_event_record_size(event);
+    bool has_schema =
+        (event->type == UT_EVENT_RANGE || event->type == UT_EVENT_INSTANT) && event->schema;
+    uint32_t site = has_schema ? ut_writer_register_schema(event->schema, "") : 0;
+    size_t size = ut_event_record_size(event, site);
     if (event->type == UT_EVENT_BEGIN && event->track->kind == UT_TRACK_THREAD) {
         struct ut_record *record = ut_writer_open_scope((uint32_t)size);
         if (record) {
-            fill(record, event, (uint32_t)size);
+            fill(record, event, site, (uint32_t)size);
             ut_writer_commit_scope(record, UT_RECORD_EVENT);
         }
         return record != NULL;
     }
 
-    if (size <= UT_MAX_EVENT_SIZE && put_standalone(event, (uint32_t)size))
+    if (size <= UT_MAX_EVENT_SIZE && put_standalone(event, site, (uint32_t)size))
         return true;
     if (event->type == UT_EVENT_LOSS)
         ut_buffer_count_dropped(event->count);

@@ -21,6 +21,13 @@ void ut_writer_commit_scope(struct ut_record *record, enum ut_record_type type);
  * dropped. */
 bool ut_writer_put_event(const struct ut_event *event);
 
+/* The site that holds a schema which is never freed; the first call adds it. 0 where there is no
+ * room for it. */
+uint32_t ut_writer_register_schema(const struct ut_schema *schema, const char *group);
+
+/* Whether the thread has an open scope, and the innermost one was written. */
+bool ut_writer_is_in_scope(void);
+
 /* End the innermost scope that was written, or dropped. Without one, they do nothing. */
 void ut_writer_end_scope(void);
 void ut_writer_end_dropped(void);

@@ -1,9 +1,8 @@
 /* Scopes with a printf format. The thread copies the arguments, and the drain formats them. */
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/format.h"
+#include "base/format_copy.h"
 #include "base/keep_errno.h"
 #include "capture/buffer.h"
 #include "capture/session.h"
@@ -11,30 +10,15 @@
 #include "cpu/scope.h"
 #include "sinks/gpuvis.h"
 
-enum {
-    WORD = sizeof(uint64_t),
-    SHORT_STRING = 16
-};
-
-/* The most that the arguments take: a word each, and strings with their padding up to a whole name.
- */
-enum {
-    MAX_BODY = 2 * WORD * UT_FORMAT_MAX_ARGS + U_TRACE_MAX_NAME + 1
-};
-
 /* Stands in a site whose format has to be applied at once. */
 static const struct ut_format not_deferred = {.unusual = true};
 
 static uint32_t format_now(const char *group, const char *format, va_list *args)
 {
-    UT_KEEP_ERRNO;
     char name[U_TRACE_MAX_NAME + 1];
-    int length = format ? vsnprintf(name, sizeof(name), format, *args) : -1;
-    struct ut_text pattern = ut_name_text(format);
-    struct ut_text text =
-        length < 0 ? pattern : (struct ut_text){name, UT_MIN((size_t)length, U_TRACE_MAX_NAME)};
-    return ut_scope_open(
-        &(struct ut_event){.name.text = text, .format.text = pattern, .group = group});
+    return ut_scope_open(&(struct ut_event){.name.text = ut_formatted_name(format, args, name),
+                                            .format.text = ut_name_text(format),
+                                            .group = group});
 }
 
 /* The parsed format lives as long as the site's copy of its text: for good. */
@@ -62,55 +46,11 @@ static const struct ut_format *register_format(struct u_trace_site *site, const 
     return format;
 }
 
-/* Most strings are short, and for them a loop beats two calls. */
-static inline size_t copy_string(char *to, const char *from, size_t limit)
-{
-    size_t size = 0;
-    if (limit >= SHORT_STRING) {
-#pragma GCC unroll 16
-        for (; size < SHORT_STRING; size++) {
-            if (!(to[size] = from[size]))
-                return size;
-        }
-    }
-    size_t rest = strnlen(from + size, limit - size);
-    memcpy(to + size, from + size, rest);
-    return size + rest;
-}
-
-/* Returns the size of the record's body. */
-U_TRACE_INLINE_ uint32_t copy_arguments(uint64_t *body, const struct ut_format *format,
-                                        va_list *args)
-{
-    uint64_t *at = body;
-    size_t room = U_TRACE_MAX_NAME;
-    for (const struct ut_format_arg *arg = format->args, *end = arg + format->arg_count; arg < end;
-         arg++) {
-        if (arg->type == UT_FORMAT_STRING) {
-            const char *string = va_arg(*args, const char *);
-            /* A negative precision means none, and becomes huge here. */
-            uint32_t precision = arg->precision == UT_FORMAT_STAR_PRECISION
-                                     ? (uint32_t)at[-1]
-                                     : (uint32_t)arg->precision;
-            size_t size =
-                string ? copy_string((char *)(at + 1), string, UT_MIN(room, precision)) : 0;
-            *at = string ? size : UT_NULL_STRING;
-            at += 1 + (size + WORD - 1) / WORD;
-            room -= size;
-        } else if (arg->type == UT_FORMAT_DOUBLE) {
-            memcpy(at++, &(double){va_arg(*args, double)}, WORD);
-        } else {
-            *at++ = ut_format_fetch_integer(arg->type, args);
-        }
-    }
-    return (uint32_t)(at - body) * WORD;
-}
-
 U_TRACE_INLINE_ void fill(struct ut_record *record, const struct u_trace_site *site,
                           const struct ut_format *format, va_list *args)
 {
     record->subject = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-    record->size = copy_arguments((uint64_t *)(record + 1), format, args);
+    record->size = ut_format_copy_args((uint64_t *)(record + 1), format, args);
 }
 
 static __attribute__((noinline)) uint32_t begin_slowly(struct u_trace_site *site, const char *group,
@@ -124,7 +64,7 @@ static __attribute__((noinline)) uint32_t begin_slowly(struct u_trace_site *site
     if (format->unusual)
         return format_now(group, text, args);
 
-    struct ut_record *record = ut_writer_open_scope(MAX_BODY);
+    struct ut_record *record = ut_writer_open_scope(UT_FORMAT_MAX_COPY);
     if (record) {
         fill(record, site, format, args);
         ut_writer_commit_scope(record, UT_RECORD_FORMATTED);
@@ -154,11 +94,11 @@ uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group
     const struct ut_format *parsed = site ? __atomic_load_n(&site->format, __ATOMIC_ACQUIRE) : NULL;
     va_list args;
     va_start(args, format);
-    uint32_t token =
-        UT_LIKELY(parsed && !parsed->unusual &&
-                  u_trace_can_open_(&u_trace_this_thread, sizeof(struct ut_record) + MAX_BODY))
-            ? begin_quickly(site, parsed, &args)
-            : begin_slowly(site, group, format, &args);
+    uint32_t token = UT_LIKELY(parsed && !parsed->unusual &&
+                               u_trace_can_open_(&u_trace_this_thread,
+                                                 sizeof(struct ut_record) + UT_FORMAT_MAX_COPY))
+                         ? begin_quickly(site, parsed, &args)
+                         : begin_slowly(site, group, format, &args);
     va_end(args);
     return token;
 }

@@ -6,6 +6,7 @@
 #include "capture/event_record.h"
 #include "capture/session.h"
 #include "capture/writer.h"
+#include "cpu/call_site.h"
 #include "cpu/scope.h"
 #include "sinks/gpuvis.h"
 
@@ -25,20 +26,31 @@ uint64_t u_trace_next_id(void)
     return copy + atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) + 1;
 }
 
-void u_trace_instant_in(const char *group, const char *name)
+void u_trace_instant_args(const char *group, const char *name, const struct u_trace_arg *args,
+                          uint32_t count)
 {
     if (!u_trace_cpu_enabled())
         return;
+    struct ut_call_args call;
+    ut_call_args_read(&call, args, count);
     struct ut_event event = {.type = UT_EVENT_INSTANT,
                              .track = &ut_own_thread,
                              .name.text = ut_name_text(name),
-                             .group = group};
+                             .group = group,
+                             .role = call.role,
+                             .args = call.args,
+                             .arg_count = call.count};
     if (ut_gpuvis_takes_scopes()) {
         ut_gpuvis_begin(group, event.name.text);
         ut_gpuvis_end();
     }
     if (ut_session_takes_cpu())
         ut_writer_put_event(&event);
+}
+
+void u_trace_instant_in(const char *group, const char *name)
+{
+    u_trace_instant_args(group, name, NULL, 0);
 }
 
 void u_trace_counter_set(const char *name, double value)
@@ -98,14 +110,26 @@ static void put_on_track(struct ut_event *event, uint64_t track_id, clockid_t cl
     event->track = NULL;
 }
 
+void u_trace_track_begin_args(const char *name, uint64_t track_id, uint64_t flow_id, int clock,
+                              uint64_t ns, const struct u_trace_arg *args, uint32_t count)
+{
+    if (!recording())
+        return;
+    struct ut_call_args call;
+    ut_call_args_read(&call, args, count);
+    put_on_track(&(struct ut_event){.type = UT_EVENT_BEGIN,
+                                    .name.text = ut_name_text(name),
+                                    .flow_id = flow_id,
+                                    .role = call.role,
+                                    .args = call.args,
+                                    .arg_count = call.count},
+                 track_id, clock, ns);
+}
+
 void u_trace_track_begin(const char *name, uint64_t track_id, uint64_t flow_id, int clock,
                          uint64_t ns)
 {
-    if (recording())
-        put_on_track(&(struct ut_event){.type = UT_EVENT_BEGIN,
-                                        .name.text = ut_name_text(name),
-                                        .flow_id = flow_id},
-                     track_id, clock, ns);
+    u_trace_track_begin_args(name, track_id, flow_id, clock, ns, NULL, 0);
 }
 
 void u_trace_track_end(uint64_t track_id, int clock, uint64_t ns)

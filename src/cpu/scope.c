@@ -1,7 +1,10 @@
 /* The scopes that leave the inline path, other than those with a format. */
 #include "cpu/scope.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
+#include "base/keep_errno.h"
 #include "capture/buffer.h"
 #include "capture/event_record.h"
 #include "capture/session.h"
@@ -50,17 +53,25 @@ uint32_t ut_scope_open(struct ut_event *event)
     return token == UT_TOKEN_WRITTEN ? ut_scope_token(true) : token;
 }
 
-/* A format with no arguments: only %% means anything. */
-static struct ut_text undouble_percents(struct ut_text name, char copy[U_TRACE_MAX_NAME])
+struct ut_text ut_formatted_name(const char *format, va_list *args, char room[U_TRACE_MAX_NAME + 1])
 {
+    UT_KEEP_ERRNO;
+    int length = format ? vsnprintf(room, U_TRACE_MAX_NAME + 1, format, *args) : -1;
+    return length < 0 ? ut_name_text(format)
+                      : (struct ut_text){room, UT_MIN((size_t)length, U_TRACE_MAX_NAME)};
+}
+
+struct ut_text ut_plain_name(const char *format, char room[U_TRACE_MAX_NAME])
+{
+    struct ut_text name = ut_name_text(format);
     if (!memchr(name.data, '%', name.size))
         return name;
     size_t size = 0;
     for (size_t i = 0; i < name.size; i++) {
-        copy[size++] = name.data[i];
+        room[size++] = name.data[i];
         i += name.data[i] == '%' && i + 1 < name.size && name.data[i + 1] == '%';
     }
-    return (struct ut_text){copy, size};
+    return (struct ut_text){room, size};
 }
 
 static uint32_t open_at_site(uint32_t id)
@@ -81,7 +92,7 @@ uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group, 
         return open_at_site(id);
 
     char copy[U_TRACE_MAX_NAME];
-    struct ut_text text = undouble_percents(ut_name_text(name), copy);
+    struct ut_text text = ut_plain_name(name, copy);
     /* Threads that race here each add a site, and either one will do. */
     if (by_site && (id = ut_buffer_add_site(group, text))) {
         __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
@@ -95,10 +106,12 @@ uint32_t u_trace_scope_begin_linked(const char *group, const char *name, struct 
 {
     if (flow && !flow->id)
         *flow = (struct u_trace_flow){u_trace_next_id(), (int64_t)ut_clock_ns(CLOCK_MONOTONIC)};
-    return ut_scope_open(&(struct ut_event){.name.text = ut_name_text(name),
-                                            .group = group,
-                                            .flow_id = flow ? flow->id : 0,
-                                            .submission_id = submission_id});
+    return ut_scope_open(
+        &(struct ut_event){.name.text = ut_name_text(name),
+                           .group = group,
+                           .flow_id = flow ? flow->id : 0,
+                           .role = submission_id ? U_TRACE_ROLE_SUBMIT : U_TRACE_ROLE_NONE,
+                           .submission_id = submission_id});
 }
 
 void u_trace_scope_end_slow(uint32_t token)

@@ -1,6 +1,7 @@
 /* What the ways of opening a scope share. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include <utrace/cpu.h>
@@ -24,8 +25,15 @@ static inline struct ut_text ut_name_text(const char *name)
     return name ? (struct ut_text){name, strnlen(name, U_TRACE_MAX_NAME)} : UT_TEXT("(null)");
 }
 
-/* Opens a scope in every back end that is on, from the name, format, group and links of `event`.
- * Returns its token. */
+/* The same for a format without arguments, in which only %% means anything. May use `room`. */
+struct ut_text ut_plain_name(const char *format, char room[U_TRACE_MAX_NAME]);
+
+/* Formats a name into `room` now. Keeps errno. */
+struct ut_text ut_formatted_name(const char *format, va_list *args,
+                                 char room[U_TRACE_MAX_NAME + 1]);
+
+/* Opens a scope in every back end that is on, from the name, format, group, role, arguments and
+ * links of `event`. Returns its token. */
 uint32_t ut_scope_open(struct ut_event *event);
 
 /* The token for a scope that has just been written, or dropped. */

@@ -47,7 +47,8 @@ static void note_open_range(struct report *report, const struct ut_event *range,
     add_text(&report->range, "", range->name.text);
     for (uint32_t i = 0; i < range->arg_count; i++) {
         add_text(&report->range_args, ", ", range->args[i].name);
-        add_text(&report->range_args, "=", range->args[i].value);
+        ut_bytes_append(&report->range_args, "=", 1);
+        ut_arg_append(&report->range_args, &range->args[i]);
     }
 }
 
@@ -72,6 +73,7 @@ static void drop_indirects(struct ut_fields *fields, const struct u_tracepoint *
 {
     const uint32_t count = fields->unstructured ? 0 : UT_MIN(fields->count, tp->field_count);
     fields->count = 0;
+    fields->schema = NULL;
     for (uint32_t i = 0; i < count; i++) {
         if (!(tp->fields[i].flags & U_TRACE_FIELD_INDIRECT))
             fields->args[fields->count++] = fields->args[i];

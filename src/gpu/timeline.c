@@ -178,6 +178,8 @@ struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_field
         .keeps_name = fields->label.size != 0,
         .args = fields->args,
         .arg_count = fields->count,
+        .schema = fields->schema,
+        .role = fields->role,
         .origin = tp,
     };
     if (tp->type == u_tracepoint_type_end_range) {

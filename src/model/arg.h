@@ -8,14 +8,8 @@
 #include <utrace/args.h>
 
 #include "base/bytes.h"
-#include "base/format.h"
 #include "base/text.h"
-
-union ut_number {
-    uint64_t uint; /* also a bool, as 0 or 1 */
-    int64_t sint;
-    double real;
-};
+#include "model/notation.h"
 
 struct ut_arg {
     struct ut_text name;
@@ -23,10 +17,9 @@ struct ut_arg {
      * so use ut_arg_text() to show any argument. */
     struct ut_text value;
     union ut_number number;
-    /* How to print the number: a format with one conversion, or NULL for plain decimal. */
-    const struct ut_format *format;
-    enum u_trace_value_type type;
-    enum u_trace_unit unit;
+    struct ut_notation notation;
+    enum u_trace_value_type type : 16;
+    enum u_trace_unit unit : 16;
 };
 
 static inline struct ut_arg ut_text_arg(struct ut_text name, struct ut_text text)
@@ -38,6 +31,17 @@ static inline struct ut_arg ut_uint_arg(struct ut_text name, uint64_t value, enu
 {
     return (struct ut_arg){
         .name = name, .number.uint = value, .type = U_TRACE_VALUE_UINT, .unit = unit};
+}
+
+/* These take numbers from a program or a file. One that this version does not know becomes 0. */
+static inline enum u_trace_role ut_checked_role(uint64_t role)
+{
+    return role <= U_TRACE_ROLE_THREAD_TIMES ? (enum u_trace_role)role : U_TRACE_ROLE_NONE;
+}
+
+static inline enum u_trace_unit ut_checked_unit(uint64_t unit)
+{
+    return unit <= U_TRACE_UNIT_ID ? (enum u_trace_unit)unit : U_TRACE_UNIT_NONE;
 }
 
 /* Appends the value as every output shows it, unescaped. */

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/text.h"
-#include "model/arg.h"
+#include "model/schema.h"
 
 #define UT_NO_FRAME UINT32_MAX
 
@@ -58,7 +58,7 @@ enum ut_event_type {
     UT_EVENT_FRAME,
     /* `count` events were dropped before time_ns; a scope or a range counts as one. Any track. */
     UT_EVENT_LOSS,
-    /* `count` starts or ends had no partner. Any track. */
+    /* `count` starts or ends had no partner. Any track. `name` is theirs, or else empty. */
     UT_EVENT_UNMATCHED,
     /* Work that does not finish, or a lost device. The name says which; args say where. */
     UT_EVENT_HANG,
@@ -88,6 +88,9 @@ struct ut_event {
     const struct ut_arg *args;
     uint32_t arg_count;
     enum u_trace_role role;
+    /* Lets a sink skip work that it has done before. Where a BEGIN, INSTANT or RANGE has one, its
+     * args have the schema's names, types and units. Whoever changes those sets it to NULL. */
+    const struct ut_schema *schema;
 };
 
 #define UT_NO_DEPTH UINT32_MAX

@@ -6,24 +6,26 @@
 #include "base/bytes.h"
 #include "base/macros.h"
 #include "base/map.h"
+#include "model/packed_args.h"
 
 enum {
-    MAX_DOUBTFUL = 256,
-    MAX_ENDLESS_KEYS = 1024
+    MAX_UNCONFIRMED = 256,
+    MAX_INSTANT_KEYS = 1024
 };
 
 enum state {
     OPEN,
-    DOUBTFUL, /* open, and perhaps an instant */
+    UNCONFIRMED, /* open, but no end has shown yet that its key starts ranges: it may be an instant
+                  */
     RANGE,
     INSTANT,
-    GIVEN_UP,
+    DISCARDED,
 };
 
-/* What one tracepoint gave a record. The bytes are its name, then each argument's two sizes and two
- * texts. */
+/* What one tracepoint gave a record. The bytes are its name, and then its packed arguments. */
 struct half {
     const void *origin;
+    const struct ut_schema *schema;
     uint32_t offset, size;
     uint32_t name_id, name_size, arg_count;
 };
@@ -49,8 +51,8 @@ struct ut_pairing {
 
     /* Indices of the open records, outermost first. */
     uint32_t open[UT_PAIRING_MAX_OPEN];
-    uint32_t open_count, doubtful_count;
-    struct ut_map endless_keys;
+    uint32_t open_count, unconfirmed_count;
+    struct ut_map instant_keys;
 
     uint64_t unmatched, lost, last_ns;
     uint64_t lost_starts; /* their ends are not unmatched */
@@ -81,35 +83,25 @@ void ut_pairing_destroy(struct ut_pairing *pairing)
     free(pairing->args);
     ut_bytes_fini(&pairing->start_bytes);
     ut_bytes_fini(&pairing->end_bytes);
-    ut_map_fini(&pairing->endless_keys);
+    ut_map_fini(&pairing->instant_keys);
     free(pairing);
-}
-
-static char *put(char *at, const void *data, size_t size)
-{
-    if (size)
-        memcpy(at, data, size);
-    return at + size;
 }
 
 static bool store_half(struct half *half, struct ut_bytes *bytes, const struct ut_point *point)
 {
-    *half = (struct half){.origin = point->origin, .offset = (uint32_t)bytes->size};
+    *half = (struct half){
+        .origin = point->origin, .schema = point->schema, .offset = (uint32_t)bytes->size};
     size_t size = point->name.text.size;
-    for (uint32_t i = 0; i < point->arg_count; i++)
-        size += sizeof(uint32_t[2]) + point->args[i].name.size + point->args[i].value.size;
+    if (point->arg_count)
+        size += ut_packed_args_size(point->schema, point->args, point->arg_count);
     char *at = ut_bytes_room(bytes, size);
     if (!at)
         return false;
 
-    at = put(at, point->name.text.data, point->name.text.size);
-    for (uint32_t i = 0; i < point->arg_count; i++) {
-        const struct ut_arg *arg = &point->args[i];
-        uint32_t sizes[2] = {(uint32_t)arg->name.size, (uint32_t)arg->value.size};
-        at = put(at, sizes, sizeof(sizes));
-        at = put(at, arg->name.data, arg->name.size);
-        at = put(at, arg->value.data, arg->value.size);
-    }
+    if (point->name.text.size)
+        memcpy(at, point->name.text.data, point->name.text.size);
+    if (point->arg_count)
+        ut_pack_args(at + point->name.text.size, point->schema, point->args, point->arg_count);
     bytes->size += size;
     half->size = (uint32_t)size;
     half->name_id = point->name.id;
@@ -127,15 +119,18 @@ static struct ut_name load_name(const struct half *half, const struct ut_bytes *
 
 static void load_args(struct ut_arg *args, const struct half *half, const struct ut_bytes *bytes)
 {
-    size_t offset = half->offset + half->name_size;
-    for (uint32_t i = 0; i < half->arg_count; i++) {
-        uint32_t sizes[2];
-        memcpy(sizes, bytes->data + offset, sizeof(sizes));
-        const char *name = bytes->data + offset + sizeof(sizes);
-        args[i] = ut_text_arg((struct ut_text){name, sizes[0]},
-                              (struct ut_text){name + sizes[0], sizes[1]});
-        offset += sizeof(sizes) + sizes[0] + sizes[1];
-    }
+    if (!half->arg_count)
+        return;
+    struct ut_text packed = {bytes->data + half->offset + half->name_size,
+                             half->size - half->name_size};
+    ut_unpack_args(&packed, half->schema, args, half->arg_count);
+}
+
+static const struct ut_schema *schema_of(const struct half *start, const struct half *end)
+{
+    if (!start->schema || !end->arg_count)
+        return start->schema;
+    return end->schema ? ut_schema_join(start->schema, end->schema) : NULL;
 }
 
 static void write_record(struct ut_pairing *pairing, const struct record *record)
@@ -162,6 +157,7 @@ static void write_record(struct ut_pairing *pairing, const struct record *record
     event->frame = record->frame;
     event->args = pairing->args;
     event->arg_count = arg_count;
+    event->schema = schema_of(start, end);
     pairing->writing = record;
     pairing->sink->write(pairing->sink, event);
 }
@@ -190,7 +186,7 @@ static void keep_record(struct ut_pairing *pairing, struct record record)
     record.start.offset = (uint32_t)bytes->size;
     bytes->size += record.start.size;
 
-    if (record.state == OPEN || record.state == DOUBTFUL) {
+    if (record.state == OPEN || record.state == UNCONFIRMED) {
         pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
         pairing->first_closed += pairing->first_closed == pairing->count;
     }
@@ -216,9 +212,9 @@ static void write_closed(struct ut_pairing *pairing, bool may_wait)
         }
         bool is_finished = at->state == RANGE || at->state == INSTANT;
         bool waits = is_finished && may_wait && inside_open && at->start_ns == open_ns;
-        if (at->state == OPEN || at->state == DOUBTFUL || waits)
+        if (at->state == OPEN || at->state == UNCONFIRMED || waits)
             keep_record(pairing, *at);
-        else if (at->state != GIVEN_UP)
+        else if (at->state != DISCARDED)
             write_record(pairing, at);
     }
     if (pairing->count == pairing->open_count)
@@ -241,7 +237,7 @@ static struct record *open_record(const struct ut_pairing *pairing, size_t posit
 static void close_record(struct ut_pairing *pairing, size_t position, enum state state)
 {
     struct record *record = open_record(pairing, position);
-    pairing->doubtful_count -= record->state == DOUBTFUL;
+    pairing->unconfirmed_count -= record->state == UNCONFIRMED;
     record->state = state;
     pairing->first_closed = UT_MIN(pairing->first_closed, pairing->open[position]);
 }
@@ -254,30 +250,30 @@ static void remove_open(struct ut_pairing *pairing, uint32_t position, uint32_t 
                 (pairing->open_count - position) * sizeof(pairing->open[0]));
 }
 
-static void give_up_outermost(struct ut_pairing *pairing, uint32_t count, uint64_t *counter)
+static void discard_outermost(struct ut_pairing *pairing, uint32_t count, uint64_t *counter)
 {
     for (uint32_t i = 0; i < count; i++) {
-        bool doubtful = open_record(pairing, i)->state == DOUBTFUL;
-        *counter += !doubtful;
-        close_record(pairing, i, doubtful ? INSTANT : GIVEN_UP);
+        bool unconfirmed = open_record(pairing, i)->state == UNCONFIRMED;
+        *counter += !unconfirmed;
+        close_record(pairing, i, unconfirmed ? INSTANT : DISCARDED);
     }
     remove_open(pairing, 0, count);
 }
 
 void ut_pairing_finish(struct ut_pairing *pairing, enum ut_event_type open_as)
 {
-    give_up_outermost(pairing, pairing->open_count,
+    discard_outermost(pairing, pairing->open_count,
                       open_as == UT_EVENT_LOSS ? &pairing->lost : &pairing->unmatched);
     pairing->lost_starts = 0;
     ut_pairing_end_batch(pairing);
 }
 
-static uint64_t commonest_doubtful_key(const struct ut_pairing *pairing)
+static uint64_t most_common_unconfirmed_key(const struct ut_pairing *pairing)
 {
-    uint64_t keys[MAX_DOUBTFUL], commonest = 0;
+    uint64_t keys[MAX_UNCONFIRMED], commonest = 0;
     size_t count = 0, most = 0;
     for (uint32_t i = 0; i < pairing->open_count; i++) {
-        if (open_record(pairing, i)->state == DOUBTFUL)
+        if (open_record(pairing, i)->state == UNCONFIRMED)
             keys[count++] = open_record(pairing, i)->key;
     }
     for (size_t i = 0; i < count; i++) {
@@ -292,22 +288,22 @@ static uint64_t commonest_doubtful_key(const struct ut_pairing *pairing)
     return commonest;
 }
 
-/* A key that piles up without an end marks instants. */
-static void settle_endless_key(struct ut_pairing *pairing)
+/* Too many starts are unconfirmed, so those with the most common key are taken for instants. */
+static void classify_key_as_instant(struct ut_pairing *pairing)
 {
-    uint64_t key = commonest_doubtful_key(pairing);
+    uint64_t key = most_common_unconfirmed_key(pairing);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < pairing->open_count; i++) {
         const struct record *record = open_record(pairing, i);
-        if (record->state == DOUBTFUL && record->key == key)
+        if (record->state == UNCONFIRMED && record->key == key)
             close_record(pairing, i, INSTANT);
         else
             pairing->open[kept++] = pairing->open[i];
     }
     pairing->open_count = kept;
-    /* Only a short cut: a key that is not remembered is settled again. */
-    if (pairing->endless_keys.count < MAX_ENDLESS_KEYS)
-        ut_map_put(&pairing->endless_keys, key, pairing);
+    /* Only a short cut: a key that is not remembered is classified again. */
+    if (pairing->instant_keys.count < MAX_INSTANT_KEYS)
+        ut_map_put(&pairing->instant_keys, key, pairing);
 }
 
 /* An end has come for `key`, so its starts do enclose what follows them. */
@@ -315,10 +311,10 @@ static void confirm_key(struct ut_pairing *pairing, uint64_t key)
 {
     for (uint32_t i = 0; i < pairing->open_count; i++) {
         struct record *record = open_record(pairing, i);
-        if (record->state != DOUBTFUL || record->key != key)
+        if (record->state != UNCONFIRMED || record->key != key)
             continue;
         record->state = OPEN;
-        pairing->doubtful_count--;
+        pairing->unconfirmed_count--;
         while (++record < pairing->records + pairing->count)
             record->depth += record->depth != UT_NO_DEPTH;
     }
@@ -338,7 +334,7 @@ static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
         return;
     }
     struct record *record = open_record(pairing, --position);
-    if (record->state == DOUBTFUL)
+    if (record->state == UNCONFIRMED)
         confirm_key(pairing, record->key);
     if (point->name.text.size && !record->role)
         record->role = point->role;
@@ -352,9 +348,9 @@ static enum state first_state(struct ut_pairing *pairing, const struct ut_point 
 {
     if (point->kind != UT_POINT_START_OR_INSTANT)
         return point->kind == UT_POINT_START ? OPEN : INSTANT;
-    if (pairing->doubtful_count == MAX_DOUBTFUL)
-        settle_endless_key(pairing);
-    return ut_map_get(&pairing->endless_keys, point->key) ? INSTANT : DOUBTFUL;
+    if (pairing->unconfirmed_count == MAX_UNCONFIRMED)
+        classify_key_as_instant(pairing);
+    return ut_map_get(&pairing->instant_keys, point->key) ? INSTANT : UNCONFIRMED;
 }
 
 static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
@@ -366,14 +362,14 @@ static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
         return;
     }
     if (UT_UNLIKELY(state != INSTANT && pairing->open_count == UT_PAIRING_MAX_OPEN))
-        give_up_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, &pairing->unmatched);
+        discard_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, &pairing->unmatched);
 
     struct record *record = &pairing->records[pairing->count];
     record->key = point->key;
     record->start_ns = record->end_ns = point->time_ns;
     record->submission_id = point->submission_id;
     record->frame = point->frame;
-    record->depth = pairing->open_count - pairing->doubtful_count;
+    record->depth = pairing->open_count - pairing->unconfirmed_count;
     record->state = state;
     record->role = point->role;
     record->keeps_name = point->keeps_name;
@@ -381,7 +377,7 @@ static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
     record->damaged = !store_half(&record->start, &pairing->start_bytes, point);
     if (state != INSTANT) {
         pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
-        pairing->doubtful_count += state == DOUBTFUL;
+        pairing->unconfirmed_count += state == UNCONFIRMED;
         pairing->first_closed += pairing->first_closed == pairing->count;
     }
     pairing->count++;
@@ -393,12 +389,12 @@ static size_t memory_used(const struct ut_pairing *pairing)
            pairing->end_bytes.size;
 }
 
-/* A doubtful start that has outlasted the range around it is most likely an instant. */
-static bool may_be_inside_doubtful(const struct ut_pairing *pairing)
+/* An unconfirmed start that has outlasted the range around it is most likely an instant. */
+static bool may_be_inside_unconfirmed(const struct ut_pairing *pairing)
 {
     for (uint32_t i = 0, depth = 0; i < pairing->open_count; i++) {
         const struct record *record = open_record(pairing, i);
-        if (record->state == DOUBTFUL && record->depth == depth)
+        if (record->state == UNCONFIRMED && record->depth == depth)
             return true;
         depth += record->state == OPEN;
     }
@@ -406,7 +402,7 @@ static bool may_be_inside_doubtful(const struct ut_pairing *pairing)
 }
 
 /* Leaves the closed ranges to be nested by their times. */
-static void forget_depths(struct ut_pairing *pairing)
+static void clear_depths(struct ut_pairing *pairing)
 {
     for (size_t i = pairing->first_closed; i < pairing->count; i++) {
         if (pairing->records[i].state == RANGE)
@@ -414,16 +410,16 @@ static void forget_depths(struct ut_pairing *pairing)
     }
 }
 
-/* Gets down to half the limit, by the least harmful means that will do. */
+/* Halves the memory in use. It first writes finished ranges early, and discards open ones last. */
 static void make_room(struct ut_pairing *pairing)
 {
-    if (may_be_inside_doubtful(pairing))
-        forget_depths(pairing);
+    if (may_be_inside_unconfirmed(pairing))
+        clear_depths(pairing);
     write_closed(pairing, true);
     if (memory_used(pairing) > pairing->memory_limit / 2)
         write_closed(pairing, false);
     while (memory_used(pairing) > pairing->memory_limit / 2) {
-        give_up_outermost(pairing, (pairing->open_count + 1) / 2, &pairing->unmatched);
+        discard_outermost(pairing, (pairing->open_count + 1) / 2, &pairing->unmatched);
         write_closed(pairing, false);
     }
 }

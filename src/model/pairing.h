@@ -43,7 +43,8 @@ struct ut_point {
     uint32_t frame;
     const struct ut_arg *args; /* a range has those of its start, then those of its end */
     uint32_t arg_count;
-    const void *origin; /* the caller's own, for ut_pairing_origin() */
+    const struct ut_schema *schema; /* of `args`, or NULL; it must outlive the pairing */
+    const void *origin;             /* the caller's own, for ut_pairing_origin() */
 };
 
 struct ut_pairing;

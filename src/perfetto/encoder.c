@@ -211,7 +211,8 @@ static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
             ut_track_state_release(encoder, &encoder->tracks[track->index]);
         return;
     }
-    if (event->type == UT_EVENT_LOSS && encoder->transport->skips_loss_events)
+    if (event->type == UT_EVENT_ARGS ||
+        (event->type == UT_EVENT_LOSS && encoder->transport->skips_loss_events))
         return;
     if (encoder->out.size >= BLOCK_SIZE)
         pass_on(encoder, false);

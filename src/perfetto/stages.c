@@ -84,14 +84,14 @@ static void put_extra_number(struct ut_bytes *out, struct ut_text name, uint32_t
     put_extra(out, name, (struct ut_text){digits, (size_t)(end - digits)});
 }
 
-static void put_extras(struct ut_bytes *out, const struct ut_event *event)
+static void put_extras(struct ut_bytes *out, struct ut_bytes *scratch, const struct ut_event *event)
 {
     if (event->depth != UT_NO_DEPTH)
         put_extra_number(out, UT_TEXT(UT_KEY_STAGE_DEPTH), event->depth);
     if (event->frame != UT_NO_FRAME)
         put_extra_number(out, UT_TEXT(UT_KEY_STAGE_FRAME), event->frame);
     for (uint32_t i = 0; i < event->arg_count; i++)
-        put_extra(out, event->args[i].name, event->args[i].value);
+        put_extra(out, event->args[i].name, ut_arg_text(&event->args[i], scratch));
 }
 
 void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
@@ -122,7 +122,7 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
     ut_pb_uint(out, UT_STAGE_STAGE_IID, name);
     if (event->submission_id)
         ut_pb_uint(out, UT_STAGE_SUBMISSION_ID, event->submission_id);
-    put_extras(out, event);
+    put_extras(out, &encoder->scratch, event);
     ut_pb_close(out, stage);
     ut_pb_close(out, packet);
 }

@@ -53,7 +53,9 @@ static void put_args(struct ut_bytes *out, const struct ut_event *event)
         /* Perfetto takes an empty name for an error. */
         struct ut_text name = event->args[i].name;
         ut_pb_text(out, UT_ANNOTATION_NAME, name.size ? name : UT_TEXT("_"));
-        ut_pb_text(out, UT_ANNOTATION_STRING, event->args[i].value);
+        struct ut_bytes scratch = {0};
+        ut_pb_text(out, UT_ANNOTATION_STRING, ut_arg_text(&event->args[i], &scratch));
+        ut_bytes_fini(&scratch);
         ut_pb_close(out, annotation);
     }
 }

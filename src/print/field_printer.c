@@ -68,10 +68,28 @@ static void end_field(struct u_trace_field_printer *printer, size_t start)
     const struct ut_text before = field->before[printer->style];
     const struct ut_text value = {out->data + start, out->size - start};
     const bool is_whole_cell = printer->style == UT_PRINT_CSV && before.size == 0;
-    if (printer->arg)
-        *printer->arg++ = (struct ut_arg){.name = field->name, .value.size = value.size};
-    else if (is_whole_cell || !(field->plain || ut_text_is_plain(value)))
+    if (printer->arg) {
+        *printer->arg = field->arg;
+        printer->arg++->value.size = value.size;
+    } else if (is_whole_cell || !(field->plain || ut_text_is_plain(value))) {
         escape_value(out, printer->style, before, start);
+    }
+}
+
+static bool keeps_number(const struct u_trace_field_printer *printer)
+{
+    return printer->arg && printer->next->arg.type != U_TRACE_VALUE_TEXT;
+}
+
+/* Of the 64 bits, only those that the conversion would print count. */
+static inline void keep_number(struct u_trace_field_printer *printer, uint64_t bits)
+{
+    const struct ut_field_layout *field = printer->next++;
+    const struct ut_format_piece *piece = field->format->pieces;
+    struct ut_arg *arg = printer->arg++;
+    *arg = field->arg;
+    arg->number.uint = arg->type == U_TRACE_VALUE_INT ? (uint64_t)ut_format_signed(piece, bits)
+                                                      : ut_format_unsigned(piece, bits);
 }
 
 void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
@@ -79,19 +97,21 @@ void u_trace_print_field(struct u_trace_field_printer *printer, const char *form
     if (printer->next == printer->end)
         return;
     const struct ut_format *parsed = printer->next->format;
-    const size_t start = begin_field(printer);
-
+    union ut_format_value values[UT_FORMAT_MAX_ARGS];
     va_list args;
     va_start(args, format);
-    if (parsed->unusual) {
-        format_unusual(printer->out, format, &args);
+    ut_format_fetch(parsed, &args, values);
+    if (keeps_number(printer)) {
+        keep_number(printer, values[0].integer);
     } else {
-        union ut_format_value values[UT_FORMAT_MAX_ARGS];
-        ut_format_fetch(parsed, &args, values);
-        ut_format_apply(parsed, values, printer->out);
+        const size_t start = begin_field(printer);
+        if (parsed->unusual)
+            format_unusual(printer->out, format, &args);
+        else
+            ut_format_apply(parsed, values, printer->out);
+        end_field(printer, start);
     }
     va_end(args);
-    end_field(printer, start);
 }
 
 /* Out of line, to keep the path for bare integers short. */
@@ -103,9 +123,24 @@ __attribute__((noinline)) static void print_any_integer(struct u_trace_field_pri
     end_field(printer, start);
 }
 
+static void keep_integers(struct u_trace_field_printer *printer, const uint64_t *values,
+                          uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (UT_LIKELY(keeps_number(printer)))
+            keep_number(printer, values[i]);
+        else
+            print_any_integer(printer, values[i]);
+    }
+}
+
 void u_trace_print_integers(struct u_trace_field_printer *printer, const uint64_t *values,
                             uint32_t count)
 {
+    if (printer->arg) {
+        keep_integers(printer, values, count);
+        return;
+    }
     struct ut_bytes *out = printer->out;
     for (const uint64_t *end = values + count; values < end; values++) {
         const struct ut_field_layout *field = printer->next;
@@ -121,8 +156,6 @@ void u_trace_print_integers(struct u_trace_field_printer *printer, const uint64_
             (size_t)(ut_format_bare(ut_copy_blocks(line, before), &field->integer, *values) - line);
         out->size = start + size;
         printer->next = field + 1;
-        if (printer->arg)
-            *printer->arg++ = (struct ut_arg){.name = field->name, .value.size = size};
     }
 }
 

@@ -7,7 +7,7 @@
 struct u_trace_field_printer {
     struct ut_bytes *out; /* marked as failed when memory runs out */
     unsigned style;
-    struct ut_arg *arg; /* in the raw style: where the next value's size goes */
+    struct ut_arg *arg; /* in the raw style: where the next value goes */
     const struct ut_field_layout *next, *end;
 };
 

@@ -4,10 +4,10 @@
 
 #include "print/field_printer.h"
 
-/* Values are placed last, since the text may move while it grows. */
+/* Texts are placed last, since their buffer may move while it grows. */
 static void place_values(struct ut_fields *fields, const struct u_tracepoint_cache *layout)
 {
-    const char *at = fields->text.data;
+    const char *at = fields->text.data ? fields->text.data : "";
     for (uint32_t i = 0; i < layout->field_count; i++) {
         struct ut_text *value = &fields->args[i].value;
         value->data = at;
@@ -16,6 +16,8 @@ static void place_values(struct ut_fields *fields, const struct u_tracepoint_cac
             fields->label = *value;
     }
     fields->count = layout->field_count;
+    fields->schema = layout->schema;
+    fields->role = layout->role;
     fields->unstructured = layout->unstructured;
 }
 
@@ -25,8 +27,12 @@ bool ut_fields_read(struct ut_fields *fields, const struct u_tracepoint *tp, con
     fields->count = 0;
     fields->label = (struct ut_text){0};
     fields->unstructured = false;
-    if (!tp->print_fields && !tp->print)
+    fields->schema = NULL;
+    fields->role = U_TRACE_ROLE_NONE;
+    if (!tp->cache && !tp->print_fields && !tp->print) {
+        fields->role = ut_tracepoint_role(tp);
         return true;
+    }
     struct u_tracepoint_cache *layout = ut_layout_get(tp);
     if (!layout)
         return false;

@@ -11,8 +11,10 @@
 
 /* Zeroed means empty. One thread at a time. Each read replaces the one before. */
 struct ut_fields {
-    struct ut_arg *args; /* names are the descriptor's; values lie in `text`, unescaped */
+    struct ut_arg *args; /* names are the descriptor's; texts lie in `text`, unescaped */
     uint32_t count;
+    const struct ut_schema *schema; /* of `args`, or NULL; it is never freed */
+    enum u_trace_role role;
     struct ut_text label; /* the value that names the range; empty where none does */
     bool unstructured;    /* args[0], the only one, is free text */
 

@@ -1,10 +1,12 @@
 #include "print/layout.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
 #include "base/format_piece.h"
+#include "model/known_roles.h"
 
 /* Stands for the `print` of a descriptor that was written by hand. */
 static const struct u_tracepoint_field printed_text = {"unstructured", "%s",
@@ -27,10 +29,14 @@ static bool is_plain(const struct ut_format *format)
 static bool parse_field(struct ut_field_layout *layout, const struct u_tracepoint_field *field)
 {
     layout->field = field;
-    layout->name = ut_text_of(field->name);
+    layout->arg.name = ut_text_of(field->name);
     layout->format = ut_format_parse(ut_text_of(field->format));
     if (!layout->format)
         return false;
+    if (!(field->flags & (U_TRACE_FIELD_NAMES_RANGE | U_TRACE_FIELD_UNSTRUCTURED)))
+        layout->arg.type = ut_notation_of_format(layout->format, &layout->arg.notation);
+    if (layout->arg.type != U_TRACE_VALUE_TEXT)
+        layout->arg.unit = ut_checked_unit(field->flags >> U_TRACE_FIELD_UNIT_SHIFT & UINT8_MAX);
     layout->plain = is_plain(layout->format);
     if (layout->plain && layout->format->piece_count == 1 && layout->format->pieces[0].bare)
         layout->integer = layout->format->pieces[0];
@@ -108,6 +114,47 @@ static bool compose_all(struct u_tracepoint_cache *layout, const char *name)
     return true;
 }
 
+static enum u_trace_role stated_role(const struct u_tracepoint *tp)
+{
+    if (tp->print_json != U_TRACE_DESCRIPTOR_EXTENDED) /* NOLINT(performance-no-int-to-ptr) */
+        return U_TRACE_ROLE_NONE;
+    const struct u_tracepoint_ext *ext = UT_CONTAINER_OF(tp, struct u_tracepoint_ext, base);
+    const bool has_role = ext->size >= offsetof(struct u_tracepoint_ext, role) + sizeof(ext->role);
+    return has_role ? ut_checked_role(ext->role) : U_TRACE_ROLE_NONE;
+}
+
+enum u_trace_role ut_tracepoint_role(const struct u_tracepoint *tp)
+{
+    enum u_trace_role role = stated_role(tp);
+    if (role || tp->type == u_tracepoint_type_marker)
+        return role;
+    role = ut_known_range_role(ut_text_of(tp->range_name ? tp->range_name : tp->name));
+    for (uint32_t i = 0; !role && tp->print_fields && i < tp->field_count; i++) {
+        if (tp->fields[i].flags & U_TRACE_FIELD_NAMES_RANGE)
+            role = U_TRACE_ROLE_LABEL;
+    }
+    return role;
+}
+
+/* Events point to a schema for as long as they are kept, so only a layout that stays has one.
+ * False when memory runs out. */
+static bool add_schema(struct u_tracepoint_cache *layout, const struct u_tracepoint *tp)
+{
+    if (!tp->cache)
+        return true;
+    struct ut_arg *args = calloc(layout->field_count + 1, sizeof(*args));
+    if (!args)
+        return false;
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        args[i] = layout->fields[i].arg;
+    layout->schema =
+        ut_schema_create(layout->role, ut_text_of(tp->range_name ? tp->range_name : tp->name), args,
+                         layout->field_count);
+    const bool done = layout->schema || errno != ENOMEM;
+    free(args);
+    return done;
+}
+
 static struct u_tracepoint_cache *build(const struct u_tracepoint *tp)
 {
     const struct u_tracepoint_field *fields = tp->print_fields ? tp->fields : &printed_text;
@@ -117,12 +164,13 @@ static struct u_tracepoint_cache *build(const struct u_tracepoint *tp)
     if (!layout)
         return NULL;
     layout->field_count = count;
+    layout->role = ut_tracepoint_role(tp);
     layout->unstructured = count == 1 && (fields[0].flags & U_TRACE_FIELD_UNSTRUCTURED);
 
     uint32_t parsed = 0;
     while (parsed < count && parse_field(&layout->fields[parsed], &fields[parsed]))
         parsed++;
-    if (parsed == count && compose_all(layout, tp->name))
+    if (parsed == count && compose_all(layout, tp->name) && add_schema(layout, tp))
         return layout;
     ut_layout_destroy(layout);
     return NULL;
@@ -148,5 +196,6 @@ void ut_layout_destroy(struct u_tracepoint_cache *layout)
     for (uint32_t i = 0; i < layout->field_count; i++)
         free(layout->fields[i].format);
     ut_bytes_fini(&layout->text);
+    ut_schema_destroy(layout->schema);
     free(layout);
 }

@@ -4,16 +4,17 @@
 #include <utrace/tracepoint.h>
 
 #include "base/format_piece.h"
+#include "model/schema.h"
 #include "print/printer.h"
 
-/* A style is an enum ut_print_format, or this: values alone, unescaped. */
+/* A style is an enum ut_print_format, or this: the values alone, as typed arguments. */
 #define UT_STYLE_RAW (UT_PRINT_JSON + 1)
 #define UT_STYLE_COUNT (UT_STYLE_RAW + 1)
 
 /* Every text here is escaped, and may be read in blocks: see ut_copy_blocks(). */
 struct ut_field_layout {
     const struct u_tracepoint_field *field;
-    struct ut_text name;
+    struct ut_arg arg; /* without a value */
     struct ut_format *format;
     bool plain; /* no value of it needs escaping */
     struct ut_text before[UT_STYLE_COUNT];
@@ -32,10 +33,15 @@ struct u_tracepoint_cache {
     struct u_tracepoint_cache *next;
     struct ut_bytes text;
     struct ut_line_layout lines[UT_STYLE_COUNT];
+    struct ut_schema *schema; /* NULL where it has none, and events then describe themselves */
+    enum u_trace_role role;
     bool unstructured;
     uint32_t field_count;
     struct ut_field_layout fields[];
 };
+
+/* The role that the descriptor states, or else the one that its name or its fields imply. */
+enum u_trace_role ut_tracepoint_role(const struct u_tracepoint *tp);
 
 /* The slow halves of the two functions below. */
 struct u_tracepoint_cache *ut_layout_create(const struct u_tracepoint *tp);

@@ -19,7 +19,7 @@ struct ut_ranges {
     unsigned context;
     struct ut_range_tree tree;
     struct ut_nesting nesting;
-    struct ut_bytes label;
+    struct ut_bytes label, value;
     uint64_t frames, dropped, unmatched;
     bool in_frame;
 };
@@ -53,7 +53,7 @@ static uint32_t label_of(struct ut_ranges *ranges, const struct ut_event *range,
     for (const struct ut_arg *arg = range->args; arg != range->args + range->arg_count; arg++) {
         if (groups_by(begin, arg->name) || groups_by(end, arg->name)) {
             ut_bytes_printf(label, " %.*s=", (int)arg->name.size, arg->name.data);
-            ut_escape_terminal(label, arg->value);
+            ut_escape_terminal(label, ut_arg_text(arg, &ranges->value));
         }
     }
     return label->failed ? UT_OTHER_LABEL
@@ -139,5 +139,6 @@ void ut_ranges_close(struct ut_ranges *ranges)
         print(ranges);
     ut_range_tree_fini(&ranges->tree);
     ut_bytes_fini(&ranges->label);
+    ut_bytes_fini(&ranges->value);
     free(ranges);
 }
