@@ -1,6 +1,6 @@
-/* A range with a depth goes straight under the last one above it. One whose parent is missing, or
- * which has no depth, is held back, and so is all that follows; a late parent moves ahead of its
- * children there. */
+/* A range that has a depth is placed at once under the latest range of the depth above. If its
+ * parent has not come yet, or it has no depth, it is held back, and so is every later range. When
+ * the parent comes, it is sorted in ahead of its children, and the held ranges are placed. */
 #include "model/nesting.h"
 
 #include <stdlib.h>
@@ -17,42 +17,70 @@
 
 struct ut_held_range {
     uint64_t start_ns, end_ns;
-    uint32_t label, depth, frame, tag;
+    uint32_t label, depth, frame, submission, tag;
+    enum u_trace_role role;
 };
 
 struct ut_open_range {
-    struct ut_span span;
-    uint64_t covered_ns; /* until when its time has been given to children */
+    struct ut_claim claim;
+    uint64_t container_end_ns; /* of the outermost container around it, or 0 outside any */
     uint32_t depth;
-    bool orphan; /* what it was recorded inside does not enclose it */
+    enum u_trace_role role;
+    bool orphan; /* the range that it was recorded in has not come, or does not enclose it */
 };
 
-static void finish_innermost(struct ut_nesting *nesting)
+static void deliver(struct ut_nesting *nesting, struct ut_claim *claim)
 {
-    const struct ut_span *span = &nesting->open[--nesting->open_count].span;
+    ut_charging_charge(&nesting->charging, claim, UINT64_MAX);
+    const struct ut_span *span = &claim->span;
     if (nesting->finished)
         nesting->finished(nesting, span);
     else
         ut_range_node_add(span->node, span->end_ns - span->start_ns, span->self_ns);
 }
 
-static void cover(struct ut_open_range *parent, uint64_t start_ns, uint64_t end_ns)
+static void deliver_waiting(struct ut_nesting *nesting, uint64_t now_ns)
 {
-    start_ns = UT_MAX(start_ns, parent->covered_ns);
-    end_ns = UT_MIN(end_ns, parent->span.end_ns);
-    if (start_ns < end_ns) {
-        parent->span.self_ns -= end_ns - start_ns;
-        parent->covered_ns = end_ns;
+    for (struct ut_claim *claim; (claim = ut_charging_next(&nesting->charging, now_ns));)
+        deliver(nesting, claim);
+}
+
+/* `now_ns` is the start of the next range. One that overlaps this range may yet end before it. */
+static void finish_innermost(struct ut_nesting *nesting, uint64_t now_ns)
+{
+    struct ut_claim *claim = &nesting->open[--nesting->open_count].claim;
+    claim->turn_ns = UT_MAX(claim->turn_ns, claim->until_ns);
+    if (nesting->open_count) {
+        struct ut_claim *parent = &nesting->open[nesting->open_count - 1].claim;
+        parent->turn_ns = UT_MAX(parent->turn_ns, claim->turn_ns);
     }
+    nesting->finished_ns = claim->turn_ns;
+
+    bool its_turn = !nesting->charging.waiting_count && claim->turn_ns <= now_ns;
+    if (UT_LIKELY(its_turn) || !ut_charging_wait(&nesting->charging, claim))
+        deliver(nesting, claim);
+    else
+        deliver_waiting(nesting, now_ns);
+}
+
+/* Charges the unfinished ranges for the time before `until_ns`, so that it can be forgotten. */
+static void charge_early(struct ut_nesting *nesting, uint64_t until_ns)
+{
+    struct ut_charging *charging = &nesting->charging;
+    for (size_t i = 0; i < charging->waiting_count; i++)
+        ut_charging_charge(charging, ut_charging_waiting(charging, i), until_ns);
+    for (size_t i = nesting->open_count; i-- > 0;)
+        ut_charging_charge(charging, &nesting->open[i].claim, until_ns);
+    ut_charging_forget(charging, until_ns);
 }
 
 static bool encloses(const struct ut_open_range *outer, const struct ut_held_range *range)
 {
-    const struct ut_span *span = &outer->span;
+    const struct ut_span *span = &outer->claim.span;
     /* Timestamps from different stages of a pipeline can put a child partly outside its parent. */
     if (outer->depth < range->depth && range->depth != UT_NO_DEPTH)
         return range->start_ns <= span->end_ns && range->end_ns >= span->start_ns;
-    /* An orphan's depth counts ranges that may end before its children start. */
+    /* An orphan's depth includes ranges that have ended since, so its children may be no deeper. */
     if (range->depth != UT_NO_DEPTH && !outer->orphan)
         return false;
     return span->start_ns <= range->start_ns && range->start_ns < span->end_ns &&
@@ -76,13 +104,42 @@ static bool has_its_parent(const struct ut_nesting *nesting, const struct ut_hel
     return range->depth == (ancestors ? nesting->open[ancestors - 1].depth + 1 : 0);
 }
 
-/* A label that outlasts its command buffer also spans later ones, which stand beside that. */
-static void cover_outlasting(struct ut_nesting *nesting, const struct ut_held_range *range,
-                             size_t ancestors)
+/* For a range in which the queue may be idle, such as a label around several command buffers. */
+static void charge_nothing(struct ut_claim *claim)
 {
-    for (size_t i = ancestors + 1; i < nesting->open_count; i++) {
-        if (range->start_ns >= nesting->open[ancestors].span.end_ns)
-            cover(&nesting->open[i], range->start_ns, UINT64_MAX);
+    claim->until_ns = claim->span.self_ns = 0;
+    claim->span.busy = false;
+}
+
+/* A label may end in a later command buffer. The queue may be idle until that one starts. */
+static void charge_within_container(struct ut_open_range *label)
+{
+    if (label->container_end_ns) {
+        label->claim.until_ns = UT_MIN(label->claim.until_ns, label->container_end_ns);
+        label->claim.span.busy = false;
+    }
+}
+
+/* Decides what the innermost open range may be charged for, and what it shows about those that
+ * enclose it. */
+static void apply_role(struct ut_nesting *nesting)
+{
+    struct ut_open_range *open = &nesting->open[nesting->open_count - 1];
+    struct ut_open_range *parent = open == nesting->open ? NULL : open - 1;
+    open->container_end_ns = parent ? parent->container_end_ns : 0;
+    open->claim.span.busy = open->claim.span.end_ns > open->container_end_ns;
+
+    /* Where a trace gives no roles, having children is the sign of a label. */
+    if (parent && parent->role == U_TRACE_ROLE_NONE)
+        charge_within_container(parent);
+    if (open->role == U_TRACE_ROLE_LABEL) {
+        charge_within_container(open);
+    } else if (open->role == U_TRACE_ROLE_INTERVAL) {
+        charge_nothing(&open->claim);
+    } else if (open->role == U_TRACE_ROLE_CONTAINER && !open->container_end_ns) {
+        open->container_end_ns = open->claim.span.end_ns;
+        for (struct ut_open_range *outer = nesting->open; outer != open; outer++)
+            charge_nothing(&outer->claim);
     }
 }
 
@@ -90,32 +147,35 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
                   bool orphan)
 {
     ancestors = UT_MIN(ancestors, MAX_OPEN - 1);
-    if (orphan)
-        cover_outlasting(nesting, range, ancestors);
     while (nesting->open_count > ancestors)
-        finish_innermost(nesting);
+        finish_innermost(nesting, range->start_ns);
+    uint64_t overflow_ns = ut_charging_overflow_ns(&nesting->charging);
+    if (UT_UNLIKELY(overflow_ns))
+        charge_early(nesting, overflow_ns);
 
-    struct ut_range_node *parent = &nesting->tree->gpu;
-    if (ancestors) {
-        cover(&nesting->open[ancestors - 1], range->start_ns, range->end_ns);
-        parent = nesting->open[ancestors - 1].span.node;
-    }
+    struct ut_range_node *parent =
+        ancestors ? nesting->open[ancestors - 1].claim.span.node : &nesting->tree->gpu;
     struct ut_range_node *node = ut_range_tree_child(nesting->tree, parent, range->label);
     if (!node || !UT_ARRAY_RESERVE(nesting->open, nesting->open_capacity, ancestors + 1)) {
         nesting->lost++;
         return;
     }
-    struct ut_open_range *open = &nesting->open[nesting->open_count++];
-    *open = (struct ut_open_range){
-        .span = {node, range->start_ns, range->end_ns, range->end_ns - range->start_ns,
-                 range->frame, 0, range->tag},
-        .covered_ns = range->start_ns,
+    bool follows = range->start_ns < nesting->finished_ns && nesting->finished_ns <= range->end_ns;
+    nesting->open[nesting->open_count++] = (struct ut_open_range){
+        .claim.span = {.node = node,
+                       .start_ns = range->start_ns,
+                       .end_ns = range->end_ns,
+                       .charged_from_ns = follows ? nesting->finished_ns : range->start_ns,
+                       .frame = range->frame,
+                       .submission = range->submission,
+                       .tag = range->tag},
+        .claim.from_ns = range->start_ns,
+        .claim.until_ns = range->end_ns,
         .depth = range->depth,
+        .role = range->role,
         .orphan = orphan,
     };
-    /* Its children went before it: their time must not count twice. */
-    if (UT_UNLIKELY(range->start_ns < nesting->given_up_ns && nesting->given_up_ns < range->end_ns))
-        cover(open, range->start_ns, nesting->given_up_ns);
+    apply_role(nesting);
 }
 
 /* Places the oldest `forced` held ranges, and then, up to `end`, those whose parents are known. */
@@ -169,7 +229,8 @@ static size_t place_among_held(const struct ut_nesting *nesting, const struct ut
     size_t index = nesting->held_end;
     while (index > nesting->held_first && sorts_before(range, &nesting->held[index - 1]))
         index--;
-    /* It has waited for the parent that it starts with, so it was recorded before those. */
+    /* Pairing delays a range that starts at the same time as an open parent. Such a range was
+     * recorded before the held ones that start later. */
     if (range->start_ns == nesting->last_held_ns)
         return index;
     /* A sibling that merely overlaps an earlier one must not take that one's children. */
@@ -198,12 +259,11 @@ static void hold(struct ut_nesting *nesting, const struct ut_held_range *range)
     size_t count = nesting->held_end - nesting->held_first;
     if (count >= MAX_HELD || nesting->tree->held >= MAX_HELD_IN_TREE) {
         release(nesting, (count + 1) / 2, nesting->held_end);
-        nesting->given_up_ns = nesting->open_count ? nesting->open[0].span.end_ns : 0;
     } else if (nesting->moves_left < 0) {
         release(nesting, count, nesting->held_end);
         nesting->moves_left = 0;
     } else if (range->depth != UT_NO_DEPTH) {
-        /* No further: a late parent's first children may still follow it, having waited for it. */
+        /* Stop at this range: if it is a late parent, children that start with it may follow. */
         release(nesting, 0, index + 1);
     }
 }
@@ -216,6 +276,8 @@ void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, uint32_t tag,
         .end_ns = event->time_ns + UT_MIN(event->duration_ns, UINT64_MAX - event->time_ns),
         .label = label,
         .tag = tag,
+        .role = event->role,
+        .submission = ut_span_submission(event->submission_id),
         .depth = event->depth,
         .frame = event->frame,
     };
@@ -233,7 +295,9 @@ void ut_nesting_fini(struct ut_nesting *nesting)
 {
     release(nesting, SIZE_MAX, nesting->held_end);
     while (nesting->open_count)
-        finish_innermost(nesting);
+        finish_innermost(nesting, UINT64_MAX);
+    deliver_waiting(nesting, UINT64_MAX);
+    ut_charging_fini(&nesting->charging);
     free(nesting->open);
     free(nesting->held);
     *nesting = (struct ut_nesting){

@@ -1,4 +1,6 @@
 /* Finds the place in a tree, and the self time, of each range of one queue. Not thread safe.
+ * A range around command buffers, or with the role INTERVAL, is charged nothing, since the queue
+ * may be idle in it. model/charging.h says how the others share the queue's time.
  *
  *     struct ut_nesting nesting = {.tree = &tree};
  *     ut_nesting_add(&nesting, ut_range_tree_label(&tree, event->name.text), 0, event);
@@ -7,16 +9,8 @@
  */
 #pragma once
 
+#include "model/charging.h"
 #include "model/event.h"
-#include "model/range_tree.h"
-
-/* A range whose children are all known. */
-struct ut_span {
-    struct ut_range_node *node;
-    uint64_t start_ns, end_ns, self_ns;
-    uint32_t frame;      /* or UT_NO_FRAME */
-    uint32_t track, tag; /* the caller's */
-};
 
 /* Set `tree`, and `finished` if wanted; zero the rest. */
 struct ut_nesting {
@@ -31,10 +25,11 @@ struct ut_nesting {
     size_t held_first, held_end, held_capacity;
     int64_t moves_left;    /* bounds the work of keeping them sorted */
     uint64_t last_held_ns; /* the start of the range that was held last */
-    uint64_t given_up_ns;  /* until when ranges were placed without waiting for their parents */
+    uint64_t finished_ns;  /* the end of the range that was finished last */
+    struct ut_charging charging;
 };
 
-/* Takes a RANGE event, under `label` rather than its name. */
+/* Takes a RANGE event, under `label` rather than its name. Its span will carry `tag`. */
 void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, uint32_t tag,
                     const struct ut_event *event);
 

@@ -20,7 +20,7 @@ struct ut_range_node {
     uint32_t label;
     uint32_t depth; /* 1 for a child of a root */
     uint64_t count, total_ns;
-    uint64_t self_ns;   /* the part of the total that no child covers */
+    uint64_t self_ns;   /* the part of the total that is charged to no other range */
     uint64_t weight_ns; /* after sorting: the total, or its children's where it never finished */
     void *data;         /* the caller's, who frees it */
 };

@@ -17,17 +17,17 @@ def of_ranges(tmp_path, *ranges):
     return paths(report(save(stream, tmp_path)))
 
 
-def test_overlapping_children_cover_their_parent_once(tmp_path):
+def test_overlapping_children_are_charged_each_moment_once(tmp_path):
     assert of_ranges(tmp_path, ("pass", 100, 200, 0), ("draw", 110, 180, 1), ("draw", 120, 190, 1),
                      ("draw", 130, 140, 1), ("draw", 195, 230, 1)) == {
-        "pass": (1, 100, 15), "pass/draw": (4, 185, 185)}
+        "pass": (1, 100, 15), "pass/draw": (4, 185, 115)}
 
 
 def test_an_overlapping_sibling_takes_no_children(tmp_path):
     ranges = [("a", 100, 200, 1), ("in a", 160, 190, 2), ("b", 150, 300, 1), ("all", 90, 300, 0)]
     assert of_ranges(tmp_path, *ranges) == {
         "all": (1, 210, 10), "all/a": (1, 100, 70), "all/a/in a": (1, 30, 30),
-        "all/b": (1, 150, 150)}
+        "all/b": (1, 150, 100)}
 
 
 def test_a_child_whose_parent_never_comes_is_kept(tmp_path):
@@ -39,7 +39,7 @@ def test_a_label_that_starts_in_one_command_buffer_and_ends_in_the_next(tmp_path
     ranges = [("cmd_buffer", 100, 200, 0), ("first", 120, 190, 2), ("label", 110, 350, 1),
               ("cmd_buffer", 300, 400, 1), ("second", 310, 340, 2), ("third", 360, 390, 1)]
     assert of_ranges(tmp_path, *ranges) == {
-        "cmd_buffer": (2, 200, 50), "cmd_buffer/label": (1, 240, 120),
+        "cmd_buffer": (2, 200, 50), "cmd_buffer/label": (1, 240, 20),
         "cmd_buffer/label/first": (1, 70, 70), "cmd_buffer/second": (1, 30, 30),
         "cmd_buffer/third": (1, 30, 30)}
 
