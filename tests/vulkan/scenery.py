@@ -2,14 +2,13 @@
 import collections
 import dataclasses
 import functools
-import json
 import re
 from pathlib import Path
 
 from support import FAILING_ALLOCATOR, build, run, sql, stacked_layers
+from support.gpu_model import MODEL_LAYER, model_folder, model_settings
 
 HERE = Path(__file__).parent
-FAKE = "VK_LAYER_TEST_fake_gpu"
 NO_TIMESTAMPS, TRANSFER_ONLY = 1, 2  # the fake GPU's queue families
 MODES = ["engine", "layer"]
 
@@ -21,18 +20,6 @@ def program(variant, failing_allocator=False):
         sources + [FAILING_ALLOCATOR] * failing_allocator, vkx=True,
         definitions=[HERE / "tracepoints.py"],
         shaders=[HERE / name for name in ("busy.comp", "busy.frag", "cover.vert")])
-
-
-@functools.cache
-def fake_gpu_folder():
-    library = build().compile([HERE / "fake_gpu.c"], shared=True, static=True)
-    layer = {"name": FAKE, "type": "GLOBAL", "library_path": str(library), "api_version": "1.3.0",
-             "implementation_version": "1", "description": "Fakes what lavapipe lacks"}
-    manifest = library.parent / "fake_gpu.json"
-    text = json.dumps({"file_format_version": "1.1.2", "layer": layer})
-    if not manifest.exists() or manifest.read_text() != text:
-        manifest.write_text(text)
-    return library.parent
 
 
 @dataclasses.dataclass
@@ -91,11 +78,11 @@ def play(folder, mode, scene, number, *, family=0, stack="debian", variant="defa
     """`fake` holds the fake GPU's settings, in lower case and without their prefix."""
     trace = folder / "scene.pftrace"
     ours = {"VK_LAYER_UTRACE_gpu": build(variant).make("layer")} if mode == "layer" else {}
-    faked = {} if fake is None else {FAKE: fake_gpu_folder()}
+    faked = {} if fake is None else {MODEL_LAYER: model_folder()}
     variables = {
         **stacked_layers(stack, above=ours, validate=validate, below=faked,
                          host_signals=host_signals),
-        **{f"FAKE_{name.upper()}": value for name, value in (fake or {}).items()},
+        **model_settings(count_calls=1, families=family or None, **(fake or {})),
         "UTRACE_PFTRACE": trace,
         "ASAN_OPTIONS": "detect_leaks=0",  # the drivers leak, and are unloaded before the report
         **(env or {}),

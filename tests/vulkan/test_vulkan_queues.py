@@ -83,7 +83,7 @@ def test_nothing_is_added_while_nothing_is_traced(tmp_path, mode):
     outcome = play(tmp_path, mode, "once", 5, fake={}, env={"UTRACE_PFTRACE": None})
     assert outcome.calls == {"timestamps": 0, "resets": 0, "copies": 0, "submits": 5,
                              "command_buffers": 5, "calibrations": 0, "creations": 0,
-                             "host_resets": 0}
+                             "host_resets": 0, "timestamps_in_passes": 0, "barriers": 5}
 
 
 def test_the_submitting_and_the_reading_thread_do_not_race(tmp_path):
