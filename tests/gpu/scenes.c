@@ -414,6 +414,81 @@ static void hang(void)
         u_trace_context_fini(&gpu.context);
 }
 
+/* The callback that the scene's word names blocks until the context has ended. */
+static struct u_trace_context_params healthy;
+static atomic_bool context_ended, stuck_call_returned;
+
+static void stick_in(const char *callback)
+{
+    REQUIRE(!context_ended);
+    if (!has(callback))
+        return;
+    while (!context_ended)
+        usleep(1000);
+    stuck_call_returned = true;
+}
+
+static bool stuck_calibrate(struct u_trace_context *context, struct u_trace_calibration *sample)
+{
+    (void)context, (void)sample;
+    stick_in("calibrate");
+    return false;
+}
+
+static const void *stuck_get_data(struct u_trace_context *context, void *buffer, uint64_t offset,
+                                  uint32_t size)
+{
+    stick_in("get_data");
+    return healthy.get_data(context, buffer, offset, size);
+}
+
+/* With "get_progress_of_event" the batch hangs, and the driver sticks when asked how far it got. */
+static enum u_trace_progress stuck_get_progress(struct u_trace_context *context, void *buffer,
+                                                uint64_t offset, void *fence)
+{
+    (void)context, (void)offset, (void)fence;
+    stick_in(buffer ? "get_progress_of_event" : "get_progress_of_batch");
+    return has("get_progress") ? U_TRACE_PROGRESS_PENDING : U_TRACE_PROGRESS_DONE;
+}
+
+static void stuck_perfetto(void *pctx, uint64_t ns, uint16_t index, const void *fence,
+                           const void *payload, const void *indirect)
+{
+    (void)pctx, (void)ns, (void)index, (void)fence, (void)payload, (void)indirect;
+    stick_in("perfetto");
+}
+
+static void stuck_delete_buffer(struct u_trace_context *context, void *buffer)
+{
+    stick_in("delete_buffer");
+    healthy.delete_buffer(context, buffer);
+}
+
+static void stuck(void)
+{
+    static const struct u_tracepoint point = {.name = "point", .perfetto = stuck_perfetto};
+    static const uint32_t argument = 7;
+    healthy = params;
+    params.calibrate = stuck_calibrate;
+    params.get_data = stuck_get_data;
+    params.get_progress = stuck_get_progress;
+    params.delete_buffer = stuck_delete_buffer;
+    fake_start(&gpu, &params);
+    fake_stream_init(&stream, &gpu);
+    u_trace_perfetto_start();
+    for (int i = 0; i < 2; i++)
+        u_trace_appendv(&stream.trace, &stream, &point, 0, 1,
+                        &(struct u_trace_address){(void *)&argument, 0}, (uint8_t[]){4});
+    fake_submit(&stream, false);
+    if (has("exits"))
+        return;
+    u_trace_context_fini(&gpu.context);
+    context_ended = true;
+    while (!stuck_call_returned)
+        usleep(1000);
+    usleep(50000); /* time for a further callback, which must not come */
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) \
@@ -425,7 +500,8 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {SCENE(nested),    SCENE(frames),   SCENE(clocks),  SCENE(late_recording),
                   SCENE(switching), SCENE(one_pass), SCENE(forking), SCENE(exit_without_fini),
-                  SCENE(threads),   SCENE(idle),     SCENE(backlog), SCENE(hang)};
+                  SCENE(threads),   SCENE(idle),     SCENE(backlog), SCENE(hang),
+                  SCENE(stuck)};
     word = argc > 2 ? argv[2] : "";
     params = fake_params(&gpu);
     for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++) {

@@ -76,6 +76,25 @@ def test_exit_does_not_wait_out_the_timeout(tmp_path, options):
     assert reports(tmp_path) == [("GPU hang", INSIDE_A_DRAW)]
 
 
+@pytest.mark.parametrize("ending", ["fini", "exits"])
+@pytest.mark.parametrize("callback, name", [
+    ("calibrate", "calibrate"), ("get_data", "get_data"),
+    ("get_progress_of_batch", "get_progress"), ("get_progress_of_event", "get_progress"),
+    ("perfetto", "a tracepoint's Perfetto callback")])
+def test_a_stuck_callback_is_named_and_the_program_still_ends(tmp_path, callback, name, ending):
+    done = play(tmp_path, "stuck", f"{callback} {ending}", UTRACE="indirects",
+                UTRACE_HANG_SECONDS=0.05, ASAN_OPTIONS="detect_leaks=0")
+    assert done.stderr.startswith(f"utrace: GPU driver stuck: {name} has not returned after ")
+    assert [name for name, _ in reports(tmp_path)] == ["GPU driver stuck"]
+    assert total(tmp_path / TRACE, "loss") == 2
+
+
+def test_no_callback_follows_one_that_was_stuck_deleting(tmp_path):
+    play(tmp_path, "stuck", "delete_buffer", UTRACE="indirects", UTRACE_HANG_SECONDS=0.05,
+         ASAN_OPTIONS="detect_leaks=0")
+    assert [row["name"] for row in slices(tmp_path / TRACE)] == ["point"] * 2
+
+
 @pytest.mark.parametrize("value", ["soon", "-1", "1,5", "1e99", "."])
 def test_bad_timeout_is_named(tmp_path, value):
     done = play(tmp_path, "one_pass", UTRACE_HANG_SECONDS=value)

@@ -1,7 +1,9 @@
 /* Usage: scenes engine|layer SCENE NUMBER [FAMILY] */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "stage.h"
 
@@ -12,6 +14,7 @@ static const struct {
     {"paced", scene_paced},
     {"once", scene_once},
     {"scaling", scene_scaling},
+    {"observed", scene_observed},
     {"repeats", scene_repeats},
     {"backlog", scene_backlog},
     {"semaphore", scene_semaphore},
@@ -48,7 +51,6 @@ void scene_once(struct stage *stage, long count)
     printf("filled %u\n", *(const uint32_t *)stage->buffer.data);
 }
 
-/* After a pass, lavapipe hands timestamps to its rasteriser, which may take them too late. */
 void scene_scaling(struct stage *stage, long rounds)
 {
     struct vkx_target target = vkx_create_target(
@@ -64,6 +66,36 @@ void scene_scaling(struct stage *stage, long rounds)
     stage_end(commands);
     for (long i = 0; i < rounds; i++)
         VKX_CHECK(stage_run(stage, stage_batch(&commands.handle, 1)));
+    vkx_destroy_target(&stage->vk, &target);
+}
+
+/* After a pass, lavapipe hands timestamps to its rasteriser, which may take them too late. The host
+ * watches the results of a dispatch arrive, and prints a time by which it had begun and one at
+ * which it had not ended. */
+void scene_observed(struct stage *stage, long groups)
+{
+    struct vkx_target target = vkx_create_target(
+        &stage->vk, (struct vkx_image_info){.format = STAGE_FORMAT, .size = STAGE_SIZE},
+        VK_IMAGE_LAYOUT_GENERAL);
+    const struct commands commands = stage_primary(stage, "observed", 0);
+    vkx_begin_pass(commands.handle, &target, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdEndRenderPass(commands.handle);
+    stage_dispatch(stage, commands, "work", (uint32_t)groups);
+    stage_end(commands);
+
+    const volatile uint32_t *results = memset(stage->buffer.data, 0, groups * 64 * sizeof(float));
+    const VkSubmitInfo batch = stage_batch(&commands.handle, 1);
+    uint64_t begun_ns = 0, running_ns = stage_boot_ns();
+    VKX_CHECK(stage_submit(stage, &batch, 1, VK_NULL_HANDLE));
+    for (bool ended = false; !ended || !begun_ns; usleep(100)) {
+        const uint64_t now_ns = stage_boot_ns();
+        ended = results[groups * 64 - 1];
+        running_ns = ended ? running_ns : now_ns;
+        if (!begun_ns && results[0])
+            begun_ns = stage_boot_ns();
+    }
+    VKX_CHECK(vkQueueWaitIdle(stage->vk.queue));
+    printf("observed %" PRIu64 " %" PRIu64 "\n", begun_ns, running_ns);
     vkx_destroy_target(&stage->vk, &target);
 }
 

@@ -161,7 +161,7 @@ VkResult stage_submit(const struct stage *stage, const VkSubmitInfo *batches, ui
                         : vkQueueSubmit(stage->vk.queue, count, batches, fence);
 }
 
-static uint64_t boot_ns(void)
+uint64_t stage_boot_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
@@ -171,11 +171,11 @@ static uint64_t boot_ns(void)
 VkResult stage_run(const struct stage *stage, VkSubmitInfo batch)
 {
     VKX_CHECK(vkResetFences(stage->vk.device, 1, &stage->fence));
-    const uint64_t before_ns = boot_ns();
+    const uint64_t before_ns = stage_boot_ns();
     VkResult result = stage_submit(stage, &batch, 1, stage->fence);
     if (result == VK_SUCCESS)
         result = vkWaitForFences(stage->vk.device, 1, &stage->fence, VK_TRUE, UINT64_MAX);
-    printf("window %" PRIu64 " %" PRIu64 "\n", before_ns, boot_ns());
+    printf("window %" PRIu64 " %" PRIu64 "\n", before_ns, stage_boot_ns());
     return result;
 }
 

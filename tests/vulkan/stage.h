@@ -50,12 +50,14 @@ VkResult stage_submit(const struct stage *stage, const VkSubmitInfo *batches, ui
 /* Submits, waits, and prints "window BEFORE AFTER" in boot time. */
 VkResult stage_run(const struct stage *stage, VkSubmitInfo batch);
 
+uint64_t stage_boot_ns(void);
 void stage_sleep_ms(long ms);
 
 /* The scenes, which take one number. */
 void scene_paced(struct stage *stage, long idle_ms);
 void scene_once(struct stage *stage, long count);
 void scene_scaling(struct stage *stage, long rounds);
+void scene_observed(struct stage *stage, long groups);
 void scene_repeats(struct stage *stage, long count);
 void scene_backlog(struct stage *stage, long count);
 void scene_semaphore(struct stage *stage, long signal_after_ms);

@@ -1,4 +1,6 @@
 """Durations are right, and ranges lie where they ran on the CPU's clock."""
+import re
+
 import pytest
 
 from scenery import MODES, play
@@ -6,6 +8,8 @@ from support import assert_healthy
 
 ADRENO = {"bits": 36, "period_ns": 52.083, "wrap_ms": 50}
 IDLE_MS = 1000
+GROUP_NS = 10_000  # on the models
+CALIBRATION_ERROR_NS = 20_000  # lavapipe reads its two clocks one after the other
 
 # 24 bits of that period wrap in less than the idle spell.
 GPUS = {
@@ -43,13 +47,17 @@ def test_so_they_do_on_a_faked_counter(tmp_path, gpu):
 
 @pytest.mark.parametrize("stack", ["debian", "new"])
 @pytest.mark.parametrize("mode", MODES)
-def test_four_times_the_work_takes_four_times_as_long(tmp_path, mode, stack):
-    # With no worker threads, and the best of many rounds, the machine's load drops out.
-    outcome = play(tmp_path, mode, "scaling", 100, stack=stack, env={"LP_NUM_THREADS": 0})
+def test_a_range_covers_the_time_in_which_its_work_was_seen_to_run(tmp_path, mode, stack):
+    outcome = play(tmp_path, mode, "observed", 1024, stack=stack)
+    begun, running = map(int, re.search(r"^observed (\d+) (\d+)$", outcome.stdout, re.M).groups())
+    [work] = outcome.named("work")
+    assert work["ts"] <= begun + CALIBRATION_ERROR_NS
+    assert work["end"] >= running - CALIBRATION_ERROR_NS
 
-    def best(name):
-        return min(found["dur"] for found in outcome.named(name))
 
-    assert 3 < best("large") / best("small") < 5.5
-    assert 3 < best("large after pass") / best("small after pass") < 5.5
-    assert 0.7 < best("large after pass") / best("large") < 1.4
+@pytest.mark.parametrize("model", [None, "pipelined", "tiler"])
+@pytest.mark.parametrize("mode", MODES)
+def test_four_times_the_work_takes_four_times_as_long(tmp_path, mode, model):
+    outcome = play(tmp_path, mode, "scaling", 3, fake={"model": model})
+    for name, groups in [("small", 8), ("large", 32), ("small after pass", 8)]:
+        assert [found["dur"] for found in outcome.named(name)] == [groups * GROUP_NS] * 3

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scenery import MODES, play
+from scenery import MODES, TRANSFER_ONLY, play
 from support import assert_healthy
 
 IMPATIENT = {"UTRACE_HANG_SECONDS": 1}
@@ -100,6 +100,19 @@ def test_a_lost_device(tmp_path, mode, fake):
     assert report["later_labels"] == "doomed"
     assert outcome.stdout.count(f"result {DEVICE_LOST}\n") == 2
     assert (outcome.counts["before"], outcome.counts["doomed"]) == (3, 0)
+
+
+@pytest.mark.parametrize("call, callback, family", [
+    ("fence", "get_progress", 0), ("calibration", "calibrate", 0),
+    ("queries", "get_progress", TRANSFER_ONLY)])
+def test_a_worker_that_was_stuck_in_the_driver_touches_nothing_afterwards(
+        tmp_path, call, callback, family):
+    """The call returns only after vkDestroyDevice, and the model aborts at any further one."""
+    outcome = play(tmp_path, "engine", "once", 1, fake={"stuck_in": call}, family=family,
+                   variant="asan", env=IMPATIENT)
+    assert "the stuck call returns" in outcome.stdout
+    assert f"GPU driver stuck: {callback} has not returned" in outcome.stderr
+    assert (outcome.counts, outcome.dropped) == ({}, 1)
 
 
 def test_submits_never_wait_and_a_backlog_is_bounded(tmp_path):
