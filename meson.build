@@ -35,6 +35,7 @@ subdir('include')
 subdir('generator')
 subdir('src')
 if have_layer
+  subdir('interpose')
   subdir('layer')
 endif
 if have_cli

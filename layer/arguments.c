@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "chain.h"
+
 /* The three kinds of barrier, in both versions, share the names of their members. */
 #define ADD_ACCESS(summary, counter, barriers, count)                         \
     do {                                                                      \
@@ -46,6 +48,11 @@ struct ut_layer_barrier ut_layer_barrier_of2(uint32_t count, const VkDependencyI
                               info->memoryBarrierCount);
         ADD_ACCESS_AND_STAGES(summary, buffer_barriers, info->pBufferMemoryBarriers,
                               info->bufferMemoryBarrierCount);
+        const VkMemoryRangeBarriersInfoKHR *ranges =
+            ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_MEMORY_RANGE_BARRIERS_INFO_KHR);
+        if (ranges)
+            ADD_ACCESS_AND_STAGES(summary, buffer_barriers, ranges->pMemoryRangeBarriers,
+                                  ranges->memoryRangeBarrierCount);
         ADD_ACCESS_AND_STAGES(summary, image_barriers, info->pImageMemoryBarriers,
                               info->imageMemoryBarrierCount);
     }

@@ -1,16 +1,18 @@
-/* The arguments of ranges, and ways to sum up a command's parameters. */
+/* The arguments of ranges, and helpers that compute them from a command's parameters. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "vulkan_api.h"
+#include "interpose/shaders.h"
+#include "interpose/value_text.h"
+#include "layer_api.h"
 
 #define UT_LAYER_MAX_COLORS 8
 
 struct ut_layer_formats {
     uint32_t count;
-    VkFormat formats[UT_LAYER_MAX_COLORS];
+    uint32_t formats[UT_LAYER_MAX_COLORS];
 };
 
 /* Its attachments are those of the first subpass; the operations those of the first attachment. */
@@ -21,6 +23,7 @@ struct ut_layer_pass {
     VkAttachmentLoadOp load_op;
     VkAttachmentStoreOp store_op;
     VkRenderingFlags flags;
+    const char *attachments; /* their debug names */
 };
 
 struct ut_layer_image {
@@ -29,9 +32,9 @@ struct ut_layer_image {
 };
 
 struct ut_layer_shaders {
-    const char *pipeline; /* the debug name; never NULL */
-    uint64_t shader;      /* 0 where it is unknown */
-    uint32_t local_size[3];
+    const char *pipeline;  /* the debug name; never NULL */
+    const char *best_name; /* the debug name, or else the program's own */
+    const struct ut_program *program;
 };
 
 /* The masks are those of all its barriers; the layouts those of the first image barrier. */
@@ -56,18 +59,29 @@ struct ut_layer_barrier {
 #define UT_UNION(array, count, term) UT_FOLD(array, count, sizeof(*(array)), |=, term)
 
 /* The distance between two corners, along one axis. */
-#define UT_SPAN(corners, axis) ((uint32_t)abs((corners)[1].axis - (corners)[0].axis))
+#define UT_DISTANCE(corners, axis) ((uint32_t)abs((corners)[1].axis - (corners)[0].axis))
 
 static inline uint64_t ut_layer_texels(VkExtent3D extent)
 {
     return (uint64_t)extent.width * extent.height * extent.depth;
 }
 
-/* Drivers forgive a label without text. */
-static inline const char *ut_layer_text(const char *text)
+/* A label names its range, so it must not be empty. Drivers accept a NULL one too. */
+static inline const char *ut_layer_label_text(const char *text)
 {
-    return text ? text : "";
+    return text && *text ? text : "(unnamed label)";
 }
+
+static inline struct ut_value_text ut_layer_formats_text(const struct ut_layer_formats *formats)
+{
+    return ut_enum_list_text(formats->formats, formats->count, ut_layer_name_VkFormat);
+}
+
+/* The registry lets a program pass NULL for the info of a copy between addresses. */
+#define UT_OR_EMPTY(info) ((info) ? (info) : &(__typeof__(*(info))){0})
+
+/* The first item of an array, or zeros if it has none. */
+#define UT_FIRST(array, count) ((count) ? (array) : &(__typeof__(*(array))){0})
 
 struct ut_layer_barrier ut_layer_barrier_of(VkPipelineStageFlags src, VkPipelineStageFlags dst,
                                             uint32_t memory_count, const VkMemoryBarrier *memory,

@@ -1,92 +1,117 @@
 #include "bindings.h"
 
-#include "commands.h"
-#include "pipelines.h"
+#include "interpose/names.h"
 
 static enum ut_layer_bind_point point_of_stage(size_t index)
 {
     return 1u << index == VK_SHADER_STAGE_COMPUTE_BIT ? UT_LAYER_COMPUTE : UT_LAYER_GRAPHICS;
 }
 
-static void set_pipeline(struct ut_layer_binding *binding, VkPipeline pipeline)
+static void set_pipeline(struct ut_layer_bindings *bindings, enum ut_layer_bind_point point,
+                         VkPipeline pipeline)
 {
-    binding->pipeline = pipeline;
-    binding->is_described = false;
+    /* Many programs bind the same pipeline again for each draw. */
+    if (pipeline && pipeline == bindings->at[point].pipeline)
+        return;
+    bindings->at[point].pipeline = pipeline;
+    bindings->at[point].is_described = false;
+    bindings->is_in_pass_set &= point != UT_LAYER_GRAPHICS;
 }
 
 void ut_layer_bindings_reset(struct ut_layer_bindings *bindings)
 {
-    for (size_t i = 0; i < UT_LAYER_BIND_POINT_COUNT; i++)
-        set_pipeline(&bindings->at[i], VK_NULL_HANDLE);
+    for (enum ut_layer_bind_point point = 0; point < UT_LAYER_BIND_POINT_COUNT; point++)
+        set_pipeline(bindings, point, VK_NULL_HANDLE);
     memset(bindings->shaders, 0, sizeof(bindings->shaders));
 }
 
 void ut_layer_bindings_fini(struct ut_layer_bindings *bindings)
 {
     for (size_t i = 0; i < UT_LAYER_BIND_POINT_COUNT; i++)
-        ut_bytes_fini(&bindings->at[i].name);
+        ut_bytes_fini(&bindings->at[i].debug_name);
 }
 
-void ut_layer_bind_pipeline(struct ut_layer_commands *commands, VkPipelineBindPoint point,
+void ut_layer_bind_pipeline(struct ut_layer_bindings *bindings, VkPipelineBindPoint point,
                             VkPipeline pipeline)
 {
-    struct ut_layer_binding *at = commands->bindings.at;
     if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
-        set_pipeline(&at[UT_LAYER_GRAPHICS], pipeline);
+        set_pipeline(bindings, UT_LAYER_GRAPHICS, pipeline);
     else if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        set_pipeline(&at[UT_LAYER_COMPUTE], pipeline);
+        set_pipeline(bindings, UT_LAYER_COMPUTE, pipeline);
     else if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
-        set_pipeline(&at[UT_LAYER_RAY_TRACING], pipeline);
+        set_pipeline(bindings, UT_LAYER_RAY_TRACING, pipeline);
 }
 
-/* After a pipeline, a program must bind every stage again, so none that is stale stays. */
-void ut_layer_bind_shaders(struct ut_layer_commands *commands, uint32_t count,
+/* Binding a pipeline need not clear the shader objects here: Vulkan has the program bind every
+ * stage again before it next uses any. */
+void ut_layer_bind_shaders(struct ut_layer_bindings *bindings, uint32_t count,
                            const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
 {
     for (uint32_t i = 0; i < count; i++) {
         const size_t index = (size_t)__builtin_ctz(stages[i] | 1u << UT_LAYER_SHADER_STAGES);
         if (index == UT_LAYER_SHADER_STAGES)
             continue;
-        commands->bindings.shaders[index] = shaders ? shaders[i] : VK_NULL_HANDLE;
-        set_pipeline(&commands->bindings.at[point_of_stage(index)], VK_NULL_HANDLE);
+        bindings->shaders[index] = shaders ? shaders[i] : VK_NULL_HANDLE;
+        set_pipeline(bindings, point_of_stage(index), VK_NULL_HANDLE);
     }
 }
 
-static void add_code(struct ut_layer_binding *binding, struct ut_layer_objects *objects,
-                     enum ut_layer_kind kind, enum ut_layer_kind name_kind, uint64_t handle)
+static void describe_pipeline(struct ut_layer_binding *binding, struct ut_layer_device *device)
 {
-    const struct ut_layer_code *code = ut_layer_object_find(objects, kind, handle);
-    if (code) {
-        binding->description.shader += code->hash;
-        memcpy(binding->description.local_size, code->local_size, sizeof(code->local_size));
-    }
-    ut_layer_object_append_name(objects, name_kind, handle, "+", &binding->name);
+    static const struct ut_program unknown;
+    const uint64_t handle = (uint64_t)binding->pipeline;
+    const struct ut_program *program = ut_objects_find(&device->tables[UT_LAYER_PIPELINE], handle);
+    binding->description.program = program ? program : &unknown;
+    ut_names_add_to_list(&device->tables[UT_LAYER_PIPELINE_NAME], handle, "+",
+                         &binding->debug_name);
 }
 
-static void describe(struct ut_layer_commands *commands, enum ut_layer_bind_point point)
+static void describe_shader_objects(struct ut_layer_bindings *bindings,
+                                    struct ut_layer_device *device, enum ut_layer_bind_point point)
 {
-    struct ut_layer_objects *objects = &commands->device->objects;
-    struct ut_layer_binding *binding = &commands->bindings.at[point];
-    binding->description = (struct ut_layer_shaders){0};
-    ut_bytes_clear(&binding->name);
+    struct ut_layer_binding *binding = &bindings->at[point];
+    binding->program = (struct ut_program){0};
+    binding->description.program = &binding->program;
+    for (size_t i = 0; i < UT_LAYER_SHADER_STAGES; i++) {
+        const uint64_t handle = (uint64_t)bindings->shaders[i];
+        if (!handle || point_of_stage(i) != point)
+            continue;
+        const struct ut_program *part = ut_objects_find(&device->tables[UT_LAYER_SHADER], handle);
+        if (part)
+            ut_program_link(&binding->program, part);
+        ut_names_add_to_list(&device->tables[UT_LAYER_SHADER_NAME], handle, "+",
+                             &binding->debug_name);
+    }
+}
 
+const struct ut_layer_shaders *ut_layer_bindings_describe(struct ut_layer_bindings *bindings,
+                                                          struct ut_layer_device *device,
+                                                          enum ut_layer_bind_point point)
+{
+    struct ut_layer_binding *binding = &bindings->at[point];
+    struct ut_layer_shaders *description = &binding->description;
+    if (binding->is_described)
+        return description;
+
+    ut_bytes_clear(&binding->debug_name);
     if (binding->pipeline)
-        add_code(binding, objects, UT_LAYER_PIPELINE, UT_LAYER_PIPELINE_NAME,
-                 (uint64_t)binding->pipeline);
-    for (size_t i = 0; !binding->pipeline && i < UT_LAYER_SHADER_STAGES; i++) {
-        if (commands->bindings.shaders[i] && point_of_stage(i) == point)
-            add_code(binding, objects, UT_LAYER_SHADER, UT_LAYER_SHADER_NAME,
-                     (uint64_t)commands->bindings.shaders[i]);
-    }
-    const bool is_named = binding->name.size && !binding->name.failed;
-    binding->description.pipeline = is_named ? binding->name.data : "";
+        describe_pipeline(binding, device);
+    else
+        describe_shader_objects(bindings, device, point);
+    description->pipeline = ut_name_list_text(&binding->debug_name);
+    description->best_name =
+        *description->pipeline ? description->pipeline : description->program->name;
     binding->is_described = true;
+    return description;
 }
 
-const struct ut_layer_shaders *ut_layer_shaders_bound(struct ut_layer_commands *commands,
-                                                      enum ut_layer_bind_point point)
+void ut_layer_bindings_add_to_set(struct ut_layer_bindings *bindings,
+                                  struct ut_layer_device *device, struct ut_program_set *set)
 {
-    if (!commands->bindings.at[point].is_described)
-        describe(commands, point);
-    return &commands->bindings.at[point].description;
+    bindings->is_in_pass_set = true;
+    if (set->members.overflowed)
+        return;
+    const struct ut_layer_shaders *bound =
+        ut_layer_bindings_describe(bindings, device, UT_LAYER_GRAPHICS);
+    ut_program_set_add(set, bound->program->hash, bound->best_name);
 }

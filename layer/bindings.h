@@ -1,14 +1,13 @@
 /* The pipelines and shader objects bound to a command buffer. Binding only stores the handle; the
- * first traced command that uses it looks it up. */
+ * first command that uses it looks it up. */
 #pragma once
 
 #include "arguments.h"
-#include "base/bytes.h"
+#include "device.h"
+#include "interpose/shaders.h"
 
 /* From vertex to mesh, in the order of their VkShaderStageFlagBits. */
 #define UT_LAYER_SHADER_STAGES 8
-
-struct ut_layer_commands;
 
 enum ut_layer_bind_point {
     UT_LAYER_GRAPHICS,
@@ -20,22 +19,29 @@ enum ut_layer_bind_point {
 /* Zeroed means that nothing is bound. */
 struct ut_layer_bindings {
     struct ut_layer_binding {
-        VkPipeline pipeline; /* null where shader objects are in use */
-        bool is_described;
+        VkPipeline pipeline; /* null if shader objects are in use */
+        bool is_described;   /* the members below are up to date */
         struct ut_layer_shaders description;
-        struct ut_bytes name;
+        struct ut_program program;
+        struct ut_bytes debug_name;
     } at[UT_LAYER_BIND_POINT_COUNT];
     VkShaderEXT shaders[UT_LAYER_SHADER_STAGES];
+    bool is_in_pass_set; /* the graphics program has been added to its pass's set */
 };
 
 void ut_layer_bindings_reset(struct ut_layer_bindings *bindings);
 void ut_layer_bindings_fini(struct ut_layer_bindings *bindings);
 
-void ut_layer_bind_pipeline(struct ut_layer_commands *commands, VkPipelineBindPoint point,
+void ut_layer_bind_pipeline(struct ut_layer_bindings *bindings, VkPipelineBindPoint point,
                             VkPipeline pipeline);
-void ut_layer_bind_shaders(struct ut_layer_commands *commands, uint32_t count,
+void ut_layer_bind_shaders(struct ut_layer_bindings *bindings, uint32_t count,
                            const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders);
 
 /* Never NULL. Valid until the next binding. */
-const struct ut_layer_shaders *ut_layer_shaders_bound(struct ut_layer_commands *commands,
-                                                      enum ut_layer_bind_point point);
+const struct ut_layer_shaders *ut_layer_bindings_describe(struct ut_layer_bindings *bindings,
+                                                          struct ut_layer_device *device,
+                                                          enum ut_layer_bind_point point);
+
+/* Adds the bound graphics program to `set`. */
+void ut_layer_bindings_add_to_set(struct ut_layer_bindings *bindings,
+                                  struct ut_layer_device *device, struct ut_program_set *set);

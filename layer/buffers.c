@@ -12,12 +12,13 @@ struct buffer {
     bool may_capture;
 };
 
-static struct buffer *find(struct ut_layer_device *device, enum ut_layer_kind kind, VkBuffer handle)
+static struct buffer *find(struct ut_layer_device *device, enum ut_layer_table table,
+                           VkBuffer handle)
 {
-    return ut_layer_object_find(&device->objects, kind, (uint64_t)handle);
+    return ut_objects_find(&device->tables[table], (uint64_t)handle);
 }
 
-/* Memory from elsewhere was sized for the usage that the program gave. */
+/* External and replayed memory was sized for the usage that the program gave, which must stay. */
 static bool has_fixed_usage(const VkBufferCreateInfo *info)
 {
     const VkExternalMemoryBufferCreateInfo *external =
@@ -65,8 +66,8 @@ VkResult ut_layer_buffer_create(struct ut_layer_device *device, PFN_vkCreateBuff
     free(chain_copies);
     if (result == VK_SUCCESS) {
         const struct buffer buffer = {*handle, info->size, .may_capture = may_capture};
-        ut_layer_object_add(&device->objects, UT_LAYER_BUFFER, (uint64_t)*handle, &buffer,
-                            sizeof(buffer));
+        ut_objects_add(&device->tables[UT_LAYER_BUFFER], (uint64_t)*handle, &buffer,
+                       sizeof(buffer));
     }
     return result;
 }
@@ -94,8 +95,8 @@ void ut_layer_buffer_located(struct ut_layer_device *device, VkBuffer handle,
         return;
     struct buffer located = *buffer;
     located.address = address;
-    ut_layer_object_add(&device->objects, UT_LAYER_ADDRESSED_BUFFER, (uint64_t)handle, &located,
-                        sizeof(located));
+    ut_objects_add(&device->tables[UT_LAYER_ADDRESSED_BUFFER], (uint64_t)handle, &located,
+                   sizeof(located));
 }
 
 uint64_t ut_layer_fill_size(struct ut_layer_device *device, VkBuffer handle, VkDeviceSize offset,
@@ -126,7 +127,8 @@ struct u_trace_address ut_layer_in_buffer(const struct ut_layer_commands *comman
     struct buffer *buffer = find(commands->device, UT_LAYER_BUFFER, handle);
     if (!buffer || !buffer->may_capture)
         return not_captured();
-    /* A count buffer may promise more draws than there is room for, and then ask for none. */
+    /* With a count buffer, the arguments may lie past the buffer's end, as long as the count is 0.
+     */
     return (struct u_trace_address){holds_word(buffer, offset) ? &buffer->handle : NULL, offset};
 }
 
@@ -147,13 +149,14 @@ static bool holds_address(void *record, const void *wanted)
 }
 
 struct u_trace_address ut_layer_at_address(const struct ut_layer_commands *commands,
-                                           VkDeviceAddress address)
+                                           VkDeviceAddress base, VkDeviceSize offset)
 {
-    if (!commands->device->captures_indirects)
+    const VkDeviceAddress address = base + offset;
+    if (!commands->device->captures_indirects || !base)
         return (struct u_trace_address){0};
     struct buffer buffer = {0};
-    if (!ut_layer_object_search(&commands->device->objects, UT_LAYER_ADDRESSED_BUFFER,
-                                holds_address, &(struct address_search){address, &buffer}))
+    if (!ut_objects_search(&commands->device->tables[UT_LAYER_ADDRESSED_BUFFER], holds_address,
+                           &(struct address_search){address, &buffer}))
         return not_captured();
     return ut_layer_in_buffer(commands, buffer.handle, address - buffer.address);
 }

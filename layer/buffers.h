@@ -21,8 +21,9 @@ void ut_layer_buffer_located(struct ut_layer_device *device, VkBuffer handle,
 uint64_t ut_layer_fill_size(struct ut_layer_device *device, VkBuffer handle, VkDeviceSize offset,
                             VkDeviceSize size);
 
-/* Where a 32-bit indirect argument is; `bo` is NULL where it must not be copied. */
+/* These locate a 32-bit indirect argument. The result's `bo` is NULL if it must not be copied, or
+ * if `handle` or `base` is null. */
 struct u_trace_address ut_layer_in_buffer(const struct ut_layer_commands *commands, VkBuffer handle,
                                           VkDeviceSize offset);
 struct u_trace_address ut_layer_at_address(const struct ut_layer_commands *commands,
-                                           VkDeviceAddress address);
+                                           VkDeviceAddress base, VkDeviceSize offset);

@@ -1,4 +1,4 @@
-/* Command pools and command buffers. The program's synchronisation of a pool guards these too. */
+/* The layer's record of a command buffer. The program's synchronisation of its pool guards it. */
 #pragma once
 
 #include "bindings.h"
@@ -17,46 +17,21 @@ struct ut_layer_commands {
     bool ended_performance_query;                   /* and no action has followed */
     const struct ut_layer_render_pass *render_pass; /* or NULL */
     uint32_t subpass;
-    uint32_t draws; /* since the pass, or else the recording, began */
     struct ut_layer_bindings bindings;
+    struct ut_bytes attachment_names; /* scratch space */
+
+    /* These count from the start of the pass, or in a secondary from that of the recording. */
+    uint32_t draws;
+    struct ut_program_set programs;
 };
 
-/* NULL for one that is not traced. */
+/* Returns NULL for a command buffer that is not traced. */
 static inline struct ut_layer_commands *ut_layer_commands_find(VkCommandBuffer handle)
 {
-    return ut_layer_handle_find(handle);
+    return ut_handle_find(handle);
 }
 
-void ut_layer_pool_add(struct ut_layer_device *device, VkCommandPool handle,
-                       const VkCommandPoolCreateInfo *info);
-void ut_layer_pool_reset(struct ut_layer_device *device, VkCommandPool handle);
-void ut_layer_pool_remove(struct ut_layer_device *device, VkCommandPool handle);
-
-/* For pools that the program did not destroy before their device. */
-void ut_layer_pools_remove(struct ut_layer_device *device);
-
-void ut_layer_commands_add(struct ut_layer_device *device, const VkCommandBufferAllocateInfo *info,
-                           const VkCommandBuffer *handles);
-void ut_layer_commands_remove(uint32_t count, const VkCommandBuffer *handles);
-
-void ut_layer_commands_begin(struct ut_layer_commands *commands,
-                             const VkCommandBufferBeginInfo *info);
-void ut_layer_commands_end(struct ut_layer_commands *commands);
-
-/* Calls vkCmdExecuteCommands. */
-void ut_layer_commands_execute(struct ut_layer_commands *commands, uint32_t count,
-                               const VkCommandBuffer *secondaries);
-
-/* The back end's `enclose`. */
-void ut_layer_commands_enclose(struct u_trace *ut, void *owner);
-
-void ut_layer_query_pool_add(struct ut_layer_device *device, VkQueryPool handle,
-                             const VkQueryPoolCreateInfo *info);
-
-/* The end of a performance query may have to be the last command, so no timestamp follows it
- * until another action shows that it was not. */
-void ut_layer_query_ends(struct ut_layer_commands *commands, VkQueryPool pool);
-
+/* Call before every action command: see ut_vk_before_action() and ut_layer_query_ends(). */
 static inline void ut_layer_before_action(struct ut_layer_commands *commands)
 {
     if (UT_UNLIKELY(commands->ended_performance_query)) {
@@ -64,4 +39,19 @@ static inline void ut_layer_before_action(struct ut_layer_commands *commands)
         ut_vk_unpause(commands->trace);
     }
     ut_vk_before_action(commands->trace);
+}
+
+/* Counts a draw command for the pass that it is in. */
+static inline void ut_layer_count_draws(struct ut_layer_commands *commands, uint32_t draws)
+{
+    commands->draws += draws;
+    if (UT_UNLIKELY(!commands->bindings.is_in_pass_set))
+        ut_layer_bindings_add_to_set(&commands->bindings, commands->device, &commands->programs);
+}
+
+static inline void ut_layer_restart_draw_count(struct ut_layer_commands *commands)
+{
+    commands->draws = 0;
+    commands->bindings.is_in_pass_set = false;
+    ut_program_set_clear(&commands->programs);
 }

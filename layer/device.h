@@ -1,15 +1,38 @@
-/* Devices, and the table of hooks. */
+/* The layer's record of a device. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "instance.h"
+#include "interpose/objects.h"
 #include "layer_api.h"
-#include "objects.h"
 #include "vulkan/interpose.h"
 
+/* Handles of different types may be equal, so each type has its own table, as have its names. */
+enum ut_layer_table {
+    UT_LAYER_POOL,
+    UT_LAYER_PERFORMANCE_POOL,
+    UT_LAYER_RENDER_PASS,
+    UT_LAYER_FRAMEBUFFER,
+    UT_LAYER_FRAMEBUFFER_NAME,
+    UT_LAYER_BUFFER,
+    UT_LAYER_ADDRESSED_BUFFER,
+    UT_LAYER_IMAGE,
+    UT_LAYER_IMAGE_NAME,
+    UT_LAYER_VIEW,
+    UT_LAYER_VIEW_NAME,
+    UT_LAYER_SWAPCHAIN,
+    UT_LAYER_MODULE,
+    UT_LAYER_MODULE_NAME,
+    UT_LAYER_PIPELINE,
+    UT_LAYER_PIPELINE_NAME,
+    UT_LAYER_SHADER,
+    UT_LAYER_SHADER_NAME,
+    UT_LAYER_TABLE_COUNT,
+};
+
 struct ut_layer_device {
-    struct ut_layer_root root;
+    struct ut_handle_entry entry;
     VkDevice handle;
     struct ut_layer_next next;
     PFN_vkGetDeviceProcAddr next_get_proc_addr;
@@ -17,7 +40,7 @@ struct ut_layer_device {
     struct ut_layer_gpu gpu;
 
     struct u_trace_vk_device *backend; /* NULL where nothing is traced */
-    struct ut_layer_objects objects;
+    struct ut_objects tables[UT_LAYER_TABLE_COUNT];
     bool captures_indirects;
     atomic_bool marks_frames; /* it has used VK_EXT_frame_boundary, so presents end no frames */
 
@@ -25,25 +48,8 @@ struct ut_layer_device {
     struct ut_layer_queue *queues;
 };
 
-struct ut_layer_hook {
-    const char *name;
-    PFN_vkVoidFunction function;
-    size_t next_offset; /* in struct ut_layer_next */
-};
-
-/* Generated from tables/hooks.py, and sorted by name. */
-extern const struct ut_layer_hook ut_layer_hooks[];
-extern const size_t ut_layer_hook_count;
-
 /* Takes a device, or one of its queues or command buffers. */
 static inline struct ut_layer_device *ut_layer_device_find(const void *handle)
 {
-    return ut_layer_handle_find(ut_layer_dispatch_key(handle));
+    return ut_handle_find(ut_layer_dispatch_key(handle));
 }
-
-VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
-                                                     const VkDeviceCreateInfo *info,
-                                                     const VkAllocationCallbacks *allocator,
-                                                     VkDevice *handle);
-VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyDevice(VkDevice handle,
-                                                  const VkAllocationCallbacks *allocator);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "chain.h"
+#include "physical_device.h"
 
 #define CALIBRATION_KHR "VK_KHR_calibrated_timestamps"
 #define CALIBRATION_EXT VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME
@@ -44,27 +45,11 @@ void *ut_layer_extend_instance(VkInstanceCreateInfo *info)
     return owned;
 }
 
-static bool is_offered(const struct ut_layer_instance *instance, VkPhysicalDevice gpu,
-                       const char *name)
-{
-    uint32_t count = 0;
-    if (instance->next.EnumerateDeviceExtensionProperties(gpu, NULL, &count, NULL) != VK_SUCCESS)
-        return false;
-    VkExtensionProperties *all = calloc(count + 1, sizeof(*all));
-    bool offered = false;
-    if (all && instance->next.EnumerateDeviceExtensionProperties(gpu, NULL, &count, all) >= 0) {
-        for (uint32_t i = 0; i < count; i++)
-            offered |= strcmp(all[i].extensionName, name) == 0;
-    }
-    free(all);
-    return offered;
-}
-
 static bool enable_if_offered(struct ut_layer_device_request *request,
                               const struct ut_layer_instance *instance,
                               const struct ut_layer_gpu *gpu, const char *name)
 {
-    return is_offered(instance, gpu->handle, name) &&
+    return ut_layer_gpu_offers(instance, gpu->handle, name) &&
            enable(&request->info.ppEnabledExtensionNames, &request->info.enabledExtensionCount,
                   &request->extensions, name);
 }

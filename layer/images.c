@@ -1,16 +1,19 @@
 #include "images.h"
 
+#include "interpose/names.h"
+
+/* The record of an image, or of a view of it. */
 struct image_record {
     struct ut_layer_image image;
-    VkImage handle;
+    VkImage handle;           /* of the image */
     VkSwapchainKHR swapchain; /* null for the program's own images */
 };
 
-static const struct ut_layer_image *find(struct ut_layer_device *device, enum ut_layer_kind kind,
+static const struct ut_layer_image *find(struct ut_layer_device *device, enum ut_layer_table table,
                                          uint64_t handle)
 {
     static const struct ut_layer_image unknown;
-    const struct ut_layer_image *image = ut_layer_object_find(&device->objects, kind, handle);
+    const struct ut_layer_image *image = ut_objects_find(&device->tables[table], handle);
     return image ? image : &unknown;
 }
 
@@ -28,8 +31,7 @@ static void add_image(struct ut_layer_device *device, VkImage handle, VkSwapchai
                       struct ut_layer_image image)
 {
     const struct image_record record = {image, handle, swapchain};
-    ut_layer_object_add(&device->objects, UT_LAYER_IMAGE, (uint64_t)handle, &record,
-                        sizeof(record));
+    ut_objects_add(&device->tables[UT_LAYER_IMAGE], (uint64_t)handle, &record, sizeof(record));
 }
 
 void ut_layer_image_add(struct ut_layer_device *device, VkImage handle,
@@ -43,9 +45,20 @@ void ut_layer_image_add(struct ut_layer_device *device, VkImage handle,
 void ut_layer_view_add(struct ut_layer_device *device, VkImageView handle,
                        const VkImageViewCreateInfo *info)
 {
-    struct ut_layer_image view = *ut_layer_image_find(device, info->image);
-    view.format = info->format;
-    ut_layer_object_add(&device->objects, UT_LAYER_VIEW, (uint64_t)handle, &view, sizeof(view));
+    struct image_record view = {*ut_layer_image_find(device, info->image), .handle = info->image};
+    view.image.format = info->format;
+    ut_objects_add(&device->tables[UT_LAYER_VIEW], (uint64_t)handle, &view, sizeof(view));
+}
+
+void ut_layer_view_add_name(struct ut_layer_device *device, VkImageView handle,
+                            struct ut_bytes *list)
+{
+    struct ut_objects *tables = device->tables;
+    if (ut_names_add_to_list(&tables[UT_LAYER_VIEW_NAME], (uint64_t)handle, "+", list))
+        return;
+    const struct image_record *view = ut_objects_find(&tables[UT_LAYER_VIEW], (uint64_t)handle);
+    if (view)
+        ut_names_add_to_list(&tables[UT_LAYER_IMAGE_NAME], (uint64_t)view->handle, "+", list);
 }
 
 uint32_t ut_layer_layers(struct ut_layer_device *device, VkImage image,
@@ -64,8 +77,8 @@ void ut_layer_swapchains_add(struct ut_layer_device *device, uint32_t count,
         const struct ut_layer_image image = {infos[i].imageFormat, infos[i].imageExtent.width,
                                              infos[i].imageExtent.height, infos[i].imageArrayLayers,
                                              VK_SAMPLE_COUNT_1_BIT};
-        ut_layer_object_add(&device->objects, UT_LAYER_SWAPCHAIN, (uint64_t)handles[i], &image,
-                            sizeof(image));
+        ut_objects_add(&device->tables[UT_LAYER_SWAPCHAIN], (uint64_t)handles[i], &image,
+                       sizeof(image));
     }
 }
 
@@ -74,7 +87,7 @@ void ut_layer_swapchain_images_add(struct ut_layer_device *device, VkSwapchainKH
 {
     /* A program may ask again while other threads use the records. */
     for (uint32_t i = 0; i < count; i++) {
-        if (!ut_layer_object_find(&device->objects, UT_LAYER_IMAGE, (uint64_t)images[i]))
+        if (!ut_objects_find(&device->tables[UT_LAYER_IMAGE], (uint64_t)images[i]))
             add_image(device, images[i], swapchain,
                       *find(device, UT_LAYER_SWAPCHAIN, (uint64_t)swapchain));
     }
@@ -87,10 +100,11 @@ static bool belongs_to(void *record, const void *swapchain)
 
 void ut_layer_swapchain_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain)
 {
-    struct ut_layer_objects *objects = &device->objects;
+    struct ut_objects *images = &device->tables[UT_LAYER_IMAGE];
     const struct image_record *image;
-    while (swapchain &&
-           (image = ut_layer_object_search(objects, UT_LAYER_IMAGE, belongs_to, &swapchain)))
-        ut_layer_object_remove(objects, UT_LAYER_IMAGE, (uint64_t)image->handle);
-    ut_layer_object_remove(objects, UT_LAYER_SWAPCHAIN, (uint64_t)swapchain);
+    while (swapchain && (image = ut_objects_search(images, belongs_to, &swapchain))) {
+        ut_objects_remove(&device->tables[UT_LAYER_IMAGE_NAME], (uint64_t)image->handle);
+        ut_objects_remove(images, (uint64_t)image->handle);
+    }
+    ut_objects_remove(&device->tables[UT_LAYER_SWAPCHAIN], (uint64_t)swapchain);
 }

@@ -13,6 +13,10 @@ void ut_layer_view_add(struct ut_layer_device *device, VkImageView handle,
 const struct ut_layer_image *ut_layer_image_find(struct ut_layer_device *device, VkImage handle);
 const struct ut_layer_image *ut_layer_view_find(struct ut_layer_device *device, VkImageView handle);
 
+/* Adds the debug name of the view, or else that of its image, to a name list. */
+void ut_layer_view_add_name(struct ut_layer_device *device, VkImageView handle,
+                            struct ut_bytes *list);
+
 /* How many array layers a region covers. */
 uint32_t ut_layer_layers(struct ut_layer_device *device, VkImage image,
                          const VkImageSubresourceLayers *subresource);

@@ -1,7 +1,7 @@
-/* Instances, and what the layer asks of physical devices. */
+/* The layer's records of an instance and of a physical device. */
 #pragma once
 
-#include "handles.h"
+#include "interpose/handles.h"
 #include "vulkan_api.h"
 
 #include <vulkan/vk_layer.h>
@@ -9,7 +9,7 @@
 #define UT_LAYER_MAX_FAMILIES 32
 
 struct ut_layer_instance {
-    struct ut_layer_root root;
+    struct ut_handle_entry entry;
     VkInstance handle;
     uint32_t api_version;
     bool traces; /* false where no output is asked for: then every command passes through */
@@ -31,28 +31,22 @@ struct ut_layer_gpu {
     VkQueueFamilyProperties families[UT_LAYER_MAX_FAMILIES];
 };
 
+/* The loader's dispatch table, which an instance shares with its physical devices, and a device
+ * with its queues and command buffers. */
+static inline const void *ut_layer_dispatch_key(const void *handle)
+{
+    return *(const void *const *)handle;
+}
+
 /* Takes an instance or one of its physical devices. */
 static inline struct ut_layer_instance *ut_layer_instance_find(const void *handle)
 {
-    return ut_layer_handle_find(ut_layer_dispatch_key(handle));
+    return ut_handle_find(ut_layer_dispatch_key(handle));
 }
 
-void ut_layer_gpu_init(struct ut_layer_gpu *gpu, const struct ut_layer_instance *instance,
-                       VkPhysicalDevice handle);
-
-/* Zeros for a family that does not exist. */
+/* Returns zeros for a family that does not exist. */
 static inline VkQueueFamilyProperties ut_layer_gpu_family(const struct ut_layer_gpu *gpu,
                                                           uint32_t family)
 {
     return family < UT_LAYER_MAX_FAMILIES ? gpu->families[family] : (VkQueueFamilyProperties){0};
 }
-
-VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInfo *info,
-                                                       const VkAllocationCallbacks *allocator,
-                                                       VkInstance *handle);
-VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyInstance(VkInstance handle,
-                                                    const VkAllocationCallbacks *allocator);
-VKAPI_ATTR void VKAPI_CALL ut_layer_GetPhysicalDeviceFeatures2(VkPhysicalDevice gpu,
-                                                               VkPhysicalDeviceFeatures2 *features);
-VKAPI_ATTR void VKAPI_CALL
-ut_layer_GetPhysicalDeviceFeatures2KHR(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2 *features);

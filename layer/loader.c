@@ -1,7 +1,12 @@
-/* What the Vulkan loader sees: one exported function, and the look-up of commands by name. */
+/* What the Vulkan loader sees: one exported function, and the lookup of commands by name. */
 #include <stdlib.h>
+#include <string.h>
 
+#include "create_device.h"
+#include "create_instance.h"
 #include "device.h"
+#include "hooks.h"
+#include "physical_device.h"
 
 #define INTERFACE_VERSION 2
 
@@ -51,6 +56,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL ut_layer_GetInstanceProcAddr(VkI
         instance ? instance->next.GetInstanceProcAddr(handle, name) : NULL;
     if (!next)
         return NULL;
+    RETURN_IF_NAMED(name, EnumerateDeviceExtensionProperties);
     RETURN_IF_NAMED(name, GetPhysicalDeviceFeatures2);
     RETURN_IF_NAMED(name, GetPhysicalDeviceFeatures2KHR);
 

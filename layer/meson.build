@@ -1,3 +1,20 @@
+# The hooks are generated from the registry that belongs to the headers which the compiler finds.
+registry_search = run_command(python, '-B', files('tables/find_registry.py'),
+  get_option('vulkan_registry'), cc.cmd_array(), get_option('c_args'),
+  check: false,
+)
+if registry_search.returncode() != 0
+  problem = 'The Vulkan layer cannot be built: @0@. Name the right vk.xml with -Dvulkan_registry.'
+  problem = problem.format(registry_search.stderr().strip())
+  if get_option('vulkan').enabled() or get_option('vulkan_registry') != ''
+    error(problem)
+  endif
+  warning(problem)
+  have_layer = false
+  subdir_done()
+endif
+registry = files(registry_search.stdout().strip())
+
 range_table = files('tables/ranges.py')
 
 layer_tracepoints = custom_target('layer-tracepoints',
@@ -8,19 +25,14 @@ layer_tracepoints = custom_target('layer-tracepoints',
 )
 layer_toggles_header = layer_tracepoints[2]
 
-vulkan_api = custom_target('layer-vulkan-api',
-  input: 'vulkan_api.h',
-  output: 'vulkan_api.txt',
-  depfile: 'vulkan_api.d',
-  command: [cc.cmd_array(), get_option('c_args'), '-w', '-E', '-P', '-x', 'c', '@INPUT@',
-            '-MD', '-MQ', '@OUTPUT@', '-MF', '@DEPFILE@', '-o', '@OUTPUT@'],
-)
-
 layer_hooks = custom_target('layer-hooks',
-  input: ['tables/generate.py', vulkan_api],
+  input: ['tables/generate.py', registry],
   output: ['layer_hooks.c', 'layer_api.c', 'layer_api.h'],
   command: [python, '-B', '@INPUT@', '@OUTDIR@'],
-  depend_files: [files('tables/api.py', 'tables/hooks.py'), range_table],
+  depend_files: [
+    files('tables/hooks.py', 'tables/left_out.py', 'tables/newer.py', 'tables/registry.py'),
+    range_table,
+  ],
 )
 
 layer_library = shared_library('VkLayer_utrace_gpu',
@@ -28,23 +40,21 @@ layer_library = shared_library('VkLayer_utrace_gpu',
   'bindings.c',
   'buffers.c',
   'chain.c',
-  'commands.c',
-  'device.c',
+  'create_device.c',
+  'create_instance.c',
   'extensions.c',
-  'handles.c',
   'images.c',
-  'instance.c',
   'loader.c',
   'names.c',
-  'objects.c',
   'passes.c',
+  'physical_device.c',
   'pipelines.c',
+  'pools.c',
   'queue.c',
-  'show.c',
-  'spirv.c',
+  'recording.c',
   layer_hooks,
   layer_tracepoints,
-  dependencies: utrace_internal_dep,
+  dependencies: interpose_dep,
   gnu_symbol_visibility: 'hidden',
   # The loader unloads a layer with its last instance, while the trace is still open.
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'layer.map', '-Wl,-z,nodelete'],

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "commands.h"
+#include "interpose/names.h"
 #include "queue.h"
 
 static void *dispatchable(uint64_t handle)
@@ -27,19 +28,37 @@ static void name_queue(struct ut_layer_queue *queue, const char *name)
     pthread_mutex_unlock(&queue->lock);
 }
 
+/* Returns UT_LAYER_TABLE_COUNT for a type whose names are not kept. */
+static enum ut_layer_table table_of_names(uint32_t type)
+{
+    switch (type) {
+    case VK_OBJECT_TYPE_PIPELINE:
+        return UT_LAYER_PIPELINE_NAME;
+    case VK_OBJECT_TYPE_SHADER_EXT:
+        return UT_LAYER_SHADER_NAME;
+    case VK_OBJECT_TYPE_SHADER_MODULE:
+        return UT_LAYER_MODULE_NAME;
+    case VK_OBJECT_TYPE_IMAGE:
+        return UT_LAYER_IMAGE_NAME;
+    case VK_OBJECT_TYPE_IMAGE_VIEW:
+        return UT_LAYER_VIEW_NAME;
+    case VK_OBJECT_TYPE_FRAMEBUFFER:
+        return UT_LAYER_FRAMEBUFFER_NAME;
+    default:
+        return UT_LAYER_TABLE_COUNT;
+    }
+}
+
 void ut_layer_name_set(struct ut_layer_device *device, VkObjectType type, uint64_t handle,
                        const char *name)
 {
-    name = ut_layer_text(name);
+    name = name ? name : "";
     if (!handle || !device->backend)
         return;
     if (type == VK_OBJECT_TYPE_COMMAND_BUFFER)
         name_commands(ut_layer_commands_find(dispatchable(handle)), name);
     else if (type == VK_OBJECT_TYPE_QUEUE)
         name_queue(ut_layer_queue_find(dispatchable(handle)), name);
-    else if (type == VK_OBJECT_TYPE_PIPELINE || type == (VkObjectType)VK_OBJECT_TYPE_SHADER_EXT)
-        ut_layer_object_add(&device->objects,
-                            type == VK_OBJECT_TYPE_PIPELINE ? UT_LAYER_PIPELINE_NAME
-                                                            : UT_LAYER_SHADER_NAME,
-                            handle, name, strlen(name) + 1);
+    else if (table_of_names(type) != UT_LAYER_TABLE_COUNT)
+        ut_names_set(&device->tables[table_of_names(type)], handle, name);
 }

@@ -3,11 +3,17 @@
 #include "base/keep_errno.h"
 #include "chain.h"
 #include "images.h"
+#include "interpose/names.h"
 #include "layer_tracepoints.h"
 
 struct ut_layer_render_pass {
     struct ut_layer_pass arguments;
     uint32_t view_masks[]; /* one for each subpass */
+};
+
+struct framebuffer {
+    uint32_t layers, view_count;
+    VkImageView views[UT_LAYER_MAX_COLORS + 1];
 };
 
 static const struct ut_layer_pass no_attachments = {
@@ -53,14 +59,14 @@ static void remember(struct ut_layer_device *device, VkRenderPass handle,
         sizeof(struct ut_layer_render_pass) + arguments->subpasses * sizeof(uint32_t);
     struct ut_layer_render_pass *pass = calloc(1, size);
     if (!pass) {
-        ut_layer_out_of_memory();
+        ut_interpose_out_of_memory();
         return;
     }
     for (uint32_t i = 0; view_masks && i < arguments->subpasses; i++)
         memcpy(&pass->view_masks[i], (const char *)view_masks + i * stride, sizeof(uint32_t));
     pass->arguments = *arguments;
     pass->arguments.view_mask = pass->view_masks[0];
-    ut_layer_object_add(&device->objects, UT_LAYER_RENDER_PASS, (uint64_t)handle, pass, size);
+    ut_objects_add(&device->tables[UT_LAYER_RENDER_PASS], (uint64_t)handle, pass, size);
     free(pass);
 }
 
@@ -88,8 +94,30 @@ void ut_layer_render_pass_add2(struct ut_layer_device *device, VkRenderPass hand
 void ut_layer_framebuffer_add(struct ut_layer_device *device, VkFramebuffer handle,
                               const VkFramebufferCreateInfo *info)
 {
-    ut_layer_object_add(&device->objects, UT_LAYER_FRAMEBUFFER, (uint64_t)handle, &info->layers,
-                        sizeof(info->layers));
+    struct framebuffer framebuffer = {.layers = info->layers};
+    if (!(info->flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT))
+        framebuffer.view_count = UT_MIN(info->attachmentCount, UT_COUNT(framebuffer.views));
+    for (uint32_t i = 0; i < framebuffer.view_count; i++)
+        framebuffer.views[i] = info->pAttachments[i];
+    ut_objects_add(&device->tables[UT_LAYER_FRAMEBUFFER], (uint64_t)handle, &framebuffer,
+                   sizeof(framebuffer));
+}
+
+/* The views' or images' names come first, and the framebuffer's stands in if they have none. */
+static void name_attachments(struct ut_layer_commands *commands, const VkRenderPassBeginInfo *info,
+                             const struct framebuffer *framebuffer)
+{
+    const VkRenderPassAttachmentBeginInfo *imageless =
+        ut_vk_find_struct(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
+    struct ut_bytes *names = &commands->attachment_names;
+    ut_bytes_clear(names);
+    for (uint32_t i = 0; framebuffer && i < framebuffer->view_count; i++)
+        ut_layer_view_add_name(commands->device, framebuffer->views[i], names);
+    for (uint32_t i = 0; imageless && i < imageless->attachmentCount; i++)
+        ut_layer_view_add_name(commands->device, imageless->pAttachments[i], names);
+    if (!names->size)
+        ut_names_add_to_list(&commands->device->tables[UT_LAYER_FRAMEBUFFER_NAME],
+                             (uint64_t)info->framebuffer, "+", names);
 }
 
 static void start_range(struct ut_layer_commands *commands, struct ut_layer_pass *pass,
@@ -98,6 +126,7 @@ static void start_range(struct ut_layer_commands *commands, struct ut_layer_pass
     pass->width = area.width;
     pass->height = area.height;
     pass->layers = pass->view_mask ? (uint32_t)__builtin_popcount(pass->view_mask) : layers;
+    pass->attachments = ut_name_list_text(&commands->attachment_names);
     trace_start_render_pass(commands->trace, commands->handle, pass);
 }
 
@@ -105,7 +134,7 @@ static void select_render_pass(struct ut_layer_commands *commands, VkRenderPass 
                                uint32_t subpass)
 {
     commands->render_pass =
-        ut_layer_object_find(&commands->device->objects, UT_LAYER_RENDER_PASS, (uint64_t)handle);
+        ut_objects_find(&commands->device->tables[UT_LAYER_RENDER_PASS], (uint64_t)handle);
     commands->subpass = subpass;
 }
 
@@ -114,20 +143,21 @@ void ut_layer_render_pass_starts(struct ut_layer_commands *commands,
 {
     ut_layer_before_action(commands);
     select_render_pass(commands, info->renderPass, 0);
-    commands->draws = 0;
+    ut_layer_restart_draw_count(commands);
     if (!trace_start_render_pass_is_on(commands->trace))
         return;
 
-    const uint32_t *layers = ut_layer_object_find(&commands->device->objects, UT_LAYER_FRAMEBUFFER,
-                                                  (uint64_t)info->framebuffer);
+    const struct framebuffer *framebuffer = ut_objects_find(
+        &commands->device->tables[UT_LAYER_FRAMEBUFFER], (uint64_t)info->framebuffer);
     struct ut_layer_pass pass =
         commands->render_pass ? commands->render_pass->arguments : no_attachments;
-    start_range(commands, &pass, info->renderArea.extent, layers ? *layers : 0);
+    name_attachments(commands, info, framebuffer);
+    start_range(commands, &pass, info->renderArea.extent, framebuffer ? framebuffer->layers : 0);
 }
 
 void ut_layer_subpass_enter(struct ut_layer_commands *commands, VkSubpassContents contents)
 {
-    /* With an unknown view mask, there is no telling how many queries a timestamp would take. */
+    /* With an unknown view mask, a timestamp would take an unknown number of queries. */
     const struct ut_layer_render_pass *known = commands->render_pass;
     const bool closed = !known || contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS;
     const struct u_trace_vk_pass pass = {
@@ -146,12 +176,13 @@ void ut_layer_render_pass_continue(struct ut_layer_commands *commands,
     ut_layer_subpass_enter(commands, VK_SUBPASS_CONTENTS_INLINE);
 }
 
-static bool add_view(struct ut_layer_pass *pass, bool is_color, struct ut_layer_device *device,
+static bool add_view(struct ut_layer_pass *pass, bool is_color, struct ut_layer_commands *commands,
                      const VkRenderingAttachmentInfo *attachment)
 {
     if (!attachment || !attachment->imageView)
         return false;
-    const struct ut_layer_image *view = ut_layer_view_find(device, attachment->imageView);
+    ut_layer_view_add_name(commands->device, attachment->imageView, &commands->attachment_names);
+    const struct ut_layer_image *view = ut_layer_view_find(commands->device, attachment->imageView);
     add_attachment(pass, is_color, view->format, view->samples, attachment->loadOp,
                    attachment->storeOp);
     return true;
@@ -161,17 +192,18 @@ void ut_layer_rendering_starts(struct ut_layer_commands *commands, const VkRende
 {
     if (!(info->flags & VK_RENDERING_RESUMING_BIT))
         ut_layer_before_action(commands);
-    commands->draws = 0;
+    ut_layer_restart_draw_count(commands);
     if (!trace_start_render_pass_is_on(commands->trace))
         return;
 
     struct ut_layer_pass pass = no_attachments;
     pass.view_mask = info->viewMask;
     pass.flags = info->flags;
+    ut_bytes_clear(&commands->attachment_names);
     for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
-        add_view(&pass, true, commands->device, &info->pColorAttachments[i]);
-    if (!add_view(&pass, false, commands->device, info->pDepthAttachment))
-        add_view(&pass, false, commands->device, info->pStencilAttachment);
+        add_view(&pass, true, commands, &info->pColorAttachments[i]);
+    if (!add_view(&pass, false, commands, info->pDepthAttachment))
+        add_view(&pass, false, commands, info->pStencilAttachment);
     start_range(commands, &pass, info->renderArea.extent, info->layerCount);
 }
 
@@ -187,5 +219,5 @@ void ut_layer_pass_ended(struct ut_layer_commands *commands)
 {
     commands->render_pass = NULL;
     u_trace_vk_leave_pass(commands->trace);
-    trace_end_render_pass(commands->trace, commands->handle, commands->draws);
+    trace_end_render_pass(commands->trace, commands->handle, &commands->programs, commands->draws);
 }

@@ -1,4 +1,5 @@
-/* Render passes of both kinds. `starts` goes before the driver's command, the others after it. */
+/* Render pass objects and dynamic rendering. Call the functions named `starts` before the driver's
+ * command, and the others after it. */
 #pragma once
 
 #include "commands.h"

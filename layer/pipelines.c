@@ -2,18 +2,20 @@
 
 #include "base/hash.h"
 #include "chain.h"
-#include "spirv.h"
+#include "interpose/names.h"
+#include "interpose/shaders.h"
+#include "interpose/spirv.h"
 
 struct module {
     uint64_t hash;
-    struct ut_layer_kernels kernels;
+    struct ut_spirv_summary spirv;
 };
 
 static void read_module(struct module *module, const void *code, size_t size, bool is_spirv)
 {
     *module = (struct module){.hash = ut_hash_bytes(code, size, 0)};
     if (is_spirv)
-        ut_layer_kernels_read(&module->kernels, code, size);
+        ut_spirv_summarize(&module->spirv, code, size);
 }
 
 void ut_layer_module_add(struct ut_layer_device *device, VkShaderModule handle,
@@ -21,8 +23,7 @@ void ut_layer_module_add(struct ut_layer_device *device, VkShaderModule handle,
 {
     struct module module;
     read_module(&module, info->pCode, info->codeSize, true);
-    ut_layer_object_add(&device->objects, UT_LAYER_MODULE, (uint64_t)handle, &module,
-                        sizeof(module));
+    ut_objects_add(&device->tables[UT_LAYER_MODULE], (uint64_t)handle, &module, sizeof(module));
 }
 
 /* Leaves out the bytes between constants, which may hold anything, and ignores their order. */
@@ -37,35 +38,64 @@ static uint64_t hash_constants(const VkSpecializationInfo *constants)
     return hash;
 }
 
-static void add_stage(struct ut_layer_code *code, const struct module *module,
-                      VkShaderStageFlagBits stage, const char *entry,
-                      const VkSpecializationInfo *constants)
+static uint32_t specialised(struct ut_spirv_dimension dimension,
+                            const VkSpecializationInfo *constants)
 {
-    code->hash += ut_hash_bytes(entry, strlen(entry),
-                                module->hash + ut_hash_number(hash_constants(constants) + stage));
-    if (stage == VK_SHADER_STAGE_COMPUTE_BIT)
-        ut_layer_kernel_size(&module->kernels, entry, constants, code->local_size);
+    for (uint32_t i = 0; constants && i < constants->mapEntryCount; i++) {
+        const VkSpecializationMapEntry *entry = &constants->pMapEntries[i];
+        if (entry->constantID == dimension.spec_id && entry->size == sizeof(dimension.value))
+            memcpy(&dimension.value, (const char *)constants->pData + entry->offset, entry->size);
+    }
+    return dimension.value;
 }
 
-/* Returns `spare`, filled in, where the stage carries its code with it. NULL where it has none. */
+static void add_stage(struct ut_program *program, struct ut_layer_device *device,
+                      const struct module *module, const VkPipelineShaderStageCreateInfo *stage)
+{
+    /* A stage that carries its own code has no module to name, and carries the name too. */
+    const VkDebugUtilsObjectNameInfoEXT *chained_name =
+        ut_vk_find_struct(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+    struct ut_bytes name = {0};
+    if (chained_name && chained_name->pObjectName)
+        ut_name_list_add(&name, "+", chained_name->pObjectName);
+    else
+        ut_names_add_to_list(&device->tables[UT_LAYER_MODULE_NAME], (uint64_t)stage->module, "+",
+                             &name);
+    ut_program_add_stage(program, &(struct ut_shader_stage){
+                                      .code_hash = module->hash,
+                                      .constants_hash = hash_constants(stage->pSpecializationInfo),
+                                      .stage = stage->stage,
+                                      .entry_point = stage->pName,
+                                      .source_file = module->spirv.source_file,
+                                      .module_name = ut_name_list_text(&name),
+                                  });
+    ut_bytes_fini(&name);
+
+    const struct ut_spirv_kernel *kernel = ut_spirv_find_kernel(&module->spirv, stage->pName);
+    for (size_t axis = 0; kernel && stage->stage == VK_SHADER_STAGE_COMPUTE_BIT && axis < 3; axis++)
+        program->local_size[axis] = specialised(kernel->size[axis], stage->pSpecializationInfo);
+}
+
+/* Returns the stage's module, or fills in and returns `inlined` if the stage carries its own code.
+ * Returns NULL if the code is unknown. */
 static const struct module *module_of(struct ut_layer_device *device,
                                       const VkPipelineShaderStageCreateInfo *stage,
-                                      struct module *spare)
+                                      struct module *inlined)
 {
     if (stage->module)
-        return ut_layer_object_find(&device->objects, UT_LAYER_MODULE, (uint64_t)stage->module);
+        return ut_objects_find(&device->tables[UT_LAYER_MODULE], (uint64_t)stage->module);
     const VkShaderModuleCreateInfo *code =
         ut_vk_find_struct(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     if (code) {
-        read_module(spare, code->pCode, code->codeSize, true);
-        return spare;
+        read_module(inlined, code->pCode, code->codeSize, true);
+        return inlined;
     }
 #ifdef VK_EXT_shader_module_identifier
     const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *cached = ut_vk_find_struct(
         stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
     if (cached) {
-        read_module(spare, cached->pIdentifier, cached->identifierSize, false);
-        return spare;
+        read_module(inlined, cached->pIdentifier, cached->identifierSize, false);
+        return inlined;
     }
 #endif
     return NULL;
@@ -77,23 +107,23 @@ void ut_layer_pipeline_add(struct ut_layer_device *device, VkPipeline handle, ui
 {
     if (!handle)
         return;
-    struct ut_layer_code code = {0};
+    struct ut_program program = {0};
     for (uint32_t i = 0; i < stage_count; i++) {
-        struct module spare;
-        const struct module *module = module_of(device, &stages[i], &spare);
+        struct module inlined;
+        const struct module *module = module_of(device, &stages[i], &inlined);
         if (module)
-            add_stage(&code, module, stages[i].stage, stages[i].pName,
-                      stages[i].pSpecializationInfo);
+            add_stage(&program, device, module, &stages[i]);
     }
     for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
-        const struct ut_layer_code *library = ut_layer_object_find(
-            &device->objects, UT_LAYER_PIPELINE, (uint64_t)libraries->pLibraries[i]);
-        code.hash += library ? library->hash : 0;
+        const struct ut_program *library =
+            ut_objects_find(&device->tables[UT_LAYER_PIPELINE], (uint64_t)libraries->pLibraries[i]);
+        if (library)
+            ut_program_link(&program, library);
     }
-    ut_layer_object_add(&device->objects, UT_LAYER_PIPELINE, (uint64_t)handle, &code, sizeof(code));
+    ut_objects_add(&device->tables[UT_LAYER_PIPELINE], (uint64_t)handle, &program, sizeof(program));
 }
 
-/* Otherwise pStages is ignored, and may point anywhere. */
+/* Where this is false, Vulkan ignores pStages, which may then point anywhere. */
 static bool has_own_stages(const VkGraphicsPipelineCreateInfo *info,
                            const VkPipelineLibraryCreateInfoKHR *libraries)
 {
@@ -127,10 +157,14 @@ void ut_layer_shader_add(struct ut_layer_device *device, VkShaderEXT handle,
         return;
     const bool is_spirv = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
     struct module module;
-    struct ut_layer_code code = {0};
+    struct ut_program program = {0};
     read_module(&module, info->pCode, info->codeSize, is_spirv);
-    add_stage(&code, &module, info->stage, is_spirv ? info->pName : "",
-              is_spirv ? info->pSpecializationInfo : NULL);
-    ut_layer_object_add(&device->objects, UT_LAYER_SHADER, (uint64_t)handle, &code, sizeof(code));
+    add_stage(&program, device, &module,
+              &(VkPipelineShaderStageCreateInfo){
+                  .stage = info->stage,
+                  .pName = is_spirv ? info->pName : "",
+                  .pSpecializationInfo = is_spirv ? info->pSpecializationInfo : NULL,
+              });
+    ut_objects_add(&device->tables[UT_LAYER_SHADER], (uint64_t)handle, &program, sizeof(program));
 }
 #endif

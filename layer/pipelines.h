@@ -1,16 +1,7 @@
-/* Gives pipelines and shader objects a hash that is the same in every run.
- *
- * It covers each stage's code, entry point and specialisation constants. Stages are summed, so the
- * same shaders have the same hash in one pipeline, in linked libraries and as shader objects. */
+/* Identifies pipelines and shader objects. The record of each is a struct ut_program. */
 #pragma once
 
 #include "device.h"
-
-/* The record of UT_LAYER_PIPELINE and UT_LAYER_SHADER. */
-struct ut_layer_code {
-    uint64_t hash;
-    uint32_t local_size[3];
-};
 
 void ut_layer_module_add(struct ut_layer_device *device, VkShaderModule handle,
                          const VkShaderModuleCreateInfo *info);

@@ -34,12 +34,12 @@ static void create_queue(struct ut_layer_device *device, VkQueue handle, uint32_
             .backend = u_trace_vk_queue_create(device->backend, handle, family, name),
         };
     }
-    if (queue && queue->backend && ut_layer_handle_add(handle, queue)) {
+    if (queue && queue->backend && ut_handle_add(handle, queue)) {
         device->queues = queue;
         return;
     }
     free(queue);
-    ut_layer_out_of_memory();
+    ut_interpose_out_of_memory();
 }
 
 void ut_layer_queue_add(struct ut_layer_device *device, VkQueue handle, uint32_t family,
@@ -57,7 +57,7 @@ void ut_layer_queues_remove(struct ut_layer_device *device)
     while (device->queues) {
         struct ut_layer_queue *queue = device->queues;
         device->queues = queue->next_of_device;
-        ut_layer_handle_remove(queue->handle);
+        ut_handle_remove(queue->handle);
         pthread_mutex_destroy(&queue->lock);
         free(queue);
     }

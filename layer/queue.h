@@ -15,7 +15,7 @@ struct ut_layer_queue {
 /* NULL for one that is not traced. */
 static inline struct ut_layer_queue *ut_layer_queue_find(VkQueue handle)
 {
-    return ut_layer_handle_find(handle);
+    return ut_handle_find(handle);
 }
 
 /* May be repeated for a queue. Accepts a null handle. */

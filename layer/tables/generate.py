@@ -5,18 +5,23 @@ import argparse
 import re
 from pathlib import Path
 
-from api import Api, Command
 from hooks import HOOKS, Hook
+from newer import NEWER_COMMANDS
 from ranges import ENUMS
+from registry import Command, Registry
 
 BANNER = "/* Generated: do not edit. */"
-HEADERS = ["buffers", "commands", "device", "images", "layer_tracepoints", "names", "passes",
-           "pipelines", "queue"]
+HEADERS = ["buffers", "commands", "device", "hooks", "images", "layer_tracepoints", "names",
+           "passes", "pipelines", "pools", "queue", "recording"]
 RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
 
 
+def declarations(command: Command) -> str:
+    return ", ".join(parameter.declaration for parameter in command.parameters)
+
+
 def find_self(command: Command, call: str) -> list[str]:
-    """A queue or command buffer that there was no memory to track passes straight through."""
+    """Declares `self` and `next`. Calls on an untracked queue or command buffer are forwarded."""
     first = command.parameters[0]
     record = RECORDS[first.type]
     lines = [f"struct ut_layer_{record} *const self = ut_layer_{record}_find({first.name})"]
@@ -29,7 +34,7 @@ def find_self(command: Command, call: str) -> list[str]:
             "(void)next"]
 
 
-def hook_function(api: Api, hook: Hook, command: Command) -> str:
+def hook_function(registry: Registry, hook: Hook, command: Command) -> str:
     call = f"({', '.join(parameter.name for parameter in command.parameters)})"
     has_result = command.returns != "void"
     body = [
@@ -41,17 +46,16 @@ def hook_function(api: Api, hook: Hook, command: Command) -> str:
         *([f"if (result == VK_SUCCESS) {hook.on_success}"] if hook.on_success else []),
         *(["return result"] if has_result else []),
     ]
-    statements = re.sub(r"\$(\w+)", lambda match: api.find_value(command, match[1]),
+    statements = re.sub(r"\$(\w+)", lambda match: registry.find_value(command, match[1]),
                         "".join(f"    {line};\n" for line in body))
-    parameters = ", ".join(" ".join(parameter) for parameter in command.parameters)
-    return (f"static VKAPI_ATTR {command.returns} VKAPI_CALL hook_{command.name}({parameters})\n"
-            f"{{\n{statements}}}\n")
+    return (f"static VKAPI_ATTR {command.returns} VKAPI_CALL hook_{command.name}"
+            f"({declarations(command)})\n{{\n{statements}}}\n")
 
 
-def hooks_source(api: Api, hooked: list[tuple[Hook, Command]]) -> list[str]:
+def hooks_source(registry: Registry, hooked: list[tuple[Hook, Command]]) -> list[str]:
     return [
         "#include <utrace/cpu.h>", "", *(f'#include "{name}.h"' for name in HEADERS), "",
-        *(hook_function(api, hook, command) for hook, command in hooked),
+        *(hook_function(registry, hook, command) for hook, command in hooked),
         "const struct ut_layer_hook ut_layer_hooks[] = {",
         *(f'    {{"vk{name}", (PFN_vkVoidFunction)hook_{name}, '
           f"offsetof(struct ut_layer_next, {name})}},"
@@ -73,19 +77,21 @@ def name_prototype(enum: str) -> str:
 SIZE_PROTOTYPE = "size_t ut_layer_struct_size(uint32_t value)"
 
 
-def api_source(api: Api) -> list[str]:
+def api_source(registry: Registry) -> list[str]:
     lines = ['#include "layer_api.h"', ""]
     for enum, prefix in ENUMS.items():
         names = {f"{value}u": re.sub(r"(_BIT)?(_KHR)?$|_BIT(?=_[A-Z]+$)", "", name[len(prefix):])
-                 for value, name in api.constants(enum).items()}
+                 for value, name in registry.constants(enum).items()}
         lines += switch(name_prototype(enum), {key: f'"{names[key]}"' for key in names}, "NULL")
-    sizes = {constant: f"sizeof({name})" for constant, name in api.structs_by_type().items()}
+    sizes = {constant: f"sizeof({name})" for constant, name in registry.structs_by_type().items()}
     return lines + switch(SIZE_PROTOTYPE, sizes, "0")
 
 
-def api_header(commands: list[Command]) -> list[str]:
+def api_header(commands: list[Command], undeclared: list[Command]) -> list[str]:
     return [
         "#pragma once", "", '#include "vulkan_api.h"', "",
+        *(f"typedef {each.returns} (VKAPI_PTR *PFN_vk{each.name})({declarations(each)});"
+          for each in undeclared), "",
         "/* The hooked commands of the layer below; NULL where it lacks one. */",
         "struct ut_layer_next {", *(f"    PFN_vk{each.name} {each.name};" for each in commands),
         "};", "", "/* NULL for a value that these headers lack. */",
@@ -97,16 +103,18 @@ def api_header(commands: list[Command]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("headers", type=Path, help="vulkan_api.h, preprocessed")
+    parser.add_argument("registry", type=Path, help="the vk.xml of the headers in use")
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
 
-    api = Api(options.headers.read_text())
+    registry = Registry(options.registry)
+    undeclared = [each for each in NEWER_COMMANDS if each.name not in registry.commands]
+    registry.commands.update({each.name: each for each in undeclared})
     hooked = [(hook, command) for hook in HOOKS for name in hook.commands.split()
-              for command in api.aliases(name)]
-    for name, lines in (("layer_hooks.c", hooks_source(api, hooked)),
-                        ("layer_api.c", api_source(api)),
-                        ("layer_api.h", api_header([command for _, command in hooked]))):
+              for command in registry.with_aliases(name)]
+    header = api_header([command for _, command in hooked], undeclared)
+    for name, lines in (("layer_hooks.c", hooks_source(registry, hooked)),
+                        ("layer_api.c", api_source(registry)), ("layer_api.h", header)):
         (options.folder / name).write_text("\n".join([BANNER, *lines, ""]))
 
 

@@ -1,4 +1,4 @@
-"""Every device command that the layer hooks. A name stands for its KHR, EXT and AMD aliases too.
+"""Every device command that the layer hooks. A name stands for all its aliases too.
 
 C code sees the command's parameters and `self`: the layer's record of its device, queue or command
 buffer. `next` is the same command in the layer below, and `result` what that returned."""
@@ -6,7 +6,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from ranges import ACTIONS, Range
+from left_out import LEFT_OUT
+from ranges import ACTIONS, Call, Range
 
 
 class Hook(NamedTuple):
@@ -21,24 +22,26 @@ class Hook(NamedTuple):
 WORK_FOLLOWS = "ut_vk_work_follows(self->trace)"
 
 
-def timed(of: Range, command: str, values: str) -> Hook:
-    shaders = f"ut_layer_shaders_bound(self, UT_LAYER_{of.bind_point})" if of.bind_point else ""
+def timed(of: Range, command: str, call: str | Call) -> Hook:
+    values, places = (call, ()) if isinstance(call, str) else call
+    shaders = (f"ut_layer_bindings_describe(&self->bindings, self->device, "
+               f"UT_LAYER_{of.bind_point})" if of.bind_point else "")
     words = [place.replace("@", str(4 * index))
-             for place, words in of.indirect.items() for index in range(len(words))]
+             for place, words in zip(places, of.indirect) for index in range(len(words))]
     start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values, *words]))
     return Hook(command,
                 before=["ut_layer_before_action(self)",
-                        *([f"self->draws += {of.draws}"] if of.draws else []),
+                        *([f"ut_layer_count_draws(self, {of.draws})"] if of.draws else []),
                         f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
                         f"if (traced) trace_start_{of.name}({start})",
                         *([] if of.name == "barrier" else [WORK_FOLLOWS])],
                 after=[f"if (traced) trace_end_{of.name}(self->trace, commandBuffer)"])
 
 
-def forget(command: str, handle: str, *kinds: str) -> Hook:
+def forget(command: str, handle: str, *tables: str) -> Hook:
     return Hook(command, before=[
-        f"ut_layer_object_remove(&self->objects, UT_LAYER_{kind}, (uint64_t){handle})"
-        for kind in kinds])
+        f"ut_objects_remove(&self->tables[UT_LAYER_{table}], (uint64_t){handle})"
+        for table in tables])
 
 
 COMMAND_BUFFERS = [
@@ -54,11 +57,7 @@ COMMAND_BUFFERS = [
     Hook("EndCommandBuffer", before=["ut_layer_commands_end(self)"]),
     Hook("CmdExecuteCommands",
          instead="ut_layer_commands_execute(self, commandBufferCount, pCommandBuffers)"),
-    Hook("CmdSetEvent CmdSetEvent2 CmdResetEvent CmdResetEvent2 CmdResetQueryPool "
-         "CmdWriteTimestamp CmdWriteTimestamp2 CmdWriteBufferMarkerAMD CmdWriteBufferMarker2AMD "
-         "CmdWriteAccelerationStructuresPropertiesKHR CmdPreprocessGeneratedCommandsEXT "
-         "CmdPreprocessGeneratedCommandsNV CmdBuildMicromapsEXT CmdDecompressMemoryEXT "
-         "CmdDecompressMemoryNV CmdBeginVideoCodingKHR CmdCuLaunchKernelNVX",
+    Hook(" ".join(each.commands for each in LEFT_OUT if each.announced),
          before=["ut_layer_before_action(self)", WORK_FOLLOWS]),
     Hook("CreateQueryPool", on_success="ut_layer_query_pool_add(self, *pQueryPool, pCreateInfo)"),
     forget("DestroyQueryPool", "queryPool", "PERFORMANCE_POOL"),
@@ -75,7 +74,7 @@ PASSES = [
     forget("DestroyRenderPass", "renderPass", "RENDER_PASS"),
     Hook("CreateFramebuffer",
          on_success="ut_layer_framebuffer_add(self, *pFramebuffer, pCreateInfo)"),
-    forget("DestroyFramebuffer", "framebuffer", "FRAMEBUFFER"),
+    forget("DestroyFramebuffer", "framebuffer", "FRAMEBUFFER", "FRAMEBUFFER_NAME"),
     Hook("CmdBeginRenderPass CmdBeginRenderPass2",
          before=["ut_layer_render_pass_starts(self, pRenderPassBegin)", WORK_FOLLOWS],
          after=["ut_layer_subpass_enter(self, $contents)"]),
@@ -84,7 +83,7 @@ PASSES = [
     Hook("CmdBeginRendering",
          before=["ut_layer_rendering_starts(self, pRenderingInfo)", WORK_FOLLOWS],
          after=["ut_layer_rendering_enter(self, pRenderingInfo)"]),
-    Hook("CmdEndRenderPass CmdEndRenderPass2 CmdEndRendering CmdEndRendering2",
+    Hook("CmdEndRenderPass CmdEndRenderPass2 CmdEndRendering CmdEndRendering2EXT",
          before=["ut_vk_before_leaving_pass(self->trace)"], after=["ut_layer_pass_ended(self)"]),
 ]
 
@@ -96,9 +95,9 @@ RESOURCES = [
          instead="ut_layer_buffer_requirements(self, next, pInfo, pMemoryRequirements)"),
     Hook("GetBufferDeviceAddress", after=["ut_layer_buffer_located(self, pInfo->buffer, result)"]),
     Hook("CreateImage", on_success="ut_layer_image_add(self, *pImage, pCreateInfo)"),
-    forget("DestroyImage", "image", "IMAGE"),
+    forget("DestroyImage", "image", "IMAGE", "IMAGE_NAME"),
     Hook("CreateImageView", on_success="ut_layer_view_add(self, *pView, pCreateInfo)"),
-    forget("DestroyImageView", "imageView", "VIEW"),
+    forget("DestroyImageView", "imageView", "VIEW", "VIEW_NAME"),
     Hook("CreateSwapchainKHR",
          on_success="ut_layer_swapchains_add(self, 1, pSwapchain, pCreateInfo)"),
     Hook("CreateSharedSwapchainsKHR",
@@ -116,7 +115,7 @@ RAY_PIPELINES = (EACH_PIPELINE + "ut_layer_pipeline_add(self, pPipelines[i], pCr
 
 SHADERS = [
     Hook("CreateShaderModule", on_success="ut_layer_module_add(self, *pShaderModule, pCreateInfo)"),
-    forget("DestroyShaderModule", "shaderModule", "MODULE"),
+    forget("DestroyShaderModule", "shaderModule", "MODULE", "MODULE_NAME"),
     Hook("CreateGraphicsPipelines", scope=True, after=[
         EACH_PIPELINE + "ut_layer_graphics_pipeline_add(self, pPipelines[i], &pCreateInfos[i])"]),
     Hook("CreateComputePipelines", scope=True, after=[
@@ -130,14 +129,15 @@ SHADERS = [
     Hook("CreateShadersEXT", scope=True,
          after=[EACH_PIPELINE + "ut_layer_shader_add(self, pShaders[i], &pCreateInfos[i])"]),
     forget("DestroyShaderEXT", "shader", "SHADER", "SHADER_NAME"),
-    Hook("CmdBindPipeline", before=["ut_layer_bind_pipeline(self, pipelineBindPoint, pipeline)"]),
+    Hook("CmdBindPipeline",
+         before=["ut_layer_bind_pipeline(&self->bindings, pipelineBindPoint, pipeline)"]),
     Hook("CmdBindShadersEXT",
-         before=["ut_layer_bind_shaders(self, stageCount, pStages, pShaders)"]),
+         before=["ut_layer_bind_shaders(&self->bindings, stageCount, pStages, pShaders)"]),
 ]
 
 
 def label(command: str, tracepoint: str, text: str | None = None) -> Hook:
-    shown = f", ut_layer_text({text})" if text else ""
+    shown = f", ut_layer_label_text({text})" if text else ""
     if command.startswith("Queue"):
         return Hook(command, before=[
             "pthread_mutex_lock(&self->lock)",

@@ -25,17 +25,23 @@ class Arg(NamedTuple):
     value: str | None = None  # an expression of the range's inputs, in place of a parameter
 
 
+class Call(NamedTuple):
+    """How a command with indirect arguments starts its range."""
+    values: str
+    places: Sequence[str]  # one for each of the range's `indirect`, with `@` for a byte offset
+
+
 class Range(NamedTuple):
     name: str
     toggle: str
     args: Sequence[Arg] = ()
     # For each command, with its aliases: the values of `inputs`, then of the `args` without one.
-    commands: Mapping[str, str] = {}
+    commands: Mapping[str, str | Call] = {}
     inputs: Sequence[str] = ()  # C declarations
-    bind_point: str | None = None  # adds `pipeline` and `shader`
-    # For each place that the GPU reads, with `@` for a byte offset: the 32-bit words there.
-    indirect: Mapping[str, Sequence[Arg]] = {}
+    bind_point: str | None = None  # adds `pipeline`, `shader` and `shader_name`
+    indirect: Sequence[Sequence[Arg]] = ()  # for each place that the GPU reads, its 32-bit words
     end_args: Sequence[Arg] = ()
+    end_inputs: Sequence[str] = ()
     draws: str | None = None  # what it adds to its pass's `draws`
 
 
@@ -84,11 +90,11 @@ ENUMS = {
 
 
 def enum(name: str) -> Kind:
-    return Kind("uint32_t", "%s", f"ut_layer_show_enum({{}}, ut_layer_name_{name}).text")
+    return Kind("uint32_t", "%s", f"ut_enum_text({{}}, ut_layer_name_{name}).text")
 
 
 def mask(name: str) -> Kind:
-    return Kind("uint64_t", "%s", f"ut_layer_show_mask({{}}, ut_layer_name_{name}).text")
+    return Kind("uint64_t", "%s", f"ut_mask_text({{}}, ut_layer_name_{name}).text")
 
 
 COUNT = Kind("uint32_t", "%u")
@@ -98,7 +104,8 @@ TOTAL = Kind("uint64_t", '%" PRIu64 "')
 HASH = Kind("uint64_t", '%016" PRIx64 "')
 TEXT = Kind("str", "%s")
 FORMAT = enum("VkFormat")
-FORMATS = Kind("struct ut_layer_formats", "%s", "ut_layer_show_formats(&{}).text")
+FORMATS = Kind("struct ut_layer_formats", "%s", "ut_layer_formats_text(&{}).text")
+HASHES = Kind("struct ut_program_hashes", "%s", "ut_program_hashes_text(&{}).text")
 LAYOUT = enum("VkImageLayout")
 ASPECTS = mask("VkImageAspectFlagBits")
 STAGES = mask("VkPipelineStageFlagBits2")
@@ -117,7 +124,21 @@ def both_versions(command: str, values: str) -> dict[str, str]:
     return {command: values, command + "2": values}
 
 
-SHADER_ARGS = members("shaders->", pipeline=TEXT, shader=HASH)
+def in_buffer(buffer: str, offset: str) -> str:
+    return f"ut_layer_in_buffer(self, {buffer}, {offset} + @)"
+
+
+def at_address(address: str, offset: str = "0") -> str:
+    return f"ut_layer_at_address(self, {address}, {offset} + @)"
+
+
+SHADER_ARGS = [Arg("pipeline", TEXT, "shaders->pipeline"),
+               Arg("shader", HASH, "shaders->program->hash"),
+               Arg("shader_name", TEXT, "shaders->best_name")]
+PASS_SHADER_ARGS = [Arg("pipelines", COUNT, "programs->members.count"),
+                    Arg("shader", HASH, "ut_program_set_hash(programs)"),
+                    Arg("shaders", HASHES, "programs->members"),
+                    Arg("shader_name", TEXT, "ut_name_list_text(&programs->names)")]
 COMMAND_BUFFER_ARGS = [Arg("usage", mask("VkCommandBufferUsageFlagBits")), Arg("debug_name", TEXT)]
 
 # Hand-written hooks record these.
@@ -128,8 +149,9 @@ STRUCTURE = [
           members("pass->", width=COUNT, height=COUNT, layers=COUNT, samples=COUNT,
                   color_formats=FORMATS, depth_format=FORMAT, load_op=enum("VkAttachmentLoadOp"),
                   store_op=enum("VkAttachmentStoreOp"), subpasses=COUNT, view_mask=BITS,
-                  flags=mask("VkRenderingFlagBits")),
-          inputs=["const struct ut_layer_pass *pass"], end_args=counts("draws")),
+                  flags=mask("VkRenderingFlagBits"), attachments=TEXT),
+          inputs=["const struct ut_layer_pass *pass"], end_args=counts("draws") + PASS_SHADER_ARGS,
+          end_inputs=["const struct ut_program_set *programs"]),
     Range("cmd_buffer_annotation", "label", [Arg("label", TEXT)]),
     Range("queue_annotation", "queue_label", [Arg("label", TEXT)]),
 ]
@@ -140,14 +162,16 @@ INSTANTS = [
 
 GROUPS = counts("groups_x groups_y groups_z")
 GROUP_COUNTS = "groupCountX, groupCountY, groupCountZ"
-LOCAL_SIZE = [Arg(f"local_size_{axis}", COUNT, f"shaders->local_size[{index}]")
+LOCAL_SIZE = [Arg(f"local_size_{axis}", COUNT, f"shaders->program->local_size[{index}]")
               for index, axis in enumerate("xyz")]
 
 DISPATCHES = [
     Range("compute", "compute", GROUPS + LOCAL_SIZE,
           {"CmdDispatch": GROUP_COUNTS, "CmdDispatchBase": GROUP_COUNTS}, bind_point="COMPUTE"),
-    Range("compute_indirect", "compute_indirect", LOCAL_SIZE, {"CmdDispatchIndirect": ""},
-          bind_point="COMPUTE", indirect={"ut_layer_in_buffer(self, buffer, offset + @)": GROUPS}),
+    Range("compute_indirect", "compute_indirect", LOCAL_SIZE,
+          {"CmdDispatchIndirect": Call("", [in_buffer("buffer", "offset")]),
+           "CmdDispatchIndirect2KHR": Call("", [at_address("pInfo->addressRange.address")])},
+          bind_point="COMPUTE", indirect=[GROUPS]),
 ]
 
 VERTICES = counts("vertices instances first_vertex first_instance")
@@ -155,23 +179,32 @@ INDICES = [*counts("indices instances first_index"), Arg("vertex_offset", SIGNED
            Arg("first_instance", COUNT)]
 
 
-def draw(name: str, args: Sequence[Arg], commands: Mapping[str, str], draws: str = "1",
-         indirect: Mapping[str, Sequence[Arg]] = {}) -> Range:
+def draw(name: str, args: Sequence[Arg], commands: Mapping[str, str | Call], draws: str = "1",
+         indirect: Sequence[Sequence[Arg]] = ()) -> Range:
     return Range(name, "draw", args, commands, bind_point="GRAPHICS", indirect=indirect,
                  draws=draws)
 
 
-def indirect_draws(name: str, command: str, record: Sequence[Arg]) -> list[Range]:
-    """`command` has {} where its variant with a count buffer says Count."""
-    first = "ut_layer_in_buffer(self, {} ? buffer : VK_NULL_HANDLE, offset + @)"
-    count = "ut_layer_in_buffer(self, countBuffer, countBufferOffset + @)"
-    return [
-        draw(f"{name}_indirect", counts("draws"), {command.format(""): "drawCount"},
-             indirect={first.format("drawCount"): record}),
-        draw(f"{name}_indirect_count", counts("max_draws"),
-             {command.format("Count"): "maxDrawCount"},
-             indirect={count: counts("draws"), first.format("maxDrawCount"): record}),
-    ]
+def indirect_draws(name: str, record: Sequence[Arg], by_buffer: str,
+                   by_address: str | None = None) -> list[Range]:
+    """Each command has {} where its variant with a count buffer says Count."""
+    def from_buffer(count: str, *count_place: str) -> Call:
+        return Call(count, [*count_place,
+                            in_buffer(f"{count} ? buffer : VK_NULL_HANDLE", "offset")])
+
+    def from_address(count: str, *count_place: str) -> Call:
+        return Call(count, [*count_place, at_address(f"{count} ? pInfo->addressRange.address : 0")])
+
+    plain = {by_buffer.format(""): from_buffer("drawCount")}
+    counted = {by_buffer.format("Count"):
+               from_buffer("maxDrawCount", in_buffer("countBuffer", "countBufferOffset"))}
+    if by_address:
+        plain[by_address.format("")] = from_address("pInfo->drawCount")
+        counted[by_address.format("Count")] = from_address(
+            "pInfo->maxDrawCount", at_address("pInfo->countAddressRange.address"))
+    return [draw(f"{name}_indirect", counts("draws"), plain, indirect=[record]),
+            draw(f"{name}_indirect_count", counts("max_draws"), counted,
+                 indirect=[counts("draws"), record])]
 
 
 DRAWS = [
@@ -189,13 +222,17 @@ DRAWS = [
     draw("draw_mesh", GROUPS,
          {"CmdDrawMeshTasksEXT": GROUP_COUNTS, "CmdDrawMeshTasksNV": "taskCount, 1, 1"}),
     draw("draw_byte_count", counts("instances vertex_stride"),
-         {"CmdDrawIndirectByteCountEXT": "instanceCount, vertexStride"},
-         indirect={"ut_layer_in_buffer(self, counterBuffer, counterBufferOffset + @)":
-                   counts("bytes")}),
-    *indirect_draws("draw", "CmdDrawIndirect{}", VERTICES),
-    *indirect_draws("draw_indexed", "CmdDrawIndexedIndirect{}", INDICES),
-    *indirect_draws("draw_mesh", "CmdDrawMeshTasksIndirect{}EXT", GROUPS),
-    *indirect_draws("draw_mesh_nv", "CmdDrawMeshTasksIndirect{}NV", counts("tasks first_task")),
+         {"CmdDrawIndirectByteCountEXT":
+          Call("instanceCount, vertexStride", [in_buffer("counterBuffer", "counterBufferOffset")]),
+          "CmdDrawIndirectByteCount2EXT":
+          Call("instanceCount, vertexStride", [at_address("pCounterInfo->addressRange.address")])},
+         indirect=[counts("bytes")]),
+    *indirect_draws("draw", VERTICES, "CmdDrawIndirect{}", "CmdDrawIndirect{}2KHR"),
+    *indirect_draws("draw_indexed", INDICES, "CmdDrawIndexedIndirect{}",
+                    "CmdDrawIndexedIndirect{}2KHR"),
+    *indirect_draws("draw_mesh", GROUPS, "CmdDrawMeshTasksIndirect{}EXT",
+                    "CmdDrawMeshTasksIndirect{}2EXT"),
+    *indirect_draws("draw_mesh_nv", counts("tasks first_task"), "CmdDrawMeshTasksIndirect{}NV"),
 ]
 
 IMAGE = ["const struct ut_layer_image *image"]
@@ -221,12 +258,21 @@ def image_to_image(name: str, command: str) -> Range:
                  both_versions(command, values), TWO_IMAGES)
 
 
-def buffer_and_image(name: str, command: str, image: str) -> Range:
+COPY = "UT_OR_EMPTY(pCopyMemoryInfo)"
+FIRST_COPY = f"UT_FIRST({COPY}->pRegions, {COPY}->regionCount)"
+ADDRESS_AND_IMAGE_VALUES = (
+    f"ut_layer_image_find(self->device, {COPY}->image), {FIRST_COPY}->imageLayout, "
+    f"{COPY}->regionCount, {FIRST_COPY}->imageExtent.width, {FIRST_COPY}->imageExtent.height, "
+    f"UT_SUM({COPY}->pRegions, {COPY}->regionCount, ut_layer_texels(it->imageExtent) * "
+    "ut_layer_layers(self->device, pCopyMemoryInfo->image, &it->imageSubresource))")
+
+
+def buffer_and_image(name: str, command: str, image: str, by_address: str) -> Range:
     values = (f"ut_layer_image_find(self->device, ${image}), ${image}Layout, $regionCount, "
               + regions(image, "imageExtent", "imageSubresource"))
     return Range(name, name, [Arg("layout", LAYOUT), Arg("regions", COUNT), *REGION_ARGS,
                               *members("image->", format=FORMAT)],
-                 both_versions(command, values), IMAGE)
+                 {**both_versions(command, values), by_address: ADDRESS_AND_IMAGE_VALUES}, IMAGE)
 
 
 def clear_image(name: str, command: str) -> Range:
@@ -237,7 +283,7 @@ def clear_image(name: str, command: str) -> Range:
                            "UT_UNION(pRanges, rangeCount, it->aspectMask), rangeCount"}, IMAGE)
 
 
-BLIT_SIZES = ", ".join(f"UT_SPAN($pRegions->{side}Offsets, {axis})"
+BLIT_SIZES = ", ".join(f"UT_DISTANCE($pRegions->{side}Offsets, {axis})"
                        for side in ("src", "dst") for axis in "xy")
 
 TRANSFERS = [
@@ -250,12 +296,17 @@ TRANSFERS = [
            "UT_SUM(pRects, rectCount, "
            "(uint64_t)it->rect.extent.width * it->rect.extent.height * it->layerCount)"}),
     Range("copy_buffer", "copy_buffer", [Arg("regions", COUNT), Arg("bytes", TOTAL)],
-          both_versions("CmdCopyBuffer",
-                        "$regionCount, UT_SUM($pRegions, $regionCount, it->size)")),
+          {**both_versions("CmdCopyBuffer",
+                           "$regionCount, UT_SUM($pRegions, $regionCount, it->size)"),
+           "CmdCopyMemoryKHR": f"{COPY}->regionCount, "
+                               f"UT_SUM({COPY}->pRegions, {COPY}->regionCount, it->srcRange.size)"}
+          ),
     image_to_image("copy_image", "CmdCopyImage"),
     image_to_image("resolve", "CmdResolveImage"),
-    buffer_and_image("copy_buffer_to_image", "CmdCopyBufferToImage", "dstImage"),
-    buffer_and_image("copy_image_to_buffer", "CmdCopyImageToBuffer", "srcImage"),
+    buffer_and_image("copy_buffer_to_image", "CmdCopyBufferToImage", "dstImage",
+                     "CmdCopyMemoryToImageKHR"),
+    buffer_and_image("copy_image_to_buffer", "CmdCopyImageToBuffer", "srcImage",
+                     "CmdCopyImageToMemoryKHR"),
     Range("blit", "blit",
           [*TWO_IMAGE_ARGS, *counts("src_width src_height dst_width dst_height layers"),
            Arg("filter", enum("VkFilter"))],
@@ -264,10 +315,13 @@ TRANSFERS = [
                         "ut_layer_layers(self->device, $srcImage, &$pRegions->srcSubresource), "
                         "$filter"), TWO_IMAGES),
     Range("fill_buffer", "fill_buffer", [Arg("bytes", TOTAL), Arg("value", BITS)],
-          {"CmdFillBuffer": "ut_layer_fill_size(self->device, dstBuffer, dstOffset, size), data"}),
-    Range("update_buffer", "update_buffer", [Arg("bytes", TOTAL)], {"CmdUpdateBuffer": "dataSize"}),
+          {"CmdFillBuffer": "ut_layer_fill_size(self->device, dstBuffer, dstOffset, size), data",
+           "CmdFillMemoryKHR": "pDstRange->size, data"}),
+    Range("update_buffer", "update_buffer", [Arg("bytes", TOTAL)],
+          dict.fromkeys(["CmdUpdateBuffer", "CmdUpdateMemoryKHR"], "dataSize")),
     Range("copy_query_results", "copy_query_results", counts("queries"),
-          {"CmdCopyQueryPoolResults": "queryCount"}),
+          dict.fromkeys(["CmdCopyQueryPoolResults", "CmdCopyQueryPoolResultsToMemoryKHR"],
+                        "queryCount")),
     Range("copy_indirect", "copy_indirect", counts("regions"),
           {f"CmdCopyMemory{target}Indirect{vendor}": "$copyCount"
            for target in ("", "ToImage") for vendor in ("KHR", "NV")}),
@@ -292,7 +346,7 @@ BARRIERS = [
 ]
 
 RAYS = counts("width height depth")
-RAYS_AT = "ut_layer_at_address(self, indirectDeviceAddress + {} + @)"
+RAYS_OFFSET = "offsetof(VkTraceRaysIndirectCommand2KHR, width)"
 BUILD_VALUES = ("pInfos->type, pInfos->mode, infoCount, "
                 "UT_SUM(pInfos, infoCount, it->geometryCount), ")
 
@@ -300,11 +354,13 @@ RAY_TRACING = [
     Range("trace_rays", "trace_rays", RAYS,
           dict.fromkeys(["CmdTraceRaysKHR", "CmdTraceRaysNV"], "width, height, depth"),
           bind_point="RAY_TRACING"),
-    Range("trace_rays_indirect", "trace_rays", (), {"CmdTraceRaysIndirectKHR": ""},
-          bind_point="RAY_TRACING", indirect={RAYS_AT.format(0): RAYS}),
-    Range("trace_rays_indirect2", "trace_rays", (), {"CmdTraceRaysIndirect2KHR": ""},
-          bind_point="RAY_TRACING",
-          indirect={RAYS_AT.format("offsetof(VkTraceRaysIndirectCommand2KHR, width)"): RAYS}),
+    Range("trace_rays_indirect", "trace_rays", (),
+          {"CmdTraceRaysIndirectKHR": Call("", [at_address("indirectDeviceAddress")])},
+          bind_point="RAY_TRACING", indirect=[RAYS]),
+    Range("trace_rays_indirect2", "trace_rays", (),
+          {"CmdTraceRaysIndirect2KHR":
+           Call("", [at_address("indirectDeviceAddress", RAYS_OFFSET)])},
+          bind_point="RAY_TRACING", indirect=[RAYS]),
     Range("build_acceleration_structure", "acceleration_structure",
           [Arg("type", enum("VkAccelerationStructureTypeKHR")),
            Arg("mode", enum("VkBuildAccelerationStructureModeKHR")),

@@ -36,7 +36,7 @@ def captured(word: Arg) -> TracepointArg:
 
 def indirect(word: Arg) -> TracepointArg:
     return TracepointArg(type=word.kind.type, var=word.name, c_format="%s", is_indirect=True,
-                         to_prim_type=f"ut_layer_show_word({{}}, __entry->has_{word.name}).text")
+                         to_prim_type=f"ut_indirect_text({{}}, __entry->has_{word.name}).text")
 
 
 def define_start(name: str, of: Range) -> None:
@@ -45,7 +45,7 @@ def define_start(name: str, of: Range) -> None:
     if of.bind_point:
         inputs.insert(0, "const struct ut_layer_shaders *shaders")
         args += SHADER_ARGS
-    words = [word for place in of.indirect.values() for word in place]
+    words = [word for place in of.indirect for word in place]
     Tracepoint(name, toggle_name=of.toggle,
                args=[*map(unstored, inputs), *(stored(arg) for arg in args if not arg.value),
                      *map(indirect, words)],
@@ -61,11 +61,13 @@ def toggle_table() -> str:
 
 
 Header("arguments.h")
-Header("show.h")
+Header("interpose/names.h")
 for each in STRUCTURE + ACTIONS:
     define_start(f"start_{each.name}", each)
-    Tracepoint(f"end_{each.name}", toggle_name=each.toggle, args=[*map(stored, each.end_args)],
-               end_of_pipe=True)
+    Tracepoint(f"end_{each.name}", toggle_name=each.toggle, end_of_pipe=True,
+               args=[*map(unstored, each.end_inputs),
+                     *(stored(arg) for arg in each.end_args if not arg.value)],
+               tp_struct=[stored(arg) for arg in each.end_args if arg.value])
 for each in INSTANTS:
     define_start(each.name, each)
 

@@ -1,4 +1,6 @@
 /* Each command that the layer times, with arguments that tell its parameters apart. */
+#include <stdio.h>
+
 #include "stage.h"
 
 #define TRANSFERS (VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)
@@ -63,6 +65,21 @@ static void draws(struct stage *stage)
     write_words(commands, arguments, (uint32_t[15]){0}, sizeof(words));
     finish(stage);
     vkx_destroy_buffer(&stage->vk, &indices);
+}
+
+/* Lists the device's extensions, first into an array that is one too short. */
+static void extensions(struct stage *stage)
+{
+    VkPhysicalDevice gpu = stage->vk.physical_device;
+    static VkExtensionProperties all[1024];
+    uint32_t count, fewer;
+    VKX_CHECK(vkEnumerateDeviceExtensionProperties(gpu, NULL, &count, NULL));
+    fewer = count - 1;
+    const VkResult result = vkEnumerateDeviceExtensionProperties(gpu, NULL, &fewer, all);
+    EXPECT(result == VK_INCOMPLETE && fewer == count - 1 && !all[fewer].specVersion);
+    VKX_CHECK(vkEnumerateDeviceExtensionProperties(gpu, NULL, &count, all));
+    for (uint32_t i = 0; i < count; i++)
+        puts(all[i].extensionName);
 }
 
 static void buffers(struct stage *stage)
@@ -239,6 +256,7 @@ static VkPhysicalDeviceMultiDrawFeaturesEXT multi_draw = {
     STYPE(PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT), .multiDraw = true};
 
 const struct scene command_scenes[] = {
+    {"extensions", extensions, NULL, NULL},
     {"dispatches", dispatches, NULL, NULL},
     {"draws", draws, &multi_draw,
      (const char *[]){"VK_EXT_multi_draw", "VK_KHR_draw_indirect_count", NULL}},

@@ -66,35 +66,6 @@ static void shader_objects(struct stage *stage)
     CALL(stage, vkDestroyShaderEXT)(stage->vk.device, shader, NULL);
 }
 
-struct addressed {
-    struct vkx_buffer buffer;
-    VkDeviceAddress address;
-};
-
-#define ADDRESSED_SIZE 65536
-
-/* `next` is the chain of its create info. */
-static struct addressed create_addressed(const struct stage *stage, VkBufferUsageFlags usage,
-                                         const void *next)
-{
-    VkDevice device = stage->vk.device;
-    const VkBufferCreateInfo info = {STYPE(BUFFER_CREATE_INFO), next, .size = ADDRESSED_SIZE,
-                                     .usage = usage | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
-    const VkMemoryAllocateInfo memory = {
-        STYPE(MEMORY_ALLOCATE_INFO),
-        &(VkMemoryAllocateFlagsInfo){STYPE(MEMORY_ALLOCATE_FLAGS_INFO),
-                                     .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT},
-        ADDRESSED_SIZE, 0};
-    struct vkx_buffer buffer;
-    VKX_CHECK(vkCreateBuffer(device, &info, NULL, &buffer.handle));
-    VKX_CHECK(vkAllocateMemory(device, &memory, NULL, &buffer.memory));
-    VKX_CHECK(vkBindBufferMemory(device, buffer.handle, buffer.memory, 0));
-    VKX_CHECK(vkMapMemory(device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
-    const VkBufferDeviceAddressInfo where = {STYPE(BUFFER_DEVICE_ADDRESS_INFO), NULL,
-                                             buffer.handle};
-    return (struct addressed){buffer, vkGetBufferDeviceAddress(device, &where)};
-}
-
 static void rays(struct stage *stage)
 {
     const VkPipelineShaderStageCreateInfo shader =

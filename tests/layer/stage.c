@@ -164,9 +164,30 @@ void write_words(VkCommandBuffer commands, VkBuffer buffer, const uint32_t *word
     vkx_barrier(commands);
 }
 
+struct addressed create_addressed(const struct stage *stage, VkBufferUsageFlags usage,
+                                  const void *next)
+{
+    VkDevice device = stage->vk.device;
+    const VkBufferCreateInfo info = {STYPE(BUFFER_CREATE_INFO), next, .size = ADDRESSED_SIZE,
+                                     .usage = usage | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+    const VkMemoryAllocateInfo memory = {
+        STYPE(MEMORY_ALLOCATE_INFO),
+        &(VkMemoryAllocateFlagsInfo){STYPE(MEMORY_ALLOCATE_FLAGS_INFO),
+                                     .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT},
+        ADDRESSED_SIZE, 0};
+    struct vkx_buffer buffer;
+    VKX_CHECK(vkCreateBuffer(device, &info, NULL, &buffer.handle));
+    VKX_CHECK(vkAllocateMemory(device, &memory, NULL, &buffer.memory));
+    VKX_CHECK(vkBindBufferMemory(device, buffer.handle, buffer.memory, 0));
+    VKX_CHECK(vkMapMemory(device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
+    const VkBufferDeviceAddressInfo where = {STYPE(BUFFER_DEVICE_ADDRESS_INFO), NULL,
+                                             buffer.handle};
+    return (struct addressed){buffer, vkGetBufferDeviceAddress(device, &where)};
+}
+
 int main(int argc, char **argv)
 {
-    const struct scene *const lists[] = {command_scenes, hard_scenes, new_scenes};
+    const struct scene *const lists[] = {address_scenes, command_scenes, hard_scenes, new_scenes};
     for (size_t i = 0; argc == 2 && i < sizeof(lists) / sizeof(lists[0]); i++) {
         for (const struct scene *scene = lists[i]; scene->name; scene++) {
             if (strcmp(scene->name, argv[1]) != 0)

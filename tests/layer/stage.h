@@ -7,6 +7,7 @@
 #define SIZE ((VkExtent2D){32, 16})
 #define STYPE(name) .sType = VK_STRUCTURE_TYPE_##name
 #define CALL(stage, name) VKX_DEVICE_PROC(&(stage)->vk, name)
+#define EXPECT(condition) vkx_check((condition) ? VK_SUCCESS : VK_ERROR_UNKNOWN, #condition)
 
 struct stage {
     struct vkx vk;
@@ -27,7 +28,7 @@ struct scene {
 };
 
 /* Each ends with a NULL name. */
-extern const struct scene command_scenes[], hard_scenes[], new_scenes[];
+extern const struct scene address_scenes[], command_scenes[], hard_scenes[], new_scenes[];
 
 void scene_mixed(struct stage *stage);
 
@@ -56,3 +57,14 @@ void dispatch(const struct stage *stage, VkCommandBuffer commands, uint32_t grou
 
 /* Has the GPU write `words` to the start of `buffer`, so that no reading by the CPU finds them. */
 void write_words(VkCommandBuffer commands, VkBuffer buffer, const uint32_t *words, size_t size);
+
+struct addressed {
+    struct vkx_buffer buffer;
+    VkDeviceAddress address;
+};
+
+#define ADDRESSED_SIZE 65536
+
+/* `next` is the chain of its create info. */
+struct addressed create_addressed(const struct stage *stage, VkBufferUsageFlags usage,
+                                  const void *next);

@@ -1,12 +1,9 @@
-"""The layer as the loader and the environment see it, and its tables."""
-import importlib
+"""The layer as the loader and the environment see it."""
 import re
 import shutil
-from xml.etree import ElementTree
 
 from layered import scenes
-from support import ROOT, build, run, vulkan_env
-from support.vulkan import new_stack_dir
+from support import build, run, vulkan_env
 
 
 def run_scene(env, **options):
@@ -56,19 +53,3 @@ def test_a_32_bit_build_beside_it_is_offered_and_passed_over(tmp_path):
     assert run([*record, "printenv", "VK_ADD_LAYER_PATH"]).stdout.count(".json") == 2
     assert "compute_indirect" in run([*record, scenes("default"), "dispatches"],
                                      vulkan_env()).stderr
-
-
-def test_the_tables_name_real_commands_and_miss_no_alias(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "layer/tables")
-    monkeypatch.setattr("sys.dont_write_bytecode", True)
-    source = (build("vulkan-new").make("layer") / "layer_hooks.c").read_text()
-    hooked = set(re.findall(r'\{"(vk\w+)"', source))
-    named = {name for hook in importlib.import_module("hooks").HOOKS
-             for name in hook.commands.split()}
-    assert {name for name in named if not {f"vk{name}", f"vk{name}KHR"} & hooked} == set()
-
-    registry = ElementTree.parse(new_stack_dir() / "share/vulkan/registry/vk.xml")
-    aliases = [(entry.get("name"), entry.get("alias"))
-               for entry in registry.iterfind("commands/command[@alias]")]
-    assert len(aliases) > 100
-    assert [pair for pair in aliases if len(hooked.intersection(pair)) == 1] == []

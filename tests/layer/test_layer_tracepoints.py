@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from layered import STACKS, play
+from layered import STACKS, play, scenes
+from support import run, vulkan_env
 
 on_both_stacks = pytest.mark.parametrize("stack", STACKS)
 GROUPS = "groups_x groups_y groups_z"
@@ -169,3 +170,33 @@ def test_a_newer_program(tmp_path, layer):
 def test_frame_boundaries(tmp_path, layer):
     trace = play(tmp_path, "frame_boundaries", "new", layer=layer, program="vulkan-new")
     assert (trace.report["frames"], trace.counts["compute"]) == (3, 6)
+
+
+@pytest.mark.parametrize("layer", ["default", "vulkan-new"])
+def test_commands_that_take_addresses(tmp_path, layer):
+    """The validation layer does not know them yet."""
+    trace = play(tmp_path, "addresses", "new", layer=layer, program="default", validate=False,
+                 tracepoints="all")
+    assert trace.values("compute_indirect", f"{GROUPS} pipeline") == ["2 3 4 idle"]
+    assert trace.values("draw_indirect", f"draws {VERTICES}") == ["1 6 2 3 4"]
+    assert trace.values("draw_indexed_indirect", f"draws {INDICES}") == ["1 9 5 7 -8 10"]
+    assert trace.values("draw_indirect_count", f"max_draws draws {VERTICES}") == ["2 1 6 2 3 4"]
+    assert trace.values("draw_indexed_indirect_count", f"max_draws draws {INDICES}") == [
+        "2 1 9 5 7 -8 10"]
+    assert trace.values("render_pass", "draws") == ["4"]
+    assert trace.values("fill_buffer", "bytes value") == ["96 0xabc"]
+    assert trace.values("update_buffer", "bytes") == ["40", "8"]
+    assert trace.values("copy_buffer", "regions bytes") == ["2 28"]
+    for name in ("copy_buffer_to_image", "copy_image_to_buffer"):
+        assert trace.values(name, "format layout regions width height texels") == [
+            f"{RGBA} GENERAL 1 4 3 24"]
+    assert trace.values("copy_query_results", "queries") == ["1"]
+    assert trace.values("barrier", "src_stages dst_stages buffer_barriers")[-1] == "COPY HOST 1"
+
+
+@on_both_stacks
+def test_frame_boundaries_are_among_the_devices_extensions(tmp_path, stack):
+    listed = play(tmp_path, "extensions", stack, validate=False).stdout.split()
+    plain = run([scenes("default"), "extensions"], vulkan_env(stack)).stdout.split()
+    assert "VK_EXT_frame_boundary" not in plain
+    assert sorted(listed) == sorted([*plain, "VK_EXT_frame_boundary"])

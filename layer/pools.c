@@ -1,11 +1,9 @@
-#include "commands.h"
+#include "pools.h"
 
 #include <stdlib.h>
 
 #include "base/keep_errno.h"
 #include "base/log.h"
-#include "layer_tracepoints.h"
-#include "passes.h"
 
 struct pool {
     uint32_t family;
@@ -14,7 +12,7 @@ struct pool {
 
 static struct pool *find_pool(struct ut_layer_device *device, VkCommandPool handle)
 {
-    return ut_layer_object_find(&device->objects, UT_LAYER_POOL, (uint64_t)handle);
+    return ut_objects_find(&device->tables[UT_LAYER_POOL], (uint64_t)handle);
 }
 
 void ut_layer_pool_add(struct ut_layer_device *device, VkCommandPool handle,
@@ -25,7 +23,7 @@ void ut_layer_pool_add(struct ut_layer_device *device, VkCommandPool handle,
         return;
     }
     const struct pool pool = {.family = info->queueFamilyIndex};
-    ut_layer_object_add(&device->objects, UT_LAYER_POOL, (uint64_t)handle, &pool, sizeof(pool));
+    ut_objects_add(&device->tables[UT_LAYER_POOL], (uint64_t)handle, &pool, sizeof(pool));
 }
 
 void ut_layer_pool_reset(struct ut_layer_device *device, VkCommandPool handle)
@@ -38,9 +36,11 @@ void ut_layer_pool_reset(struct ut_layer_device *device, VkCommandPool handle)
 
 static void free_commands(struct ut_layer_commands *commands)
 {
-    ut_layer_handle_remove(commands->handle);
+    ut_handle_remove(commands->handle);
     u_trace_vk_detach(commands->trace);
     ut_layer_bindings_fini(&commands->bindings);
+    ut_program_set_fini(&commands->programs);
+    ut_bytes_fini(&commands->attachment_names);
     free(commands);
 }
 
@@ -56,12 +56,12 @@ static void empty_pool(struct pool *pool)
 void ut_layer_pool_remove(struct ut_layer_device *device, VkCommandPool handle)
 {
     empty_pool(find_pool(device, handle));
-    ut_layer_object_remove(&device->objects, UT_LAYER_POOL, (uint64_t)handle);
+    ut_objects_remove(&device->tables[UT_LAYER_POOL], (uint64_t)handle);
 }
 
 void ut_layer_pools_remove(struct ut_layer_device *device)
 {
-    const struct ut_map *pools = &device->objects.by_handle[UT_LAYER_POOL];
+    const struct ut_map *pools = &device->tables[UT_LAYER_POOL].by_handle;
     for (size_t i = 0; i < pools->capacity; i++)
         empty_pool(pools->slots[i].value);
 }
@@ -70,9 +70,9 @@ static void add_to_pool(struct ut_layer_device *device, struct pool *pool, VkCom
                         VkCommandBufferLevel level)
 {
     struct ut_layer_commands *commands = calloc(1, sizeof(*commands));
-    if (!commands || !ut_layer_handle_add(handle, commands)) {
+    if (!commands || !ut_handle_add(handle, commands)) {
         free(commands);
-        ut_layer_out_of_memory();
+        ut_interpose_out_of_memory();
         return;
     }
     commands->handle = handle;
@@ -107,69 +107,5 @@ void ut_layer_commands_remove(uint32_t count, const VkCommandBuffer *handles)
         if (commands->next_in_pool)
             commands->next_in_pool->link_in_pool = commands->link_in_pool;
         free_commands(commands);
-    }
-}
-
-void ut_layer_commands_begin(struct ut_layer_commands *commands,
-                             const VkCommandBufferBeginInfo *info)
-{
-    commands->usage = info->flags;
-    commands->ended_performance_query = false;
-    commands->render_pass = NULL;
-    commands->draws = 0;
-    ut_layer_bindings_reset(&commands->bindings);
-    u_trace_vk_begin(commands->trace, info);
-
-    if (!commands->is_secondary) {
-        trace_start_cmd_buffer(commands->trace, commands->handle, commands->usage, commands->name);
-        return;
-    }
-    if (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)
-        ut_layer_render_pass_continue(commands, info->pInheritanceInfo);
-    trace_start_secondary_cmd_buffer(commands->trace, commands->handle, commands->usage,
-                                     commands->name);
-}
-
-void ut_layer_commands_end(struct ut_layer_commands *commands)
-{
-    if (commands->is_secondary)
-        trace_end_secondary_cmd_buffer(commands->trace, commands->handle);
-    else
-        trace_end_cmd_buffer(commands->trace, commands->handle);
-    u_trace_vk_end(commands->trace);
-}
-
-void ut_layer_commands_enclose(struct u_trace *ut, void *owner)
-{
-    const struct ut_layer_commands *commands = owner;
-    trace_start_cmd_buffer(ut, NULL, commands->usage, commands->name);
-    trace_end_cmd_buffer(ut, NULL);
-}
-
-void ut_layer_commands_execute(struct ut_layer_commands *commands, uint32_t count,
-                               const VkCommandBuffer *secondaries)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        const struct ut_layer_commands *secondary = ut_layer_commands_find(secondaries[i]);
-        commands->draws += secondary ? secondary->draws : 0;
-    }
-    u_trace_vk_execute(commands->device->backend, commands->handle, count, secondaries);
-}
-
-void ut_layer_query_pool_add(struct ut_layer_device *device, VkQueryPool handle,
-                             const VkQueryPoolCreateInfo *info)
-{
-    if (info->queryType == VK_QUERY_TYPE_PERFORMANCE_QUERY_KHR)
-        ut_layer_object_add(&device->objects, UT_LAYER_PERFORMANCE_POOL, (uint64_t)handle,
-                            &info->queryType, sizeof(info->queryType));
-}
-
-void ut_layer_query_ends(struct ut_layer_commands *commands, VkQueryPool pool)
-{
-    ut_layer_before_action(commands);
-    if (ut_layer_object_find(&commands->device->objects, UT_LAYER_PERFORMANCE_POOL,
-                             (uint64_t)pool)) {
-        commands->ended_performance_query = true;
-        ut_vk_pause(commands->trace);
     }
 }

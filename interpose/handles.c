@@ -1,4 +1,4 @@
-#include "handles.h"
+#include "interpose/handles.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,17 +8,18 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ut_map records;
-static struct ut_layer_root *roots;
+static struct ut_handle_entry *embedded;
 
-/* Ends every thread's memory of its last look-up. Relaxed is enough: a program that learns of a
- * reused handle has synchronised with the thread that freed it. */
+/* Incremented on each removal, to invalidate every thread's cached lookup. Relaxed ordering is
+ * enough: a program that learns of a reused handle has synchronised with the thread that freed it.
+ */
 static atomic_ulong removals;
 
 static _Thread_local struct {
     const void *key;
     void *record;
     unsigned long removals;
-} last;
+} cached;
 
 static void take_lock(void)
 {
@@ -30,29 +31,29 @@ static void release_lock(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* A forked child may create an instance of its own. */
+/* The lock is held across fork(), because the child may create a device of its own. */
 __attribute__((constructor)) static void guard_against_fork(void)
 {
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
-void ut_layer_root_add(struct ut_layer_root *root, const void *dispatch_key, void *record)
+void ut_handle_add_embedded(struct ut_handle_entry *entry, const void *key, void *record)
 {
     take_lock();
-    *root = (struct ut_layer_root){dispatch_key, record, roots};
-    roots = root;
+    *entry = (struct ut_handle_entry){key, record, embedded};
+    embedded = entry;
     release_lock();
 }
 
-static struct ut_layer_root **link_to_root(const void *key)
+static struct ut_handle_entry **link_to_embedded(const void *key)
 {
-    struct ut_layer_root **link = &roots;
+    struct ut_handle_entry **link = &embedded;
     while (*link && (*link)->key != key)
         link = &(*link)->next;
     return link;
 }
 
-bool ut_layer_handle_add(const void *key, void *record)
+bool ut_handle_add(const void *key, void *record)
 {
     take_lock();
     const bool added = ut_map_put(&records, (uintptr_t)key, record);
@@ -60,28 +61,28 @@ bool ut_layer_handle_add(const void *key, void *record)
     return added;
 }
 
-void *ut_layer_handle_find(const void *key)
+void *ut_handle_find(const void *key)
 {
     const unsigned long now = atomic_load_explicit(&removals, memory_order_relaxed);
-    if (UT_LIKELY(last.key == key && last.removals == now))
-        return last.record;
+    if (UT_LIKELY(cached.key == key && cached.removals == now))
+        return cached.record;
 
     take_lock();
-    const struct ut_layer_root *root = *link_to_root(key);
-    void *record = root ? root->record : ut_map_get(&records, (uintptr_t)key);
+    const struct ut_handle_entry *entry = *link_to_embedded(key);
+    void *record = entry ? entry->record : ut_map_get(&records, (uintptr_t)key);
     release_lock();
     if (record) {
-        last.key = key;
-        last.record = record;
-        last.removals = now;
+        cached.key = key;
+        cached.record = record;
+        cached.removals = now;
     }
     return record;
 }
 
-void ut_layer_handle_remove(const void *key)
+void ut_handle_remove(const void *key)
 {
     take_lock();
-    struct ut_layer_root **link = link_to_root(key);
+    struct ut_handle_entry **link = link_to_embedded(key);
     if (*link)
         *link = (*link)->next;
     else

@@ -1,17 +1,16 @@
-#include "instance.h"
+#include "create_instance.h"
 
 #include <stdlib.h>
 #include <utrace/gpu.h>
 
-#include "base/macros.h"
 #include "base/settings.h"
 #include "chain.h"
 #include "extensions.h"
+#include "interpose/reserve.h"
 #include "layer_tracepoints.h"
-#include "spare.h"
 
-static struct ut_layer_instance spare_instance;
-static struct ut_layer_spare spare = {.record = &spare_instance, .size = sizeof(spare_instance)};
+static struct ut_layer_instance reserve_instance;
+static struct ut_reserve reserve = {.record = &reserve_instance, .size = sizeof(reserve_instance)};
 
 /* The layer has its own copy of the library, so only the environment can start it. */
 static bool any_output_is_wanted(void)
@@ -63,7 +62,7 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
     VkLayerInstanceCreateInfo *link = find_link(info->pNext);
     if (!link)
         return VK_ERROR_INITIALIZATION_FAILED;
-    struct ut_layer_instance *instance = ut_layer_spare_allocate(&spare);
+    struct ut_layer_instance *instance = ut_reserve_allocate(&reserve);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     instance->next.GetInstanceProcAddr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
@@ -74,12 +73,12 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
 
     const VkResult result = create_below(instance, *info, allocator, handle);
     if (result != VK_SUCCESS) {
-        ut_layer_spare_free(&spare, instance);
+        ut_reserve_free(&reserve, instance);
         return result;
     }
     instance->handle = *handle;
     load_next(instance);
-    ut_layer_root_add(&instance->root, ut_layer_dispatch_key(*handle), instance);
+    ut_handle_add_embedded(&instance->entry, ut_layer_dispatch_key(*handle), instance);
     if (instance->traces) {
         u_trace_state_init();
         utrace_vk_tracepoint_config_variable();
@@ -93,41 +92,7 @@ VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyInstance(VkInstance handle,
     if (!handle)
         return;
     struct ut_layer_instance *instance = ut_layer_instance_find(handle);
-    ut_layer_handle_remove(ut_layer_dispatch_key(handle));
+    ut_handle_remove(ut_layer_dispatch_key(handle));
     instance->next.DestroyInstance(handle, allocator);
-    ut_layer_spare_free(&spare, instance);
-}
-
-void ut_layer_gpu_init(struct ut_layer_gpu *gpu, const struct ut_layer_instance *instance,
-                       VkPhysicalDevice handle)
-{
-    uint32_t count = 0;
-    *gpu = (struct ut_layer_gpu){.handle = handle};
-    instance->next.GetPhysicalDeviceProperties(handle, &gpu->properties);
-    instance->next.GetPhysicalDeviceQueueFamilyProperties(handle, &count, NULL);
-    count = UT_MIN(count, UT_LAYER_MAX_FAMILIES);
-    instance->next.GetPhysicalDeviceQueueFamilyProperties(handle, &count, gpu->families);
-}
-
-/* The manifest offers VK_EXT_frame_boundary on every device. */
-static void report_own_features(VkPhysicalDeviceFeatures2 *features)
-{
-    VkPhysicalDeviceFrameBoundaryFeaturesEXT *boundary = (void *)ut_vk_find_struct(
-        features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT);
-    if (boundary)
-        boundary->frameBoundary = VK_TRUE;
-}
-
-VKAPI_ATTR void VKAPI_CALL ut_layer_GetPhysicalDeviceFeatures2(VkPhysicalDevice gpu,
-                                                               VkPhysicalDeviceFeatures2 *features)
-{
-    ut_layer_instance_find(gpu)->next.GetPhysicalDeviceFeatures2(gpu, features);
-    report_own_features(features);
-}
-
-VKAPI_ATTR void VKAPI_CALL
-ut_layer_GetPhysicalDeviceFeatures2KHR(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2 *features)
-{
-    ut_layer_instance_find(gpu)->next.GetPhysicalDeviceFeatures2KHR(gpu, features);
-    report_own_features(features);
+    ut_reserve_free(&reserve, instance);
 }

@@ -1,11 +1,10 @@
-#include "show.h"
+#include "interpose/value_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-/* A list that outgrows the room is cut. */
-static void append(struct ut_layer_shown *shown, char separator, const char *name)
+static void append(struct ut_value_text *shown, char separator, const char *name)
 {
     size_t size = strlen(shown->text);
     if (size && size + 1 < sizeof(shown->text))
@@ -15,8 +14,8 @@ static void append(struct ut_layer_shown *shown, char separator, const char *nam
     shown->text[size + length] = '\0';
 }
 
-static void append_name(struct ut_layer_shown *shown, char separator, uint64_t value,
-                        ut_layer_namer name_of, bool is_bit)
+static void append_name(struct ut_value_text *shown, char separator, uint64_t value,
+                        ut_name_of_value name_of, bool is_bit)
 {
     char number[24];
     const char *name = name_of(value);
@@ -25,43 +24,44 @@ static void append_name(struct ut_layer_shown *shown, char separator, uint64_t v
     append(shown, separator, name ? name : number);
 }
 
-/* Clears only what is read. */
-static void start(struct ut_layer_shown *shown, bool is_empty)
+/* Writes only the first bytes, since clearing all of the text would cost more than the rest. */
+static void start(struct ut_value_text *shown, bool is_empty)
 {
     shown->text[0] = '\0';
     if (is_empty)
         append(shown, 0, "NONE");
 }
 
-struct ut_layer_shown ut_layer_show_enum(uint32_t value, ut_layer_namer name_of)
+struct ut_value_text ut_enum_text(uint32_t value, ut_name_of_value name_of)
 {
-    struct ut_layer_shown shown;
+    struct ut_value_text shown;
     start(&shown, false);
     append_name(&shown, 0, value, name_of, false);
     return shown;
 }
 
-struct ut_layer_shown ut_layer_show_mask(uint64_t mask, ut_layer_namer name_of)
+struct ut_value_text ut_mask_text(uint64_t mask, ut_name_of_value name_of)
 {
-    struct ut_layer_shown shown;
+    struct ut_value_text shown;
     start(&shown, mask == 0);
     for (; mask; mask &= mask - 1)
         append_name(&shown, '|', mask & -mask, name_of, true);
     return shown;
 }
 
-struct ut_layer_shown ut_layer_show_formats(const struct ut_layer_formats *formats)
+struct ut_value_text ut_enum_list_text(const uint32_t *values, uint32_t count,
+                                       ut_name_of_value name_of)
 {
-    struct ut_layer_shown shown;
-    start(&shown, formats->count == 0);
-    for (uint32_t i = 0; i < formats->count; i++)
-        append_name(&shown, '+', formats->formats[i], ut_layer_name_VkFormat, false);
+    struct ut_value_text shown;
+    start(&shown, count == 0);
+    for (uint32_t i = 0; i < count; i++)
+        append_name(&shown, '+', values[i], name_of, false);
     return shown;
 }
 
-struct ut_layer_shown ut_layer_show_word(int64_t value, bool captured)
+struct ut_value_text ut_indirect_text(int64_t value, bool captured)
 {
-    struct ut_layer_shown shown;
+    struct ut_value_text shown;
     if (captured)
         snprintf(shown.text, sizeof(shown.text), "%" PRId64, value);
     else

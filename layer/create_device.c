@@ -1,16 +1,19 @@
-#include "device.h"
+#include "create_device.h"
 
 #include <stdlib.h>
 
 #include "base/settings.h"
 #include "chain.h"
-#include "commands.h"
 #include "extensions.h"
+#include "hooks.h"
+#include "interpose/reserve.h"
+#include "physical_device.h"
+#include "pools.h"
 #include "queue.h"
-#include "spare.h"
+#include "recording.h"
 
-static struct ut_layer_device spare_device;
-static struct ut_layer_spare spare = {.record = &spare_device, .size = sizeof(spare_device)};
+static struct ut_layer_device reserve_device;
+static struct ut_reserve reserve = {.record = &reserve_device, .size = sizeof(reserve_device)};
 
 static VkLayerDeviceCreateInfo *find_loader_info(const void *chain, VkLayerFunction function)
 {
@@ -91,9 +94,10 @@ static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks 
     u_trace_vk_device_destroy(device->backend);
     if (device->handle)
         device->next_destroy(device->handle, allocator);
-    ut_layer_objects_fini(&device->objects);
+    for (size_t i = 0; i < UT_LAYER_TABLE_COUNT; i++)
+        ut_objects_fini(&device->tables[i]);
     pthread_mutex_destroy(&device->queues_lock);
-    ut_layer_spare_free(&spare, device);
+    ut_reserve_free(&reserve, device);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
@@ -102,16 +106,17 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateDevice(VkPhysicalDevice gpu,
                                                      VkDevice *handle)
 {
     struct ut_layer_instance *instance = ut_layer_instance_find(gpu);
-    struct ut_layer_device *device = ut_layer_spare_allocate(&spare);
+    struct ut_layer_device *device = ut_reserve_allocate(&reserve);
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    ut_layer_objects_init(&device->objects);
+    for (size_t i = 0; i < UT_LAYER_TABLE_COUNT; i++)
+        ut_objects_init(&device->tables[i]);
     pthread_mutex_init(&device->queues_lock, NULL);
     ut_layer_gpu_init(&device->gpu, instance, gpu);
 
     const VkResult result = create_below(device, instance, info, allocator, handle);
     if (result == VK_SUCCESS)
-        ut_layer_root_add(&device->root, ut_layer_dispatch_key(*handle), device);
+        ut_handle_add_embedded(&device->entry, ut_layer_dispatch_key(*handle), device);
     else
         destroy(device, allocator);
     return result;
@@ -123,6 +128,6 @@ VKAPI_ATTR void VKAPI_CALL ut_layer_DestroyDevice(VkDevice handle,
     if (!handle)
         return;
     struct ut_layer_device *device = ut_layer_device_find(handle);
-    ut_layer_handle_remove(ut_layer_dispatch_key(handle));
+    ut_handle_remove(ut_layer_dispatch_key(handle));
     destroy(device, allocator);
 }
