@@ -108,8 +108,14 @@ const char *ut_vk_device_init(struct u_trace_vk_device *device,
 
     device->handle = params->device;
     device->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (interposer)
+    if (interposer) {
         device->interposer = *interposer;
+    } else {
+        device->set_internal_calls =
+            (PFN_ut_vk_set_internal_calls)get(params->device, UT_VK_INTERNAL_CALLS_NAME);
+        device->set_submission_id =
+            (PFN_ut_vk_set_submission_id)get(params->device, UT_VK_SUBMISSION_ID_NAME);
+    }
     describe_device(device, params, interposer != NULL);
     ut_vk_calibrator_init(&device->calibrator, params, get);
     ut_vk_memory_init(&device->memory, &device->vk, params);
@@ -119,5 +125,7 @@ const char *ut_vk_device_init(struct u_trace_vk_device *device,
 
 uint32_t ut_vk_frame(const struct u_trace_vk_device *device)
 {
+    if (device->interposer.frame)
+        return device->interposer.frame();
     return atomic_load_explicit(&device->frame, memory_order_relaxed);
 }

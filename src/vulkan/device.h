@@ -37,6 +37,9 @@ struct u_trace_vk_device {
     VkDevice handle;
     struct ut_vk_functions vk;
     struct ut_vk_interposer interposer; /* zeroed for an engine */
+    /* These are NULL unless this is an engine that runs above the layer. */
+    PFN_ut_vk_set_internal_calls set_internal_calls;
+    PFN_ut_vk_set_submission_id set_submission_id;
     struct ut_vk_family *families;
     uint32_t family_count;
     double period_ns;
@@ -65,6 +68,14 @@ struct u_trace_vk_device {
 const char *ut_vk_device_init(struct u_trace_vk_device *device,
                               const struct u_trace_vk_device_params *params,
                               const struct ut_vk_interposer *interposer);
+
+/* Brackets Vulkan calls that are ours and not the engine's, to hide them from the layer. The
+ * brackets do not nest. */
+static inline void ut_vk_set_internal(const struct u_trace_vk_device *device, bool on)
+{
+    if (device->set_internal_calls)
+        device->set_internal_calls(on);
+}
 
 /* An index that the device lacks gives a family that is not timed. */
 const struct ut_vk_family *ut_vk_family(const struct u_trace_vk_device *device, uint32_t index);

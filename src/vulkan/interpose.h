@@ -9,6 +9,17 @@
 
 #include <utrace/vulkan.h>
 
+/* An engine's back end may run above the layer, and in another copy of the library. It finds these
+ * two functions of the layer's with vkGetDeviceProcAddr. Both affect the calling thread only. */
+
+/* While it is on, Vulkan calls are the back end's own, and the layer must not trace them. */
+#define UT_VK_INTERNAL_CALLS_NAME "vkSetInternalCallsUTRACE"
+typedef void(VKAPI_PTR *PFN_ut_vk_set_internal_calls)(VkBool32 on);
+
+/* While it is not 0, a submit already has this id and a CPU scope. */
+#define UT_VK_SUBMISSION_ID_NAME "vkSetSubmissionIdUTRACE"
+typedef void(VKAPI_PTR *PFN_ut_vk_set_submission_id)(uint64_t id);
+
 struct ut_vk_interposer {
     PFN_vkGetDeviceProcAddr get_device_proc_addr; /* the next layer's */
 
@@ -19,6 +30,12 @@ struct ut_vk_interposer {
      * nothing was traced. Tracepoints on `ut`, with a NULL `cs`, take the time at which the command
      * buffer starts or, with end_of_pipe, ends. `owner` is from ut_vk_set_owner(). May be NULL. */
     void (*enclose)(struct u_trace *ut, void *owner);
+
+    /* Returns the id that an engine has given the calling thread's submit, or 0. May be NULL. */
+    uint64_t (*submission_id)(void);
+
+    /* Returns the process's frame number, to be used instead of the device's own. May be NULL. */
+    uint32_t (*frame)(void);
 };
 
 /* u_trace_vk_device_create(), for a caller that reports every action with ut_vk_before_action(). */

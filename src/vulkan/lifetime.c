@@ -57,8 +57,10 @@ void u_trace_vk_device_destroy(struct u_trace_vk_device *device)
      * driver may still return to code that reads the device. All of it is then leaked. */
     if (!unused)
         return;
+    ut_vk_set_internal(device, true);
     ut_vk_queries_fini(&device->queries);
     ut_vk_memory_fini(&device->memory);
+    ut_vk_set_internal(device, false);
     free(device->families);
     free(device);
 }

@@ -7,8 +7,9 @@
 
 #define SMALLEST_ALLOCATION 512u
 #define SMALLEST_SLAB (64u << 10)
-#define ALLOCATIONS_PER_SLAB 4u /* for sizes between the smallest slab and the largest shared one \
-                                 */
+#define ALLOCATIONS_PER_SLAB                                             \
+    4u /* for sizes between the smallest slab and the largest shared one \
+        */
 #define LARGEST_SHARED_SLAB (1u << 20)
 
 /* One VkDeviceMemory, divided into allocations of one size. */

@@ -90,7 +90,9 @@ bool ut_vk_queue_destroy(struct u_trace_vk_queue *queue)
         queue->reader.abandoned = true;
         return false;
     }
+    ut_vk_set_internal(queue->device, true);
     const bool idle = ut_vk_executions_fini(&queue->executions);
+    ut_vk_set_internal(queue->device, false);
     ut_vk_reader_fini(&queue->reader);
     free(queue->plan.batches);
     free(queue->plan.input);

@@ -251,12 +251,9 @@ static const uint64_t *result_of(const struct ut_vk_reader *reader, const void *
     return &reader->results[UT_MIN(UT_MAX(number, segment->first_result), segment->end_result - 1)];
 }
 
-static enum u_trace_progress get_progress(struct u_trace_context *context, void *slots,
-                                          uint64_t offset, void *flush_data)
+static enum u_trace_progress event_progress(struct ut_vk_reader *reader, void *slots,
+                                            uint64_t offset, void *flush_data)
 {
-    struct ut_vk_reader *reader = context->pctx;
-    if (!slots)
-        return batch_progress(reader, flush_data);
     if (!flush_data || flush_data != reader->segment)
         return U_TRACE_PROGRESS_PENDING;
 
@@ -265,6 +262,17 @@ static enum u_trace_progress get_progress(struct u_trace_context *context, void 
     const uint64_t *result = result_of(reader, slots, offset);
     return reader->results && (!result || *result) ? U_TRACE_PROGRESS_DONE
                                                    : U_TRACE_PROGRESS_PENDING;
+}
+
+static enum u_trace_progress get_progress(struct u_trace_context *context, void *slots,
+                                          uint64_t offset, void *flush_data)
+{
+    struct ut_vk_reader *reader = context->pctx;
+    ut_vk_set_internal(reader->device, true);
+    const enum u_trace_progress progress = slots ? event_progress(reader, slots, offset, flush_data)
+                                                 : batch_progress(reader, flush_data);
+    ut_vk_set_internal(reader->device, false);
+    return progress;
 }
 
 static uint64_t read_timestamp(struct u_trace_context *context, void *slots, uint64_t offset,

@@ -191,12 +191,22 @@ static const VkSubmitInfo2 *rewrite2(struct u_trace_vk_queue *queue, const VkSub
     return infos;
 }
 
+/* Of all the calls that a traced submit makes, only this one is the program's. */
 static VkResult call_driver(const struct u_trace_vk_queue *queue, const struct submit *submit,
                             VkFence fence)
 {
-    const struct ut_vk_functions *vk = &queue->device->vk;
-    return submit->version2 ? vk->QueueSubmit2(queue->handle, submit->count, submit->infos2, fence)
-                            : vk->QueueSubmit(queue->handle, submit->count, submit->infos, fence);
+    const struct u_trace_vk_device *device = queue->device;
+    ut_vk_set_internal(device, false);
+    if (device->set_submission_id)
+        device->set_submission_id(queue->plan.submission_id);
+    const VkResult result =
+        submit->version2
+            ? device->vk.QueueSubmit2(queue->handle, submit->count, submit->infos2, fence)
+            : device->vk.QueueSubmit(queue->handle, submit->count, submit->infos, fence);
+    if (device->set_submission_id)
+        device->set_submission_id(0);
+    ut_vk_set_internal(device, true);
+    return result;
 }
 
 static enum ut_vk_status status_after(VkResult result, enum ut_vk_status on_failure)
@@ -231,15 +241,10 @@ static VkResult submit_planned(struct u_trace_vk_queue *queue, struct ut_vk_exec
     return result;
 }
 
-static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submit *submit,
-                              VkFence fence)
+static VkResult plan_and_submit(struct u_trace_vk_queue *queue, const struct submit *submit,
+                                VkFence fence)
 {
-    UT_KEEP_ERRNO;
-    const bool wanted = u_trace_should_process(&queue->context);
-    queue->plan.submission_id = wanted ? u_trace_next_submission_id() : 0;
-    U_TRACE_SCOPE_SUBMIT(submit->version2 ? "vkQueueSubmit2" : "vkQueueSubmit",
-                         queue->plan.submission_id);
-
+    const bool wanted = queue->plan.submission_id != 0;
     ut_vk_executions_reclaim(&queue->executions);
     if (!wanted && atomic_load_explicit(&queue->device->recording_count, memory_order_relaxed) == 0)
         return call_driver(queue, submit, fence);
@@ -259,6 +264,30 @@ static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submi
         result = call_driver(queue, submit, fence);
     }
     u_trace_context_process(&queue->context, false);
+    return result;
+}
+
+static VkResult submit_traced(struct u_trace_vk_queue *queue, const struct submit *submit,
+                              VkFence fence)
+{
+    UT_KEEP_ERRNO;
+    const struct u_trace_vk_device *device = queue->device;
+    const bool wanted = u_trace_should_process(&queue->context);
+
+    /* An engine above the layer has already given the submit its id and its scope. */
+    const uint64_t engines_id =
+        wanted && device->interposer.submission_id ? device->interposer.submission_id() : 0;
+    if (engines_id) {
+        queue->plan.submission_id = (uint32_t)engines_id;
+        return plan_and_submit(queue, submit, fence);
+    }
+
+    queue->plan.submission_id = wanted ? u_trace_next_submission_id() : 0;
+    U_TRACE_SCOPE_SUBMIT(submit->version2 ? "vkQueueSubmit2" : "vkQueueSubmit",
+                         queue->plan.submission_id);
+    ut_vk_set_internal(device, true);
+    const VkResult result = plan_and_submit(queue, submit, fence);
+    ut_vk_set_internal(device, false);
     return result;
 }
 

@@ -62,8 +62,11 @@ void ut_vk_work_follows(struct u_trace *ut)
     struct ut_vk_state *state = &commands->state;
     if (!state->needs_flush)
         return;
-    if (!state->in_pass && may_stamp(commands))
+    if (!state->in_pass && may_stamp(commands)) {
+        ut_vk_set_internal(commands->device, true);
         ut_vk_flush_timestamps(commands->device, commands->handle);
+        ut_vk_set_internal(commands->device, false);
+    }
     state->needs_flush = false;
 }
 
@@ -101,7 +104,9 @@ static void write_deferred_copies(struct ut_vk_commands *commands)
 {
     struct ut_vk_recording *recording = commands->state.recording;
     if (recording && recording->waiting_count && !commands->state.in_pass && may_stamp(commands)) {
+        ut_vk_set_internal(commands->device, true);
         ut_vk_recording_copy_waiting(recording, commands->handle);
+        ut_vk_set_internal(commands->device, false);
         recording->waiting_count = 0;
     }
 }
@@ -155,7 +160,10 @@ static void capture_argument(struct u_trace *ut, void *cs, void *slots, uint64_t
 
     struct ut_vk_recording *recording = commands->state.recording;
     const uint32_t first_word = recording->argument_size / UT_VK_SLOT_SIZE;
-    if (!ut_vk_recording_capture(recording, *buffer, source_offset, size)) {
+    ut_vk_set_internal(commands->device, true);
+    const bool captured = ut_vk_recording_capture(recording, *buffer, source_offset, size);
+    ut_vk_set_internal(commands->device, false);
+    if (!captured) {
         recording->incomplete = true;
         return;
     }
