@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/lifecycle.h"
 #include "base/macros.h"
 #include "base/map.h"
 
@@ -34,7 +35,11 @@ static void release_lock(void)
 /* The lock is held across fork(), because the child may create a device of its own. */
 __attribute__((constructor)) static void guard_against_fork(void)
 {
-    pthread_atfork(take_lock, release_lock, release_lock);
+    static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_INTERPOSER,
+                                              .before_fork = take_lock,
+                                              .after_fork_in_parent = release_lock,
+                                              .after_fork_in_child = release_lock};
+    ut_lifecycle_register(&hooks);
 }
 
 void ut_handle_add_embedded(struct ut_handle_entry *entry, const void *key, void *record)

@@ -8,10 +8,10 @@ interpose_dep = declare_dependency(
     'spirv.c',
     'value_text.c',
     include_directories: include_directories('..'),
-    dependencies: utrace_internal_dep,
+    dependencies: utrace_interposer_dep,
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
   include_directories: include_directories('..'),
-  dependencies: utrace_internal_dep,
+  dependencies: utrace_interposer_dep,
 )

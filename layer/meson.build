@@ -60,6 +60,7 @@ layer_library = shared_library('VkLayer_utrace_gpu',
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'layer.map', '-Wl,-z,nodelete'],
   link_depends: 'layer.map',
   install: true,
+  install_rpath: '$ORIGIN',
 )
 
 # A 32-bit build installs beside a 64-bit one; the loader takes the manifest that fits the program.

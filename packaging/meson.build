@@ -11,7 +11,7 @@ endforeach
 generator_prefix = get_option('prefix').contains(' ') ? get_option('prefix') : '${prefix}'
 
 pkgconfig = import('pkgconfig')
-pkgconfig.generate(libutrace.get_shared_lib(),
+pkgconfig.generate(libutrace_shared,
   name: 'utrace',
   description: 'GPU and CPU tracing',
   unescaped_variables: {'generator_dir': generator_prefix / generator_install_dir},
@@ -28,7 +28,7 @@ pkgconfig.generate(
 exported_dep = utrace_dep
 if get_option('default_library') == 'static'
   exported_dep = declare_dependency(
-    link_with: libutrace.get_static_lib(),
+    link_with: libutrace_static,
     include_directories: public_includes,
     variables: {'generator_dir': generator_dir},
   )

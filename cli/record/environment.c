@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/log.h"
+#include "base/words.h"
 
 #define LAYER_NAME "VK_LAYER_UTRACE_gpu"
 
@@ -18,9 +19,7 @@ static bool prepend(const char *variable, const char *first, const char *separat
     const char *rest = getenv(variable);
     struct ut_bytes list = {0};
     ut_bytes_printf(&list, "%s", first);
-    for (const char *at = rest; at && *(at += strspn(at, separator));
-         at += strcspn(at, separator)) {
-        struct ut_text item = {at, strcspn(at, separator)};
+    for (struct ut_text item; ut_next_word(&rest, separator, &item);) {
         if (!ut_text_equal(item, ut_text_of(first)))
             ut_bytes_printf(&list, "%s%.*s", separator, (int)item.size, item.data);
     }

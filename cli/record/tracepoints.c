@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/words.h"
 #include "options.h"
 
 #if UT_HAVE_LAYER
@@ -29,9 +29,8 @@ static bool is_toggle(struct ut_text word)
 
 bool ut_tracepoints_check(const char *list)
 {
-    for (const char *at = list; *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
-        at += *at == '+' || *at == '-';
-        struct ut_text word = {at, strcspn(at, ", ")};
+    for (struct ut_text word; ut_next_word(&list, UT_WORD_SEPARATORS, &word);) {
+        ut_take_toggle_sign(&word);
         if (!is_toggle(word)) {
             ut_usage_error("'%.*s' is no tracepoint; --tracepoints help lists them", (int)word.size,
                            word.data);

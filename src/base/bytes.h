@@ -8,6 +8,8 @@
 #include "base/macros.h"
 #include "base/text.h"
 
+UT_BEGIN_SHARED
+
 struct ut_bytes {
     char *data;
     size_t size, capacity;
@@ -59,3 +61,5 @@ bool ut_array_grow(void *items, size_t *capacity, size_t count, size_t item_size
 #define UT_ARRAY_RESERVE(items, capacity, count) \
     (UT_LIKELY((size_t)(count) <= (capacity)) || \
      ut_array_grow(&(items), &(capacity), count, sizeof(__typeof__(*(items)))))
+
+UT_END_SHARED

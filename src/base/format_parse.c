@@ -1,6 +1,7 @@
 /* Splits a printf format into pieces. */
 #include <stdlib.h>
 
+#include "base/format.h"
 #include "base/format_piece.h"
 
 #define MAX_PIECES (UT_FORMAT_MAX_ARGS + 1)

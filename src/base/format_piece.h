@@ -1,11 +1,13 @@
 /* The inside of a parsed format, shared by the parser and the code that applies it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/digits.h"
-#include "base/format.h"
+#include "base/macros.h"
+#include "base/text.h"
 
 /* In the order of UT_FORMAT_FLAGS. */
 enum ut_format_flag {

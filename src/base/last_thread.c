@@ -1,96 +1,98 @@
 #include "base/last_thread.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/thread.h"
+#include "base/hash.h"
 
-#define CHECK_PERIOD_NS (100 * UT_NS_PER_MS)
+enum {
+    STATUS_SIZE = 4096
+};
 
-static atomic_uint our_threads, unloading;
-static atomic_bool main_has_left, watching, has_watcher;
-static pthread_t watcher;
-static pthread_key_t main_key;
-static bool has_key;
+struct thread_list {
+    unsigned long count;
+    uint64_t fingerprint; /* of the thread ids, in any order */
+};
 
-/* The kernel counts threads exactly, where a list of them may miss one. The main thread stays in
- * the count, as a zombie. */
-static bool only_ours_are_left(void)
+/* `status` is left empty where the thread has gone. */
+static void read_status(pid_t tid, char status[STATUS_SIZE])
 {
-    static const char count_label[] = "\nThreads:";
-    char status[4096] = "";
-    unsigned ours = our_threads;
-    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/self/task/%d/status", (int)tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, status, STATUS_SIZE - 1);
+    status[size > 0 ? size : 0] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+static uint64_t number_after(const char *status, const char *label, int base)
+{
+    const char *found = strstr(status, label);
+    return found ? strtoull(found + strlen(label), NULL, base) : 0;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The name alone would not do, since the threads of a program called utrace-demo inherit that. */
+static bool is_ours(const char *status)
+{
+    const uint32_t unblockable = 1u << (SIGKILL - 1) | 1u << (SIGSTOP - 1);
+    const uint32_t standard_signals = INT32_MAX;
+    uint64_t blocked = number_after(status, "\nSigBlk:", 16) | unblockable;
+    return starts_with(status, "Name:\tutrace-") &&
+           (blocked & standard_signals) == standard_signals;
+}
+
+/* Lists all threads but the main one. False at one of the program's, or at an earlier watcher. */
+static bool list_our_threads(struct thread_list *list)
+{
+    DIR *folder = opendir("/proc/self/task");
+    if (!folder)
         return false;
-    bool is_zombie = read(fd, status, sizeof(status) - 1) > 0 && strstr(status, "\nState:\tZ");
-    close(fd);
-    const char *count = strstr(status, count_label);
-    return is_zombie && count && ours == our_threads &&
-           strtoul(count + strlen(count_label), NULL, 10) == ours + 1;
-}
-
-static void *watch(void *unused)
-{
-    while (!unloading) {
-        if (only_ours_are_left())
-            exit(EXIT_SUCCESS);
-        ut_futex_wait(&unloading, false, CHECK_PERIOD_NS);
+    bool only_ours = true;
+    *list = (struct thread_list){0};
+    for (const struct dirent *entry; only_ours && (entry = readdir(folder));) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (tid == 0 || tid == getpid())
+            continue;
+        char status[STATUS_SIZE];
+        read_status(tid, status);
+        only_ours = is_ours(status) &&
+                    !(tid < gettid() && starts_with(status, "Name:\t" UT_EXIT_WATCHER_NAME "\n"));
+        list->count++;
+        list->fingerprint += ut_hash_number((uint64_t)tid);
     }
-    return unused;
+    closedir(folder);
+    return only_ours;
 }
 
-static void watch_if_needed(void)
+bool ut_main_thread_has_ended(void)
 {
-    if (main_has_left && our_threads && !atomic_exchange(&watching, true))
-        has_watcher = ut_thread_start(&watcher, "utrace-exit", watch, NULL) == 0;
+    char status[STATUS_SIZE];
+    read_status(getpid(), status);
+    return strstr(status, "\nState:\tZ") != NULL;
 }
 
-void ut_last_thread_enter(void)
+/* A listing can miss a thread that starts meanwhile, whereas the kernel's count is exact. If the
+ * same threads are listed before and after the count, and they and the main thread (a zombie) make
+ * up that count, then there was no other. */
+bool ut_should_end_process(void)
 {
-    our_threads++;
-    watch_if_needed();
-}
-
-void ut_last_thread_leave(void)
-{
-    our_threads--;
-}
-
-static void on_main_leaving(void *unused)
-{
-    (void)unused;
-    main_has_left = true;
-    watch_if_needed();
-}
-
-static void begin_process(void)
-{
-    our_threads = 0;
-    main_has_left = watching = has_watcher = false;
-    if (has_key && gettid() == getpid())
-        pthread_setspecific(main_key, &main_key);
-}
-
-__attribute__((constructor(101))) static void on_load(void)
-{
-    has_key = pthread_key_create(&main_key, on_main_leaving) == 0;
-    begin_process();
-    pthread_atfork(NULL, NULL, begin_process);
-}
-
-__attribute__((destructor(101))) static void on_unload(void)
-{
-    watching = true;
-    unloading = true;
-    if (has_key)
-        pthread_key_delete(main_key);
-    has_key = false;
-    if (has_watcher && !pthread_equal(watcher, pthread_self())) {
-        ut_futex_wake(&unloading);
-        pthread_join(watcher, NULL);
-    }
+    struct thread_list before, after;
+    if (!ut_main_thread_has_ended() || !list_our_threads(&before))
+        return false;
+    char status[STATUS_SIZE];
+    read_status(getpid(), status);
+    return list_our_threads(&after) && after.fingerprint == before.fingerprint &&
+           number_after(status, "\nThreads:", 10) == before.count + 1;
 }

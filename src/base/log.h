@@ -5,6 +5,8 @@
 
 #include "base/macros.h"
 
+UT_BEGIN_SHARED
+
 /* Writes "utrace: MESSAGE\n" in one call, cut at 4 KiB, with control characters other than the line
  * feed replaced. Allocates nothing, raises no signal and keeps errno. */
 void ut_log(const char *format, ...) UT_PRINTF(1, 2);
@@ -16,3 +18,5 @@ void ut_log(const char *format, ...) UT_PRINTF(1, 2);
         if (!atomic_flag_test_and_set(&said))       \
             ut_log(__VA_ARGS__);                    \
     } while (0)
+
+UT_END_SHARED

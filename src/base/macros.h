@@ -1,4 +1,4 @@
-/* Small expressions that C lacks. */
+/* Small macros that every folder uses. */
 #pragma once
 
 #include <stddef.h>
@@ -13,3 +13,8 @@
 #define UT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UT_PRINTF(format_index, first_index) \
     __attribute__((format(printf, format_index, first_index)))
+
+/* Interposers may call the private functions that are declared between these two, in the shared
+ * library. src/private_exports.py says how. */
+#define UT_BEGIN_SHARED _Pragma("GCC visibility push(default)")
+#define UT_END_SHARED _Pragma("GCC visibility pop")

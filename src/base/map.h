@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 struct ut_map_slot {
     uint64_t key;
     void *value;
@@ -15,6 +17,8 @@ struct ut_map {
     struct ut_map_slot *slots;
     size_t count, capacity;
 };
+
+UT_BEGIN_SHARED
 
 /* NULL where the key is absent. */
 void *ut_map_get(const struct ut_map *map, uint64_t key);
@@ -26,3 +30,5 @@ bool ut_map_put(struct ut_map *map, uint64_t key, void *value);
 void *ut_map_remove(struct ut_map *map, uint64_t key);
 
 void ut_map_fini(struct ut_map *map);
+
+UT_END_SHARED

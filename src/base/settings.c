@@ -7,7 +7,7 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/words.h"
 
 enum {
     DEFAULT_BUFFER_MB = 64,
@@ -51,10 +51,9 @@ static void warn_of_word(const char *name, struct ut_text word)
 
 static uint32_t read_words(const char *name)
 {
-    static const char separators[] = ", \t\r\n";
     uint32_t words = 0;
-    for (const char *at = variable(name); at && *(at += strspn(at, separators));) {
-        struct ut_text word = {at, strcspn(at, separators)};
+    const char *rest = variable(name);
+    for (struct ut_text word; ut_next_word(&rest, UT_WORD_SEPARATORS, &word);) {
         size_t index = 0;
         while (index < UT_COUNT(word_names) && !ut_text_equal(word, ut_text_of(word_names[index])))
             index++;
@@ -62,7 +61,6 @@ static uint32_t read_words(const char *name)
             words |= 1u << index;
         else
             warn_of_word(name, word);
-        at += word.size;
     }
     return words;
 }

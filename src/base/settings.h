@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 /* The words of UTRACE and MESA_GPU_TRACES. */
 enum ut_word {
     UT_WORD_PRINT = 1 << 0,
@@ -25,6 +27,8 @@ struct ut_settings {
     size_t buffer_size;        /* UTRACE_BUFFER_MB, in bytes */
 };
 
+UT_BEGIN_SHARED
+
 /* Never NULL, and valid for the life of the process. Thread safe. */
 const struct ut_settings *ut_settings(void);
 
@@ -33,3 +37,5 @@ const struct ut_settings *ut_settings_with_mesa(void);
 
 /* Has the next ut_settings_with_mesa() read Mesa's variables again. Not thread safe. */
 void ut_settings_forget_mesa(void);
+
+UT_END_SHARED

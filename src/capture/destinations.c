@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "capture/buffer.h"
@@ -130,9 +129,8 @@ static uint64_t fingerprint(const char *path)
 
 /* The file is opened with the first event. By then a child, a parent or another copy may have
  * written it and gone, and its lock with it. */
-__attribute__((constructor(101))) static void note_earlier_file(void)
+void ut_destinations_note_start(void)
 {
-    UT_KEEP_ERRNO;
     const char *path = secure_getenv("UTRACE_PFTRACE");
     if (path) {
         destinations.variable_at_load = ut_hash_bytes(path, strlen(path), 0);

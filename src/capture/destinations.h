@@ -6,6 +6,9 @@
 
 #include "model/sink.h"
 
+/* At load, without the lock: remembers the state of the file that UTRACE_PFTRACE names. */
+void ut_destinations_note_start(void);
+
 /* Opens what the environment asks for; in a forked child, what its parent had. Keeps `host`. */
 void ut_destinations_open(const struct ut_sink_host *host);
 

@@ -1,10 +1,9 @@
 #include "capture/session.h"
 
-#include <pthread.h>
-
 #include <utrace/capture.h>
 
 #include "base/keep_errno.h"
+#include "base/lifecycle.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "capture/buffer.h"
@@ -180,7 +179,6 @@ void u_trace_capture_snapshot(void)
  * instead. */
 static void after_fork_in_child(void)
 {
-    UT_KEEP_ERRNO;
     session.started = session.takes_cpu = false;
     ut_session_lock_forget();
     ut_state_forget();
@@ -189,14 +187,7 @@ static void after_fork_in_child(void)
     ut_destinations_forget();
 }
 
-/* 101 is the outermost priority: the program's own constructors and destructors all run in between.
- */
-__attribute__((constructor(101))) static void on_load(void)
-{
-    pthread_atfork(NULL, NULL, after_fork_in_child);
-}
-
-__attribute__((destructor(101))) static void on_unload(void)
+static void finish_exit(void)
 {
     if (ut_session_lock_is_mine())
         return;
@@ -205,4 +196,15 @@ __attribute__((destructor(101))) static void on_unload(void)
     ut_writer_unhook();
     ut_destinations_close();
     publish();
+}
+
+/* Nothing is opened or started at load. That waits for ut_session_start(). */
+__attribute__((constructor(101))) static void on_load(void)
+{
+    static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_CAPTURE,
+                                              .after_fork_in_child = after_fork_in_child,
+                                              .finish_exit = finish_exit};
+    UT_KEEP_ERRNO;
+    ut_lifecycle_register(&hooks);
+    ut_destinations_note_start();
 }

@@ -6,7 +6,20 @@
 
 #include "capture/parts.h"
 
-uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
+/* The build renames the inline path's two variables, to ut_cpu_state and ut_this_thread, in all of
+ * the library. The public names are defined here alone, since the dynamic linker may bind them to
+ * another copy of the library, which this one must then leave alone. */
+#undef u_trace_cpu_state
+#undef u_trace_this_thread
+
+uint32_t ut_cpu_state = U_TRACE_STATE_UNKNOWN_;
+U_TRACE_THREAD_LOCAL_ struct u_trace_thread ut_this_thread = {.state = UT_NO_STATE};
+
+/* The state cannot simply have two names: a program may hold its own copy of a public variable, at
+ * another address. Thread-local variables are never copied. */
+U_TRACE_API uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
+extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thread
+    __attribute__((alias("ut_this_thread")));
 
 /* A program that links the static library and exports its symbols lends them to plug-ins that use
  * the shared one. Half of each copy would share this state but not a buffer, so whoever links it
@@ -25,9 +38,30 @@ static uint32_t fresh_state(void)
     return UT_FIRST_STATE + atomic_fetch_add(&changes, 1) % (UT_NO_STATE - UT_FIRST_STATE);
 }
 
+/* Whether the program's inline code runs on this copy of the library. */
+static bool owns_public_names(void)
+{
+    /* Volatile, or the compiler would answer from what it sees here. */
+    const void *volatile public_variable = &u_trace_this_thread;
+    return public_variable == &ut_this_thread;
+}
+
+/* It repeats if another thread changes the state meanwhile, so that the last value wins. */
+static void update_public_state(void)
+{
+    if (!owns_public_names())
+        return;
+    uint32_t state;
+    do {
+        state = __atomic_load_n(&ut_cpu_state, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&u_trace_cpu_state, state, __ATOMIC_SEQ_CST);
+    } while (state != __atomic_load_n(&ut_cpu_state, __ATOMIC_SEQ_CST));
+}
+
 void ut_state_set(bool on)
 {
-    __atomic_store_n(&u_trace_cpu_state, on ? fresh_state() : U_TRACE_STATE_OFF_, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&ut_cpu_state, on ? fresh_state() : U_TRACE_STATE_OFF_, __ATOMIC_SEQ_CST);
+    update_public_state();
 }
 
 void ut_state_nudge(void)
@@ -35,16 +69,18 @@ void ut_state_nudge(void)
     /* Losing the race is as good as winning it: the state has changed. */
     uint32_t state = ut_state();
     if (state >= UT_FIRST_STATE)
-        __atomic_compare_exchange_n(&u_trace_cpu_state, &state, fresh_state(), false,
-                                    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+        __atomic_compare_exchange_n(&ut_cpu_state, &state, fresh_state(), false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_RELAXED);
+    update_public_state();
 }
 
 void ut_state_forget(void)
 {
-    __atomic_store_n(&u_trace_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&ut_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
+    update_public_state();
 }
 
 uint32_t ut_state(void)
 {
-    return __atomic_load_n(&u_trace_cpu_state, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&ut_cpu_state, __ATOMIC_ACQUIRE);
 }

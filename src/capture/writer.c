@@ -17,8 +17,6 @@ enum {
     FRESH_ROOM = UT_CHUNK_SIZE - sizeof(struct ut_chunk) - WRITER_SIZE,
 };
 
-U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thread = {.state = UT_NO_STATE};
-
 static U_TRACE_THREAD_LOCAL_ struct {
     struct ut_writer_record identity; /* its id is 0 before the first event */
     uint32_t dropped_depth;

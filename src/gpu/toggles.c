@@ -7,8 +7,7 @@
 #include "base/bytes.h"
 #include "base/keep_errno.h"
 #include "base/log.h"
-
-#define SEPARATORS ", \t\r\n"
+#include "base/words.h"
 
 /* The bits that a list of words turns on and off. */
 struct change {
@@ -50,8 +49,8 @@ static void say_help(const struct u_trace_toggles *toggles)
 static void add_word(const struct u_trace_toggles *toggles, struct ut_text word,
                      struct change *change)
 {
-    const bool off = word.data[0] == '-', has_sign = off || word.data[0] == '+';
-    const struct ut_text name = {word.data + has_sign, word.size - has_sign};
+    struct ut_text name = word;
+    const bool off = !ut_take_toggle_sign(&name);
     const uint64_t bits = bits_of(toggles, name);
     change->on = off ? change->on & ~bits : change->on | bits;
     change->off |= off ? bits : 0;
@@ -66,11 +65,8 @@ static void add_word(const struct u_trace_toggles *toggles, struct ut_text word,
 static struct change parse(const struct u_trace_toggles *toggles, const char *words)
 {
     struct change change = {0};
-    while (words && *(words += strspn(words, SEPARATORS))) {
-        const struct ut_text word = {words, strcspn(words, SEPARATORS)};
+    for (struct ut_text word; ut_next_word(&words, UT_WORD_SEPARATORS, &word);)
         add_word(toggles, word, &change);
-        words += word.size;
-    }
     if (change.help)
         say_help(toggles);
     return change;

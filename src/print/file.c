@@ -6,6 +6,7 @@
 
 #include "base/file_name.h"
 #include "base/keep_errno.h"
+#include "base/lifecycle.h"
 #include "base/log.h"
 
 struct ut_print_file {
@@ -42,11 +43,6 @@ static void forget_parents_files(void)
         is_forked = true;
     }
     unlock_files();
-}
-
-static void watch_fork(void)
-{
-    pthread_atfork(lock_files, unlock_files, forget_parents_files);
 }
 
 static struct ut_print_file *find(struct ut_text name)
@@ -117,8 +113,12 @@ static struct ut_print_file *find_or_create(enum ut_print_format format, const c
 struct ut_print_file *ut_print_file_acquire(enum ut_print_format format, const char *pattern,
                                             unsigned context)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_fork);
+    static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_PRINT,
+                                              .before_fork = lock_files,
+                                              .after_fork_in_parent = unlock_files,
+                                              .after_fork_in_child = forget_parents_files,
+                                              .finish_exit = ut_print_finish_all};
+    ut_lifecycle_register(&hooks);
 
     struct ut_bytes name = {0};
     if (pattern)

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/intern.h"
-#include "base/keep_errno.h"
+#include "base/lifecycle.h"
 #include "base/log.h"
 #include "base/thread.h"
 
@@ -55,14 +55,8 @@ static _Atomic uint64_t asking_until_ns;
 /* Sysprof's library holds a lock while it asks, which a child would inherit and never get. */
 static void before_fork(void)
 {
-    UT_KEEP_ERRNO;
     while (ut_boot_ns() < asking_until_ns)
         usleep(100);
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(before_fork, NULL, NULL);
 }
 
 static void pace(struct ut_sysprof_feeder *feeder, size_t frame_size)
@@ -184,8 +178,9 @@ struct ut_sysprof_feeder *ut_sysprof_feeder_create(void)
     if (!feeder)
         return NULL;
     pthread_mutex_init(&feeder->lock, NULL);
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_SYSPROF,
+                                              .before_fork = before_fork};
+    ut_lifecycle_register(&hooks);
     asking_until_ns = ut_boot_ns() + ANSWER_PATIENCE_MS * UT_NS_PER_MS;
     if (ut_thread_start(&feeder->thread, "utrace-sysprof", run, feeder) != 0) {
         asking_until_ns = 0;

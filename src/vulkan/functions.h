@@ -5,6 +5,8 @@
 
 #include <utrace/vulkan.h>
 
+#include "base/macros.h"
+
 /* All are in Vulkan 1.0. */
 #define UT_VK_CORE_FUNCTIONS(X)    \
     X(AllocateCommandBuffers)      \
@@ -46,6 +48,8 @@ struct ut_vk_functions {
     PFN_vkResetQueryPool ResetQueryPool;
 };
 
+UT_BEGIN_SHARED
+
 /* False where a core function is missing. */
 bool ut_vk_load_functions(struct ut_vk_functions *vk, PFN_vkGetDeviceProcAddr get, VkDevice device);
 
@@ -58,3 +62,5 @@ bool ut_vk_has_extension(const VkDeviceCreateInfo *info, const char *name);
 #define UT_VK_INSTANCE_FUNCTION(params, name) \
     const PFN_vk##name name =                 \
         (PFN_vk##name)(params)->get_instance_proc_addr((params)->instance, "vk" #name)
+
+UT_END_SHARED

@@ -9,6 +9,8 @@
 
 #include <utrace/vulkan.h>
 
+#include "base/macros.h"
+
 /* An engine's back end may run above the layer, and in another copy of the library. It finds these
  * two functions of the layer's with vkGetDeviceProcAddr. Both affect the calling thread only. */
 
@@ -19,6 +21,8 @@ typedef void(VKAPI_PTR *PFN_ut_vk_set_internal_calls)(VkBool32 on);
 /* While it is not 0, a submit already has this id and a CPU scope. */
 #define UT_VK_SUBMISSION_ID_NAME "vkSetSubmissionIdUTRACE"
 typedef void(VKAPI_PTR *PFN_ut_vk_set_submission_id)(uint64_t id);
+UT_BEGIN_SHARED
+
 
 struct ut_vk_interposer {
     PFN_vkGetDeviceProcAddr get_device_proc_addr; /* the next layer's */
@@ -74,3 +78,5 @@ struct u_trace *ut_vk_queue_trace(struct u_trace_vk_queue *queue);
 
 /* The number of the frame that is being built, from 0. Thread safe. */
 uint32_t ut_vk_frame(const struct u_trace_vk_device *device);
+
+UT_END_SHARED

@@ -40,8 +40,17 @@ def test_the_library_has_a_soname():
 
 def test_the_library_exports_exactly_its_api_with_versions(tmp_path):
     exported = defined_symbols("--dynamic", "--with-symbol-versions", library())
-    assert "u_trace_context_init@@UTRACE_0.1" in exported
-    assert exported == {f"{name}@@UTRACE_0.1" for name in declared_api(tmp_path)}
+    public = {symbol for symbol in exported
+              if not re.fullmatch(r"u_trace_private_\w+@@UTRACE_PRIVATE_\w+", symbol)}
+    assert {"u_trace_context_init@@UTRACE_0.1", "u_trace_scope_add_args@@UTRACE_0.2"} <= public
+    assert {re.sub(r"@@UTRACE_0\.[12]$", "", symbol) for symbol in public} == declared_api(tmp_path)
+
+
+def test_the_layer_binds_only_to_the_library_of_its_own_build():
+    imported = run(["nm", "--dynamic", "--undefined-only", "--just-symbols", layer()]).stdout.split()
+    ours = {symbol.replace("@", "@@") for symbol in imported if symbol.startswith(("u_", "ut_"))}
+    assert len(ours) > 20 and all("@@UTRACE_PRIVATE_" in symbol for symbol in ours)
+    assert ours <= defined_symbols("--dynamic", "--with-symbol-versions", library())
 
 
 def test_the_static_library_keeps_to_its_prefixes():
@@ -60,10 +69,12 @@ def test_every_function_can_be_unwound_without_debug_information(tmp_path):
     assert [name for address, name in functions.items() if address not in unwindable] == []
 
 
-@pytest.mark.parametrize("file", [library, layer])
-def test_needs_only_libc_and_zlib(file):
-    needed = {name for name in needed_libraries(file()) if not name.startswith("ld-linux")}
-    assert needed == {"libc.so.6", "libz.so.1"}
+def test_they_need_only_libc_and_zlib():
+    def needed(file):
+        return {name for name in needed_libraries(file) if not name.startswith("ld-linux")}
+
+    assert needed(library()) == {"libc.so.6", "libz.so.1"}
+    assert needed(layer()) == {"libc.so.6", library().resolve().name}
 
 
 @pytest.mark.parametrize("file", [library, layer])

@@ -11,11 +11,11 @@ def run_scene(env, **options):
                **options)
 
 
-def test_it_exports_only_the_entry_point_and_needs_no_other_utrace():
+def test_it_exports_only_the_entry_point_and_needs_no_vulkan():
     library = build().make("layer") / "libVkLayer_utrace_gpu.so"
     symbols = run(["nm", "--dynamic", "--defined-only", "--just-symbols", library]).stdout
     assert symbols.split() == ["vkNegotiateLoaderLayerInterfaceVersion"]
-    assert not re.search(r"NEEDED.*(utrace|vulkan)", run(["readelf", "-d", library]).stdout)
+    assert not re.search(r"NEEDED.*vulkan", run(["readelf", "-d", library]).stdout)
 
 
 def test_it_prints_without_a_recorder():
