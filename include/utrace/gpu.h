@@ -153,6 +153,14 @@ typedef enum u_trace_progress (*u_trace_get_progress)(struct u_trace_context *ut
                                                       void *timestamps, uint64_t offset_B,
                                                       void *flush_data);
 
+/* Who records a context's ranges. Two levels in one process may describe the same GPU work, which
+ * the report then shows on both tracks and counts once. */
+enum u_trace_level {
+    U_TRACE_LEVEL_PROGRAM,
+    U_TRACE_LEVEL_INTERPOSER, /* sits between a program and a graphics API */
+    U_TRACE_LEVEL_DRIVER,     /* the level of every context from u_trace_context_init() */
+};
+
 /* Zero the fields that you don't set. Later releases add fields at the end. Strings are copied. */
 struct u_trace_context_params {
     void *pctx;
@@ -183,6 +191,8 @@ struct u_trace_context_params {
 
     /* Its batches are only ever cloned into other contexts, so it opens no output. */
     bool record_only;
+
+    enum u_trace_level level;
 };
 
 /* Call u_trace_context_init_with(), which passes the size. */

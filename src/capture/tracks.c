@@ -129,6 +129,7 @@ struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut
     }
     if (!known || known->track.kind != described->kind)
         return NULL;
+    known->track.level = described->level;
     known->track.clock_estimated = described->clock_estimated;
     return known;
 }

@@ -41,6 +41,7 @@ void u_trace_context_init_any(struct u_trace_context *utctx, void *pctx,
         .capture_data = capture_data,
         .get_data = get_data,
         .delete_flush_data = delete_flush_data,
+        .level = U_TRACE_LEVEL_DRIVER,
     };
     ut_context_init(utctx, params, &(struct ut_mesa_callbacks){record_ts.older, read_ts.older});
 }

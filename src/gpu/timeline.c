@@ -61,6 +61,7 @@ static void apply_rename(struct ut_timeline *timeline)
     if (!timeline->name[0])
         snprintf(timeline->name, sizeof(timeline->name), "GPU queue %u", timeline->config->number);
     timeline->track.name = ut_text_of(timeline->name);
+    timeline->track.level = (enum ut_track_level)timeline->config->driver.level;
     timeline->track.uuid = timeline->config->serial;
     if (timeline->captured)
         write_to_capture(timeline, &(struct ut_event){.type = UT_EVENT_TRACK_RENAMED,

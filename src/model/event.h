@@ -20,6 +20,14 @@ enum ut_track_kind {
     UT_TRACK_PROCESS, /* nothing of its own but LOSS */
 };
 
+/* Who made a queue's ranges. The values are those of enum u_trace_level. */
+enum ut_track_level {
+    UT_LEVEL_PROGRAM,
+    UT_LEVEL_INTERPOSER,
+    UT_LEVEL_DRIVER,
+    UT_LEVEL_COUNT,
+};
+
 struct ut_track {
     /* Small and dense, so that a sink keeps its state for tracks in an array. Reused after
      * TRACK_END. */
@@ -30,6 +38,7 @@ struct ut_track {
     uint64_t uuid, process_uuid;
     int32_t pid, tid; /* tid is for threads */
     struct ut_text name, process_name;
+    enum ut_track_level level;
     bool clock_estimated; /* a queue's durations are exact, but their place in time is not */
 };
 

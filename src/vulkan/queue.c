@@ -44,6 +44,8 @@ static void init_context(struct u_trace_vk_queue *queue, const char *name)
     }
     struct u_trace_context_params params = ut_vk_slots_params();
     params.name = name;
+    params.level = queue->device->interposer.get_device_proc_addr ? U_TRACE_LEVEL_INTERPOSER
+                                                                  : U_TRACE_LEVEL_PROGRAM;
     params.record_ts = record_timestamp;
     params.capture_data = capture_nothing;
     ut_vk_reader_init(&queue->reader, queue->device, queue->family, &params);
