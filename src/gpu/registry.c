@@ -1,10 +1,11 @@
 #include "gpu/registry.h"
 
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/keep_errno.h"
+#include "base/lifecycle.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "capture/gpu_events.h"
@@ -13,9 +14,9 @@
 #define DEFAULT_HANG_NS (10 * UT_NS_PER_S)
 #define WORKER_WAIT_NS (100 * UT_NS_PER_MS)
 
-/* The lock holds its owner's pid, so a forked child can tell that its holder is gone. A mutex would
- * have to be taken before fork, in an order that the capture's own locks rule out. */
-static atomic_uint lock_owner;
+/* The capture calls capture_changed() with its own lock held. So no other lock is ever taken while
+ * this one is held, and a fork takes it last. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct ut_queue *queues; /* newest first, and so by descending serial */
 static uint64_t last_serial;
 static unsigned next_number;
@@ -28,14 +29,12 @@ static uint64_t hang_override_ns;
 
 static void lock(void)
 {
-    unsigned self = (unsigned)getpid();
-    while (atomic_exchange(&lock_owner, self) == self)
-        ut_futex_wait(&lock_owner, self, UT_NS_PER_MS / 10);
+    pthread_mutex_lock(&mutex);
 }
 
 static void unlock(void)
 {
-    lock_owner = 0;
+    pthread_mutex_unlock(&mutex);
 }
 
 static uint32_t active_type(void)
@@ -105,10 +104,9 @@ static void wait_for_workers(void)
     }
 }
 
-/* As early in the exit as can be, while the driver is still in working order. */
+/* Runs early in exit(), while the driver still works. */
 static void drain_at_exit(void)
 {
-    UT_KEEP_ERRNO;
     lock();
     exiting = true;
     unlock();
@@ -116,18 +114,15 @@ static void drain_at_exit(void)
         ut_worker_drain_at_exit(&queue->worker);
 }
 
-/* After the program's exit handlers and static destructors, which may still trace. */
-__attribute__((destructor)) static void stop_at_exit(void)
+/* Runs after the program's exit handlers and static destructors, which may still trace. */
+static void stop_at_exit(void)
 {
-    UT_KEEP_ERRNO;
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
         ut_worker_stop(&queue->worker, true);
-    ut_print_finish_all();
 }
 
 static void after_fork_in_child(void)
 {
-    unlock();
     for (struct ut_queue *queue = queues; queue; queue = queue->next)
         ut_queue_after_fork(queue);
 }
@@ -155,11 +150,22 @@ static uint64_t read_hang_variable(void)
 
 static void start_once(void)
 {
+    static struct ut_lifecycle_hooks queue_hooks = {
+        .component = UT_COMPONENT_GPU,
+        .after_fork_in_child = after_fork_in_child,
+        .begin_exit = drain_at_exit,
+        .finish_exit = stop_at_exit,
+    };
+    static struct ut_lifecycle_hooks lock_hooks = {
+        .component = UT_COMPONENT_GPU_REGISTRY,
+        .before_fork = lock,
+        .after_fork_in_parent = unlock,
+        .after_fork_in_child = unlock,
+    };
+    ut_lifecycle_register(&queue_hooks);
+    ut_lifecycle_register(&lock_hooks);
     hang_override_ns = read_hang_variable();
     ut_capture_watch_gpu(capture_changed, wait_for_workers);
-    pthread_atfork(NULL, NULL, after_fork_in_child);
-    /* If this fails, the destructor still retires the batches. */
-    (void)atexit(drain_at_exit);
 }
 
 void u_trace_state_init(void)
@@ -218,9 +224,9 @@ void ut_registry_add(struct ut_queue *queue)
     if (!queue->config.driver.record_only)
         queue->config.number = next_number++;
     queue->next = queues;
-    /* Release: a fork may copy the list at any moment. */
-    __atomic_store_n(&queues, queue, __ATOMIC_RELEASE);
+    queues = queue;
     unlock();
+    ut_lifecycle_schedule_exit();
 }
 
 void ut_registry_remove(struct ut_queue *queue)

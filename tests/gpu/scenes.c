@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <utrace/capture.h>
+#include <utrace/tracepoint.h>
 
 #include "fake_gpu.h"
 #include "gpu_tracepoints.h"
