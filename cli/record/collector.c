@@ -89,11 +89,19 @@ static bool map_region(struct ut_client *client, int memory_fd)
     return memory != MAP_FAILED;
 }
 
-static void retire_older_images(struct ut_collector *collector, const struct ut_client *newest)
+/* An earlier buffer of the same process is either another copy's, or from before an exec. */
+static void compare_with_earlier(struct ut_collector *collector, const struct ut_client *newest)
 {
-    for (struct ut_client *other = collector->clients; other < newest; other++)
-        other->replaced |=
-            other->source && other->pid == newest->pid && other->image != newest->image;
+    for (struct ut_client *other = collector->clients; other < newest; other++) {
+        if (!other->source || other->pid != newest->pid)
+            continue;
+        if (other->image != newest->image) {
+            other->replaced = true;
+        } else if (newest->source) {
+            ut_source_note_other_copy(other->source);
+            ut_source_note_other_copy(newest->source);
+        }
+    }
 }
 
 static void receive_buffer(struct ut_collector *collector, struct ut_client *client)
@@ -110,7 +118,7 @@ static void receive_buffer(struct ut_collector *collector, struct ut_client *cli
         client->image = client->region.header->image;
         client->source =
             ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
-        retire_older_images(collector, client);
+        compare_with_earlier(collector, client);
     } else {
         ut_log("process %d is left out: cannot map its shared memory", (int)client->pid);
     }
@@ -127,7 +135,7 @@ static void release(struct ut_client *client)
 }
 
 /* Returns whether more may come. */
-static bool serve(struct ut_collector *collector, struct ut_client *client, size_t *size)
+static bool drain_client(struct ut_collector *collector, struct ut_client *client, size_t *size)
 {
     /* Asked first, so that the last drain comes after the last event. */
     bool alive = !client->replaced && (kill(client->pid, 0) == 0 || errno != ESRCH);
@@ -149,10 +157,15 @@ size_t ut_collector_drain(struct ut_collector *collector)
 {
     ut_stream_sample_clocks(&collector->stream);
     accept_clients(collector);
+    /* All new buffers first, because a second copy changes how the first one's ids are read. */
+    for (size_t i = 0; i < collector->client_count; i++) {
+        if (collector->clients[i].socket_fd >= 0)
+            receive_buffer(collector, &collector->clients[i]);
+    }
     size_t size = 0;
     for (size_t i = 0; i < collector->client_count;) {
         struct ut_client *client = &collector->clients[i];
-        if (serve(collector, client, &size)) {
+        if (drain_client(collector, client, &size)) {
             i++;
         } else {
             release(client);

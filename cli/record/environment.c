@@ -1,17 +1,12 @@
 #include "record/environment.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/log.h"
 #include "base/words.h"
-
-#define LAYER_NAME "VK_LAYER_UTRACE_gpu"
+#include "record/interposers.h"
 
 /* Puts `first` at the head of a variable's list, and nowhere else in it. */
 static bool prepend(const char *variable, const char *first, const char *separator)
@@ -28,51 +23,36 @@ static bool prepend(const char *variable, const char *first, const char *separat
     return set;
 }
 
-/* Relative to this program, so that a prefix can be moved and a build folder needs no installing.
- */
-static bool find_manifest(const char *name, char manifest[PATH_MAX])
+/* Some of Vulkan's loaders stack layers in the order in which they are named, and some in the order
+ * in which they are found, so ours comes first in both lists. */
+static bool add_to_lists(const struct ut_interposer *interposer, const char *path)
 {
-    static const char *const folders[] = {UT_LAYER_FOLDER_FROM_BIN, "../layer"};
-    char program[PATH_MAX], candidate[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", program))
-        return false;
-    const char *bin = dirname(program);
-    for (size_t i = 0; i < UT_COUNT(folders); i++) {
-        snprintf(candidate, sizeof(candidate), "%s/%s/%s", bin, folders[i], name);
-        if (realpath(candidate, manifest))
-            return true;
-    }
-    return false;
-}
-
-/* Some loaders stack layers in the order in which they are named, and some in the order in which
- * they are found, so ours comes first in both. VK_LAYER_PATH hides VK_ADD_LAYER_PATH. */
-static bool offer_manifest(const char *manifest)
-{
-    if (strchr(manifest, ':')) {
-        ut_log("Vulkan cannot load a layer from a path with a colon: %s", manifest);
+    if (strchr(path, ':')) {
+        ut_log("%s cannot be loaded from a path with a colon: %s", interposer->title, path);
         return true;
     }
-    const char *variable = getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH";
-    return prepend(variable, manifest, ":") && prepend("VK_INSTANCE_LAYERS", LAYER_NAME, ":");
+    const char *variable = interposer->overriding_variable;
+    if (!variable || !getenv(variable))
+        variable = interposer->path_variable;
+    return prepend(variable, path, ":") &&
+           (!interposer->name_variable ||
+            prepend(interposer->name_variable, interposer->name, ":"));
 }
 
-/* The loader skips the manifest whose word size is not the program's. */
-static bool enable_layer(void)
+static bool enable_interposer(const struct ut_interposer *interposer)
 {
-    static const char *const names[] = {"VkLayer_utrace_gpu.32.json", "VkLayer_utrace_gpu.json"};
     bool found = false;
-    for (size_t i = 0; i < UT_COUNT(names); i++) {
-        char manifest[PATH_MAX];
-        if (!find_manifest(names[i], manifest))
+    for (size_t i = 0; i < UT_COUNT(interposer->files); i++) {
+        char path[PATH_MAX];
+        if (!ut_interposer_find(interposer, interposer->files[i], path))
             continue;
         found = true;
-        if (!offer_manifest(manifest))
+        if (!add_to_lists(interposer, path))
             return false;
     }
     if (!found)
-        ut_log("the Vulkan layer is not installed beside utrace; only the program's own events are "
-               "recorded");
+        ut_log("%s is not installed beside utrace; only the program's own events are recorded",
+               interposer->title);
     return true;
 }
 
@@ -86,7 +66,10 @@ static bool pass_options(const struct ut_record_environment *environment)
 
 bool ut_record_set_environment(const struct ut_record_environment *environment)
 {
-    if (pass_options(environment) && enable_layer())
+    bool is_set = pass_options(environment);
+    for (size_t i = 0; is_set && i < ut_interposer_count; i++)
+        is_set = enable_interposer(&ut_interposers[i]);
+    if (is_set)
         return true;
     ut_log("cannot set up the program's environment: %s", strerror(ENOMEM));
     return false;

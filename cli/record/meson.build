@@ -1,5 +1,5 @@
 cli_sources += files(
-  'arguments.c', 'collector.c', 'environment.c', 'flight.c', 'program.c', 'queue.c', 'record.c',
+  'arguments.c', 'collector.c', 'environment.c', 'fifo.c', 'flight.c', 'interposers.c', 'program.c', 'record.c',
   'tracepoints.c', 'window.c',
 )
 

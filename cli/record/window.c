@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/event_record.h"
-#include "record/queue.h"
+#include "record/fifo.h"
 
 enum {
     MAX_OPEN_SCOPES = 4096
@@ -40,7 +40,7 @@ struct track_slot {
 
 struct ut_window {
     struct ut_sink sink;
-    struct ut_queue queue;
+    struct ut_fifo events;
     uint64_t length_ns, newest_ns;
     struct track_slot *slots;
     size_t slot_capacity;
@@ -129,13 +129,13 @@ static void forget_event(struct ut_window *window, const struct kept_event *kept
         free(track->open[--track->open_count]);
     else if (kept->type == UT_EVENT_TRACK_END)
         forget_oldest_track(slot);
-    ut_queue_pop(&window->queue, size_of(kept));
+    ut_fifo_pop(&window->events, size_of(kept));
 }
 
 static const struct kept_event *oldest_event(const struct ut_window *window)
 {
-    struct ut_queue_cursor cursor = ut_queue_begin(&window->queue);
-    return ut_queue_peek(&cursor);
+    struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
+    return ut_fifo_peek(&cursor);
 }
 
 static void forget_old_events(struct ut_window *window)
@@ -144,7 +144,7 @@ static void forget_old_events(struct ut_window *window)
     for (const struct kept_event *kept; (kept = oldest_event(window)); forget_event(window, kept)) {
         if (kept->time_ns < start_ns)
             continue;
-        if (window->queue.memory <= (size_t)UT_WINDOW_MAX_MB << 20)
+        if (window->events.memory <= (size_t)UT_WINDOW_MAX_MB << 20)
             break;
         UT_LOG_ONCE("the last seconds do not fit in %d MB, so snapshots will be shorter",
                     UT_WINDOW_MAX_MB);
@@ -186,7 +186,7 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     }
     bool plain = is_plain(window, event);
     size_t size = plain ? 0 : ut_event_record_size(event, 0);
-    struct kept_event *kept = track ? ut_queue_push(&window->queue, sizeof(*kept) + size) : NULL;
+    struct kept_event *kept = track ? ut_fifo_push(&window->events, sizeof(*kept) + size) : NULL;
     if (!kept) {
         UT_LOG_ONCE("the recorder is out of memory, and loses events");
         return;
@@ -199,7 +199,7 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
         ut_event_record_store(event, 0, (char *)(kept + 1));
     if (event->type == UT_EVENT_TRACK_END)
         window->slots[event->track->index].is_live = false;
-    if (window->queue.memory > (size_t)UT_WINDOW_MAX_MB << 20)
+    if (window->events.memory > (size_t)UT_WINDOW_MAX_MB << 20)
         forget_old_events(window);
 }
 
@@ -232,8 +232,8 @@ void ut_window_replay(struct ut_window *window, struct ut_sink *sink)
         for (size_t i = 0; track && i < track->open_count; i++)
             replay_event(window, track->open[i], sink);
     }
-    struct ut_queue_cursor cursor = ut_queue_begin(&window->queue);
-    for (const struct kept_event *kept; (kept = ut_queue_peek(&cursor));
+    struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
+    for (const struct kept_event *kept; (kept = ut_fifo_peek(&cursor));
          cursor.offset += size_of(kept))
         replay_event(window, kept, sink);
 }
@@ -249,7 +249,7 @@ static int close_window(struct ut_sink *sink, uint64_t end_ns)
     (void)end_ns;
     struct ut_window *window = UT_CONTAINER_OF(sink, struct ut_window, sink);
     for (const struct kept_event *kept; (kept = oldest_event(window));)
-        ut_queue_pop(&window->queue, size_of(kept));
+        ut_fifo_pop(&window->events, size_of(kept));
     for (size_t index = 0; index < window->slot_capacity; index++) {
         while (window->slots[index].oldest)
             forget_oldest_track(&window->slots[index]);

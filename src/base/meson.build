@@ -1,5 +1,5 @@
 library_sources += files(
-  'bytes.c', 'clock.c', 'descriptor.c', 'file_name.c', 'gzip.c', 'hash.c', 'intern.c',
+  'bytes.c', 'clock.c', 'copy_number.c', 'descriptor.c', 'file_name.c', 'gzip.c', 'hash.c', 'intern.c',
   'last_thread.c', 'lifecycle.c', 'log.c', 'map.c', 'output.c', 'settings.c', 'thread.c',
   'escape.c', 'format.c', 'format_parse.c',
 )

@@ -195,6 +195,8 @@ static enum outcome write_loaded(struct run *run, uint64_t stamp)
             event->time_ns = thread_time(run, stamp);
         if (event->flow_id)
             event->flow_id = ut_hash_number(event->flow_id ^ tracks->process.uuid);
+        if (event->submission_id)
+            event->submission_id += run->decoder->submission_offset;
         event->track = &known->track;
         known->announced = true;
         ut_stream_write(tracks->stream, event);

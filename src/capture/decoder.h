@@ -12,7 +12,8 @@ struct ut_decoder {
     size_t site_capacity, site_memory;
     struct ut_bytes formatted;
     struct ut_loaded_event loaded;
-    uint64_t lost; /* events that it had no memory for; the caller takes them */
+    uint32_t submission_offset; /* added to every submission id */
+    uint64_t lost;              /* events that it had no memory for; the caller takes them */
 };
 
 /* Borrows all three until ut_decoder_fini(). */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/copy_number.h"
 #include "base/log.h"
 #include "capture/decoder.h"
 
@@ -193,6 +194,12 @@ size_t ut_source_drain(struct ut_source *source)
         ut_tracks_refresh_names(&source->decoder.tracks, source->pid, false);
     }
     return size + write_losses(source);
+}
+
+void ut_source_note_other_copy(struct ut_source *source)
+{
+    if (source->region.header->magic == UT_REGION_MAGIC_1)
+        source->decoder.submission_offset = UT_UNNUMBERED_COPY * UT_SUBMISSION_IDS_PER_COPY;
 }
 
 void ut_source_refresh_names(struct ut_source *source)

@@ -22,6 +22,10 @@ struct ut_source *ut_source_create(const struct ut_region *region, unsigned read
  * it read, and at least 1 if it wrote anything. */
 size_t ut_source_drain(struct ut_source *source);
 
+/* Tells it that the process has another copy of the library too. A copy of release 0.1 counts its
+ * submissions from 1 regardless, so from now on its ids are moved out of the others' way. */
+void ut_source_note_other_copy(struct ut_source *source);
+
 /* Looks up the names of all threads that are still there. */
 void ut_source_refresh_names(struct ut_source *source);
 

@@ -21,12 +21,14 @@ U_TRACE_API uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
 extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thread
     __attribute__((alias("ut_this_thread")));
 
-/* A program that links the static library and exports its symbols lends them to plug-ins that use
- * the shared one. Half of each copy would share this state but not a buffer, so whoever links it
- * gets every file that has public names: one name from each. */
+/* If a program links the static library and exports its symbols, plug-ins that use the shared
+ * library bind to the program's copy. The linker takes only the object files that the program
+ * needs, so a plug-in would get part of each copy. Referring to one public name from each source
+ * file makes it take them all. */
 __asm__(".globl u_trace_capture_start, u_trace_end, u_trace_scope_begin_format, u_trace_next_id\n"
         ".globl u_trace_gpuvis_init, u_trace_print_field, u_trace_toggles_set, u_trace_state_init\n"
-        ".globl u_trace_context_init, u_trace_init, u_trace_clone_append");
+        ".globl u_trace_context_init, u_trace_init, u_trace_clone_append, u_trace_frame_end\n"
+        ".globl u_trace_scope_begin_args, u_trace_context_init_any");
 #if UT_HAVE_VULKAN
 __asm__(".globl u_trace_vk_device_create, u_trace_vk_queue_create, u_trace_vk_attach\n"
         ".globl u_trace_vk_end, u_trace_vk_submit");

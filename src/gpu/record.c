@@ -2,6 +2,7 @@
 #include "gpu/record.h"
 
 #include "base/clock.h"
+#include "base/copy_number.h"
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "capture/gpu_events.h"
@@ -338,10 +339,11 @@ void u_trace_flush_sized(struct u_trace *ut, const struct u_trace_flush_params *
 
 uint32_t u_trace_next_submission_id(void)
 {
-    static atomic_uint last;
+    static atomic_uint count;
+    const uint32_t first = ut_copy_number() * UT_SUBMISSION_IDS_PER_COPY + 1;
     uint32_t id;
     do
-        id = atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+        id = first + atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
     while (!id);
     return id;
 }

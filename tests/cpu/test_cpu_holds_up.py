@@ -213,7 +213,8 @@ def test_a_second_copy_never_overwrites_the_file(trace, two_copies):
 def test_a_static_host_that_exports_its_copy_lends_all_of_it_to_a_plugin(trace):
     def public_names(binary):
         listing = run(["nm", "-Dj", "--defined-only", "--without-symbol-versions", binary]).stdout
-        return {name for name in listing.split() if name.startswith("u_trace_")}
+        return {name for name in listing.split()
+                if name.startswith("u_trace_") and not name.startswith("u_trace_private_")}
 
     host = build().compile("tests/cpu/plugin_host.c", flags=["-DTRACED", "-rdynamic"], static=True)
     assert public_names(host) == public_names(build().dir / "src/libutrace.so")

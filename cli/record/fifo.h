@@ -4,23 +4,23 @@
 
 #include <stddef.h>
 
-struct ut_queue {
-    struct ut_queue_block *first, *last;
+struct ut_fifo {
+    struct ut_fifo_block *first, *last;
     size_t memory;
 };
 
-struct ut_queue_cursor {
-    struct ut_queue_block *block;
+struct ut_fifo_cursor {
+    struct ut_fifo_block *block;
     size_t offset;
 };
 
 /* Room for a new last record; `size` is a multiple of 8. NULL when memory runs out. */
-void *ut_queue_push(struct ut_queue *queue, size_t size);
+void *ut_fifo_push(struct ut_fifo *fifo, size_t size);
 
 /* Removes the first record, whose size the caller knows. */
-void ut_queue_pop(struct ut_queue *queue, size_t size);
+void ut_fifo_pop(struct ut_fifo *fifo, size_t size);
 
-struct ut_queue_cursor ut_queue_begin(const struct ut_queue *queue);
+struct ut_fifo_cursor ut_fifo_begin(const struct ut_fifo *fifo);
 
 /* The record at the cursor, or NULL at the end. To go on, add its size to the cursor's offset. */
-void *ut_queue_peek(struct ut_queue_cursor *cursor);
+void *ut_fifo_peek(struct ut_fifo_cursor *cursor);
