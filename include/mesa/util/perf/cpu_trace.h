@@ -60,18 +60,18 @@ static inline struct u_trace_flow *u_trace_same_flow_(struct u_trace_flow *flow,
 #define MESA_TRACE_SET_COUNTER U_TRACE_COUNTER
 
 /* Each ends in (clock, ns), or in Mesa 24.3 in a monotonic time alone. */
-#define MESA_TRACE_TIMESTAMP_BEGIN(name, track_id, flow_id, ...)                     \
-    U_TRACE_TIMESTAMP_BEGIN(name, track_id, flow_id, U_TRACE_CLOCK_OF_(__VA_ARGS__), \
-                            U_TRACE_TIME_OF_(__VA_ARGS__))
-#define MESA_TRACE_TIMESTAMP_END(name, track_id, ...)                     \
-    U_TRACE_TIMESTAMP_END(name, track_id, U_TRACE_CLOCK_OF_(__VA_ARGS__), \
-                          U_TRACE_TIME_OF_(__VA_ARGS__))
-#define U_TRACE_CLOCK_OF_(...) \
-    U_TRACE_THIRD_(__VA_ARGS__, U_TRACE_FIRST_(__VA_ARGS__, ), CLOCK_MONOTONIC, )
-#define U_TRACE_TIME_OF_(...) U_TRACE_SECOND_(__VA_ARGS__, __VA_ARGS__, )
-#define U_TRACE_FIRST_(a, ...) a
-#define U_TRACE_SECOND_(a, b, ...) b
-#define U_TRACE_THIRD_(a, b, c, ...) c
+#define MESA_TRACE_TIMESTAMP_BEGIN(name, track_id, flow_id, ...)                          \
+    U_TRACE_TIMESTAMP_BEGIN(name, track_id, flow_id, U_TRACE_MESA_CLOCK_OF_(__VA_ARGS__), \
+                            U_TRACE_MESA_TIME_OF_(__VA_ARGS__))
+#define MESA_TRACE_TIMESTAMP_END(name, track_id, ...)                          \
+    U_TRACE_TIMESTAMP_END(name, track_id, U_TRACE_MESA_CLOCK_OF_(__VA_ARGS__), \
+                          U_TRACE_MESA_TIME_OF_(__VA_ARGS__))
+#define U_TRACE_MESA_CLOCK_OF_(...) \
+    U_TRACE_MESA_THIRD_(__VA_ARGS__, U_TRACE_MESA_FIRST_(__VA_ARGS__, ), CLOCK_MONOTONIC, )
+#define U_TRACE_MESA_TIME_OF_(...) U_TRACE_MESA_SECOND_(__VA_ARGS__, __VA_ARGS__, )
+#define U_TRACE_MESA_FIRST_(a, ...) a
+#define U_TRACE_MESA_SECOND_(a, b, ...) b
+#define U_TRACE_MESA_THIRD_(a, b, c, ...) c
 
 #if U_TRACE_IN_MESA_
 #define util_cpu_trace_init() (util_perfetto_init(), util_gpuvis_init())
