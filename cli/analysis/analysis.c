@@ -7,16 +7,24 @@
 #include "base/log.h"
 #include "read/read.h"
 
-static bool has_chosen_frames(const struct ut_analysis *analysis)
+static bool has_what_is_picked(const struct ut_analysis *analysis)
 {
     const struct ut_frame_summary *summary = &analysis->frames.summary;
-    if (summary->count || !ut_analysis_picks_frames(analysis))
+    struct ut_text frame_on = analysis->options.frame_on;
+    if (frame_on.size && !analysis->frames.serial) {
+        ut_log("nothing in %s is named '%.*s', or only one GPU range is; --frame-on takes the name "
+               "of a range, a label, a pipeline, a scope or an instant",
+               analysis->path, (int)frame_on.size, frame_on.data);
+    } else if (ut_analysis_picks_time(analysis) && !summary->count && !analysis->ranges.count) {
+        ut_log("%s has nothing in the time that --time picks", analysis->path);
+    } else if (summary->count || !ut_analysis_picks_frames(analysis)) {
         return true;
-    if (analysis->frames.serial)
+    } else if (analysis->frames.serial) {
         ut_log("%s has none of the frames that --frames picks: its own are %" PRIu32 ":%" PRIu32,
                analysis->path, summary->first_number, summary->last_number);
-    else
+    } else {
         ut_log("%s has no frames for --frames to pick", analysis->path);
+    }
     return false;
 }
 
@@ -43,14 +51,12 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
     analysis->path = strcmp(path, "-") == 0 ? "standard input" : path;
 
     struct ut_sink *sink = ut_collector_create(analysis);
-    struct ut_read_options reading = {.wants_args = options->by.count ||
-                                                    (options->observer && options->observer->tag),
-                                      .progress = ut_progress};
+    struct ut_read_options reading = {.wants_args = true, .progress = ut_progress};
     struct ut_read_result result = {0};
     bool read = ut_read_trace(path, &reading, sink, &result);
     ut_progress_end();
     sink->close(sink, UT_LEAVE_OPEN);
-    if (!read || !has_chosen_frames(analysis)) {
+    if (!read || !has_what_is_picked(analysis)) {
         ut_analysis_destroy(analysis);
         return NULL;
     }
@@ -78,6 +84,8 @@ void ut_analysis_destroy(struct ut_analysis *analysis)
         return;
     free_paths(&analysis->tree.gpu);
     free_paths(&analysis->tree.cpu);
+    for (size_t level = 0; level < UT_LEVEL_COUNT; level++)
+        free_paths(&analysis->repeated[level].root);
     ut_range_tree_fini(&analysis->tree);
     ut_labels_fini(&analysis->labels);
     for (size_t i = 0; i < analysis->ranges.count; i++) {
@@ -94,5 +102,11 @@ void ut_analysis_destroy(struct ut_analysis *analysis)
     free(analysis->tracks.items);
     ut_frames_fini(&analysis->frames);
     ut_worst_fini(&analysis->worst);
+    ut_hotspots_fini(&analysis->hotspots);
+    ut_idle_fini(&analysis->idle);
+    ut_thread_times_fini(&analysis->thread_times);
+    ut_profile_fini(&analysis->frameless_startup);
+    free(analysis->unmatched_names.items);
+    ut_intern_fini(&analysis->unmatched_texts);
     free(analysis);
 }

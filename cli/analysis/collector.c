@@ -1,32 +1,35 @@
-/* Tracks come out of time order, so a span's frame may be marked after it. The stream is cut into
- * rounds, and spans are tallied one round late. */
 #include "analysis/collector.h"
 
 #include <stdio.h>
 
-#include "analysis/tally.h"
-#include "analysis/threads.h"
+#include "analysis/problems.h"
+#include "analysis/rounds.h"
+#include "model/nesting.h"
 
 #define EVENTS_PER_ROUND (1u << 18)
 #define MARK_WEIGHT 8 /* frames take more room than other events, and are kept for longer */
-#define MAX_LANES 32768
+#define MAX_TRACKS 32768
 #define MAX_OPEN_SCOPES (1u << 17)
 #define MAX_SCOPE_NAME 200
 #define MAX_NAMED_SCOPES 64
-#define MAX_LISTED 1000
-#define MAX_HANG_TEXT 4096
 
-struct open_name {
+struct open_scope {
+    uint64_t start_ns;
     uint32_t label;
     uint32_t offset; /* of its own name in `names`, if that has grown since */
+    uint32_t detail;
+    enum u_trace_role role;
+    bool ends_frame;
 };
 
+/* What is kept for a track of the stream while it lasts. */
 struct track {
     struct collector *collector;
-    uint32_t lane;
+    uint32_t index; /* among the analysis's tracks */
+    struct ut_process *process;
     struct ut_nesting nesting; /* for a queue */
-    struct ut_writer *writer;  /* for any other */
-    UT_VECTOR(struct open_name) open;
+    struct ut_scope_log *log;  /* for any other */
+    UT_VECTOR(struct open_scope) open;
     struct ut_bytes names; /* of the open scopes whose label is not their name */
     size_t skipped;        /* open scopes past the limit */
 };
@@ -34,86 +37,80 @@ struct track {
 struct collector {
     struct ut_sink sink;
     struct ut_analysis *analysis;
-    struct ut_tally tally;
-    struct ut_threads threads;
+    struct ut_rounds rounds;
     UT_VECTOR(struct track *) tracks;
-    UT_VECTOR(struct ut_span) gpu_spans[2];
-    unsigned round;
     size_t round_events, open_scopes;
-    uint32_t last_lanes[2]; /* for the CPU and for the GPU */
+    uint32_t last_tracks[2]; /* for the CPU and for the GPU */
 };
 
-static void tally_scope(struct ut_threads *threads, const struct ut_span *span)
-{
-    ut_tally_add(&UT_CONTAINER_OF(threads, struct collector, threads)->tally, span);
-}
-
-static void keep_gpu_span(struct ut_nesting *nesting, const struct ut_span *span)
+static void keep_range(struct ut_nesting *nesting, const struct ut_span *span)
 {
     const struct track *track = UT_CONTAINER_OF(nesting, struct track, nesting);
-    struct collector *collector = track->collector;
-    struct ut_span *kept = UT_PUSH(collector->gpu_spans[collector->round % 2]);
+    struct ut_span *kept = ut_rounds_add_range(&track->collector->rounds);
     *kept = *span;
-    kept->track = track->lane;
+    kept->track = track->index;
 }
 
-static void end_round(struct collector *collector)
+static void copy_name(char name[UT_MAX_TRACK_NAME], struct ut_text text)
 {
-    ut_frames_admit(&collector->analysis->frames, &collector->analysis->worst);
-    ut_threads_advance(&collector->threads);
-    unsigned older = ++collector->round % 2;
-    for (size_t i = 0; i < collector->gpu_spans[older].count; i++)
-        ut_tally_add(&collector->tally, &collector->gpu_spans[older].items[i]);
-    collector->gpu_spans[older].count = 0;
-    ut_tally_end_round(&collector->tally);
-    ut_frames_retire_old(&collector->analysis->frames);
-    collector->round_events = 0;
+    if (text.size)
+        snprintf(name, UT_MAX_TRACK_NAME, "%.*s", (int)UT_MIN(text.size, UT_MAX_TRACK_NAME),
+                 text.data);
 }
 
-static void name_lane(struct ut_track_info *lane, const struct ut_track *track)
+static void name_track(struct ut_track_info *info, const struct ut_track *source)
 {
-    if (track->name.size)
-        snprintf(lane->name, sizeof(lane->name), "%.*s",
-                 (int)UT_MIN(track->name.size, sizeof(lane->name)), track->name.data);
+    copy_name(info->name, source->name);
+    copy_name(info->process->name, source->process_name);
 }
 
-/* Past the limit, a track shares the last lane of its domain. */
-static uint32_t add_lane(struct collector *collector, const struct ut_track *track)
+/* Past the limit, a track shares the last one of its domain. */
+static uint32_t add_info(struct collector *collector, const struct ut_track *source)
 {
     struct ut_analysis *analysis = collector->analysis;
-    bool gpu = track->kind == UT_TRACK_QUEUE;
-    uint32_t *last = &collector->last_lanes[gpu];
-    if (analysis->tracks.count < MAX_LANES || *last == UT_NO_LANE) {
+    bool gpu = source->kind == UT_TRACK_QUEUE;
+    uint32_t *last = &collector->last_tracks[gpu];
+    if (analysis->tracks.count < MAX_TRACKS || *last == UT_NO_TRACK) {
         *last = (uint32_t)analysis->tracks.count;
-        struct ut_track_info *lane = UT_PUSH(analysis->tracks);
-        *lane = (struct ut_track_info){
-            .pid = track->pid,
-            .tid = track->kind == UT_TRACK_THREAD ? track->tid : 0,
-            .process = ut_frames_process(&analysis->frames, track->process_uuid),
+        struct ut_track_info *info = UT_PUSH(analysis->tracks);
+        *info = (struct ut_track_info){
+            .pid = source->pid,
+            .tid = source->kind == UT_TRACK_THREAD ? source->tid : 0,
+            .process = ut_frames_process(&analysis->frames, source),
+            .level = source->level,
             .gpu = gpu,
+            .clock_estimated = gpu && source->clock_estimated,
         };
-        snprintf(lane->name, sizeof(lane->name), "%s", gpu ? "queue" : "thread");
-        name_lane(lane, track);
+        copy_name(info->name, gpu ? UT_TEXT("queue") : UT_TEXT("thread"));
+        name_track(info, source);
+        analysis->clock_estimated |= info->clock_estimated;
     }
     return *last;
 }
 
-static struct track *add_track(struct collector *collector, const struct ut_track *source)
+static struct ut_track_info *info_of(const struct track *track)
 {
+    return &track->collector->analysis->tracks.items[track->index];
+}
+
+static struct track *add_track(struct collector *collector, const struct ut_event *event)
+{
+    const struct ut_track *source = event->track;
     struct track *track = UT_NEW(struct track);
     track->collector = collector;
-    track->nesting.tree = &collector->analysis->tree;
-    track->nesting.finished = keep_gpu_span;
+    track->nesting.tree = &collector->rounds.tally.paths.work;
+    track->nesting.finished = keep_range;
     if (source->kind == UT_TRACK_QUEUE) {
-        track->lane = add_lane(collector, source);
-        collector->analysis->clock_estimated |= source->clock_estimated;
+        track->index = add_info(collector, source);
     } else {
-        uint32_t *lane;
-        track->writer = ut_threads_join(&collector->threads, source, &lane);
-        if (*lane == UT_NO_LANE)
-            *lane = add_lane(collector, source);
-        track->lane = *lane;
+        uint32_t *index;
+        track->log = ut_threads_join(&collector->rounds.threads, source, &index);
+        if (*index == UT_NO_TRACK)
+            *index = add_info(collector, source);
+        track->index = *index;
     }
+    track->process = info_of(track)->process;
+    track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     UT_RESERVE(collector->tracks, source->index + 1);
     return collector->tracks.items[source->index] = track;
 }
@@ -127,18 +124,70 @@ static struct track *find_track(const struct collector *collector, const struct 
 static inline struct track *track_of(struct collector *collector, const struct ut_event *event)
 {
     struct track *track = find_track(collector, event->track);
-    return UT_LIKELY(track) ? track : add_track(collector, event->track);
-}
-
-static struct ut_track_info *lane_of(const struct track *track)
-{
-    return &track->collector->analysis->tracks.items[track->lane];
+    return UT_LIKELY(track) ? track : add_track(collector, event);
 }
 
 static uint32_t tag_of(const struct collector *collector, const struct ut_event *event)
 {
     struct ut_observer *observer = collector->analysis->options.observer;
     return observer && observer->tag ? observer->tag(observer, event) : 0;
+}
+
+static void note_feeding(struct track *track)
+{
+    struct ut_track_info *info = info_of(track);
+    if (info->feeds_gpu)
+        return;
+    info->feeds_gpu = true;
+    if (info->tid)
+        info->load =
+            ut_thread_load_of(&track->collector->analysis->thread_times, info->process, info->tid);
+    if (info->tid && info->load) {
+        info->load->feeds_gpu = true;
+        info->load->track = track->index;
+    }
+}
+
+static bool is_cue(const struct collector *collector, struct ut_text name)
+{
+    struct ut_text wanted = collector->analysis->options.frame_on;
+    return UT_UNLIKELY(wanted.size) && ut_text_equal(name, wanted);
+}
+
+static void add_cue(struct track *track, uint64_t time_ns)
+{
+    const struct ut_track_info *info = info_of(track);
+    if (info->gpu && info->level == UT_LEVEL_DRIVER &&
+        track->process->levels & ~(1u << UT_LEVEL_DRIVER))
+        return;
+    *UT_PUSH(track->process->cues) = (struct ut_cue){time_ns, track->index, info->gpu};
+    track->collector->round_events += MARK_WEIGHT - 1;
+}
+
+/* Notes what a scope with a role or a submission says about its thread and the program. */
+static void note_role(struct track *track, struct open_scope *scope, const struct ut_event *event)
+{
+    struct ut_analysis *analysis = track->collector->analysis;
+    struct ut_track_info *info = info_of(track);
+    if (event->role)
+        ut_label_set_role(&analysis->labels, scope->label, event->role);
+    if (event->role == U_TRACE_ROLE_SUBMIT || (event->submission_id && !event->role)) {
+        analysis->submits = track->process->submits = true;
+        ut_submits_add(&track->collector->rounds.tally.submits, track->process->index,
+                       ut_span_submission(event->submission_id), track->index, event->time_ns);
+        note_feeding(track);
+    } else if (event->role == U_TRACE_ROLE_PRESENT) {
+        uint64_t vsync = ut_event_number(event, UT_TEXT("vsync"), UINT64_MAX);
+        analysis->presents_with_vsync |= vsync == 1;
+        analysis->presents_without_vsync |= vsync == 0;
+        note_feeding(track);
+    } else if (!ut_role_waits(event->role)) {
+        scope->detail = ut_detail_of(&analysis->hotspots.identities, UT_NO_DETAIL, event);
+    } else if (!info->tid && !info->load) {
+        /* A thread's polling is shown on a track of its own, which names the thread. */
+        int32_t tid = (int32_t)ut_event_number(event, UT_TEXT("tid"), 0);
+        info->load = tid ? ut_thread_load_of(&analysis->thread_times, info->process, tid) : NULL;
+    }
 }
 
 static void begin_scope(struct collector *collector, struct track *track,
@@ -152,60 +201,109 @@ static void begin_scope(struct collector *collector, struct track *track,
     bool formatted = event->format.text.size;
     uint32_t label =
         ut_label_of(&collector->analysis->labels, formatted ? &event->format : &event->name, event);
-    *UT_PUSH(track->open) = (struct open_name){label, (uint32_t)track->names.size};
+    struct open_scope *scope = UT_PUSH(track->open);
+    *scope = (struct open_scope){
+        .start_ns = event->time_ns,
+        .label = label,
+        .offset = (uint32_t)track->names.size,
+        .role = event->role,
+        .ends_frame = is_cue(collector, event->name.text) || is_cue(collector, event->format.text),
+    };
     collector->open_scopes++;
     if (formatted || label == UT_OTHER_LABEL)
         ut_bytes_append(&track->names, event->name.text.data,
                         UT_MIN(event->name.text.size, MAX_SCOPE_NAME));
-    if (event->submission_id)
-        lane_of(track)->feeds_gpu = true;
-    ut_writer_add(track->writer, label, tag_of(collector, event), event->time_ns);
+    if (event->role || event->submission_id)
+        note_role(track, scope, event);
+    ut_scope_log_add(track->log, label, tag_of(collector, event), event->time_ns);
+}
+
+static void add_results(struct track *track, const struct ut_event *event)
+{
+    if (track->skipped || !track->open.count)
+        return;
+    struct open_scope *scope = &track->open.items[track->open.count - 1];
+    if (scope->role)
+        scope->detail =
+            ut_detail_of(&track->collector->analysis->hotspots.identities, scope->detail, event);
 }
 
 static void end_scope(struct collector *collector, struct track *track, uint64_t time_ns)
 {
     if (UT_UNLIKELY(track->skipped)) {
         track->skipped--;
-    } else if (UT_UNLIKELY(!track->open.count)) {
-        collector->analysis->unmatched++;
-    } else {
-        track->names.size = track->open.items[--track->open.count].offset;
-        collector->open_scopes--;
-        ut_writer_add(track->writer, UT_STEP_END, 0, time_ns);
+        return;
     }
+    if (UT_UNLIKELY(!track->open.count)) {
+        collector->analysis->unmatched++;
+        return;
+    }
+    const struct open_scope *scope = &track->open.items[--track->open.count];
+    track->names.size = scope->offset;
+    collector->open_scopes--;
+    ut_scope_log_add(track->log, UT_STEP_END, scope->detail, time_ns);
+    if (scope->role == U_TRACE_ROLE_COMPILE)
+        ut_rounds_add_compile(&collector->rounds, (struct ut_period){scope->start_ns, time_ns});
+    if (scope->ends_frame)
+        add_cue(track, time_ns);
+}
+
+static void add_range(struct collector *collector, struct track *track,
+                      const struct ut_event *event)
+{
+    struct ut_analysis *analysis = collector->analysis;
+    struct ut_identities *identities = &analysis->hotspots.identities;
+    uint32_t kind =
+        ut_work_kind_of(identities, ut_label_of(&analysis->labels, &event->name, event), event);
+    track->process->levels |= 1u << event->track->level;
+    track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
+    ut_nesting_add(&track->nesting, kind, tag_of(collector, event), event);
+    if (is_cue(collector, event->name.text) ||
+        is_cue(collector, identities->kinds.items[kind].name))
+        add_cue(track, event->time_ns + event->duration_ns);
+}
+
+static void add_instant(struct collector *collector, const struct ut_event *event)
+{
+    struct ut_analysis *analysis = collector->analysis;
+    struct track *track = track_of(collector, event);
+    if (event->role == U_TRACE_ROLE_THREAD_TIMES) {
+        ut_thread_times_add(&analysis->thread_times, track->process, event);
+        return;
+    }
+    analysis->instants++;
+    bool on_queue = event->track->kind == UT_TRACK_QUEUE;
+    const struct ut_name *name =
+        !on_queue && event->format.text.size ? &event->format : &event->name;
+    if (is_cue(collector, event->name.text) || is_cue(collector, name->text))
+        add_cue(track, event->time_ns);
+
+    /* Instants may suggest a rhythm, but must leave room for the names of ranges. */
+    if (!analysis->frames.busiest && !analysis->labels.by.count &&
+        analysis->tree.labels.count < UT_MAX_LABELS / 10)
+        ut_rhythms_add(&collector->rounds.tally.rhythms,
+                       ut_label_of(&analysis->labels, name, event), on_queue, U_TRACE_ROLE_LABEL,
+                       event->time_ns);
 }
 
 static void mark_frame(struct collector *collector, struct track *track,
                        const struct ut_event *event)
 {
-    struct ut_track_info *lane = lane_of(track);
-    uint32_t number = event->frame == UT_NO_FRAME ? (uint32_t)lane->marks : event->frame;
-    ut_frames_mark(lane->process, lane->gpu, number, event->time_ns);
-    lane->marks++;
-    lane->feeds_gpu = true;
-    collector->round_events += MARK_WEIGHT - 1;
-}
-
-static void note_hang(struct ut_analysis *analysis, uint32_t lane, const struct ut_event *event)
-{
-    if (analysis->hang_count++ >= MAX_LISTED)
+    struct ut_track_info *info = info_of(track);
+    struct ut_process *process = track->process;
+    uint32_t number = event->frame == UT_NO_FRAME ? (uint32_t)info->marks : event->frame;
+    note_feeding(track);
+    if (collector->analysis->options.frame_on.size)
         return;
-    struct ut_hang *hang = UT_PUSH(analysis->hangs);
-    hang->track = lane;
-    ut_bytes_append(&hang->text, event->name.text.data,
-                    UT_MIN(event->name.text.size, MAX_HANG_TEXT));
-    for (uint32_t i = 0; i < event->arg_count && hang->text.size < MAX_HANG_TEXT; i++) {
-        const struct ut_arg *arg = &event->args[i];
-        ut_bytes_append(&hang->text, i ? ", " : ": ", 2);
-        ut_bytes_append(&hang->text, arg->name.data, UT_MIN(arg->name.size, MAX_HANG_TEXT));
-        ut_bytes_append(&hang->text, "=", 1);
-        ut_bytes_append(&hang->text, arg->value.data, UT_MIN(arg->value.size, MAX_HANG_TEXT));
-    }
+    ut_frames_mark(process, info->gpu ? &process->of_queues[info->level] : &process->of_threads,
+                   track->index, number, event->time_ns);
+    info->marks++;
+    collector->round_events += MARK_WEIGHT - 1;
 }
 
 static struct ut_text open_name(const struct track *track, size_t index)
 {
-    const struct open_name *open = &track->open.items[index];
+    const struct open_scope *open = &track->open.items[index];
     size_t end = index + 1 < track->open.count ? open[1].offset : track->names.size;
     if (end > open->offset)
         return (struct ut_text){track->names.data + open->offset, end - open->offset};
@@ -216,10 +314,10 @@ static void note_unfinished(struct ut_analysis *analysis, const struct track *tr
 {
     size_t count = track->open.count;
     analysis->unfinished_count += count;
-    if (!count || analysis->unfinished.count == MAX_LISTED)
+    if (!count || analysis->unfinished.count == UT_MAX_PROBLEMS)
         return;
     struct ut_unfinished *unfinished = UT_PUSH(analysis->unfinished);
-    unfinished->track = track->lane;
+    unfinished->track = track->index;
     unfinished->count = count;
     for (size_t i = count - UT_MIN(count, MAX_NAMED_SCOPES); i < count; i++) {
         struct ut_text name = open_name(track, i);
@@ -233,10 +331,10 @@ static void end_track(struct collector *collector, size_t index)
 {
     struct track *track = collector->tracks.items[index];
     note_unfinished(collector->analysis, track);
-    if (track->writer) {
+    if (track->log) {
         for (size_t i = 0; i < track->open.count; i++)
-            ut_writer_add(track->writer, UT_STEP_ABANDON, 0, UINT64_MAX);
-        track->writer->ended = true;
+            ut_scope_log_add(track->log, UT_STEP_ABANDON, 0, UINT64_MAX);
+        track->log->ended = true;
     }
     collector->open_scopes -= track->open.count;
     ut_nesting_fini(&track->nesting);
@@ -252,20 +350,24 @@ static void write_rare(struct collector *collector, const struct ut_event *event
 {
     struct ut_analysis *analysis = collector->analysis;
     struct track *known = find_track(collector, event->track);
-    if (event->type == UT_EVENT_FRAME)
+    if (event->type == UT_EVENT_FRAME) {
         mark_frame(collector, track_of(collector, event), event);
-    else if (event->type == UT_EVENT_INSTANT)
-        analysis->instants++;
-    else if (event->type == UT_EVENT_LOSS)
+    } else if (event->type == UT_EVENT_INSTANT) {
+        add_instant(collector, event);
+    } else if (event->type == UT_EVENT_ARGS && known) {
+        add_results(known, event);
+    } else if (event->type == UT_EVENT_LOSS) {
         analysis->dropped += event->count;
-    else if (event->type == UT_EVENT_UNMATCHED)
-        analysis->unmatched += event->count;
-    else if (event->type == UT_EVENT_HANG)
-        note_hang(analysis, track_of(collector, event)->lane, event);
-    else if (event->type == UT_EVENT_TRACK_RENAMED && known)
-        name_lane(lane_of(known), event->track);
-    else if (event->type == UT_EVENT_TRACK_END && known)
+        analysis->dropped_on_queues += event->track->kind == UT_TRACK_QUEUE ? event->count : 0;
+    } else if (event->type == UT_EVENT_UNMATCHED) {
+        ut_note_unmatched(analysis, event);
+    } else if (event->type == UT_EVENT_HANG) {
+        ut_note_hang(analysis, track_of(collector, event)->index, event);
+    } else if (event->type == UT_EVENT_TRACK_RENAMED && known) {
+        name_track(info_of(known), event->track);
+    } else if (event->type == UT_EVENT_TRACK_END && known) {
         end_track(collector, event->track->index);
+    }
 }
 
 static void write_event(struct ut_sink *sink, const struct ut_event *event)
@@ -277,13 +379,13 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     else if (event->type == UT_EVENT_END && !on_queue)
         end_scope(collector, track_of(collector, event), event->time_ns);
     else if (event->type == UT_EVENT_RANGE && on_queue)
-        ut_nesting_add(&track_of(collector, event)->nesting,
-                       ut_label_of(&collector->analysis->labels, &event->name, event),
-                       tag_of(collector, event), event);
+        add_range(collector, track_of(collector, event), event);
     else
         write_rare(collector, event);
-    if (++collector->round_events >= EVENTS_PER_ROUND)
-        end_round(collector);
+    if (++collector->round_events >= EVENTS_PER_ROUND) {
+        ut_rounds_advance(&collector->rounds);
+        collector->round_events = 0;
+    }
 }
 
 static int flush(struct ut_sink *sink)
@@ -302,16 +404,9 @@ static int close_collector(struct ut_sink *sink, uint64_t end_ns)
         if (track)
             end_track(collector, i);
     }
-    collector->tally.all_marked = true;
-    end_round(collector);
-    end_round(collector);
-    ut_frames_retire_all(&collector->analysis->frames);
-    ut_tally_fini(&collector->tally);
-
-    ut_threads_fini(&collector->threads);
+    ut_rounds_fini(&collector->rounds);
+    ut_sort_unmatched(collector->analysis);
     free(collector->tracks.items);
-    free(collector->gpu_spans[0].items);
-    free(collector->gpu_spans[1].items);
     free(collector);
     return 0;
 }
@@ -320,17 +415,14 @@ struct ut_sink *ut_collector_create(struct ut_analysis *analysis)
 {
     analysis->labels.tree = &analysis->tree;
     analysis->labels.by = analysis->options.by;
-    analysis->frames.observer = analysis->options.observer;
-    analysis->frames.first_selected = analysis->options.first_frame;
-    analysis->frames.last_selected = analysis->options.last_frame;
+    analysis->hotspots.labels = &analysis->labels;
 
     struct collector *collector = UT_NEW(struct collector);
     *collector = (struct collector){
         .sink = {write_event, flush, close_collector},
         .analysis = analysis,
-        .threads = {.tree = &analysis->tree, .finished = tally_scope},
-        .last_lanes = {UT_NO_LANE, UT_NO_LANE},
+        .last_tracks = {UT_NO_TRACK, UT_NO_TRACK},
     };
-    ut_tally_init(&collector->tally, analysis);
+    ut_rounds_init(&collector->rounds, analysis);
     return &collector->sink;
 }

@@ -1,7 +1,7 @@
 /* The sink that fills an analysis. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/results.h"
 #include "model/sink.h"
 
 /* `analysis` is zeroed but for its options, and is complete once the sink is closed. */

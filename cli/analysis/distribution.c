@@ -110,15 +110,23 @@ static int compare_values(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+uint64_t ut_distribution_percentile(const struct ut_distribution *distribution, unsigned percent)
+{
+    if (!distribution->count)
+        return 0;
+    if (distribution->values)
+        qsort(distribution->values, (size_t)distribution->count, sizeof(uint64_t), compare_values);
+    return percentile(distribution, percent);
+}
+
 struct ut_percentiles ut_distribution_percentiles(const struct ut_distribution *distribution)
 {
     if (!distribution->count)
         return (struct ut_percentiles){.exact = true};
-    if (distribution->values)
-        qsort(distribution->values, (size_t)distribution->count, sizeof(uint64_t), compare_values);
+    uint64_t median = ut_distribution_percentile(distribution, 50);
     return (struct ut_percentiles){
         .min = distribution->min,
-        .median = percentile(distribution, 50),
+        .median = median,
         .p99 = percentile(distribution, 99),
         .max = distribution->max,
         .exact = distribution->values != NULL,

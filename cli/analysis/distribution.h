@@ -59,4 +59,7 @@ struct ut_percentiles {
 /* By nearest rank; all 0 for an empty distribution. May reorder its values. */
 struct ut_percentiles ut_distribution_percentiles(const struct ut_distribution *distribution);
 
+/* Any other percentile, in the same way. */
+uint64_t ut_distribution_percentile(const struct ut_distribution *distribution, unsigned percent);
+
 void ut_distribution_fini(struct ut_distribution *distribution);

@@ -1,27 +1,34 @@
 #include "analysis/frames.h"
 
-#include "analysis/observer.h"
-#include "analysis/worst.h"
-
 #define MAX_PROCESSES 16384
+#define MAX_PROCESSES_WITH_FIGURES 16
 #define FRAMES_KEPT (1u << 16)
 
-/* How many later marks may come before one from another thread. */
+/* A mark from another thread is ignored once this many later ones have come. */
 #define MAX_MARK_DELAY 4096
 
-/* GPU work that runs later than this after its frame must be counting frames of its own. */
+/* GPU work that runs more frames than this after the frame it names has numbers of its own. */
 #define MAX_FRAMES_IN_FLIGHT 16
 
-struct ut_process *ut_frames_process(struct ut_frames *frames, uint64_t uuid)
+/* Frames that directly follow the first are start-up while they are this much slower than usual. */
+#define STARTUP_SLOWNESS 4
+#define MAX_STARTUP_FRAMES 8
+
+struct ut_process *ut_frames_process(struct ut_frames *frames, const struct ut_track *track)
 {
-    struct ut_process *process = ut_map_get(&frames->by_uuid, uuid);
+    struct ut_process *process = ut_map_get(&frames->by_uuid, track->process_uuid);
     if (process)
         return process;
     if (frames->processes.count == MAX_PROCESSES)
         return frames->processes.items[MAX_PROCESSES - 1];
 
-    process = *UT_PUSH(frames->processes) = UT_NEW(struct ut_process);
-    if (!ut_map_put(&frames->by_uuid, uuid, process))
+    process = UT_NEW(struct ut_process);
+    process->pid = track->pid;
+    process->index = (uint32_t)frames->processes.count;
+    process->first_ns = UINT64_MAX;
+    process->unmarked.process = process;
+    *UT_PUSH(frames->processes) = process;
+    if (!ut_map_put(&frames->by_uuid, track->process_uuid, process))
         ut_out_of_memory();
     return process;
 }
@@ -65,7 +72,7 @@ static size_t index_of_time(struct ut_frame_list *list, uint64_t time_ns)
     return list->cursor = low;
 }
 
-/* The earliest thread to mark a frame sets its end; of the queues, the last to finish does. */
+/* Among threads, the earliest mark sets the frame's end. Among queues, the latest does. */
 static void mark_again(struct ut_frame *frame, bool by_queue, bool is_last, uint64_t end_ns)
 {
     if (frame->serial)
@@ -76,9 +83,10 @@ static void mark_again(struct ut_frame *frame, bool by_queue, bool is_last, uint
         frame->end_ns = UT_MAX(frame->end_ns, end_ns);
 }
 
-void ut_frames_mark(struct ut_process *process, bool by_queue, uint32_t number, uint64_t end_ns)
+void ut_frames_mark(struct ut_process *process, struct ut_frame_list *list, uint32_t track,
+                    uint32_t number, uint64_t end_ns)
 {
-    struct ut_frame_list *list = by_queue ? &process->of_queues : &process->of_threads;
+    bool by_queue = list != &process->of_threads;
     if (process->list && process->list != list)
         return;
 
@@ -95,16 +103,55 @@ void ut_frames_mark(struct ut_process *process, bool by_queue, uint32_t number, 
     struct ut_frame *frame = &list->frames.items[index];
     if (later)
         memmove(frame + 1, frame, later * sizeof(*frame));
-    *frame = (struct ut_frame){.end_ns = end_ns, .number = number};
+    *frame =
+        (struct ut_frame){.process = process, .end_ns = end_ns, .number = number, .track = track};
     list->first_new = UT_MIN(list->first_new, index);
 }
 
+static int compare_cues(const void *left, const void *right)
+{
+    const struct ut_cue *a = left, *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+/* Numbers the cues in time order. Those of the queues all count as one level's. */
+static void mark_cues(struct ut_process *process)
+{
+    if (process->cues.count)
+        qsort(process->cues.items, process->cues.count, sizeof(struct ut_cue), compare_cues);
+    for (size_t i = 0; i < process->cues.count; i++) {
+        const struct ut_cue *cue = &process->cues.items[i];
+        struct ut_frame_list *list =
+            cue->on_queue ? &process->of_queues[UT_LEVEL_PROGRAM] : &process->of_threads;
+        const struct ut_frame *last =
+            list->frames.count ? &list->frames.items[list->frames.count - 1] : NULL;
+        if (!last || cue->time_ns > last->end_ns)
+            ut_frames_mark(process, list, cue->track, last ? last->number + 1 : 0, cue->time_ns);
+    }
+    process->cues.count = 0;
+}
+
+/* A driver may end a frame at every submit, so its marks count only where it is the sole level. */
+static struct ut_frame_list *list_of_queues(struct ut_process *process)
+{
+    struct ut_frame_list *lists = process->of_queues;
+    if (lists[UT_LEVEL_INTERPOSER].frames.count > 1)
+        return &lists[UT_LEVEL_INTERPOSER];
+    if (lists[UT_LEVEL_PROGRAM].frames.count || process->levels & ~(1u << UT_LEVEL_DRIVER))
+        return &lists[UT_LEVEL_PROGRAM];
+    return &lists[UT_LEVEL_DRIVER];
+}
+
+/* The threads' marks are used, unless the queues have far more, as they do in Mesa's traces. */
 static void choose_list(struct ut_process *process)
 {
-    size_t by_threads = process->of_threads.frames.count;
-    size_t by_queues = process->of_queues.frames.count;
+    struct ut_frame_list *of_queues = list_of_queues(process);
+    size_t by_threads = process->of_threads.frames.count, by_queues = of_queues->frames.count;
+    /* A queue ends a last frame when it is destroyed, also in a program that never presents. */
+    if (by_queues == 1 && process->submits)
+        by_queues = 0;
     if (by_threads || by_queues)
-        process->list = by_queues > 2 * by_threads ? &process->of_queues : &process->of_threads;
+        process->list = by_queues > 2 * by_threads ? of_queues : &process->of_threads;
 }
 
 static void follow(struct ut_frame *frame, const struct ut_frame *previous)
@@ -117,49 +164,106 @@ static void follow(struct ut_frame *frame, const struct ut_frame *previous)
     frame->timed = true;
 }
 
-static void admit(struct ut_frames *frames, struct ut_process *process, struct ut_frame *frame)
+static uint64_t median_time_ns(const struct ut_frame_list *list)
 {
-    struct ut_frame_summary *summary = &frames->summary;
-    if (!frames->serial || frame->number < summary->first_number)
-        summary->first_number = frame->number;
-    summary->last_number = UT_MAX(summary->last_number, frame->number);
-
-    frame->serial = ++frames->serial;
-    frame->ordinal = (uint32_t)summary->count;
-    summary->count += ut_frames_selects(frames, frame->number);
-    memcpy(frame->activity, process->unmarked.activity, sizeof(frame->activity));
-    memset(process->unmarked.activity, 0, sizeof(frame->activity));
-    process->admitted++;
+    struct ut_distribution times = {0};
+    size_t budget = SIZE_MAX / 2;
+    for (size_t i = 1; i < list->frames.count; i++)
+        ut_distribution_add(&times, list->frames.items[i].time_ns, &budget);
+    uint64_t median_ns = ut_distribution_percentiles(&times).median;
+    ut_distribution_fini(&times);
+    return median_ns;
 }
 
-static void admit_process(struct ut_frames *frames, struct ut_process *process,
-                          struct ut_worst_frames *worst)
+/* Runs once, on the first frames that a process has. */
+static void find_startup(struct ut_frames *frames, struct ut_process *process)
+{
+    struct ut_frame *items = process->list->frames.items;
+    /* A recording that begins in the middle of a run has only part of a frame to set apart. */
+    size_t count = 1, limit = items[0].number ? 1 : process->list->frames.count / 4;
+    limit = UT_MIN(limit, MAX_STARTUP_FRAMES);
+    process->typical_ns = median_time_ns(process->list);
+    items[0].startup = true;
+    for (; count < limit && items[count].time_ns / STARTUP_SLOWNESS > process->typical_ns; count++)
+        items[count].startup = true;
+
+    if (frames->processes_with_figures == MAX_PROCESSES_WITH_FIGURES)
+        return;
+    frames->processes_with_figures++;
+    process->figures = UT_NEW(struct ut_process_figures);
+    process->figures->startup = (struct ut_profile){
+        .start_ns = UT_MIN(process->first_ns, items[0].end_ns),
+        .end_ns = items[count - 1].end_ns,
+        .track = items[0].track,
+    };
+}
+
+static void count_frame(struct ut_frame_summary *summary, const struct ut_frame *frame,
+                        bool is_first)
+{
+    if (is_first || frame->number < summary->first_number)
+        summary->first_number = frame->number;
+    summary->last_number = UT_MAX(summary->last_number, frame->number);
+    summary->count += frame->selected;
+}
+
+static void admit(struct ut_frames *frames, struct ut_process *process, struct ut_frame *frame)
+{
+    const struct ut_selection *selection = &frames->selection;
+    frame->selected =
+        ut_selects_number(selection, frame->number) &&
+        ut_selects_time(selection, frame->timed ? frame->start_ns : process->first_ns) &&
+        ut_selects_time(selection, frame->end_ns);
+    frame->ordinal = (uint32_t)frames->summary.count;
+    count_frame(&frames->summary, frame, !frames->serial);
+    if (process->figures) {
+        count_frame(&process->figures->summary, frame, !process->admitted);
+        process->figures->startup_frames += frame->startup && frame->selected;
+    }
+    frame->serial = ++frames->serial;
+    process->admitted++;
+
+    memcpy(frame->activity_ns, process->unmarked.activity_ns, sizeof(frame->activity_ns));
+    memset(process->unmarked.activity_ns, 0, sizeof(frame->activity_ns));
+    if (frame->selected)
+        frames->admitted(frames->context, frame);
+}
+
+static void admit_process(struct ut_frames *frames, struct ut_process *process)
 {
     struct ut_frame_list *list = process->list;
+    for (size_t i = UT_MAX(list->first_new, 1); i < list->frames.count; i++)
+        follow(&list->frames.items[i], &list->frames.items[i - 1]);
+    if (!process->admitted)
+        find_startup(frames, process);
+    else if (!process->typical_ns)
+        process->typical_ns = median_time_ns(list);
     for (; list->first_new < list->frames.count; list->first_new++) {
-        struct ut_frame *frame = &list->frames.items[list->first_new];
-        if (list->first_new)
-            follow(frame, frame - 1);
-        if (frame->serial)
-            continue;
-        admit(frames, process, frame);
-        if (frame->timed && ut_frames_selects(frames, frame->number))
-            ut_worst_offer(worst, process, frame);
+        if (!list->frames.items[list->first_new].serial)
+            admit(frames, process, &list->frames.items[list->first_new]);
     }
-    process->unmarked.number = list->frames.items[list->frames.count - 1].number + 1;
-    process->unmarked.ordinal = (uint32_t)frames->summary.count;
+
+    struct ut_frame *unmarked = &process->unmarked;
+    const struct ut_frame *last = &list->frames.items[list->frames.count - 1];
+    unmarked->number = last->number + 1;
+    unmarked->ordinal = (uint32_t)frames->summary.count;
+    unmarked->track = last->track;
+    unmarked->start_ns = last->end_ns;
+    unmarked->end_ns = UINT64_MAX;
+    unmarked->selected = ut_selects_number(&frames->selection, unmarked->number);
     if (!frames->busiest || process->admitted > frames->busiest->admitted)
         frames->busiest = process;
 }
 
-void ut_frames_admit(struct ut_frames *frames, struct ut_worst_frames *worst)
+void ut_frames_admit(struct ut_frames *frames)
 {
     for (size_t i = 0; i < frames->processes.count; i++) {
         struct ut_process *process = frames->processes.items[i];
+        mark_cues(process);
         if (!process->list)
             choose_list(process);
         if (process->list)
-            admit_process(frames, process, worst);
+            admit_process(frames, process);
     }
 }
 
@@ -177,7 +281,7 @@ struct ut_frame *ut_frames_find(struct ut_process *process, uint64_t start_ns, u
         size_t index = index_of_number(list, number);
         bool after_last = index == list->frames.count;
         struct ut_frame *frame = after_last ? &process->unmarked : &list->frames.items[index];
-        if (list == &process->of_queues)
+        if (list != &process->of_threads)
             return after_last || frame->number == number ? frame : NULL;
         if (frame->number == number && may_run_at(list, index, start_ns))
             return frame;
@@ -209,27 +313,35 @@ static void add_to_chart(struct ut_frame_summary *summary, const struct ut_frame
     }
     merge_columns(&summary->chart[frame->ordinal >> summary->chart_shift],
                   &(struct ut_chart_column){frame->number, 1, frame->time_ns, frame->time_ns,
-                                            frame->activity[UT_GPU_BUSY].sum_ns});
+                                            frame->activity_ns[UT_GPU_BUSY]});
+}
+
+static void add_to_summary(struct ut_frame_summary *summary, const struct ut_frame *frame,
+                           size_t *budget)
+{
+    ut_distribution_add(&summary->time, frame->time_ns, budget);
+    /* Thread times count only in frames that the samples cover. */
+    bool sampled = frame->activity_ns[UT_SAMPLED] >= frame->time_ns - frame->time_ns / 10;
+    for (size_t i = 0; i < (sampled ? UT_ACTIVITY_COUNT : UT_RUNNING); i++)
+        ut_distribution_add(&summary->activity[i], frame->activity_ns[i], budget);
 }
 
 static void retire(struct ut_frames *frames, const struct ut_frame *frame)
 {
+    if (frame->selected)
+        frames->retired(frames->context, frame);
+    if (!ut_frame_is_steady(frame))
+        return;
     struct ut_frame_summary *summary = &frames->summary;
-    if (!ut_frames_selects(frames, frame->number))
-        return;
-    if (frames->observer && frames->observer->frame)
-        frames->observer->frame(frames->observer, frame);
-    if (!frame->timed)
-        return;
     ut_series_add(&summary->time_series, summary->time.count, frame->time_ns);
-    ut_series_add(&summary->gpu_series, summary->time.count, frame->activity[UT_GPU_BUSY].sum_ns);
-    ut_distribution_add(&summary->time, frame->time_ns, &frames->budget);
+    ut_series_add(&summary->gpu_series, summary->time.count, frame->activity_ns[UT_GPU_BUSY]);
     add_to_chart(summary, frame);
-    for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
-        ut_distribution_add(&summary->activity[i], frame->activity[i].sum_ns, &frames->budget);
+    add_to_summary(summary, frame, &frames->budget);
+    if (frame->process->figures)
+        add_to_summary(&frame->process->figures->summary, frame, &frames->budget);
 }
 
-/* The last frame stays, for the next one to follow. */
+/* The last frame is kept, since its end is the next one's start. */
 static void retire_old(struct ut_frames *frames, struct ut_frame_list *list)
 {
     size_t count = 0;
@@ -251,26 +363,50 @@ void ut_frames_retire_old(struct ut_frames *frames)
     }
 }
 
+static bool matters_more(const struct ut_process *process, const struct ut_process *other)
+{
+    const struct ut_frame_summary *a = &process->figures->summary, *b = &other->figures->summary;
+    uint64_t a_ns = a->activity[UT_GPU_BUSY].sum, b_ns = b->activity[UT_GPU_BUSY].sum;
+    return a_ns != b_ns ? a_ns > b_ns : a->count > b->count;
+}
+
 void ut_frames_retire_all(struct ut_frames *frames)
 {
     for (size_t i = 0; i < frames->processes.count; i++) {
-        const struct ut_frame_list *list = frames->processes.items[i]->list;
-        for (size_t j = 0; list && j < list->frames.count; j++)
-            retire(frames, &list->frames.items[j]);
+        struct ut_process *process = frames->processes.items[i];
+        for (size_t j = 0; process->list && j < process->list->frames.count; j++)
+            retire(frames, &process->list->frames.items[j]);
+        if (process->figures && (!frames->main || matters_more(process, frames->main)))
+            frames->main = process;
     }
+}
+
+static void free_summary(struct ut_frame_summary *summary)
+{
+    ut_distribution_fini(&summary->time);
+    for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
+        ut_distribution_fini(&summary->activity[i]);
+}
+
+static void free_process(struct ut_process *process)
+{
+    free(process->of_threads.frames.items);
+    for (size_t level = 0; level < UT_LEVEL_COUNT; level++)
+        free(process->of_queues[level].frames.items);
+    free(process->cues.items);
+    if (process->figures) {
+        free_summary(&process->figures->summary);
+        ut_profile_fini(&process->figures->startup);
+    }
+    free(process->figures);
+    free(process);
 }
 
 void ut_frames_fini(struct ut_frames *frames)
 {
-    for (size_t i = 0; i < frames->processes.count; i++) {
-        struct ut_process *process = frames->processes.items[i];
-        free(process->of_threads.frames.items);
-        free(process->of_queues.frames.items);
-        free(process);
-    }
+    for (size_t i = 0; i < frames->processes.count; i++)
+        free_process(frames->processes.items[i]);
     free(frames->processes.items);
     ut_map_fini(&frames->by_uuid);
-    ut_distribution_fini(&frames->summary.time);
-    for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
-        ut_distribution_fini(&frames->summary.activity[i]);
+    free_summary(&frames->summary);
 }

@@ -15,15 +15,6 @@ static void append_part(struct ut_bytes *out, struct ut_text text)
     ut_bytes_append(out, "", 1);
 }
 
-static const struct ut_arg *find_arg(const struct ut_event *event, struct ut_text name)
-{
-    for (uint32_t i = 0; i < event->arg_count; i++) {
-        if (ut_text_equal(event->args[i].name, name))
-            return &event->args[i];
-    }
-    return NULL;
-}
-
 static void note_other_args(struct ut_labels *labels, const struct ut_event *event)
 {
     for (uint32_t i = 0; i < event->arg_count && labels->other_args.count < MAX_OTHER_ARGS; i++)
@@ -37,11 +28,11 @@ static uint32_t find_with_args(struct ut_labels *labels, struct ut_text name,
     ut_bytes_clear(key);
     append_part(key, name);
     for (size_t i = 0; i < labels->by.count; i++) {
-        const struct ut_arg *arg = find_arg(event, labels->by.names[i]);
+        const struct ut_arg *arg = ut_arg_find(event->args, event->arg_count, labels->by.names[i]);
         if (arg) {
             labels->by_seen[i] = true;
             append_part(key, arg->name);
-            append_part(key, arg->value);
+            append_part(key, ut_arg_text(arg, &labels->value_scratch));
         }
     }
     if (key->failed)
@@ -66,6 +57,18 @@ uint32_t ut_label_find(struct ut_labels *labels, const struct ut_name *name,
         labels->of_name_id.items[name->id] = label + 1;
     }
     return label;
+}
+
+void ut_label_set_role(struct ut_labels *labels, uint32_t label, enum u_trace_role role)
+{
+    UT_RESERVE(labels->scope_roles, (size_t)label + 1);
+    labels->scope_roles.items[label] = label == UT_OTHER_LABEL ? U_TRACE_ROLE_NONE : (uint8_t)role;
+}
+
+enum u_trace_role ut_label_role(const struct ut_labels *labels, uint32_t label)
+{
+    return label < labels->scope_roles.capacity ? labels->scope_roles.items[label]
+                                                : U_TRACE_ROLE_NONE;
 }
 
 static struct ut_text take_part(struct ut_text *rest)
@@ -107,5 +110,7 @@ void ut_labels_fini(struct ut_labels *labels)
 {
     ut_intern_fini(&labels->other_args);
     free(labels->of_name_id.items);
+    free(labels->scope_roles.items);
     ut_bytes_fini(&labels->scratch);
+    ut_bytes_fini(&labels->value_scratch);
 }

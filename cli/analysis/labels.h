@@ -20,7 +20,8 @@ struct ut_labels {
     bool by_seen[UT_MAX_BY];
     struct ut_intern other_args;    /* some of the arguments that --by could have named */
     UT_VECTOR(uint32_t) of_name_id; /* the label plus one */
-    struct ut_bytes scratch;
+    UT_VECTOR(uint8_t) scope_roles; /* by label */
+    struct ut_bytes scratch, value_scratch;
 };
 
 /* A label taken apart again. It points into the tree. */
@@ -42,6 +43,10 @@ static inline uint32_t ut_label_of(struct ut_labels *labels, const struct ut_nam
         return labels->of_name_id.items[name->id] - 1;
     return ut_label_find(labels, name, event);
 }
+
+/* The role that CPU scopes with this label have. */
+void ut_label_set_role(struct ut_labels *labels, uint32_t label, enum u_trace_role role);
+enum u_trace_role ut_label_role(const struct ut_labels *labels, uint32_t label);
 
 struct ut_label ut_label_parts(const struct ut_labels *labels, uint32_t label);
 

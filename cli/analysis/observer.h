@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/frames.h"
-#include "model/nesting.h"
+#include "model/span.h"
 
 struct ut_analysis;
 

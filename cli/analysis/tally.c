@@ -3,10 +3,14 @@
 #define SERIES_MEMORY (24u << 20)
 #define VALUE_MEMORY (24u << 20)
 
+/* A scope that outlasts its frame by this many typical ones is spread over all frames. */
+#define SPREADING_FRAMES 4
+
 void ut_tally_init(struct ut_tally *tally, struct ut_analysis *analysis)
 {
     *tally = (struct ut_tally){
         .analysis = analysis,
+        .paths.analysis = analysis,
         .series_left = SERIES_MEMORY / sizeof(struct ut_series),
         .value_budget = VALUE_MEMORY,
     };
@@ -14,207 +18,317 @@ void ut_tally_init(struct ut_tally *tally, struct ut_analysis *analysis)
     analysis->frames.budget = VALUE_MEMORY;
 }
 
-static bool starts_with(struct ut_text text, const char *prefix)
+/* Whether the frame numbers of the track's ranges are those of the frames that are used. A queue
+ * that marks no frames calls all its work frame 0, and a driver counts its own. */
+static bool numbers_its_frames(const struct ut_analysis *analysis,
+                               const struct ut_track_info *track)
 {
-    size_t size = strlen(prefix);
-    return text.size >= size && memcmp(text.data, prefix, size) == 0;
+    const struct ut_process *process = track->process;
+    if (!process->list || analysis->options.frame_on.size)
+        return false;
+    if (process->list != &process->of_threads)
+        return process->list == &process->of_queues[track->level];
+    return track->marks > 1 &&
+           (track->level != UT_LEVEL_DRIVER || process->levels == 1u << UT_LEVEL_DRIVER);
 }
 
-static enum ut_activity cpu_activity(struct ut_text name)
-{
-    static const struct {
-        const char *prefix;
-        enum ut_activity activity;
-    } waits[] = {
-        {"vkWaitForFences", UT_WAIT_FOR_GPU},       {"vkWaitSemaphores", UT_WAIT_FOR_GPU},
-        {"vkQueueWaitIdle", UT_WAIT_FOR_GPU},       {"vkDeviceWaitIdle", UT_WAIT_FOR_GPU},
-        {"vkQueuePresentKHR", UT_WAIT_FOR_DISPLAY}, {"vkAcquireNextImage", UT_WAIT_FOR_DISPLAY},
-    };
-    for (size_t i = 0; i < UT_COUNT(waits); i++) {
-        if (starts_with(name, waits[i].prefix))
-            return waits[i].activity;
-    }
-    return UT_ACTIVITY_COUNT;
-}
-
-static bool is_command_buffer(const struct ut_analysis *analysis, const struct ut_range_node *node)
-{
-    return ut_text_equal(ut_label_parts(&analysis->labels, node->label).name,
-                         UT_TEXT("cmd_buffer"));
-}
-
-static bool holds_command_buffer(const struct ut_analysis *analysis,
-                                 const struct ut_range_node *node)
-{
-    for (node = node->first_child; node; node = node->next_sibling) {
-        if (is_command_buffer(analysis, node) || holds_command_buffer(analysis, node))
-            return true;
-    }
-    return false;
-}
-
-/* A label around command buffers also spans the idle time between them. */
-static enum ut_activity gpu_activity(const struct ut_analysis *analysis,
-                                     const struct ut_range_node *node)
-{
-    bool is_work = is_command_buffer(analysis, node) ||
-                   (node->depth == 1 && !holds_command_buffer(analysis, node));
-    return is_work ? UT_GPU_BUSY : UT_ACTIVITY_COUNT;
-}
-
-static struct ut_range_stats *range_of(struct ut_tally *tally, uint32_t label, bool gpu)
-{
-    size_t index = 2 * (size_t)label + gpu;
-    UT_RESERVE(tally->ranges, index + 1);
-    if (!tally->ranges.items[index]) {
-        struct ut_range_stats *range = UT_NEW(struct ut_range_stats);
-        range->label = label;
-        range->gpu = gpu;
-        tally->ranges.items[index] = *UT_PUSH(tally->analysis->ranges) = range;
-    }
-    return tally->ranges.items[index];
-}
-
-static struct ut_series *new_series(struct ut_tally *tally)
-{
-    if (!tally->series_left)
-        return NULL;
-    tally->series_left--;
-    return UT_NEW(struct ut_series);
-}
-
-static struct ut_path *add_path(struct ut_tally *tally, struct ut_range_node *node, bool gpu)
-{
-    const struct ut_analysis *analysis = tally->analysis;
-    struct ut_path *path = node->data = UT_NEW(struct ut_path);
-    path->range = range_of(tally, node->label, gpu);
-    path->by_frame = new_series(tally);
-    path->by_call = analysis->options.for_diff ? new_series(tally) : NULL;
-    path->index = tally->path_count++;
-    path->activity = gpu ? gpu_activity(analysis, node)
-                         : cpu_activity(ut_label_parts(&analysis->labels, node->label).name);
-    return path;
-}
-
-static void add_interval(struct ut_intervals *intervals, const struct ut_span *span,
-                         struct ut_frame *frame)
-{
-    if (intervals->list.count)
-        intervals->unsorted |=
-            span->start_ns < intervals->list.items[intervals->list.count - 1].start_ns;
-    *UT_PUSH(intervals->list) = (struct ut_interval){span->start_ns, span->end_ns, frame};
-}
-
-void ut_tally_add(struct ut_tally *tally, const struct ut_span *span)
+/* `when_ns` and `number` (or UT_NO_FRAME) say when the span's work was issued. */
+static inline struct ut_placement place(struct ut_tally *tally, struct ut_process *process,
+                                        const struct ut_span *span, uint64_t when_ns,
+                                        uint32_t number)
 {
     struct ut_analysis *analysis = tally->analysis;
-    const struct ut_track_info *lane = &analysis->tracks.items[span->track];
-    struct ut_range_node *node = span->node;
-    struct ut_path *path = node->data ? node->data : add_path(tally, node, lane->gpu);
-
-    struct ut_process *process = lane->process->list ? lane->process : analysis->frames.busiest;
-    struct ut_frame *frame = NULL;
-    uint32_t number = span->frame;
-    if (process) {
-        /* A queue that marks no frames calls all its work frame 0. */
-        bool numbered =
-            process == lane->process && (lane->marks > 1 || process->list == &process->of_queues);
-        frame = ut_frames_find(process, span->start_ns, numbered ? number : UT_NO_FRAME);
-        if (frame && (frame != &process->unmarked || !numbered || number == UT_NO_FRAME))
-            number = frame->number;
-        if (frame == &process->unmarked && tally->all_marked)
-            frame = NULL;
-        ut_worst_add(&analysis->worst, process, span, path->index);
+    const struct ut_selection *selection = &analysis->frames.selection;
+    struct ut_process *owner = process->list ? process : analysis->frames.busiest;
+    bool in_time = ut_selects_time(selection, span->start_ns);
+    if (!owner) {
+        return (struct ut_placement){
+            .selected = in_time &&
+                        ut_selects_number(selection, span->frame == UT_NO_FRAME ? 0 : span->frame),
+            .steady = when_ns >= analysis->frameless_startup.end_ns,
+        };
     }
-    if (!ut_frames_selects(&analysis->frames, process || number != UT_NO_FRAME ? number : 0))
-        return;
 
+    struct ut_frame *frame = ut_frames_find(owner, when_ns, number);
+    if (frame && (frame != &owner->unmarked || number == UT_NO_FRAME))
+        number = frame->number;
+    if (frame == &owner->unmarked && tally->all_marked)
+        frame = NULL;
+    /* A whole frame is picked with its work, although the GPU may run that after the frame. */
+    bool selected = (frame && frame->serial && frame->selected) ||
+                    (in_time && ut_selects_number(selection, number));
+
+    /* A process without frames works for the one that has them only if that has no GPU work. */
+    if (owner != process && owner->levels)
+        return (struct ut_placement){.selected = selected, .steady = true};
+    return (struct ut_placement){frame, owner, selected, frame && ut_frame_is_steady(frame)};
+}
+
+static void add_to_series(struct ut_tally *tally, struct ut_series **series, uint64_t step,
+                          uint64_t value)
+{
+    if (UT_UNLIKELY(!*series)) {
+        if (!tally->series_left)
+            return;
+        tally->series_left--;
+        *series = UT_NEW(struct ut_series);
+    }
+    ut_series_add(*series, step, value);
+}
+
+static inline void add_to_sums(struct ut_sums *sums, const struct ut_span *span)
+{
+    sums->count++;
+    sums->total_ns += span->end_ns - span->start_ns;
+    sums->self_ns += span->self_ns;
+}
+
+static inline void add_to_profiles(struct ut_analysis *analysis, const struct ut_span *span,
+                                   const struct ut_placement *placement, uint32_t detail)
+{
+    struct ut_profile *startup = &analysis->frameless_startup;
+    if (placement->owner) {
+        ut_worst_add(&analysis->worst, &analysis->hotspots, placement->owner, span, detail);
+        startup = placement->owner->figures ? &placement->owner->figures->startup : NULL;
+    }
+    if (startup && ut_profile_overlaps(startup, span))
+        ut_profile_add(startup, &analysis->hotspots, span, detail);
+}
+
+static inline void add_to_hotspot(struct ut_tally *tally, struct ut_hotspot *hotspot,
+                                  const struct ut_span *span, const struct ut_placement *placement)
+{
+    const struct ut_frame *frame = placement->frame;
+    add_to_sums(&hotspot->all, span);
+    if (placement->steady)
+        add_to_sums(&hotspot->steady, span);
+    if (!tally->analysis->frames.busiest &&
+        span->end_ns >= tally->analysis->frameless_startup.end_ns)
+        ut_rhythms_add(&tally->rhythms, span->node->label, hotspot->gpu, hotspot->role,
+                       span->end_ns);
+    if (!frame)
+        return;
+    if (UT_UNLIKELY(span->end_ns > frame->end_ns && span->track == frame->track && !hotspot->gpu &&
+                    (span->end_ns - frame->end_ns) / SPREADING_FRAMES > frame->process->typical_ns))
+        hotspot->spread_ns += span->self_ns;
+    else
+        add_to_series(tally, &hotspot->by_frame, frame->ordinal, span->self_ns);
+}
+
+static inline void add_to_path(struct ut_tally *tally, struct ut_path *path,
+                               const struct ut_span *span, const struct ut_placement *placement)
+{
+    struct ut_analysis *analysis = tally->analysis;
     struct ut_observer *observer = analysis->options.observer;
     if (observer && observer->span)
-        observer->span(observer, analysis, span, frame);
+        observer->span(observer, analysis, span, placement->frame);
 
     uint64_t total_ns = span->end_ns - span->start_ns;
-    if (path->by_call)
-        ut_series_add(path->by_call, node->count, total_ns);
-    if (path->by_frame && frame)
-        ut_series_add(path->by_frame, frame->ordinal,
-                      analysis->options.for_diff ? total_ns : span->self_ns);
-    ut_range_node_add(node, total_ns, span->self_ns);
+    if (analysis->options.for_diff) {
+        add_to_series(tally, &path->by_call, span->node->count, total_ns);
+        add_to_series(tally, &path->by_frame, placement->frame ? placement->frame->ordinal : 0,
+                      placement->frame ? total_ns : 0);
+    }
+    if (placement->steady)
+        add_to_sums(&path->steady, span);
+    ut_range_node_add(span->node, total_ns, span->self_ns);
     ut_distribution_add(&path->range->durations, total_ns, &tally->value_budget);
     analysis->first_ns = UT_MIN(analysis->first_ns, span->start_ns);
     analysis->last_ns = UT_MAX(analysis->last_ns, span->end_ns);
-    if (path->activity != UT_ACTIVITY_COUNT && (lane->gpu || lane->feeds_gpu))
-        add_interval(&tally->intervals[path->activity], span, frame ? frame : &tally->no_frame);
 }
 
-static int compare_starts(const void *left, const void *right)
+/* The time of the submit is the surest way to a range's frame, where threads mark the frames. */
+static struct ut_placement place_range(struct ut_tally *tally, const struct ut_track_info *track,
+                                       const struct ut_span *span)
 {
-    const struct ut_interval *a = left, *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    struct ut_process *process = track->process;
+    const struct ut_submit *submit = NULL;
+    if (span->submission && (!process->list || process->list == &process->of_threads))
+        submit = ut_submits_find(&tally->submits, process->index, span->submission);
+    if (submit)
+        return place(tally, process, span, submit->time_ns, UT_NO_FRAME);
+    return place(tally, process, span, span->charged_from_ns,
+                 numbers_its_frames(tally->analysis, track) ? span->frame : UT_NO_FRAME);
 }
 
-static void unite(struct ut_intervals *intervals, enum ut_activity activity, uint64_t *total_ns)
+void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
 {
-    if (intervals->unsorted)
-        qsort(intervals->list.items, intervals->list.count, sizeof(struct ut_interval),
-              compare_starts);
-    for (size_t i = 0; i < intervals->list.count; i++) {
-        const struct ut_interval *interval = &intervals->list.items[i];
-        struct ut_frame *frame = interval->frame;
-        uint64_t start_ns = UT_MAX(interval->start_ns, frame->activity[activity].until_ns);
-        if (start_ns < interval->end_ns) {
-            frame->activity[activity].sum_ns += interval->end_ns - start_ns;
-            frame->activity[activity].until_ns = interval->end_ns;
-            *total_ns += interval->end_ns - start_ns;
-        }
+    struct ut_analysis *analysis = tally->analysis;
+    const struct ut_track_info *track = &analysis->tracks.items[span->track];
+    span->counted = !(track->process->repeating_levels >> track->level & 1);
+    unsigned tree = span->counted ? UT_COUNTED_TREE : track->level;
+    const struct ut_work_place *work = ut_place_of_work(&tally->paths, span->node, tree);
+    span->node = work->nodes[tree];
+    span->hotspot = span->counted ? work->hotspot->index : UT_NO_HOTSPOT;
+
+    struct ut_placement placement = place_range(tally, track, span);
+    if (span->counted)
+        add_to_profiles(analysis, span, &placement, UT_NO_DETAIL);
+    if (!placement.selected)
+        return;
+
+    struct ut_path *path = ut_path_of(&tally->paths, span->node, true);
+    if (UT_UNLIKELY(!path->range))
+        path->range = ut_paths_range(&tally->paths, span->node->label, true, tree);
+    add_to_path(tally, path, span, &placement);
+    if (span->counted)
+        add_to_hotspot(tally, work->hotspot, span, &placement);
+    else
+        analysis->repeated[tree].track = span->track;
+
+    bool gives_busy_time = !(track->process->levels_not_busy >> track->level & 1);
+    if (span->busy && gives_busy_time)
+        ut_intervals_add(&tally->intervals[UT_GPU_BUSY], track->process, span, &placement);
+    for (int i = 0; gives_busy_time != span->counted && i <= placement.steady; i++)
+        add_to_sums(span->counted ? &tally->only_counted[i] : &tally->only_busy[i], span);
+}
+
+void ut_tally_end_ranges(struct ut_tally *tally, bool is_last)
+{
+    ut_intervals_unite(&tally->intervals[UT_GPU_BUSY], UT_GPU_BUSY, tally->analysis);
+    ut_idle_end_round(&tally->analysis->idle, is_last);
+}
+
+static void add_waiting(struct ut_tally *tally, const struct ut_track_info *track,
+                        struct ut_hotspot *hotspot, const struct ut_span *span,
+                        const struct ut_placement *placement)
+{
+    struct ut_analysis *analysis = tally->analysis;
+    bool feeds_gpu = track->feeds_gpu || (track->load && track->load->feeds_gpu);
+    bool for_display =
+        hotspot->role == U_TRACE_ROLE_PRESENT || hotspot->role == U_TRACE_ROLE_WAIT_DISPLAY;
+    if (ut_role_waits(hotspot->role)) {
+        enum ut_activity wait = feeds_gpu ? UT_WAIT_FOR_GPU : UT_HELPER_WAIT;
+        ut_intervals_add(&tally->intervals[for_display ? UT_WAIT_FOR_DISPLAY : wait],
+                         track->process, span, placement);
     }
-    intervals->list.count = 0;
-    intervals->unsorted = false;
+    if (!placement->steady || !(feeds_gpu || for_display))
+        return;
+    uint64_t idle_ns = ut_idle_add_scope(&analysis->idle, span);
+    hotspot->gpu_idle_ns += feeds_gpu ? idle_ns : 0;
+    if (for_display)
+        ut_activity_add(analysis, placement->frame, true, UT_DISPLAY_WAIT_GPU_IDLE, idle_ns);
+}
+
+void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t detail)
+{
+    struct ut_analysis *analysis = tally->analysis;
+    const struct ut_track_info *track = &analysis->tracks.items[span->track];
+    struct ut_path *path = ut_path_of(&tally->paths, span->node, false);
+    span->hotspot = path->hotspot->index;
+
+    struct ut_placement placement = place(tally, track->process, span, span->start_ns, UT_NO_FRAME);
+    add_to_profiles(analysis, span, &placement, detail);
+    if (!placement.selected)
+        return;
+
+    if (UT_UNLIKELY(!path->range))
+        path->range = ut_paths_range(&tally->paths, span->node->label, false, UT_COUNTED_TREE);
+    add_to_path(tally, path, span, &placement);
+    add_to_hotspot(tally, path->hotspot, span, &placement);
+    add_waiting(tally, track, path->hotspot, span, &placement);
 }
 
 void ut_tally_end_round(struct ut_tally *tally)
 {
-    for (enum ut_activity i = 0; i < UT_ACTIVITY_COUNT; i++)
-        unite(&tally->intervals[i], i, &tally->analysis->frames.summary.total_ns[i]);
+    for (enum ut_activity i = UT_WAIT_FOR_GPU; i < UT_UNION_ACTIVITIES; i++)
+        ut_intervals_unite(&tally->intervals[i], i, tally->analysis);
+
+    struct ut_thread_times *times = &tally->analysis->thread_times;
+    for (size_t i = 0; i < times->ready; i++)
+        ut_activity_add_thread_times(tally->analysis, &times->periods.items[i]);
+    UT_DROP_FIRST(times->periods, times->ready);
+    times->ready = times->periods.count;
 }
 
-static void add_self_times(const struct ut_range_node *node)
+static void clear_steady_paths(const struct ut_range_node *node)
 {
     for (; node; node = ut_range_node_next(node)) {
-        const struct ut_path *path = node->data;
-        if (path)
-            path->range->self_ns += node->self_ns;
+        if (node->data)
+            ((struct ut_path *)node->data)->steady = (struct ut_sums){0};
     }
 }
 
-static int compare_totals(const void *left, const void *right)
+void ut_tally_move_to_startup(struct ut_tally *tally, struct ut_profile *startup)
 {
-    const struct ut_range_stats *a = *(struct ut_range_stats *const *)left;
-    const struct ut_range_stats *b = *(struct ut_range_stats *const *)right;
-    if (!a->durations.count != !b->durations.count)
-        return a->durations.count ? -1 : 1;
-    if (a->durations.sum != b->durations.sum)
-        return a->durations.sum > b->durations.sum ? -1 : 1;
-    return a->label != b->label ? (a->label < b->label ? -1 : 1) : b->gpu - a->gpu;
+    struct ut_analysis *analysis = tally->analysis;
+    for (uint32_t i = 0; i < analysis->hotspots.list.count; i++) {
+        struct ut_hotspot *hotspot = analysis->hotspots.list.items[i];
+        struct ut_profile_entry *entry = ut_profile_entry(startup, i);
+        entry->self_ns = (int64_t)hotspot->all.self_ns;
+        entry->total_ns = entry->own_total_ns = hotspot->all.total_ns;
+        entry->count = (uint32_t)hotspot->all.count;
+        hotspot->steady = (struct ut_sums){0};
+        hotspot->gpu_idle_ns = 0;
+    }
+    clear_steady_paths(&analysis->tree.gpu);
+    clear_steady_paths(&analysis->tree.cpu);
+    for (size_t level = 0; level < UT_LEVEL_COUNT; level++)
+        clear_steady_paths(&analysis->repeated[level].root);
+    for (size_t i = 0; i < analysis->thread_times.threads.count; i++) {
+        struct ut_thread_load *thread = analysis->thread_times.threads.items[i];
+        thread->running_ns = thread->runnable_ns = thread->sampled_ns = 0;
+    }
+    memset(analysis->steady_ns, 0, sizeof(analysis->steady_ns));
+    memset(analysis->idle.longest, 0, sizeof(analysis->idle.longest));
+    tally->only_busy[1] = tally->only_counted[1] = (struct ut_sums){0};
+}
+
+static uint64_t remainder_ns(const struct ut_tally *tally, bool steady)
+{
+    uint64_t busy_ns = tally->only_busy[steady].self_ns;
+    return busy_ns - UT_MIN(tally->only_counted[steady].self_ns, busy_ns);
+}
+
+/* Where a program's own ranges are counted, the busy time that they leave out is a hotspot too. */
+static void add_remainder(struct ut_tally *tally)
+{
+    struct ut_hotspots *hotspots = &tally->analysis->hotspots;
+    if (!remainder_ns(tally, false))
+        return;
+    struct ut_hotspot *hotspot = ut_hotspots_add(hotspots, &hotspots->gpu, NULL, U_TRACE_ROLE_NONE);
+    hotspot->remainder = true;
+    hotspot->all.total_ns = hotspot->all.self_ns = remainder_ns(tally, false);
+    hotspot->steady.total_ns = hotspot->steady.self_ns = remainder_ns(tally, true);
+}
+
+static void find_rhythm(struct ut_tally *tally)
+{
+    struct ut_analysis *analysis = tally->analysis;
+    uint64_t from_ns = UT_MAX(analysis->first_ns, analysis->frameless_startup.end_ns);
+    const struct ut_beat *beat =
+        ut_rhythms_best(&tally->rhythms, analysis->last_ns - UT_MIN(from_ns, analysis->last_ns),
+                        &analysis->rhythm_label);
+    if (beat && !analysis->frames.busiest) {
+        analysis->rhythm_count = beat->count;
+        analysis->rhythm_period_ns = (beat->last_ns - beat->first_ns) / (beat->count - 1);
+    }
+}
+
+static bool lacks_timestamps(const struct ut_analysis *analysis)
+{
+    bool any = false;
+    for (size_t i = 0; i < analysis->ranges.count; i++) {
+        const struct ut_range_stats *range = analysis->ranges.items[i];
+        if (range->gpu && range->durations.sum)
+            return false;
+        any |= range->gpu;
+    }
+    return any;
 }
 
 void ut_tally_fini(struct ut_tally *tally)
 {
     struct ut_analysis *analysis = tally->analysis;
-    struct ut_range_node *roots[] = {&analysis->tree.gpu, &analysis->tree.cpu};
-    for (size_t i = 0; i < UT_COUNT(roots); i++) {
-        ut_range_node_sort(roots[i]);
-        add_self_times(roots[i]);
-    }
     analysis->first_ns = UT_MIN(analysis->first_ns, analysis->last_ns);
+    ut_paths_fini(&tally->paths);
+    add_remainder(tally);
+    ut_hotspots_finish(&analysis->hotspots);
+    find_rhythm(tally);
+    analysis->no_timestamps = lacks_timestamps(analysis);
 
-    struct ut_range_stats **ranges = analysis->ranges.items;
-    if (ranges)
-        qsort(ranges, analysis->ranges.count, sizeof(struct ut_range_stats *), compare_totals);
-    while (ranges && analysis->ranges.count && !ranges[analysis->ranges.count - 1]->durations.count)
-        free(ranges[--analysis->ranges.count]);
-
-    free(tally->ranges.items);
-    for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
+    free(tally->submits.list.items);
+    free(tally->rhythms.beats.items);
+    for (size_t i = 0; i < UT_UNION_ACTIVITIES; i++)
         free(tally->intervals[i].list.items);
 }

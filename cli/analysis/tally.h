@@ -1,35 +1,41 @@
-/* Adds finished spans to an analysis: to their path, their name, their frame and the worst frames.
- * Their frames must have been admitted. */
+/* Adds finished spans to an analysis: to their path, their name, their hotspot, their frame and
+ * the periods that need explaining. Their frames must have been admitted. */
 #pragma once
 
-#include "analysis/analysis.h"
-
-struct ut_interval {
-    uint64_t start_ns, end_ns;
-    struct ut_frame *frame;
-};
-
-struct ut_intervals {
-    UT_VECTOR(struct ut_interval) list;
-    bool unsorted;
-};
+#include "analysis/activity.h"
+#include "analysis/paths.h"
+#include "analysis/rhythm.h"
+#include "analysis/submits.h"
 
 struct ut_tally {
     struct ut_analysis *analysis;
-    UT_VECTOR(struct ut_range_stats *) ranges; /* by twice the label, plus one for the GPU */
-    uint32_t path_count;
+    struct ut_paths paths;
+    struct ut_submits submits;
+    struct ut_rhythms rhythms;
+    struct ut_intervals intervals[UT_UNION_ACTIVITIES];
     size_t series_left, value_budget;
-    struct ut_intervals intervals[UT_ACTIVITY_COUNT];
-    struct ut_frame no_frame;
-    bool all_marked; /* no more frames will come */
+    /* The self times of levels that give the busy time but are not counted, and the reverse. */
+    struct ut_sums only_busy[2], only_counted[2]; /* in all, and after start-up */
+    bool all_marked;                              /* no more frames will come */
 };
 
 void ut_tally_init(struct ut_tally *tally, struct ut_analysis *analysis);
 
-void ut_tally_add(struct ut_tally *tally, const struct ut_span *span);
+/* `span->node` is one of `paths.work`. This completes the span. */
+void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span);
 
-/* Gives the frames their busy and waiting times. Call it before the next frame mark. */
+/* Call it after a round's ranges and before its scopes. `is_last`: no more ranges will come. */
+void ut_tally_end_ranges(struct ut_tally *tally, bool is_last);
+
+/* `span->node` is one of the analysis's tree. This completes the span. */
+void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t detail);
+
+/* Gives the frames their waiting and running times. Call it before the next frame mark. */
 void ut_tally_end_round(struct ut_tally *tally);
 
-/* Completes the analysis's tree and ranges, and frees the tally's own memory. */
+/* For a start-up whose end is found only after several rounds: moves all that has been taken for
+ * steady work into `startup`. */
+void ut_tally_move_to_startup(struct ut_tally *tally, struct ut_profile *startup);
+
+/* Completes the analysis's trees, ranges and hotspots, and frees the tally's own memory. */
 void ut_tally_fini(struct ut_tally *tally);

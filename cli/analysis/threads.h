@@ -1,11 +1,14 @@
 /* Turns the begins and ends of CPU tracks into spans.
  *
- * Two copies of the library (a program's and the layer's) write one thread as two tracks, which
- * come in any order. So events wait for one round, and are then merged by time. */
+ * Two copies of the library in a process write one thread as two tracks, which come in any order.
+ * So each track's events wait in a log for one round, and are then merged by time. */
 #pragma once
 
 #include "analysis/memory.h"
-#include "model/nesting.h"
+#include "model/event.h"
+#include "model/span.h"
+
+#define UT_NO_TRACK UINT32_MAX
 
 /* Labels that stand for the end of a scope, and for its being left unfinished. */
 #define UT_STEP_END UINT32_MAX
@@ -13,35 +16,34 @@
 
 struct ut_step {
     uint64_t time_ns;
-    uint32_t label, tag;
+    uint32_t label;
+    uint32_t tag; /* of a begin: the span's tag. Of an end: the detail that `finished` gets. */
 };
 
-/* The events of one track. */
-struct ut_writer {
+struct ut_scope_log {
     UT_VECTOR(struct ut_step) steps;
-    size_t next, ripe; /* steps before `ripe` have waited for a round */
+    size_t next, ready; /* steps before `ready` have waited for a round */
     bool ended;
 };
 
 /* Set `tree` and `finished`; zero the rest. */
 struct ut_threads {
     struct ut_range_tree *tree;
-    void (*finished)(struct ut_threads *threads, const struct ut_span *span);
+    void (*finished)(struct ut_threads *threads, struct ut_span *span, uint32_t detail);
     UT_VECTOR(struct ut_thread *) live;
     struct ut_map by_uuid;
 };
 
-/* A writer for this track, valid until it is set `ended`, by when it has closed its scopes. `*lane`
- * is what the thread's spans carry: UT_NO_LANE for a new thread, for the caller to set. */
-struct ut_writer *ut_threads_join(struct ut_threads *threads, const struct ut_track *track,
-                                  uint32_t **lane);
+/* A log for this track. The caller ends all its scopes, sets it `ended`, and then forgets it.
+ * `*track_index` points to the `track` of the thread's spans, which is UT_NO_TRACK for a new
+ * thread, for the caller to set. */
+struct ut_scope_log *ut_threads_join(struct ut_threads *threads, const struct ut_track *track,
+                                     uint32_t **track_index);
 
-#define UT_NO_LANE UINT32_MAX
-
-static inline void ut_writer_add(struct ut_writer *writer, uint32_t label, uint32_t tag,
-                                 uint64_t time_ns)
+static inline void ut_scope_log_add(struct ut_scope_log *log, uint32_t label, uint32_t tag,
+                                    uint64_t time_ns)
 {
-    *UT_PUSH(writer->steps) = (struct ut_step){time_ns, label, tag};
+    *UT_PUSH(log->steps) = (struct ut_step){time_ns, label, tag};
 }
 
 /* Ends a round: passes on the spans of the round before it. Frees the threads that are done. */

@@ -2,26 +2,32 @@
 
 #define MAX_SPANS 1500
 
-void ut_worst_offer(struct ut_worst_frames *worst, const struct ut_process *process,
-                    const struct ut_frame *frame)
+static bool is_worse(const struct ut_frame *frame, const struct ut_worst_frame *other)
+{
+    return other->process ? frame->time_ns + other->process->typical_ns >
+                                other->time_ns + frame->process->typical_ns
+                          : frame->time_ns != 0;
+}
+
+void ut_worst_offer(struct ut_worst_frames *worst, const struct ut_frame *frame)
 {
     size_t rank = UT_WORST_FRAMES - 1;
-    struct ut_worst_frame evicted = worst->frames[rank];
-    if (frame->time_ns <= evicted.time_ns)
+    if (!is_worse(frame, &worst->frames[rank]))
         return;
-    free(evicted.spans.items);
-    free(evicted.self_ns.items);
+    free(worst->frames[rank].spans.items);
+    ut_profile_fini(&worst->frames[rank].profile);
 
-    for (; rank && worst->frames[rank - 1].time_ns < frame->time_ns; rank--)
+    for (; rank && is_worse(frame, &worst->frames[rank - 1]); rank--)
         worst->frames[rank] = worst->frames[rank - 1];
     worst->frames[rank] = (struct ut_worst_frame){
-        .process = process,
+        .process = frame->process,
         .number = frame->number,
         .start_ns = frame->start_ns,
         .end_ns = frame->end_ns,
         .time_ns = frame->time_ns,
+        .profile = {.start_ns = frame->start_ns, .end_ns = frame->end_ns, .track = frame->track},
     };
-    worst->quiet_until_ns = 0;
+    worst->clear_until_ns = 0;
 }
 
 static uint64_t overlap_ns(const struct ut_worst_frame *frame, const struct ut_span *span)
@@ -40,15 +46,9 @@ static void drop_short_spans(struct ut_worst_frame *frame)
     frame->spans.count = kept;
 }
 
-static void add_span(struct ut_worst_frame *frame, const struct ut_span *span, size_t path_index)
+static void add_span(struct ut_worst_frame *frame, const struct ut_span *span)
 {
-    uint64_t inside_ns = overlap_ns(frame, span), whole_ns = span->end_ns - span->start_ns;
-    uint64_t self_ns = span->self_ns;
-    if (inside_ns < whole_ns)
-        self_ns = (uint64_t)((double)inside_ns * ((double)self_ns / (double)whole_ns));
-    UT_RESERVE(frame->self_ns, path_index + 1);
-    frame->self_ns.items[path_index] += self_ns;
-
+    uint64_t inside_ns = overlap_ns(frame, span);
     frame->span_count++;
     if (inside_ns >= frame->shortest_kept_ns)
         *UT_PUSH(frame->spans) = *span;
@@ -56,8 +56,8 @@ static void add_span(struct ut_worst_frame *frame, const struct ut_span *span, s
         drop_short_spans(frame);
 }
 
-void ut_worst_search(struct ut_worst_frames *worst, const struct ut_process *process,
-                     const struct ut_span *span, size_t path_index)
+void ut_worst_search(struct ut_worst_frames *worst, const struct ut_hotspots *hotspots,
+                     const struct ut_process *process, const struct ut_span *span, uint32_t detail)
 {
     uint64_t from_ns = 0, until_ns = UINT64_MAX;
     for (size_t i = 0; i < UT_WORST_FRAMES && worst->frames[i].process; i++) {
@@ -67,17 +67,19 @@ void ut_worst_search(struct ut_worst_frames *worst, const struct ut_process *pro
             continue;
         }
         until_ns = UT_MIN(until_ns, frame->start_ns);
-        if (span->end_ns > frame->start_ns && frame->process == process)
-            add_span(frame, span, path_index);
+        if (span->end_ns > frame->start_ns && frame->process == process) {
+            ut_profile_add(&frame->profile, hotspots, span, detail);
+            add_span(frame, span);
+        }
     }
-    worst->quiet_from_ns = from_ns;
-    worst->quiet_until_ns = until_ns;
+    worst->clear_from_ns = from_ns;
+    worst->clear_until_ns = until_ns;
 }
 
 void ut_worst_fini(struct ut_worst_frames *worst)
 {
     for (size_t i = 0; i < UT_WORST_FRAMES; i++) {
         free(worst->frames[i].spans.items);
-        free(worst->frames[i].self_ns.items);
+        ut_profile_fini(&worst->frames[i].profile);
     }
 }

@@ -1,8 +1,7 @@
-/* The slowest frames so far, and what ran on every track while they lasted. Zeroed means empty. */
+/* The frames that were delayed most so far, and what ran while they lasted. Zeroed means empty. */
 #pragma once
 
 #include "analysis/frames.h"
-#include "model/nesting.h"
 
 #define UT_WORST_FRAMES 5
 
@@ -10,30 +9,32 @@ struct ut_worst_frame {
     const struct ut_process *process; /* NULL for an empty place */
     uint32_t number;
     uint64_t start_ns, end_ns, time_ns;
+    struct ut_profile profile;
     UT_VECTOR(struct ut_span) spans; /* for a timeline: the longest, where there are many */
     uint64_t shortest_kept_ns;
     uint64_t span_count;
-    UT_VECTOR(uint64_t) self_ns; /* by the index of a path */
 };
 
 struct ut_worst_frames {
-    struct ut_worst_frame frames[UT_WORST_FRAMES]; /* slowest first */
-    uint64_t quiet_from_ns, quiet_until_ns;        /* a stretch of time that has none of them */
+    /* Ordered by how far they exceed a typical frame of their own process. */
+    struct ut_worst_frame frames[UT_WORST_FRAMES];
+    /* None of them overlaps this period, so a span inside it needs no search. */
+    uint64_t clear_from_ns, clear_until_ns;
 };
 
-void ut_worst_offer(struct ut_worst_frames *worst, const struct ut_process *process,
-                    const struct ut_frame *frame);
+void ut_worst_offer(struct ut_worst_frames *worst, const struct ut_frame *frame);
 
 /* The slow half of ut_worst_add(). */
-void ut_worst_search(struct ut_worst_frames *worst, const struct ut_process *process,
-                     const struct ut_span *span, size_t path_index);
+void ut_worst_search(struct ut_worst_frames *worst, const struct ut_hotspots *hotspots,
+                     const struct ut_process *process, const struct ut_span *span, uint32_t detail);
 
 /* Notes the part of the span that lies in any of the frames of `process`. */
-static inline void ut_worst_add(struct ut_worst_frames *worst, const struct ut_process *process,
-                                const struct ut_span *span, size_t path_index)
+static inline void ut_worst_add(struct ut_worst_frames *worst, const struct ut_hotspots *hotspots,
+                                const struct ut_process *process, const struct ut_span *span,
+                                uint32_t detail)
 {
-    if (span->start_ns < worst->quiet_from_ns || span->end_ns >= worst->quiet_until_ns)
-        ut_worst_search(worst, process, span, path_index);
+    if (span->start_ns < worst->clear_from_ns || span->end_ns >= worst->clear_until_ns)
+        ut_worst_search(worst, hotspots, process, span, detail);
 }
 
 void ut_worst_fini(struct ut_worst_frames *worst);

@@ -7,5 +7,5 @@
 /* The members that say which trace this is and how whole it is. */
 void ut_json_trace_members(struct ut_json *json, const struct ut_analysis *analysis);
 
-/* Those and all the others, with at most `top` ranges and `top` rows of each tree. */
+/* Those and all the others, with at most `top` ranges, hotspots and rows of each tree. */
 void ut_json_report_members(struct ut_json *json, const struct ut_analysis *analysis, size_t top);

@@ -4,8 +4,10 @@ cli_sources += files(
   'page.c',
   'report.c',
   'request.c',
+  'sentences.c',
   'shorten.c',
   'summary.c',
+  'tables.c',
   'terminal.c',
 )
 

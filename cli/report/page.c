@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "analysis/findings.h"
+#include "analysis/causes.h"
 #include "base/log.h"
 #include "report/json.h"
 
@@ -56,8 +56,7 @@ static void write_timeline(struct ut_json *json, const struct ut_analysis *analy
                            const struct ut_worst_frame *frame, struct numbering *labels,
                            struct numbering *lanes)
 {
-    struct ut_cause causes[UT_MAX_CAUSES];
-    size_t cause_count = ut_find_causes(analysis, frame, causes);
+    struct ut_causes causes = ut_find_causes(analysis, frame);
     ut_json_open(json, NULL, '{');
     ut_json_integer(json, "length_ns", frame->end_ns - frame->start_ns);
     ut_json_integer(json, "hidden", frame->span_count - frame->spans.count);
@@ -72,8 +71,9 @@ static void write_timeline(struct ut_json *json, const struct ut_analysis *analy
         ut_json_integer(json, NULL, UT_MIN(span->end_ns, frame->end_ns) - frame->start_ns);
         ut_json_integer(json, NULL, span->end_ns - span->start_ns);
         bool is_cause = false;
-        for (size_t j = 0; j < cause_count; j++)
-            is_cause |= causes[j].node == span->node;
+        for (size_t j = 0; j < causes.count; j++)
+            is_cause |=
+                causes.causes[j].hotspot && causes.causes[j].hotspot->index == span->hotspot;
         ut_json_integer(json, NULL, is_cause);
         ut_json_close(json, ']');
     }

@@ -2,6 +2,8 @@
 
 #include "options.h"
 
+#define MAX_SECONDS 1e9
+
 /* "A:B", "A:", ":B" or "A". */
 static bool take_frames(char *text, struct ut_analysis_options *options)
 {
@@ -20,6 +22,29 @@ static bool take_frames(char *text, struct ut_analysis_options *options)
     }
     options->first_frame = (uint32_t)first;
     options->last_frame = (uint32_t)last;
+    return true;
+}
+
+/* "A:B", "A:" or ":B", in seconds. */
+static bool take_time(char *text, struct ut_analysis_options *options)
+{
+    char *colon = strchr(text, ':');
+    if (!colon) {
+        ut_usage_error("--time takes seconds as A:B, A: or :B, such as 2.5:4");
+        return false;
+    }
+    *colon = '\0';
+    double from = 0, until = 0;
+    if (*text && !ut_option_real("--time", text, 0, MAX_SECONDS, &from))
+        return false;
+    if (colon[1] && !ut_option_real("--time", colon + 1, 0, MAX_SECONDS, &until))
+        return false;
+    options->from_ns = (uint64_t)(from * 1e9 + 0.5);
+    options->until_ns = colon[1] ? (uint64_t)(until * 1e9 + 0.5) : UINT64_MAX;
+    if (options->until_ns <= options->from_ns) {
+        ut_usage_error("--time %s:%s does not end after it starts", text, colon + 1);
+        return false;
+    }
     return true;
 }
 
@@ -59,6 +84,13 @@ bool ut_request_take_option(struct ut_request *request, int option)
         return true;
     case 'f':
         return take_frames(optarg, &request->analysis);
+    case UT_OPTION_TIME:
+        return take_time(optarg, &request->analysis);
+    case UT_OPTION_FRAME_ON:
+        request->analysis.frame_on = ut_text_of(optarg);
+        if (!*optarg)
+            ut_usage_error("--frame-on takes the name of a range, a label or a scope");
+        return *optarg;
     case 'b':
         return take_by(optarg, &request->analysis);
     case 't':

@@ -9,11 +9,18 @@ struct ut_request {
     bool json;
 };
 
+enum {
+    UT_OPTION_FRAME_ON = 0x1000,
+    UT_OPTION_TIME,
+};
+
 /* Rows for a table of long options. */
 /* clang-format off */
 #define UT_REQUEST_OPTIONS \
     {"json", no_argument, NULL, 'j'}, \
     {"frames", required_argument, NULL, 'f'}, \
+    {"frame-on", required_argument, NULL, UT_OPTION_FRAME_ON}, \
+    {"time", required_argument, NULL, UT_OPTION_TIME}, \
     {"by", required_argument, NULL, 'b'}, \
     {"top", required_argument, NULL, 't'}
 /* clang-format on */

@@ -6,7 +6,7 @@
 
 struct ut_analysis;
 
-/* Shows `top` rows of each tree; with 0, as many as fit a screen. */
+/* Shows `top` rows of each list; with 0, as many as fit a screen. */
 void ut_print_report(const struct ut_analysis *analysis, size_t top, FILE *out);
 
 /* Reads the trace at `path` and prints its report to `out`, in colour where that is a terminal.

@@ -31,6 +31,18 @@ struct ut_short_text ut_duration(double ns)
     return result;
 }
 
+struct ut_short_text ut_size(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    double value = (double)bytes;
+    for (; value >= 999.5 && unit + 1 < UT_COUNT(units); unit++)
+        value /= 1024;
+    struct ut_short_text result;
+    snprintf(result.text, sizeof(result.text), "%.3g %s", value, units[unit]);
+    return result;
+}
+
 struct ut_short_text ut_counted(uint64_t count, const char *noun)
 {
     struct ut_short_text result;

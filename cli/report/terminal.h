@@ -20,6 +20,9 @@ struct ut_short_text {
 /* Three significant digits and a unit: "16.7 ms". */
 struct ut_short_text ut_duration(double ns);
 
+/* Three significant digits and a unit of 1,024 times the last: "256 MB". */
+struct ut_short_text ut_size(uint64_t bytes);
+
 /* "1 frame", "2 frames". */
 struct ut_short_text ut_counted(uint64_t count, const char *noun);
 

@@ -33,9 +33,9 @@ def paths(result):
     return found
 
 
-def causes(frame):
+def causes(frame, key="causes"):
     return [("/".join(cause["path"]), cause["time_ns"], cause["typical_ns"])
-            for cause in frame["causes"]]
+            for cause in frame[key]]
 
 
 def save(stream, folder, name="trace.pftrace"):

@@ -111,8 +111,8 @@ def test_worst_frames_name_what_took_longer(tmp_path):
     trace = save(stream, tmp_path)
     first, second, third, *_ = report(trace)["worst_frames"]
     assert (first["frame"], first["time_ns"]) == (41, 26 * MS + 1001)
-    assert causes(first) == [("cmd_buffer/shadows", 24 * MS, 4 * MS),
-                             ("vkWaitForFences", 24 * MS + 1, 4 * MS + 1)]
+    assert causes(first) == [("cmd_buffer/shadows", 24 * MS, 4 * MS)]
+    assert causes(first, "symptoms") == [("vkWaitForFences", 24 * MS + 1, 4 * MS + 1)]
     assert (second["frame"], causes(second)) == (70, [("update", 11 * MS, 2 * MS)])
     assert third["causes"] == []
     assert "15.0 ms  +9.00 ms CPU update\n" in utrace("report", trace).stdout

@@ -13,27 +13,34 @@ def test_the_whole_text(tmp_path):
     stream = game(10, gpu=lambda frame: 18 * MS if frame == 3 else 8 * MS, wait=1, present=MS // 2)
     save(stream, tmp_path)
     assert utrace("report", "trace.pftrace", cwd=tmp_path).stdout == """\
-trace.pftrace: 10 frames in 115 ms, 86.1 a second
+trace.pftrace: 10 frames; 10.5 ms of start-up, then 9 frames in 105 ms, 86.1 a second
 GPU-bound: the GPU was busy for 76% of a typical frame; the CPU waited 76% for it and 5% to present.
 
-                         median       p99     worst
-Frame time              10.5 ms   20.5 ms   20.5 ms
-GPU busy                8.00 ms   18.0 ms   18.0 ms
-CPU waits for the GPU   8.00 ms   18.0 ms   18.0 ms
-CPU waits to present     500 us    500 us    500 us
+    share per frame     calls  GPU hotspots
+   100.0%   9.11 ms         1  shadows
 
-    count     total      self   share  per frame  GPU ranges
-       10   90.0 ms      0 ns  100.0%    9.00 ms  cmd_buffer
-       10   90.0 ms   90.0 ms  100.0%    9.00 ms    shadows
-
-    count     total      self   share  per frame  CPU scopes
-       10   90.0 ms   90.0 ms   78.3%    9.00 ms  vkWaitForFences
-       10   20.0 ms   20.0 ms   17.4%    2.00 ms  update
-       10   5.00 ms   5.00 ms    4.3%     500 us  vkQueuePresentKHR
-       10   10.0 us   10.0 us    0.0%    1.00 us  vkQueueSubmit
+                         median      mean       p99     worst
+Frame time              10.5 ms   11.6 ms   20.5 ms   20.5 ms
+GPU busy                8.00 ms   9.11 ms   18.0 ms   18.0 ms
+CPU waits for the GPU   8.00 ms   9.11 ms   18.0 ms   18.0 ms
+CPU waits to present     500 us    500 us    500 us    500 us
 
 Worst frames, beyond a typical one of 10.5 ms
-  frame 3        20.5 ms  +10.0 ms GPU shadows, +10.0 ms CPU vkWaitForFences
+  frame 3        20.5 ms  +10.0 ms GPU shadows, felt in vkWaitForFences
+
+GPU idle/frame   2.50 ms  the CPU spent 2.00 ms in update, 500 us in vkQueuePresentKHR,
+                          longest gap 2.50 ms at 0.021 s in update
+Start-up         10.5 ms  8.00 ms GPU shadows, 2.00 ms CPU update, 500 us CPU vkQueuePresentKHR
+
+    count     total      self   share  per frame  GPU ranges
+        9   82.0 ms      0 ns  100.0%    9.11 ms  cmd_buffer
+        9   82.0 ms   82.0 ms  100.0%    9.11 ms    shadows
+
+    count     total      self   share  per frame  CPU scopes
+        9   82.0 ms   82.0 ms   78.5%    9.11 ms  vkWaitForFences
+        9   18.0 ms   18.0 ms   17.2%    2.00 ms  update
+        9   4.50 ms   4.50 ms    4.3%     500 us  vkQueuePresentKHR
+        9   9.00 us   9.00 us    0.0%    1.00 us  vkQueueSubmit
 
 0 dropped, 0 unmatched.
 """
@@ -74,8 +81,8 @@ def crashed(tmp_path):
 
 def test_names_what_was_unfinished_hung_dropped_and_unmatched(crashed):
     text = utrace("report", crashed).stdout
-    assert "CPU only: the trace has no GPU work." in text
-    assert text.splitlines()[-4:] == [
+    assert "No verdict: all of the GPU's work was dropped from the trace." in text
+    assert [line for line in text.split("\n\n")[-1].splitlines() if "Begun" not in line] == [
         "Hang on graphics (pid 100): GPU hang: submission_number=7, inside=shadows",
         "Left unfinished on main (pid 100, tid 11): run > load forest",
         "Left unfinished on worker (pid 100, tid 12): decode",

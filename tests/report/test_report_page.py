@@ -133,7 +133,7 @@ def test_traces_without_frames_or_ranges(page, tmp_path):
 
 def test_stays_small(page, tmp_path):
     frames = [[(f"draw{number}", 100 + number) for number in range(5000)]] * 8
-    page.show(write_csv(tmp_path / "t.csv", frames + [[("draw0", 100)]] * 20_000))
+    page.show(write_csv(tmp_path / "t.csv", [[("draw0", 100)]] * 20_000 + frames))
     assert page.file.stat().st_size < 600_000
     assert "the 1,000 longest of 5,001" in page.find("#table-note").text
     assert "shortest ranges are not drawn" in page.find("#timeline-note").text

@@ -1,0 +1,215 @@
+#include "analysis/hotspots.h"
+
+#include "base/hash.h"
+
+#define SHORT_HASH 8
+#define GPU_TITLE_PARTS 5
+#define CPU_TITLE_PARTS 3
+
+static const struct ut_work_kind *kind_of(const struct ut_hotspots *hotspots,
+                                          const struct ut_hotspot *hotspot)
+{
+    return &hotspots->identities.kinds.items[hotspot->kind];
+}
+
+struct ut_hotspot *ut_hotspots_add(struct ut_hotspots *hotspots, struct ut_hotspot *parent,
+                                   const struct ut_range_node *node, enum u_trace_role role)
+{
+    struct ut_hotspot *hotspot = UT_NEW(struct ut_hotspot);
+    *hotspot = (struct ut_hotspot){
+        .parent = parent,
+        .next_sibling = parent->first_child,
+        .node = node,
+        .index = (uint32_t)hotspots->list.count,
+        .role = role,
+        .gpu = parent->gpu || parent == &hotspots->gpu,
+    };
+    return parent->first_child = *UT_PUSH(hotspots->list) = hotspot;
+}
+
+/* A range with no role has a name that its program chose, as a label has. */
+static bool names_its_contents(const struct ut_hotspot *hotspot)
+{
+    return hotspot->node &&
+           (hotspot->role == U_TRACE_ROLE_LABEL || hotspot->role == U_TRACE_ROLE_NONE);
+}
+
+struct ut_hotspot *ut_hotspots_gpu(struct ut_hotspots *hotspots, struct ut_hotspot *parent,
+                                   uint32_t kind, const struct ut_range_node *node)
+{
+    /* Work is the same whether it is recorded in a command buffer or in one that this executes. */
+    if (parent->role == U_TRACE_ROLE_CONTAINER && parent->parent->node &&
+        parent->parent->role != U_TRACE_ROLE_INTERVAL)
+        parent = parent->parent;
+
+    /* A named pass is one hotspot, although the pipelines that it draws with change. */
+    const struct ut_work_kind *work = &hotspots->identities.kinds.items[kind];
+    bool labelled = parent->labelled || names_its_contents(parent);
+    uint32_t key_kind = labelled || work->attachments.size ? work->general : kind;
+
+    uint64_t key = (uint64_t)(parent->node ? parent->index + 1 : 0) << 32 | key_kind;
+    struct ut_hotspot *hotspot = ut_map_get(&hotspots->by_parent_and_kind, key);
+    if (hotspot)
+        return hotspot;
+    hotspot = ut_hotspots_add(hotspots, parent, node, work->role);
+    hotspot->kind = kind;
+    hotspot->labelled = labelled;
+    if (!ut_map_put(&hotspots->by_parent_and_kind, key, hotspot))
+        ut_out_of_memory();
+    return hotspot;
+}
+
+static void append_word(struct ut_bytes *out, struct ut_text word)
+{
+    ut_bytes_append(out, " ", word.size != 0);
+    ut_bytes_append(out, word.data, word.size);
+}
+
+/* Takes the best name there is, and adds the lesser ones only where it must. */
+static void append_identity(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                            struct ut_bytes *out)
+{
+    const struct ut_work_kind *work = kind_of(hotspots, hotspot);
+    struct ut_text name = work->name.size ? work->name : work->attachments;
+    struct ut_text hash = {work->shader.data, UT_MIN(work->shader.size, SHORT_HASH)};
+    bool is_pass = work->role == U_TRACE_ROLE_PASS;
+    if (is_pass && work->attachments.size && work->general != hotspot->kind)
+        name = work->attachments;
+
+    bool label_suffices = hotspot->labelled && !hotspot->ambiguous;
+    if (label_suffices && !is_pass) {
+        struct ut_text label = ut_label_parts(hotspots->labels, hotspot->parent->node->label).name;
+        label_suffices = !name.size || ut_text_equal(name, label);
+    }
+    bool needs_hash = !label_suffices && (!name.size || hotspot->ambiguous);
+    if (!label_suffices)
+        append_word(out, name);
+    if (needs_hash)
+        append_word(out, hash);
+    if (is_pass || (needs_hash && !name.size))
+        append_word(out, work->size);
+    if (needs_hash)
+        append_word(out, work->formats);
+}
+
+static void append_part(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                        struct ut_bytes *out)
+{
+    size_t start = out->size;
+    ut_label_append(hotspots->labels, hotspot->node->label, out);
+    if (out->size == start)
+        ut_bytes_printf(out, "(no name)");
+    if (hotspot->gpu)
+        append_identity(hotspots, hotspot, out);
+}
+
+/* Command buffers, and a driver's range around each frame, enclose everything and name nothing. */
+static bool is_transparent(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
+{
+    return hotspot->role == U_TRACE_ROLE_CONTAINER ||
+           (hotspot->role == U_TRACE_ROLE_INTERVAL &&
+            ut_text_equal(ut_label_parts(hotspots->labels, hotspot->node->label).name,
+                          UT_TEXT("frame")));
+}
+
+static void append_path(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                        unsigned parts, struct ut_bytes *out)
+{
+    const struct ut_hotspot *outer = hotspot->parent;
+    while (outer->node && is_transparent(hotspots, outer))
+        outer = outer->parent;
+    if (outer->node && parts > 1) {
+        append_path(hotspots, outer, parts - 1, out);
+        ut_bytes_append(out, " > ", 3);
+    }
+    append_part(hotspots, hotspot, out);
+}
+
+void ut_hotspot_subtree_title(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                              struct ut_bytes *out)
+{
+    if (hotspot->remainder)
+        ut_bytes_printf(out, "(outside the program's own ranges)");
+    else
+        append_path(hotspots, hotspot, hotspot->gpu ? GPU_TITLE_PARTS : CPU_TITLE_PARTS, out);
+    if (out->failed)
+        ut_out_of_memory();
+}
+
+void ut_hotspot_title(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                      struct ut_bytes *out)
+{
+    ut_hotspot_subtree_title(hotspots, hotspot, out);
+    if (hotspot->role == U_TRACE_ROLE_CONTAINER && hotspot->first_child)
+        ut_bytes_printf(out, " (between its ranges)");
+}
+
+void ut_hotspots_finish(struct ut_hotspots *hotspots)
+{
+    struct ut_map by_title = {0};
+    struct ut_bytes title = {0};
+    for (size_t i = 0; i < hotspots->list.count; i++) {
+        struct ut_hotspot *hotspot = hotspots->list.items[i];
+        if (!hotspot->gpu || hotspot->remainder)
+            continue;
+        ut_bytes_clear(&title);
+        append_part(hotspots, hotspot, &title);
+        uint64_t hash = ut_hash_bytes(title.data, title.size, (uintptr_t)hotspot->parent);
+        struct ut_hotspot *twin = ut_map_get(&by_title, hash);
+        if (twin)
+            twin->ambiguous = hotspot->ambiguous = true;
+        else if (!ut_map_put(&by_title, hash, hotspot))
+            ut_out_of_memory();
+    }
+    ut_map_fini(&by_title);
+    ut_bytes_fini(&title);
+}
+
+bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
+{
+    if (hotspot->role != U_TRACE_ROLE_PASS && hotspot->role != U_TRACE_ROLE_DRAW &&
+        hotspot->role != U_TRACE_ROLE_DISPATCH)
+        return false;
+    const struct ut_work_kind *work = kind_of(hotspots, hotspot);
+    return !hotspot->labelled && !work->name.size && !work->attachments.size;
+}
+
+static int compare_hotspots(const void *left, const void *right, void *steady)
+{
+    const struct ut_hotspot *a = *(const struct ut_hotspot *const *)left;
+    const struct ut_hotspot *b = *(const struct ut_hotspot *const *)right;
+    uint64_t a_ns = *(bool *)steady ? a->steady.self_ns : a->all.self_ns;
+    uint64_t b_ns = *(bool *)steady ? b->steady.self_ns : b->all.self_ns;
+    if (a_ns != b_ns)
+        return a_ns > b_ns ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+struct ut_hotspot_ranking ut_hotspots_rank(const struct ut_hotspots *hotspots, bool gpu,
+                                           bool steady)
+{
+    struct ut_hotspot_ranking ranking = {0};
+    for (size_t i = 0; i < hotspots->list.count; i++) {
+        const struct ut_hotspot *hotspot = hotspots->list.items[i];
+        uint64_t self_ns = steady ? hotspot->steady.self_ns : hotspot->all.self_ns;
+        if (hotspot->gpu == gpu && self_ns && !ut_role_waits(hotspot->role)) {
+            *UT_PUSH(ranking.list) = hotspot;
+            ranking.self_ns += self_ns;
+        }
+    }
+    if (ranking.list.count)
+        qsort_r(ranking.list.items, ranking.list.count, sizeof(struct ut_hotspot *),
+                compare_hotspots, &steady);
+    return ranking;
+}
+
+void ut_hotspots_fini(struct ut_hotspots *hotspots)
+{
+    for (size_t i = 0; i < hotspots->list.count; i++) {
+        free(hotspots->list.items[i]->by_frame);
+        free(hotspots->list.items[i]);
+    }
+    free(hotspots->list.items);
+    ut_map_fini(&hotspots->by_parent_and_kind);
+    ut_identities_fini(&hotspots->identities);
+}

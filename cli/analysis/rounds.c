@@ -1,0 +1,126 @@
+#include "analysis/rounds.h"
+
+#define MAX_COMPILES 65536
+
+static void tally_scope(struct ut_threads *threads, struct ut_span *span, uint32_t detail)
+{
+    ut_tally_add_scope(&UT_CONTAINER_OF(threads, struct ut_rounds, threads)->tally, span, detail);
+}
+
+static void offer_frame(void *context, const struct ut_frame *frame)
+{
+    struct ut_analysis *analysis = context;
+    if (!frame->startup)
+        ut_worst_offer(&analysis->worst, frame);
+}
+
+static void observe_frame(void *context, const struct ut_frame *frame)
+{
+    struct ut_observer *observer = ((struct ut_analysis *)context)->options.observer;
+    if (observer && observer->frame)
+        observer->frame(observer, frame);
+}
+
+void ut_rounds_init(struct ut_rounds *rounds, struct ut_analysis *analysis)
+{
+    *rounds = (struct ut_rounds){
+        .analysis = analysis,
+        .threads = {.tree = &analysis->tree, .finished = tally_scope},
+    };
+    ut_tally_init(&rounds->tally, analysis);
+    analysis->frames.admitted = offer_frame;
+    analysis->frames.retired = observe_frame;
+    analysis->frames.context = analysis;
+}
+
+void ut_rounds_add_compile(struct ut_rounds *rounds, struct ut_period period)
+{
+    if (rounds->compiles.count < MAX_COMPILES)
+        *UT_PUSH(rounds->compiles) = period;
+}
+
+static uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+    return a + UT_MIN(b, UINT64_MAX - a);
+}
+
+/* Times count from the earliest event of the first round. */
+static void select_from_origin(struct ut_analysis *analysis)
+{
+    const struct ut_analysis_options *options = &analysis->options;
+    analysis->origin_ns = analysis->frames.processes.count ? UINT64_MAX : 0;
+    for (size_t i = 0; i < analysis->frames.processes.count; i++)
+        analysis->origin_ns =
+            UT_MIN(analysis->origin_ns, analysis->frames.processes.items[i]->first_ns);
+    analysis->frames.selection = (struct ut_selection){
+        .first_frame = options->first_frame,
+        .last_frame = options->last_frame,
+        .first_ns = options->from_ns ? add_saturating(analysis->origin_ns, options->from_ns) : 0,
+        .last_ns = options->until_ns == UINT64_MAX
+                       ? UINT64_MAX
+                       : add_saturating(analysis->origin_ns, options->until_ns - 1),
+    };
+}
+
+/* Start-up ends with the first frames. As long as there are none, it ends by the submits. */
+static void admit_frames(struct ut_rounds *rounds)
+{
+    struct ut_analysis *analysis = rounds->analysis;
+    bool had_frames = analysis->frames.busiest;
+    ut_frames_admit(&analysis->frames);
+    if (had_frames)
+        return;
+
+    struct ut_profile *frameless = &analysis->frameless_startup;
+    if (analysis->frames.busiest) {
+        frameless->end_ns = 0;
+        if (analysis->frames.busiest->figures)
+            ut_tally_move_to_startup(&rounds->tally, &analysis->frames.busiest->figures->startup);
+    } else if (!frameless->end_ns && rounds->tally.submits.list.count) {
+        struct ut_submit first =
+            ut_submits_first_steady(&rounds->tally.submits, analysis->origin_ns,
+                                    rounds->compiles.items, rounds->compiles.count);
+        frameless->start_ns = UT_MIN(analysis->origin_ns, first.time_ns);
+        frameless->end_ns = first.time_ns;
+        frameless->track = first.track;
+        ut_tally_move_to_startup(&rounds->tally, frameless);
+    }
+}
+
+static void end_round(struct ut_rounds *rounds, bool is_last)
+{
+    struct ut_analysis *analysis = rounds->analysis;
+    if (!rounds->number)
+        select_from_origin(analysis);
+    ut_decide_levels(analysis, rounds->ranges, UT_COUNT(rounds->ranges));
+    ut_submits_end_round(&rounds->tally.submits);
+    admit_frames(rounds);
+
+    struct ut_span_list *older = &rounds->ranges[++rounds->number % 2];
+    for (size_t i = 0; i < older->spans.count; i++)
+        ut_tally_add_range(&rounds->tally, &older->spans.items[i]);
+    older->spans.count = 0;
+    ut_tally_end_ranges(&rounds->tally, is_last);
+    ut_threads_advance(&rounds->threads);
+    ut_tally_end_round(&rounds->tally);
+    ut_frames_retire_old(&analysis->frames);
+}
+
+void ut_rounds_advance(struct ut_rounds *rounds)
+{
+    end_round(rounds, false);
+}
+
+void ut_rounds_fini(struct ut_rounds *rounds)
+{
+    rounds->tally.all_marked = true;
+    end_round(rounds, false);
+    end_round(rounds, true);
+    ut_frames_retire_all(&rounds->analysis->frames);
+    ut_tally_fini(&rounds->tally);
+
+    ut_threads_fini(&rounds->threads);
+    free(rounds->ranges[0].spans.items);
+    free(rounds->ranges[1].spans.items);
+    free(rounds->compiles.items);
+}
