@@ -132,8 +132,9 @@ struct u_trace_calibration {
     int32_t cpu_clock; /* a clockid_t; preset to CLOCK_MONOTONIC */
 };
 
-/* Called as batches retire, at most every 10 ms. After false the last sample stays in use, or an
- * estimate where there is none. */
+/* Called as batches retire: every 10 ms, a few times at the start to check the clock's rate, and
+ * when a batch does not fit the last sample. After false that sample stays in use. An estimate is
+ * used where there is none, or where the samples put work before its submit or after its end. */
 typedef bool (*u_trace_calibrate)(struct u_trace_context *utctx, struct u_trace_calibration *now);
 
 enum u_trace_progress {
@@ -292,7 +293,9 @@ struct u_trace_flush_params {
     uint32_t frame_nr;
     uint32_t submission_id;     /* from u_trace_next_submission_id(); links CPU and GPU work */
     const char *command_buffer; /* names it in the report of a hang; copied */
-    uint64_t submit_ns;  /* CLOCK_BOOTTIME before the GPU could start; the flush's by default */
+    /* CLOCK_BOOTTIME before the GPU could start; the flush's by default. With it, durations are
+     * checked against real time, so leave it 0 for a simulated clock. */
+    uint64_t submit_ns;
     bool watch_if_empty; /* with `free_data`: ask u_trace_get_progress even if it has no event */
 };
 

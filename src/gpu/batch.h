@@ -46,13 +46,15 @@ struct ut_batch {
     void *flush_data;
     struct ut_outputs *new_outputs; /* in an empty batch that marks a change of outputs */
     uint64_t submit_ns;             /* boot time, or 0 where unknown */
+    uint64_t earliest_ns;           /* the GPU cannot have started it before this boot time, or 0 */
     size_t backlog_size;            /* the bytes that were added to the backlog's count for it */
     uint32_t frame_nr, submission_id;
     uint32_t eof_count;   /* how many frames the program had ended before this flush */
     uint32_t description; /* the offset of its name in `payloads`, or UT_NO_DESCRIPTION */
     bool free_data;
-    bool first_held; /* when it was flushed, every earlier batch had been handed over */
-    bool truncated;  /* the events that followed its last one were dropped */
+    bool submit_is_exact; /* the driver gave `submit_ns`; otherwise it is the time of the flush */
+    bool first_held;      /* when it was flushed, every earlier batch had been handed over */
+    bool truncated;       /* the events that followed its last one were dropped */
     bool watch_if_empty;
 
     struct ut_slots indirects;

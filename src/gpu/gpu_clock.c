@@ -1,66 +1,259 @@
 #include "gpu/gpu_clock.h"
 
-#include "base/clock.h"
+#include "base/log.h"
 #include "base/macros.h"
 
-/* Clocks that part faster than this between two samples have jumped, not drifted. */
-#define MAX_DRIFT 0.01
+/* An error up to this size is put down to imprecise readings and drift, and corrected in silence.
+ */
+#define TOLERANCE_NS 500000
 
-/* Either clock may be anywhere in its 64 bits. */
-static int64_t difference(uint64_t a, uint64_t b)
+/* A batch that is too long shows a wrong period or a jump. It is taken for a jump after this many
+ * plausible ones, or if it is too long by more than any driver's period is off. */
+#define BATCHES_TO_TRUST_RATE 8
+#define LARGEST_PERIOD_ERROR 200
+
+void ut_gpu_clock_init(struct ut_gpu_clock *clock, uint64_t now_ns)
 {
-    return (int64_t)(a - b);
+    *clock = (struct ut_gpu_clock){.start_ns = now_ns, .rate = 1, .calibrated_rate = 1};
 }
 
-void ut_gpu_clock_calibrate(struct ut_gpu_clock *clock, const struct u_trace_calibration *sample)
+/* Calibration. */
+
+static uint64_t extrapolate(const struct ut_clock_sample *sample, double rate, uint64_t gpu_ns)
 {
-    uint64_t boot_ns = sample->cpu_ns + (uint64_t)ut_clock_offset_to_boot(sample->cpu_clock);
-    struct ut_clock_sample latest = {sample->gpu_ns, difference(boot_ns, sample->gpu_ns)};
-    clock->earlier = clock->calibrated ? clock->latest : latest;
-    clock->latest = latest;
+    return ut_placement_boot_ns(
+        &(struct ut_placement){.gpu_ns = sample->gpu_ns, .boot_ns = sample->boot_ns, .rate = rate},
+        gpu_ns);
+}
+
+/* How much later `to` was taken than `from` predicts. */
+static double drift_ns(const struct ut_gpu_clock *clock, const struct ut_clock_sample *from,
+                       const struct ut_clock_sample *to)
+{
+    return (double)ut_ns_between(extrapolate(from, clock->calibrated_rate, to->gpu_ns),
+                                 to->boot_ns);
+}
+
+static void note_jump(struct ut_gpu_clock *clock, uint64_t now_ns)
+{
+    clock->faults |= UT_CLOCK_JUMPED;
+    clock->steady_since_ns = now_ns;
+}
+
+void ut_gpu_clock_calibrate(struct ut_gpu_clock *clock, const struct ut_clock_sample *sample)
+{
+    clock->earlier = clock->calibrated ? clock->latest : *sample;
+    clock->latest = *sample;
     clock->calibrated = true;
+
+    double drift = drift_ns(clock, &clock->earlier, sample);
+    double interval = (double)ut_ns_between(clock->earlier.boot_ns, sample->boot_ns);
+    double errors = (double)(TOLERANCE_NS + clock->earlier.error_ns + sample->error_ns);
+    if (UT_MAX(drift, -drift) > interval * UT_RATE_TOLERANCE + errors) {
+        note_jump(clock, sample->boot_ns);
+        clock->earlier = *sample;
+    }
 }
 
-/* Between the last two samples, drift is taken to be even. */
-static uint64_t calibrated_start(const struct ut_gpu_clock *clock,
-                                 const struct ut_batch_times *batch)
+void ut_gpu_clock_set_calibrated_rate(struct ut_gpu_clock *clock, double rate, uint64_t now_ns)
+{
+    if (rate == 0)
+        note_jump(clock, now_ns);
+    else if (!ut_rates_agree(rate, 1, UT_RATE_TOLERANCE))
+        clock->calibrated_rate = rate;
+}
+
+/* Drift is taken to be even between the last two samples. */
+static struct ut_placement calibrated_placement(const struct ut_gpu_clock *clock,
+                                                const struct ut_batch_times *batch)
 {
     const struct ut_clock_sample *earlier = &clock->earlier, *latest = &clock->latest;
-    uint64_t start = batch->first_gpu_ns + (uint64_t)latest->offset;
-    double interval = (double)difference(latest->gpu_ns, earlier->gpu_ns);
-    double age = (double)difference(latest->gpu_ns, batch->first_gpu_ns);
-    double drift = (double)difference((uint64_t)latest->offset, (uint64_t)earlier->offset);
-    if (interval <= 0 || age <= 0 || UT_MAX(drift, -drift) > interval * MAX_DRIFT)
-        return start;
-    return start - (uint64_t)(int64_t)(drift * UT_MIN(age / interval, 1));
+    uint64_t start = extrapolate(latest, clock->calibrated_rate, batch->first_gpu_ns);
+    double interval = (double)ut_ns_between(earlier->gpu_ns, latest->gpu_ns);
+    double age = (double)ut_ns_between(batch->first_gpu_ns, latest->gpu_ns);
+    if (interval > 0 && age > 0)
+        start -= (uint64_t)(int64_t)(drift_ns(clock, earlier, latest) * UT_MIN(age / interval, 1));
+    return (struct ut_placement){batch->first_gpu_ns, start, clock->calibrated_rate, false};
 }
 
-/* The offset only moves when it has to, so it settles on the quickest submit seen. Some drivers
- * flush after they submit, so the retire is the surer of the two bounds. */
-static uint64_t estimated_start(const struct ut_gpu_clock *clock,
+/* How far the calibration puts the batch before its submit (negative) or after its retire, or 0 if
+ * that is within its precision. */
+static int64_t misplacement_ns(const struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+{
+    const struct ut_placement placement = calibrated_placement(clock, batch);
+    int64_t early = ut_ns_between(batch->earliest_ns, placement.boot_ns);
+    int64_t late =
+        ut_ns_between(batch->retire_ns, ut_placement_boot_ns(&placement, batch->last_gpu_ns));
+    /* Drift is unknown for work that is older than both samples. */
+    int64_t age = ut_ns_between(batch->earliest_ns, clock->earlier.boot_ns);
+    int64_t tolerance = TOLERANCE_NS + UT_MAX(age, 0) / 1000 +
+                        (int64_t)UT_MAX(clock->earlier.error_ns, clock->latest.error_ns);
+    if (early < -tolerance)
+        return early;
+    return late > tolerance ? late : 0;
+}
+
+/* Work from before the latest jump may have run on either side of it. */
+static bool can_use_calibration(const struct ut_gpu_clock *clock,
                                 const struct ut_batch_times *batch)
 {
-    uint64_t duration = batch->last_gpu_ns - batch->first_gpu_ns;
-    uint64_t latest = batch->retire_ns - UT_MIN(duration, batch->retire_ns);
+    return clock->calibrated && !(clock->faults & UT_CLOCK_MISCALIBRATED) &&
+           batch->earliest_ns >= clock->steady_since_ns;
+}
+
+bool ut_gpu_clock_is_stale(const struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+{
+    return can_use_calibration(clock, batch) && clock->latest.boot_ns < batch->retire_ns &&
+           misplacement_ns(clock, batch) != 0;
+}
+
+/* The estimate. */
+
+static uint64_t duration_ns(const struct ut_batch_times *batch, double rate)
+{
+    return ut_placement_boot_ns(&(struct ut_placement){.gpu_ns = batch->first_gpu_ns, .rate = rate},
+                                batch->last_gpu_ns);
+}
+
+static uint64_t latest_start(const struct ut_batch_times *batch, double rate)
+{
+    return batch->retire_ns - UT_MIN(duration_ns(batch, rate), batch->retire_ns);
+}
+
+/* A batch keeps the offset of the one before, unless that would start it before its submit. So the
+ * offset settles on the quickest submit seen. Some drivers flush after they submit, so where the
+ * two bounds conflict, the retire wins. */
+static uint64_t estimated_start(const struct ut_gpu_clock *clock,
+                                const struct ut_batch_times *batch, double rate)
+{
+    uint64_t latest = latest_start(batch, rate);
     uint64_t start = batch->submit_ns ? batch->submit_ns : latest;
-    uint64_t unchanged = batch->first_gpu_ns + (uint64_t)clock->offset;
-    if (clock->placed && difference(unchanged, batch->submit_ns) > 0)
-        start = unchanged;
+
+    /* The old offset is of no use if it may come from a faulty calibration, if the rate is only
+     * roughly known, or if the clock has jumped ahead. */
+    if (clock->placed && clock->last.estimated && clock->last.rate == 1 && rate == 1) {
+        uint64_t continued = ut_placement_boot_ns(&clock->last, batch->first_gpu_ns);
+        if (ut_ns_between(batch->submit_ns, continued) > 0 &&
+            ut_ns_between(latest, continued) <= TOLERANCE_NS)
+            start = continued;
+    }
     return UT_MAX(UT_MIN(start, latest), clock->start_ns);
 }
 
-int64_t ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+/* The rate. */
+
+static void check_rate(struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
 {
-    uint64_t start =
-        clock->calibrated ? calibrated_start(clock, batch) : estimated_start(clock, batch);
+    const struct ut_rate_bounds *bounds = &clock->bounds;
+    if (!ut_rate_bounds_add(&clock->bounds, batch, 1))
+        return;
+    const double calibrated = clock->calibrated_rate, middle = (bounds->low + bounds->high) / 2;
+    if (calibrated != 1 && calibrated >= bounds->low * (1 - UT_RATE_TOLERANCE) &&
+        calibrated <= bounds->high * (1 + UT_RATE_TOLERANCE)) {
+        clock->rate = calibrated;
+    } else if (bounds->high < 1) {
+        /* Until the lower bound is close, the upper one is the better guess. */
+        clock->rate = bounds->low > bounds->high / 2 ? middle : bounds->high;
+    } else if (!(clock->faults & UT_CLOCK_JUMPED)) {
+        /* A clock that stops while the GPU is idle looks the same, and its durations are right. */
+        clock->faults |= UT_CLOCK_SLOW;
+        clock->slow_rate = bounds->low;
+    }
+}
+
+/* Returns the rate at which the batch fits between its submit and its retire, or 0 to drop it. */
+static double rate_that_fits(struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+{
+    double room = (double)ut_ns_between(batch->submit_ns, batch->retire_ns);
+    double length = (double)(batch->last_gpu_ns - batch->first_gpu_ns) * clock->rate;
+    if (length <= room * (1 + UT_RATE_TOLERANCE) + TOLERANCE_NS) {
+        clock->plausible_batches++;
+        return clock->rate;
+    }
+    bool rate_is_trusted = clock->plausible_batches >= BATCHES_TO_TRUST_RATE;
+    clock->plausible_batches = 0;
+    if (rate_is_trusted || length > room * LARGEST_PERIOD_ERROR) {
+        clock->faults |= UT_CLOCK_JUMPED_IN_BATCH;
+        return 0;
+    }
+    clock->faults |= UT_CLOCK_TOO_LONG;
+    return clock->rate * room / length;
+}
+
+static bool place_by_calibration(struct ut_gpu_clock *clock, const struct ut_batch_times *batch,
+                                 struct ut_placement *placement)
+{
+    if (!can_use_calibration(clock, batch))
+        return false;
+    clock->misplaced_ns = misplacement_ns(clock, batch);
+    if (clock->misplaced_ns) {
+        clock->faults |= UT_CLOCK_MISCALIBRATED;
+        return false;
+    }
+    *placement = calibrated_placement(clock, batch);
+    clock->rate = placement->rate;
+    clock->plausible_batches = BATCHES_TO_TRUST_RATE;
+    placement->boot_ns = UT_MAX(UT_MIN(placement->boot_ns, latest_start(batch, placement->rate)),
+                                batch->earliest_ns);
+    return true;
+}
+
+bool ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *batch,
+                        struct ut_placement *placement)
+{
+    /* Without an exact submit time, nothing shows that a duration is impossible. */
+    if (batch->submit_is_exact)
+        check_rate(clock, batch);
+    if (!place_by_calibration(clock, batch, placement)) {
+        double rate = batch->submit_is_exact ? rate_that_fits(clock, batch) : clock->rate;
+        if (rate <= 0)
+            return false;
+        *placement = (struct ut_placement){batch->first_gpu_ns, estimated_start(clock, batch, rate),
+                                           rate, true};
+    }
+    if (clock->rate != 1)
+        clock->faults |= UT_CLOCK_WRONG_RATE;
+
     /* Work that followed other work on the GPU does so on the timeline, however the offset moves.
      */
     if (clock->placed && batch->first_gpu_ns >= clock->last_gpu_ns)
-        start = UT_MAX(start, clock->last_boot_ns);
+        placement->boot_ns = UT_MAX(placement->boot_ns, clock->last_boot_ns);
 
     clock->placed = true;
-    clock->offset = difference(start, batch->first_gpu_ns);
+    clock->last = *placement;
     clock->last_gpu_ns = batch->last_gpu_ns;
-    clock->last_boot_ns = batch->last_gpu_ns + (uint64_t)clock->offset;
-    return clock->offset;
+    clock->last_boot_ns = ut_placement_boot_ns(placement, batch->last_gpu_ns);
+    return true;
+}
+
+#define CLOCK_OF "the GPU clock of queue \"%s\" "
+
+void ut_gpu_clock_explain(const struct ut_gpu_clock *clock, unsigned faults, const char *queue)
+{
+    const double misplaced_s = (double)clock->misplaced_ns / 1e9;
+    if (faults & UT_CLOCK_MISCALIBRATED)
+        ut_log(CLOCK_OF
+               "is calibrated wrongly: it puts work %.4g s %s, so the work's place in time "
+               "is estimated instead",
+               queue, UT_MAX(misplaced_s, -misplaced_s),
+               misplaced_s < 0 ? "before its submit" : "after its fence");
+    if (faults & UT_CLOCK_JUMPED)
+        ut_log(CLOCK_OF "has jumped, restarted or stopped, as it may in a suspend, so the place in "
+                        "time of the work around that is estimated",
+               queue);
+    if (faults & UT_CLOCK_JUMPED_IN_BATCH)
+        ut_log(CLOCK_OF "jumped while work was running, so that work's events are dropped", queue);
+    if (faults & UT_CLOCK_TOO_LONG)
+        ut_log(CLOCK_OF "gives work more time than lay between its submit and its fence, so its "
+                        "period is probably wrong; such work is shrunk to fit",
+               queue);
+    if (faults & UT_CLOCK_WRONG_RATE)
+        ut_log(CLOCK_OF "has a wrong period: it runs about %.3g times as fast as the driver says; "
+                        "ranges are rescaled, but printed timestamps are not",
+               queue, 1 / clock->rate);
+    if (faults & UT_CLOCK_SLOW)
+        ut_log(CLOCK_OF
+               "runs at no more than %.3g times the stated speed: either it stops while the "
+               "GPU is idle, or it has a wrong period and all durations are too short",
+               queue, 1 / clock->slow_rate);
 }

@@ -1,6 +1,7 @@
 library_sources += files(
   'backlog.c',
   'batch.c',
+  'clock_rate.c',
   'clone.c',
   'consumers.c',
   'context.c',

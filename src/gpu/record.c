@@ -62,8 +62,10 @@ struct ut_batch *ut_record_open_batch(struct u_trace *ut)
     struct ut_queue *queue = queue_of(ut);
     if (!queue || ut->ut_truncated)
         return NULL;
-    if (!ut->ut_batch)
-        ut->ut_batch = ut_pool_take(&queue->pool);
+    /* A calibration is checked against this time, unless the flush gives a better one. The time of
+     * the flush itself would not do, as a driver may flush long after it has submitted. */
+    if (!ut->ut_batch && (ut->ut_batch = ut_pool_take(&queue->pool)))
+        ut->ut_batch->earliest_ns = queue->config.driver.calibrate ? ut_boot_ns() : 0;
     return ut->ut_batch;
 }
 
@@ -316,7 +318,10 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
                              ? store_description(queue, batch, params->command_buffer)
                              : UT_NO_DESCRIPTION;
     batch->submit_ns = params->submit_ns;
-    if (!batch->submit_ns && (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PERFETTO))
+    batch->submit_is_exact = params->submit_ns != 0;
+    if (batch->submit_is_exact)
+        batch->earliest_ns = params->submit_ns;
+    else if (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PERFETTO)
         batch->submit_ns = ut_boot_ns();
     ut_backlog_add(&queue->backlog, batch);
 }

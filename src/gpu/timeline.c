@@ -35,12 +35,12 @@ void ut_timeline_init(struct ut_timeline *timeline, const struct ut_queue_config
 {
     *timeline = (struct ut_timeline){
         .config = config,
-        .clock.start_ns = ut_boot_ns(),
         .sink.write = write_event,
         .track.kind = UT_TRACK_QUEUE,
         .rename_lock = PTHREAD_MUTEX_INITIALIZER,
         .renamed = true,
     };
+    ut_gpu_clock_init(&timeline->clock, ut_boot_ns());
 }
 
 void ut_timeline_rename(struct ut_timeline *timeline, const char *name)
@@ -192,29 +192,69 @@ struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_field
     return point;
 }
 
-/* How a batch's GPU times become boot times. */
-struct placement {
-    uint64_t first_gpu_ns; /* stands in for the times before the first timestamp */
-    int64_t offset;
-};
-
-static struct placement place(struct ut_timeline *timeline, const struct ut_batch *batch,
-                              const uint64_t *times, uint64_t retire_ns)
+/* A batch may begin with ends that have no timestamp of their own, and repeat the last one of the
+ * batch before: a label on the queue ends with the work that it covered. They lie before the
+ * submit, rightly. */
+static bool repeats_last_time(const struct ut_timeline *timeline, const struct ut_gpu_event *event,
+                              uint64_t time)
 {
-    struct ut_batch_times known = {UINT64_MAX, 0, batch->submit_ns, retire_ns};
-    uint64_t first = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        if (times[i] == U_TRACE_NO_TIMESTAMP)
-            continue;
-        first = first ? first : times[i];
-        known.first_gpu_ns = UT_MIN(known.first_gpu_ns, times[i]);
-        known.last_gpu_ns = UT_MAX(known.last_gpu_ns, times[i]);
+    return time == timeline->last_read_gpu_ns && event->tp &&
+           (event->tp->flags & U_TRACE_END_OF_PIPE);
+}
+
+void ut_timeline_measure(const struct ut_timeline *timeline, const struct ut_batch *batch,
+                         struct ut_batch_results *results, uint64_t retire_ns)
+{
+    const uint64_t *times = results->times;
+    size_t i = 0;
+    while (i < batch->count && (times[i] == U_TRACE_NO_TIMESTAMP ||
+                                repeats_last_time(timeline, &batch->events[i], times[i])))
+        i++;
+    results->first_timed = i;
+
+    uint64_t first = UINT64_MAX, last = 0;
+    for (; i < batch->count; i++) {
+        first = UT_MIN(first, times[i]);
+        last = UT_MAX(last, times[i]);
     }
+    results->bounds = (struct ut_batch_times){
+        first, last, batch->submit_ns, retire_ns, batch->earliest_ns, batch->submit_is_exact};
+}
+
+/* Returns false, having counted the batch's events as dropped, where its times are useless. */
+static bool place(struct ut_timeline *timeline, const struct ut_batch *batch,
+                  const struct ut_batch_results *results, struct ut_placement *placement)
+{
     struct ut_gpu_clock *clock = &timeline->clock;
-    if (!first)
-        return (struct placement){UT_MAX(batch->submit_ns, clock->last_boot_ns), 0};
-    timeline->track.clock_estimated = !clock->calibrated;
-    return (struct placement){first, ut_gpu_clock_place(clock, &known)};
+    if (results->first_timed == batch->count) {
+        *placement = (struct ut_placement){.boot_ns = UT_MAX(batch->submit_ns, clock->last_boot_ns),
+                                           .rate = 1};
+        return true;
+    }
+    timeline->last_read_gpu_ns = results->bounds.last_gpu_ns;
+    bool placed = ut_gpu_clock_place(clock, &results->bounds, placement);
+    if (UT_UNLIKELY(clock->faults != timeline->explained_faults)) {
+        ut_gpu_clock_explain(clock, clock->faults & ~timeline->explained_faults,
+                             ut_timeline_name(timeline));
+        timeline->explained_faults = clock->faults;
+    }
+    if (!placed || placement->estimated || clock->faults)
+        timeline->track.clock_estimated = true;
+    if (!placed)
+        ut_timeline_count_lost(timeline, ut_batch_count_losses(batch, 0, batch->count));
+    return placed;
+}
+
+/* The time of an event that precedes `first_timed`. `earlier_end_ns` ended the batch before. */
+static uint64_t time_of_leading_event(const struct ut_batch *batch,
+                                      const struct ut_batch_results *results, size_t index,
+                                      const struct ut_placement *placement, uint64_t earlier_end_ns)
+{
+    if (results->times[index] != U_TRACE_NO_TIMESTAMP)
+        return earlier_end_ns;
+    if (results->first_timed == batch->count)
+        return placement->boot_ns;
+    return ut_placement_boot_ns(placement, results->times[results->first_timed]);
 }
 
 static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batch,
@@ -252,9 +292,11 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
     const uint64_t *times = results->times;
     struct ut_printer *printer = timeline->outputs.printer;
     bool pairs = start_pairing(timeline, batch);
-    struct placement placement = {0};
-    if (pairs)
-        placement = place(timeline, batch, times, results->retire_ns);
+    const uint64_t earlier_end_ns = timeline->clock.last_boot_ns;
+    struct ut_placement placement = {0};
+    /* Printing needs no placement, but its reader should still hear of a faulty clock. */
+    if (pairs || batch->earliest_ns)
+        pairs &= place(timeline, batch, results, &placement);
     if (printer)
         ut_printer_begin_batch(printer, timeline->frame, timeline->batch_in_frame);
 
@@ -268,7 +310,9 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
                              indirect);
         if (pairs)
             pair_event(timeline, batch, event, indirect,
-                       (times[i] ? times[i] : placement.first_gpu_ns) + (uint64_t)placement.offset);
+                       i < results->first_timed
+                           ? time_of_leading_event(batch, results, i, &placement, earlier_end_ns)
+                           : ut_placement_boot_ns(&placement, times[i]));
     }
 
     if (pairs)

@@ -18,6 +18,8 @@ struct ut_timeline {
     const struct ut_queue_config *config;
     struct ut_outputs outputs;
     struct ut_gpu_clock clock;
+    unsigned explained_faults; /* those of the clock's that have had their message */
+    uint64_t last_read_gpu_ns; /* the latest timestamp of the last batch, placed or not */
 
     struct ut_sink sink; /* receives what `pairing` produces */
     struct ut_track track;
@@ -47,7 +49,11 @@ struct ut_timeline {
 struct ut_batch_results {
     const uint64_t *times; /* in GPU nanoseconds, for each event; 0 before the first timestamp */
     const char *indirects; /* a copy of each indirect slot, `indirects.size_B` apart, or NULL */
-    uint64_t retire_ns;    /* a boot time at which the GPU had finished the batch */
+
+    /* ut_timeline_measure() fills these in. `bounds` covers the events from `first_timed` on, and
+     * is valid only if there is such an event. */
+    size_t first_timed;
+    struct ut_batch_times bounds;
 };
 
 /* Returns the event's indirect arguments, or NULL where none were captured. */
@@ -80,6 +86,11 @@ void ut_timeline_begin_batch(struct ut_timeline *timeline, const struct ut_batch
 
 /* Starts a frame in the printed output, unless one is open. */
 void ut_timeline_write_empty_batch(struct ut_timeline *timeline, const struct ut_batch *batch);
+
+/* Completes `results` from its times. `retire_ns` is a boot time at which the batch had finished.
+ */
+void ut_timeline_measure(const struct ut_timeline *timeline, const struct ut_batch *batch,
+                         struct ut_batch_results *results, uint64_t retire_ns);
 
 void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch *batch,
                              const struct ut_batch_results *results);

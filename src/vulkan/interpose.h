@@ -23,7 +23,6 @@ typedef void(VKAPI_PTR *PFN_ut_vk_set_internal_calls)(VkBool32 on);
 typedef void(VKAPI_PTR *PFN_ut_vk_set_submission_id)(uint64_t id);
 UT_BEGIN_SHARED
 
-
 struct ut_vk_interposer {
     PFN_vkGetDeviceProcAddr get_device_proc_addr; /* the next layer's */
 

@@ -1,5 +1,6 @@
 #include "vulkan/plan.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "capture/gpu_events.h"
 #include "vulkan/description.h"
@@ -109,6 +110,7 @@ static void flush_segment(struct planner *planner, struct u_trace *events)
         .frame_nr = ut_vk_frame(queue->device),
         .submission_id = planner->plan->submission_id,
         .command_buffer = description.text,
+        .submit_ns = ut_boot_ns(),
         .watch_if_empty = true,
     };
     u_trace_flush_with(events, &params);

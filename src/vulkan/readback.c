@@ -117,6 +117,7 @@ static enum u_trace_progress take_results(struct ut_vk_reader *reader)
     ut_vk_counter_anchor(&reader->counter, results[segment->end_result - 1], execution->planned_ns,
                          ut_clock_ns(CLOCK_MONOTONIC));
     reader->results = results;
+    reader->last_ns_is_old = true;
     return U_TRACE_PROGRESS_DONE;
 }
 
@@ -284,7 +285,9 @@ static uint64_t read_timestamp(struct u_trace_context *context, void *slots, uin
     if (!result)
         return reader->last_ns;
     const uint64_t ns = ut_vk_counter_ns(&reader->counter, *result);
-    reader->last_ns = UT_MAX(reader->last_ns, ns);
+    /* The clock may have gone backwards since the last segment. */
+    reader->last_ns = reader->last_ns_is_old ? ns : UT_MAX(reader->last_ns, ns);
+    reader->last_ns_is_old = false;
     return ns;
 }
 

@@ -17,7 +17,8 @@ struct ut_vk_reader {
     atomic_bool abandoned;
 
     struct ut_vk_counter counter;
-    uint64_t last_ns; /* the latest GPU time that was read */
+    uint64_t last_ns;    /* the latest GPU time of the last segment that was read */
+    bool last_ns_is_old; /* it is not yet from `segment` */
 
     const struct ut_vk_segment *segment; /* the one that was last asked about */
     const uint64_t *results;             /* its results, by their numbers; NULL while unknown */

@@ -12,6 +12,7 @@ static const struct {
     void (*play)(struct stage *stage, long number);
 } scenes[] = {
     {"paced", scene_paced},
+    {"steady", scene_steady},
     {"once", scene_once},
     {"scaling", scene_scaling},
     {"observed", scene_observed},
@@ -35,6 +36,29 @@ void scene_paced(struct stage *stage, long idle_ms)
     for (int i = 0; i < 40; i++) {
         VKX_CHECK(stage_run(stage, stage_batch(&commands.handle, 1)));
         stage_sleep_ms(i == 19 ? idle_ms : 5);
+    }
+}
+
+/* One dispatch, submitted 40 times, 5 ms apart. The layer also gets a label on the queue, whose end
+ * is read with the next submit. */
+void scene_steady(struct stage *stage, long groups)
+{
+    const struct commands commands = stage_primary(stage, "steady", 0);
+    stage_dispatch(stage, commands, "work", (uint32_t)groups);
+    stage_end(commands);
+    const VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+                                        .pLabelName = "step"};
+    const PFN_vkQueueBeginDebugUtilsLabelEXT begin_label =
+        (PFN_vkQueueBeginDebugUtilsLabelEXT)vkGetInstanceProcAddr(stage->vk.instance,
+                                                                  "vkQueueBeginDebugUtilsLabelEXT");
+    const PFN_vkQueueEndDebugUtilsLabelEXT end_label =
+        (PFN_vkQueueEndDebugUtilsLabelEXT)vkGetInstanceProcAddr(stage->vk.instance,
+                                                                "vkQueueEndDebugUtilsLabelEXT");
+    for (int i = 0; i < 40; i++) {
+        begin_label(stage->vk.queue, &label);
+        VKX_CHECK(stage_run(stage, stage_batch(&commands.handle, 1)));
+        end_label(stage->vk.queue);
+        stage_sleep_ms(5);
     }
 }
 

@@ -55,6 +55,7 @@ void stage_sleep_ms(long ms);
 
 /* The scenes, which take one number. */
 void scene_paced(struct stage *stage, long idle_ms);
+void scene_steady(struct stage *stage, long groups);
 void scene_once(struct stage *stage, long count);
 void scene_scaling(struct stage *stage, long rounds);
 void scene_observed(struct stage *stage, long groups);
