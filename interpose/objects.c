@@ -26,8 +26,14 @@ void ut_objects_fini(struct ut_objects *objects)
 
 void *ut_objects_add(struct ut_objects *objects, uint64_t handle, const void *record, size_t size)
 {
+    return ut_objects_add_with_room(objects, handle, record, size, 0);
+}
+
+void *ut_objects_add_with_room(struct ut_objects *objects, uint64_t handle, const void *record,
+                               size_t size, size_t room)
+{
     UT_KEEP_ERRNO;
-    void *copy = malloc(size);
+    void *copy = malloc(size + room);
     if (copy)
         memcpy(copy, record, size);
 

@@ -20,6 +20,10 @@ void ut_objects_fini(struct ut_objects *objects);
 /* Stores a copy of `record`, in place of any earlier one. Returns the copy, or NULL. */
 void *ut_objects_add(struct ut_objects *objects, uint64_t handle, const void *record, size_t size);
 
+/* The same, with `room` more bytes after the copy for the caller to fill in. */
+void *ut_objects_add_with_room(struct ut_objects *objects, uint64_t handle, const void *record,
+                               size_t size, size_t room);
+
 /* Returns NULL for an unknown handle. */
 void *ut_objects_find(struct ut_objects *objects, uint64_t handle);
 

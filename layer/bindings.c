@@ -1,6 +1,7 @@
 #include "bindings.h"
 
 #include "interpose/names.h"
+#include "interpose/shader_files.h"
 
 static enum ut_layer_bind_point point_of_stage(size_t index)
 {
@@ -72,15 +73,22 @@ static void describe_shader_objects(struct ut_layer_bindings *bindings,
     struct ut_layer_binding *binding = &bindings->at[point];
     binding->program = (struct ut_program){0};
     binding->description.program = &binding->program;
+    uint64_t part_hashes[UT_LAYER_SHADER_STAGES] = {0};
     for (size_t i = 0; i < UT_LAYER_SHADER_STAGES; i++) {
         const uint64_t handle = (uint64_t)bindings->shaders[i];
         if (!handle || point_of_stage(i) != point)
             continue;
         const struct ut_program *part = ut_objects_find(&device->tables[UT_LAYER_SHADER], handle);
-        if (part)
+        if (part) {
             ut_program_link(&binding->program, part);
+            part_hashes[i] = part->hash;
+        }
         ut_names_add_to_list(&device->tables[UT_LAYER_SHADER_NAME], handle, "+",
                              &binding->debug_name);
+    }
+    for (size_t i = 0; i < UT_LAYER_SHADER_STAGES; i++) {
+        if (part_hashes[i])
+            ut_shader_files_link(binding->program.hash, part_hashes[i]);
     }
 }
 

@@ -2,11 +2,16 @@
 
 #include <stdlib.h>
 
+#include <utrace/cpu.h>
+
 #include "base/settings.h"
+#include "caller.h"
 #include "chain.h"
+#include "cpu/frames.h"
 #include "extensions.h"
 #include "hooks.h"
 #include "interpose/reserve.h"
+#include "interpose/thread_times.h"
 #include "physical_device.h"
 #include "pools.h"
 #include "queue.h"
@@ -55,6 +60,8 @@ static void start_tracing(struct ut_layer_device *device, const struct ut_layer_
         .get_device_proc_addr = device->next_get_proc_addr,
         .set_loader_data = loader->u.pfnSetDeviceLoaderData,
         .enclose = ut_layer_commands_enclose,
+        .submission_id = ut_layer_callers_submission_id,
+        .frame = ut_frame_number,
     };
     device->backend = ut_vk_device_create(&params, &interposer);
     device->captures_indirects = device->backend && (ut_settings()->words & UT_WORD_INDIRECTS);
@@ -74,9 +81,16 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
     link->u.pLayerInfo = below->pNext;
 
     struct ut_layer_device_request request = {.info = *info};
-    if (instance->traces)
+    if (instance->traces) {
         ut_layer_extend_device(&request, instance, &device->gpu);
-    const VkResult result = create(device->gpu.handle, &request.info, allocator, handle);
+        device->has_creation_feedback = request.has_creation_feedback;
+        ut_thread_times_sample();
+    }
+    VkResult result;
+    {
+        U_TRACE_SCOPE_WITH((U_TRACE_ROLE(CREATE)), "vkCreateDevice");
+        result = create(device->gpu.handle, &request.info, allocator, handle);
+    }
     if (result == VK_SUCCESS) {
         device->handle = *handle;
         load_next(device, instance);
@@ -89,6 +103,7 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
 
 static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks *allocator)
 {
+    ut_thread_times_sample();
     ut_layer_pools_remove(device);
     ut_layer_queues_remove(device);
     u_trace_vk_device_destroy(device->backend);

@@ -22,6 +22,8 @@ enum ut_layer_table {
     UT_LAYER_VIEW,
     UT_LAYER_VIEW_NAME,
     UT_LAYER_SWAPCHAIN,
+    UT_LAYER_MEMORY,
+    UT_LAYER_SEMAPHORE,
     UT_LAYER_MODULE,
     UT_LAYER_MODULE_NAME,
     UT_LAYER_PIPELINE,
@@ -42,6 +44,7 @@ struct ut_layer_device {
     struct u_trace_vk_device *backend; /* NULL where nothing is traced */
     struct ut_objects tables[UT_LAYER_TABLE_COUNT];
     bool captures_indirects;
+    bool has_creation_feedback;
     atomic_bool marks_frames; /* it has used VK_EXT_frame_boundary, so presents end no frames */
 
     pthread_mutex_t queues_lock;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "chain.h"
 #include "physical_device.h"
 
@@ -93,9 +94,11 @@ void ut_layer_extend_device(struct ut_layer_device_request *request,
     if (!enable_if_offered(request, instance, gpu, CALIBRATION_EXT))
         enable_if_offered(request, instance, gpu, CALIBRATION_KHR);
 
-    const bool is_core = instance->api_version >= VK_API_VERSION_1_2 &&
-                         gpu->properties.apiVersion >= VK_API_VERSION_1_2;
-    if (is_core ||
+    const uint32_t version = UT_MIN(instance->api_version, gpu->properties.apiVersion);
+    request->has_creation_feedback =
+        version >= VK_API_VERSION_1_3 ||
+        enable_if_offered(request, instance, gpu, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
+    if (version >= VK_API_VERSION_1_2 ||
         enable_if_offered(request, instance, gpu, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME))
         enable_host_reset(request);
 }

@@ -9,6 +9,7 @@ struct ut_layer_device_request {
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
     const char **extensions;
     void *chain_copies;
+    bool has_creation_feedback;
 };
 
 /* Changes `info`, which is the caller's copy. Returns memory to free once it has been used. */

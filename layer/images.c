@@ -70,27 +70,12 @@ uint32_t ut_layer_layers(struct ut_layer_device *device, VkImage image,
     return layers - UT_MIN(layers, subresource->baseArrayLayer);
 }
 
-void ut_layer_swapchains_add(struct ut_layer_device *device, uint32_t count,
-                             const VkSwapchainKHR *handles, const VkSwapchainCreateInfoKHR *infos)
+void ut_layer_swapchain_image_add(struct ut_layer_device *device, VkImage handle,
+                                  VkSwapchainKHR swapchain, struct ut_layer_image image)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        const struct ut_layer_image image = {infos[i].imageFormat, infos[i].imageExtent.width,
-                                             infos[i].imageExtent.height, infos[i].imageArrayLayers,
-                                             VK_SAMPLE_COUNT_1_BIT};
-        ut_objects_add(&device->tables[UT_LAYER_SWAPCHAIN], (uint64_t)handles[i], &image,
-                       sizeof(image));
-    }
-}
-
-void ut_layer_swapchain_images_add(struct ut_layer_device *device, VkSwapchainKHR swapchain,
-                                   uint32_t count, const VkImage *images)
-{
-    /* A program may ask again while other threads use the records. */
-    for (uint32_t i = 0; i < count; i++) {
-        if (!ut_objects_find(&device->tables[UT_LAYER_IMAGE], (uint64_t)images[i]))
-            add_image(device, images[i], swapchain,
-                      *find(device, UT_LAYER_SWAPCHAIN, (uint64_t)swapchain));
-    }
+    /* A program may ask for the images again while other threads use the records. */
+    if (!ut_objects_find(&device->tables[UT_LAYER_IMAGE], (uint64_t)handle))
+        add_image(device, handle, swapchain, image);
 }
 
 static bool belongs_to(void *record, const void *swapchain)
@@ -98,7 +83,7 @@ static bool belongs_to(void *record, const void *swapchain)
     return ((struct image_record *)record)->swapchain == *(const VkSwapchainKHR *)swapchain;
 }
 
-void ut_layer_swapchain_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain)
+void ut_layer_swapchain_images_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain)
 {
     struct ut_objects *images = &device->tables[UT_LAYER_IMAGE];
     const struct image_record *image;
@@ -106,5 +91,4 @@ void ut_layer_swapchain_remove(struct ut_layer_device *device, VkSwapchainKHR sw
         ut_objects_remove(&device->tables[UT_LAYER_IMAGE_NAME], (uint64_t)image->handle);
         ut_objects_remove(images, (uint64_t)image->handle);
     }
-    ut_objects_remove(&device->tables[UT_LAYER_SWAPCHAIN], (uint64_t)swapchain);
 }

@@ -21,8 +21,6 @@ void ut_layer_view_add_name(struct ut_layer_device *device, VkImageView handle,
 uint32_t ut_layer_layers(struct ut_layer_device *device, VkImage image,
                          const VkImageSubresourceLayers *subresource);
 
-void ut_layer_swapchains_add(struct ut_layer_device *device, uint32_t count,
-                             const VkSwapchainKHR *handles, const VkSwapchainCreateInfoKHR *infos);
-void ut_layer_swapchain_images_add(struct ut_layer_device *device, VkSwapchainKHR swapchain,
-                                   uint32_t count, const VkImage *images);
-void ut_layer_swapchain_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain);
+void ut_layer_swapchain_image_add(struct ut_layer_device *device, VkImage handle,
+                                  VkSwapchainKHR swapchain, struct ut_layer_image image);
+void ut_layer_swapchain_images_remove(struct ut_layer_device *device, VkSwapchainKHR swapchain);

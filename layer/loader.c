@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "caller.h"
 #include "create_device.h"
 #include "create_instance.h"
 #include "device.h"
@@ -32,6 +33,11 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL ut_layer_GetDeviceProcAddr(VkDev
     RETURN_IF_NAMED(name, DestroyDevice);
 
     const struct ut_layer_device *device = ut_layer_device_find(handle);
+    if (device->backend && strcmp(name, UT_VK_INTERNAL_CALLS_NAME) == 0)
+        return (PFN_vkVoidFunction)ut_layer_SetInternalCallsUTRACE;
+    if (device->backend && strcmp(name, UT_VK_SUBMISSION_ID_NAME) == 0)
+        return (PFN_vkVoidFunction)ut_layer_SetSubmissionIdUTRACE;
+
     const PFN_vkVoidFunction next = device->next_get_proc_addr(handle, name);
     const struct ut_layer_hook *hook = device->backend ? find_hook(name) : NULL;
     if (!hook)

@@ -1,21 +1,30 @@
 #include "pipelines.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "chain.h"
 #include "interpose/names.h"
+#include "interpose/shader_files.h"
 #include "interpose/shaders.h"
 #include "interpose/spirv.h"
 
 struct module {
     uint64_t hash;
     struct ut_spirv_summary spirv;
+    /* The SPIR-V, or NULL. A record keeps a copy after itself, but only if shaders are saved. */
+    const void *code;
+    size_t size;
 };
 
 static void read_module(struct module *module, const void *code, size_t size, bool is_spirv)
 {
     *module = (struct module){.hash = ut_hash_bytes(code, size, 0)};
-    if (is_spirv)
-        ut_spirv_summarize(&module->spirv, code, size);
+    if (!is_spirv)
+        return;
+    ut_spirv_summarize(&module->spirv, code, size);
+    module->code = code;
+    module->size = size;
 }
 
 void ut_layer_module_add(struct ut_layer_device *device, VkShaderModule handle,
@@ -23,7 +32,12 @@ void ut_layer_module_add(struct ut_layer_device *device, VkShaderModule handle,
 {
     struct module module;
     read_module(&module, info->pCode, info->codeSize, true);
-    ut_objects_add(&device->tables[UT_LAYER_MODULE], (uint64_t)handle, &module, sizeof(module));
+    module.code = NULL;
+    const size_t kept = ut_shader_files_wanted() ? info->codeSize : 0;
+    struct module *record = ut_objects_add_with_room(
+        &device->tables[UT_LAYER_MODULE], (uint64_t)handle, &module, sizeof(module), kept);
+    if (record && kept)
+        record->code = memcpy(record + 1, info->pCode, kept);
 }
 
 /* Leaves out the bytes between constants, which may hold anything, and ignores their order. */
@@ -101,6 +115,35 @@ static const struct module *module_of(struct ut_layer_device *device,
     return NULL;
 }
 
+/* The suffixes are glslang's. Only ray tracing has several stages of a kind, told apart by index.
+ */
+static void save_stage(uint64_t hash, const struct module *module, VkShaderStageFlagBits stage,
+                       uint32_t index)
+{
+    static const char *const kinds[] = {"vert", "tesc", "tese",  "geom",  "frag",  "comp", "task",
+                                        "mesh", "rgen", "rahit", "rchit", "rmiss", "rint", "rcall"};
+    if (!module || !module->code)
+        return;
+    const size_t bit = (size_t)__builtin_ctz(stage | 1u << 31);
+    const char *kind = bit < UT_COUNT(kinds) ? kinds[bit] : "other";
+    char suffix[32];
+    if (stage < VK_SHADER_STAGE_RAYGEN_BIT_KHR)
+        (void)snprintf(suffix, sizeof(suffix), "%s.spv", kind);
+    else
+        (void)snprintf(suffix, sizeof(suffix), "%u.%s.spv", index, kind);
+    ut_shader_files_save(hash, suffix, module->code, module->size);
+}
+
+static const struct ut_program *library_at(struct ut_layer_device *device,
+                                           const VkPipelineLibraryCreateInfoKHR *libraries,
+                                           uint32_t index)
+{
+    static const struct ut_program unknown;
+    const struct ut_program *library =
+        ut_objects_find(&device->tables[UT_LAYER_PIPELINE], (uint64_t)libraries->pLibraries[index]);
+    return library ? library : &unknown;
+}
+
 void ut_layer_pipeline_add(struct ut_layer_device *device, VkPipeline handle, uint32_t stage_count,
                            const VkPipelineShaderStageCreateInfo *stages,
                            const VkPipelineLibraryCreateInfoKHR *libraries)
@@ -114,13 +157,18 @@ void ut_layer_pipeline_add(struct ut_layer_device *device, VkPipeline handle, ui
         if (module)
             add_stage(&program, device, module, &stages[i]);
     }
-    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
-        const struct ut_program *library =
-            ut_objects_find(&device->tables[UT_LAYER_PIPELINE], (uint64_t)libraries->pLibraries[i]);
-        if (library)
-            ut_program_link(&program, library);
-    }
+    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
+        ut_program_link(&program, library_at(device, libraries, i));
     ut_objects_add(&device->tables[UT_LAYER_PIPELINE], (uint64_t)handle, &program, sizeof(program));
+
+    if (!ut_shader_files_wanted())
+        return;
+    for (uint32_t i = 0; i < stage_count; i++) {
+        struct module inlined;
+        save_stage(program.hash, module_of(device, &stages[i], &inlined), stages[i].stage, i);
+    }
+    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
+        ut_shader_files_link(program.hash, library_at(device, libraries, i)->hash);
 }
 
 /* Where this is false, Vulkan ignores pStages, which may then point anywhere. */
@@ -166,5 +214,6 @@ void ut_layer_shader_add(struct ut_layer_device *device, VkShaderEXT handle,
                   .pSpecializationInfo = is_spirv ? info->pSpecializationInfo : NULL,
               });
     ut_objects_add(&device->tables[UT_LAYER_SHADER], (uint64_t)handle, &program, sizeof(program));
+    save_stage(program.hash, &module, info->stage, 0);
 }
 #endif

@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <utrace/cpu.h>
 
 #include "base/keep_errno.h"
 #include "chain.h"
+#include "cpu/frames.h"
+#include "interpose/thread_times.h"
 
 static const char *kind_of(VkQueueFlags flags)
 {
@@ -63,12 +64,13 @@ void ut_layer_queues_remove(struct ut_layer_device *device)
     }
 }
 
-static void end_frame(struct ut_layer_queue *queue)
+void ut_layer_end_frame(struct ut_layer_queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
     u_trace_vk_end_frame(queue->backend);
     pthread_mutex_unlock(&queue->lock);
-    U_TRACE_FRAME();
+    ut_thread_times_sample();
+    ut_frame_end_by_interposer();
 }
 
 void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain)
@@ -77,20 +79,6 @@ void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain)
         ut_vk_find_struct(chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
     if (boundary && (boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT)) {
         atomic_store(&queue->device->marks_frames, true);
-        end_frame(queue);
+        ut_layer_end_frame(queue);
     }
-}
-
-VkResult ut_layer_present(struct ut_layer_queue *queue, PFN_vkQueuePresentKHR next,
-                          const VkPresentInfoKHR *info)
-{
-    VkResult result;
-    {
-        U_TRACE_SCOPE("vkQueuePresentKHR");
-        result = next(queue->handle, info);
-    }
-    ut_layer_frame_may_end(queue, info->pNext);
-    if (!atomic_load(&queue->device->marks_frames))
-        end_frame(queue);
-    return result;
 }

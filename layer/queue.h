@@ -12,7 +12,7 @@ struct ut_layer_queue {
     struct u_trace_vk_queue *backend;
 };
 
-/* NULL for one that is not traced. */
+/* Returns NULL for a queue that is not traced. */
 static inline struct ut_layer_queue *ut_layer_queue_find(VkQueue handle)
 {
     return ut_handle_find(handle);
@@ -23,8 +23,7 @@ void ut_layer_queue_add(struct ut_layer_device *device, VkQueue handle, uint32_t
                         uint32_t index);
 void ut_layer_queues_remove(struct ut_layer_device *device);
 
+void ut_layer_end_frame(struct ut_layer_queue *queue);
+
 /* Ends the frame if the chain, of a batch that was just submitted, says so. */
 void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain);
-
-VkResult ut_layer_present(struct ut_layer_queue *queue, PFN_vkQueuePresentKHR next,
-                          const VkPresentInfoKHR *info);

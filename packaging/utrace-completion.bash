@@ -2,7 +2,7 @@
 
 _utrace_options() {
     case $1 in
-    record) echo --output --tracepoints --indirects --last --slow-frame ;;
+    record) echo --output --tracepoints --indirects --shaders --last --slow-frame ;;
     report) echo --json --html --frames --by --top ;;
     diff) echo --json --fail-above --frames --by --top ;;
     convert) echo --output ;;

@@ -11,6 +11,7 @@
 enum {
     TRACEPOINTS = 256,
     INDIRECTS,
+    SHADERS,
     LAST,
     SLOW_FRAME
 };
@@ -24,6 +25,7 @@ static const char help[] =
     "  -o, --output FILE       Where the trace goes; trace.pftrace by default. .gz compresses.\n"
     "      --tracepoints LIST  Switch tracepoints, as in +draw,-barrier; `help` lists them\n"
     "      --indirects         Record the arguments that indirect dispatches and draws read\n"
+    "      --shaders DIR       Save each shader there, under the hash that the report shows\n"
     "      --last SECONDS      Keep only that much. It is written at exit, and as FILE with a\n"
     "                          number on a crash, a GPU hang, SIGUSR1 or\n"
     "                          u_trace_capture_snapshot().\n"
@@ -58,6 +60,9 @@ static bool read_option(int option, struct ut_record_arguments *arguments)
     case INDIRECTS:
         arguments->environment.indirects = true;
         return true;
+    case SHADERS:
+        arguments->environment.shaders = optarg;
+        return true;
     case LAST:
         return read_duration("--last", UT_NS_PER_S, &arguments->last_ns);
     case SLOW_FRAME:
@@ -73,6 +78,7 @@ int ut_record_read_arguments(int argc, char **argv, struct ut_record_arguments *
         {"output", required_argument, NULL, 'o'},
         {"tracepoints", required_argument, NULL, TRACEPOINTS},
         {"indirects", no_argument, NULL, INDIRECTS},
+        {"shaders", required_argument, NULL, SHADERS},
         {"last", required_argument, NULL, LAST},
         {"slow-frame", required_argument, NULL, SLOW_FRAME},
         {"help", no_argument, NULL, 'h'},

@@ -1,7 +1,11 @@
 #include "record/environment.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/log.h"
@@ -64,8 +68,22 @@ static bool pass_options(const struct ut_record_environment *environment)
             setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
 }
 
+/* The path is made absolute, since the program may change its working directory. */
+static bool pass_shader_folder(const char *folder)
+{
+    char probe[PATH_MAX + 2], absolute[PATH_MAX];
+    (void)snprintf(probe, sizeof(probe), "%s/.", folder);
+    if ((mkdir(folder, 0777) == 0 || errno == EEXIST) && access(probe, W_OK) == 0 &&
+        realpath(folder, absolute) && setenv("UTRACE_SHADERS", absolute, 1) == 0)
+        return true;
+    ut_log("cannot save shaders in %s: %s", folder, strerror(errno));
+    return false;
+}
+
 bool ut_record_set_environment(const struct ut_record_environment *environment)
 {
+    if (environment->shaders && !pass_shader_folder(environment->shaders))
+        return false;
     bool is_set = pass_options(environment);
     for (size_t i = 0; is_set && i < ut_interposer_count; i++)
         is_set = enable_interposer(&ut_interposers[i]);

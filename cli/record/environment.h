@@ -6,6 +6,7 @@
 struct ut_record_environment {
     const char *recorder_name;
     const char *tracepoints; /* may be NULL */
+    const char *shaders;     /* the folder to save shaders in, or NULL */
     bool indirects;
 };
 

@@ -78,6 +78,12 @@ void display_init(struct display *display, struct vkx *vk, VkExtent2D size)
         create_swapchain(display, size);
 }
 
+void display_open(struct display *display, const struct vkx *vk, VkExtent2D size)
+{
+    *display = (struct display){.vk = vk, .surface = create_surface(vk)};
+    create_swapchain(display, size);
+}
+
 void display_finish(struct display *display)
 {
     const struct vkx *vk = display->vk;

@@ -19,6 +19,8 @@ struct display {
 
 /* Also creates the instance and the device, with the extensions that presenting needs. */
 void display_init(struct display *display, struct vkx *vk, VkExtent2D size);
+/* Opens one more window, on a device that has those extensions. */
+void display_open(struct display *display, const struct vkx *vk, VkExtent2D size);
 /* Leaves the instance and the device to the caller. */
 void display_finish(struct display *display);
 

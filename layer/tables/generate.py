@@ -5,19 +5,29 @@ import argparse
 import re
 from pathlib import Path
 
-from hooks import HOOKS, Hook
+from hooks import HOOKS, Hook, Poll
 from newer import NEWER_COMMANDS
 from ranges import ENUMS
 from registry import Command, Registry
 
 BANNER = "/* Generated: do not edit. */"
-HEADERS = ["buffers", "commands", "device", "hooks", "images", "layer_tracepoints", "names",
-           "passes", "pipelines", "pools", "queue", "recording"]
+HEADERS = ["buffers", "caller", "commands", "compiles", "device", "hooks", "images",
+           "interpose/polling", "interpose/thread_times", "layer_tracepoints", "memory", "names",
+           "passes", "pipelines", "pools", "queue", "recording", "semaphores", "swapchains"]
 RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
 
 
 def declarations(command: Command) -> str:
     return ", ".join(parameter.declaration for parameter in command.parameters)
+
+
+def forward(command: Command, call: str) -> str:
+    return f"{{ {call}; return; }}" if command.returns == "void" else f"{{ return {call}; }}"
+
+
+def poll(of: Poll, command: Command, call: str) -> str:
+    return (f'{{ const VkResult result = next{call}; ut_polling_note("vk{command.name}", '
+            f"(uint64_t){of.object}, {of.is_finished}); return result; }}")
 
 
 def find_self(command: Command, call: str) -> list[str]:
@@ -27,8 +37,7 @@ def find_self(command: Command, call: str) -> list[str]:
     lines = [f"struct ut_layer_{record} *const self = ut_layer_{record}_find({first.name})"]
     if record != "device":
         through = f"ut_layer_device_find({first.name})->next.{command.name}{call}"
-        leave = f"{through}; return" if command.returns == "void" else f"return {through}"
-        lines.append(f"if (UT_UNLIKELY(!self)) {{ {leave}; }}")
+        lines.append(f"if (UT_UNLIKELY(!self)) {forward(command, through)}")
     device = "self" if record == "device" else "self->device"
     return [*lines, f"const PFN_vk{command.name} next = {device}->next.{command.name}",
             "(void)next"]
@@ -39,7 +48,11 @@ def hook_function(registry: Registry, hook: Hook, command: Command) -> str:
     has_result = command.returns != "void"
     body = [
         *find_self(command, call),
-        *([f'U_TRACE_SCOPE("vk{command.name}")'] if hook.scope else []),
+        *([f"if (ut_layer_caller_is_tracer) {forward(command, 'next' + call)}"]
+          if hook.scope or hook.skips_tracer else []),
+        *([f"if ({hook.poll.when}) {poll(hook.poll, command, call)}"] if hook.poll else []),
+        *hook.before_scope,
+        *([f'U_TRACE_SCOPE_WITH(({hook.scope}), "vk{command.name}")'] if hook.scope else []),
         *hook.before,
         f"const {command.returns} result = " * has_result + (hook.instead or f"next{call}"),
         *hook.after,

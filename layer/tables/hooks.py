@@ -10,15 +10,36 @@ from left_out import LEFT_OUT
 from ranges import ACTIONS, Call, Range
 
 
+class Poll(NamedTuple):
+    """A call that only asks whether the GPU has finished. It skips the rest of its hook."""
+    object: str
+    when: str = "true"
+    is_finished: str = "result != VK_NOT_READY && result != VK_TIMEOUT"
+
+
 class Hook(NamedTuple):
+    """The members that hold code are in the order in which it runs."""
     commands: str
+    # Whether a call by an engine's own back end is just forwarded. A hook with a scope always is.
+    skips_tracer: bool = False
+    poll: Poll | None = None
+    before_scope: Sequence[str] = ()
+    scope: str | None = None  # the role and arguments of a CPU scope named after the command
     before: Sequence[str] = ()
     instead: str | None = None  # replaces the call of `next`
     after: Sequence[str] = ()
     on_success: str | None = None
-    scope: bool = False  # a CPU scope that bears the command's name
 
 
+def role(name: str, *args: str) -> str:
+    return ", ".join([f"U_TRACE_ROLE({name})", *args])
+
+
+def size(value: str) -> str:
+    return f'U_TRACE_BYTES("bytes", {value})'
+
+
+STOP_POLLING = "ut_polling_stop()"
 WORK_FOLLOWS = "ut_vk_work_follows(self->trace)"
 
 
@@ -29,7 +50,8 @@ def timed(of: Range, command: str, call: str | Call) -> Hook:
     words = [place.replace("@", str(4 * index))
              for place, words in zip(places, of.indirect) for index in range(len(words))]
     start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values, *words]))
-    return Hook(command,
+    # An engine's back end records these two into the program's command buffers.
+    return Hook(command, skips_tracer=command in ("CmdCopyBuffer", "CmdPipelineBarrier"),
                 before=["ut_layer_before_action(self)",
                         *([f"ut_layer_count_draws(self, {of.draws})"] if of.draws else []),
                         f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
@@ -45,7 +67,8 @@ def forget(command: str, handle: str, *tables: str) -> Hook:
 
 
 COMMAND_BUFFERS = [
-    Hook("CreateCommandPool", on_success="ut_layer_pool_add(self, *pCommandPool, pCreateInfo)"),
+    Hook("CreateCommandPool", skips_tracer=True,
+         on_success="ut_layer_pool_add(self, *pCommandPool, pCreateInfo)"),
     Hook("DestroyCommandPool", before=["ut_layer_pool_remove(self, commandPool)"]),
     Hook("ResetCommandPool", on_success="ut_layer_pool_reset(self, commandPool)"),
     Hook("AllocateCommandBuffers",
@@ -87,6 +110,13 @@ PASSES = [
          before=["ut_vk_before_leaving_pass(self->trace)"], after=["ut_layer_pass_ended(self)"]),
 ]
 
+SWAPCHAIN_SCOPE = role(
+    "CREATE", 'U_TRACE_PIXELS("width", $imageExtent.width)',
+    'U_TRACE_PIXELS("height", $imageExtent.height)',
+    'U_TRACE_TEXT("format", ut_layer_name_VkFormat($imageFormat))',
+    'U_TRACE_UINT("images", $minImageCount)',
+    'U_TRACE_TEXT("present_mode", ut_layer_name_VkPresentModeKHR($presentMode))')
+
 RESOURCES = [
     Hook("CreateBuffer",
          instead="ut_layer_buffer_create(self, next, pCreateInfo, pAllocator, pBuffer)"),
@@ -98,9 +128,15 @@ RESOURCES = [
     forget("DestroyImage", "image", "IMAGE", "IMAGE_NAME"),
     Hook("CreateImageView", on_success="ut_layer_view_add(self, *pView, pCreateInfo)"),
     forget("DestroyImageView", "imageView", "VIEW", "VIEW_NAME"),
-    Hook("CreateSwapchainKHR",
+    Hook("AllocateMemory", scope=role("ALLOCATE", size("$allocationSize")),
+         on_success="ut_layer_memory_add(self, *pMemory, $allocationSize)"),
+    forget("FreeMemory", "memory", "MEMORY")._replace(
+        scope=size("ut_layer_memory_range_size(self, memory, 0, VK_WHOLE_SIZE)")),
+    Hook("MapMemory MapMemory2KHR",
+         scope=role("MAP", size("ut_layer_memory_range_size(self, $memory, $offset, $size)"))),
+    Hook("CreateSwapchainKHR", scope=SWAPCHAIN_SCOPE,
          on_success="ut_layer_swapchains_add(self, 1, pSwapchain, pCreateInfo)"),
-    Hook("CreateSharedSwapchainsKHR",
+    Hook("CreateSharedSwapchainsKHR", scope=SWAPCHAIN_SCOPE,
          on_success="ut_layer_swapchains_add(self, swapchainCount, pSwapchains, pCreateInfos)"),
     Hook("GetSwapchainImagesKHR",
          after=["if (result >= VK_SUCCESS && pSwapchainImages) ut_layer_swapchain_images_add("
@@ -108,26 +144,39 @@ RESOURCES = [
     Hook("DestroySwapchainKHR", before=["ut_layer_swapchain_remove(self, swapchain)"]),
 ]
 
-# A failed creation sets its own handle to null, and leaves the others valid.
-EACH_PIPELINE = "for (uint32_t i = 0; i < createInfoCount; i++) "
-RAY_PIPELINES = (EACH_PIPELINE + "ut_layer_pipeline_add(self, pPipelines[i], pCreateInfos[i]."
-                 "stageCount, pCreateInfos[i].pStages, {})")
+
+def create_pipelines(command: str, add: str, deferrable: bool = False) -> Hook:
+    """A failed creation sets its own handle to null, and leaves the others valid."""
+    return Hook(
+        command, scope=role("COMPILE"),
+        before=["struct ut_layer_compile compile = ut_layer_compile_begin(self, pipelineCache, "
+                "createInfoCount, pCreateInfos, sizeof(*pCreateInfos), "
+                f"{'deferredOperation != VK_NULL_HANDLE' if deferrable else 'false'})",
+                "pCreateInfos = compile.infos"],
+        after=["const bool is_done = result != VK_OPERATION_DEFERRED_KHR",
+               f"for (uint32_t i = 0; is_done && i < createInfoCount; i++) {add}",
+               "ut_layer_compile_end(&compile, self, is_done ? pPipelines : NULL)"])
+
+
+ADD_RAY_PIPELINE = ("ut_layer_pipeline_add(self, pPipelines[i], pCreateInfos[i].stageCount, "
+                    "pCreateInfos[i].pStages, {})")
 
 SHADERS = [
-    Hook("CreateShaderModule", on_success="ut_layer_module_add(self, *pShaderModule, pCreateInfo)"),
+    Hook("CreateShaderModule", scope=role("COMPILE", size("$codeSize")),
+         on_success="ut_layer_module_add(self, *pShaderModule, pCreateInfo)"),
     forget("DestroyShaderModule", "shaderModule", "MODULE", "MODULE_NAME"),
-    Hook("CreateGraphicsPipelines", scope=True, after=[
-        EACH_PIPELINE + "ut_layer_graphics_pipeline_add(self, pPipelines[i], &pCreateInfos[i])"]),
-    Hook("CreateComputePipelines", scope=True, after=[
-        EACH_PIPELINE + "ut_layer_pipeline_add(self, pPipelines[i], 1, &pCreateInfos[i].stage, "
-                        "NULL)"]),
-    Hook("CreateRayTracingPipelinesKHR", scope=True,
-         after=["if (result != VK_OPERATION_DEFERRED_KHR) "
-                + RAY_PIPELINES.format("pCreateInfos[i].pLibraryInfo")]),
-    Hook("CreateRayTracingPipelinesNV", scope=True, after=[RAY_PIPELINES.format("NULL")]),
+    create_pipelines("CreateGraphicsPipelines",
+                     "ut_layer_graphics_pipeline_add(self, pPipelines[i], &pCreateInfos[i])"),
+    create_pipelines("CreateComputePipelines",
+                     "ut_layer_pipeline_add(self, pPipelines[i], 1, &pCreateInfos[i].stage, NULL)"),
+    create_pipelines("CreateRayTracingPipelinesKHR",
+                     ADD_RAY_PIPELINE.format("pCreateInfos[i].pLibraryInfo"), deferrable=True),
+    create_pipelines("CreateRayTracingPipelinesNV", ADD_RAY_PIPELINE.format("NULL")),
     forget("DestroyPipeline", "pipeline", "PIPELINE", "PIPELINE_NAME"),
-    Hook("CreateShadersEXT", scope=True,
-         after=[EACH_PIPELINE + "ut_layer_shader_add(self, pShaders[i], &pCreateInfos[i])"]),
+    Hook("CreateShadersEXT", scope=role("COMPILE"),
+         after=["for (uint32_t i = 0; i < createInfoCount; i++) "
+                "ut_layer_shader_add(self, pShaders[i], &pCreateInfos[i])",
+                "ut_layer_shaders_compiled(self, createInfoCount, pShaders)"]),
     forget("DestroyShaderEXT", "shader", "SHADER", "SHADER_NAME"),
     Hook("CmdBindPipeline",
          before=["ut_layer_bind_pipeline(&self->bindings, pipelineBindPoint, pipeline)"]),
@@ -167,12 +216,16 @@ LABELS = [
 ]
 
 
-def submit(command: str, function: str) -> Hook:
-    return Hook(command, before=["pthread_mutex_lock(&self->lock)"],
-                instead=f"{function}(self->backend, submitCount, pSubmits, fence)",
+def submit(version: str) -> Hook:
+    """The back end opens the CPU scope, since it has the submission id."""
+    each = "for (uint32_t i = 0; i < submitCount; i++) "
+    return Hook(f"QueueSubmit{version}", skips_tracer=True,
+                before=[STOP_POLLING, "ut_thread_times_sample()",
+                        f"{each}ut_layer_note_signals{version}(self->device, &pSubmits[i])",
+                        "pthread_mutex_lock(&self->lock)"],
+                instead=f"u_trace_vk_submit{version}(self->backend, submitCount, pSubmits, fence)",
                 after=["pthread_mutex_unlock(&self->lock)"],
-                on_success="for (uint32_t i = 0; i < submitCount; i++) "
-                           "ut_layer_frame_may_end(self, pSubmits[i].pNext)")
+                on_success=f"{each}ut_layer_frame_may_end(self, pSubmits[i].pNext)")
 
 
 QUEUES = [
@@ -180,15 +233,35 @@ QUEUES = [
          after=["ut_layer_queue_add(self, *pQueue, queueFamilyIndex, queueIndex)"]),
     Hook("GetDeviceQueue2", after=["ut_layer_queue_add(self, *pQueue, "
                                    "pQueueInfo->queueFamilyIndex, pQueueInfo->queueIndex)"]),
-    submit("QueueSubmit", "u_trace_vk_submit"),
-    submit("QueueSubmit2", "u_trace_vk_submit2"),
-    Hook("QueueBindSparse", scope=True,
+    submit(""),
+    submit("2"),
+    Hook("QueueBindSparse", before_scope=[STOP_POLLING], scope=role("SUBMIT"),
          on_success="for (uint32_t i = 0; i < bindInfoCount; i++) "
                     "ut_layer_frame_may_end(self, pBindInfo[i].pNext)"),
     Hook("QueuePresentKHR", instead="ut_layer_present(self, next, pPresentInfo)"),
-    Hook("AcquireNextImageKHR AcquireNextImage2KHR WaitForFences WaitSemaphores QueueWaitIdle "
-         "DeviceWaitIdle WaitForPresentKHR WaitForPresent2KHR", scope=True),
 ]
 
-HOOKS = [*COMMAND_BUFFERS, *PASSES, *RESOURCES, *SHADERS, *LABELS, *QUEUES,
+
+def wait(commands: str, for_what: str, poll: Poll | None = None) -> Hook:
+    return Hook(commands, poll=poll, before_scope=[STOP_POLLING], scope=role(f"WAIT_{for_what}"))
+
+
+WAITS = [
+    wait("WaitForFences", "GPU", Poll("*pFences", when="timeout == 0")),
+    wait("WaitSemaphores", "GPU", Poll("*$pSemaphores", when="timeout == 0")),
+    wait("GetQueryPoolResults", "GPU",
+         Poll("queryPool + firstQuery", when="!(flags & VK_QUERY_RESULT_WAIT_BIT)")),
+    wait("QueueWaitIdle DeviceWaitIdle", "GPU"),
+    wait("AcquireNextImageKHR AcquireNextImage2KHR WaitForPresentKHR WaitForPresent2KHR",
+         "DISPLAY"),
+    Hook("GetFenceStatus", skips_tracer=True, poll=Poll("fence")),
+    Hook("GetEventStatus", poll=Poll("event", is_finished="result != VK_EVENT_RESET")),
+    Hook("GetSemaphoreCounterValue", poll=Poll(
+        "semaphore", is_finished="result != VK_SUCCESS || "
+                                 "ut_layer_semaphore_is_idle(self, semaphore, *pValue)")),
+    Hook("CreateSemaphore", on_success="ut_layer_semaphore_add(self, *pSemaphore, pCreateInfo)"),
+    forget("DestroySemaphore", "semaphore", "SEMAPHORE"),
+]
+
+HOOKS = [*COMMAND_BUFFERS, *PASSES, *RESOURCES, *SHADERS, *LABELS, *QUEUES, *WAITS,
          *(timed(each, *command) for each in ACTIONS for command in each.commands.items())]

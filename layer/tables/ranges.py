@@ -10,6 +10,7 @@ from typing import Mapping, NamedTuple, Sequence
 class Toggle(NamedTuple):
     on: bool
     description: str
+    role: str | None  # of its ranges, as <utrace/args.h> names it
 
 
 class Kind(NamedTuple):
@@ -17,6 +18,7 @@ class Kind(NamedTuple):
     type: str
     format: str
     shown: str | None = None
+    unit: str | None = None
 
 
 class Arg(NamedTuple):
@@ -46,29 +48,29 @@ class Range(NamedTuple):
 
 
 TOGGLES = {
-    "cmd_buffer": Toggle(True, "primary command buffers"),
-    "secondary_cmd_buffer": Toggle(True, "secondary command buffers"),
-    "render_pass": Toggle(True, "render passes and dynamic rendering"),
-    "compute": Toggle(True, "dispatches"),
-    "compute_indirect": Toggle(True, "indirect dispatches"),
-    "draw": Toggle(False, "every draw: indexed, indirect, multi and mesh too"),
-    "clear": Toggle(True, "clears of images and attachments"),
-    "copy_buffer": Toggle(True, "copies between buffers"),
-    "copy_image": Toggle(True, "copies between images"),
-    "copy_buffer_to_image": Toggle(True, "copies from buffers to images"),
-    "copy_image_to_buffer": Toggle(True, "copies from images to buffers"),
-    "copy_indirect": Toggle(True, "copies whose regions are in GPU memory"),
-    "copy_query_results": Toggle(True, "copies of query results"),
-    "blit": Toggle(True, "scaling or converting copies"),
-    "resolve": Toggle(True, "multisample resolves outside a pass"),
-    "fill_buffer": Toggle(True, "buffer fills"),
-    "update_buffer": Toggle(True, "inline buffer updates"),
-    "barrier": Toggle(False, "pipeline barriers and waits for events"),
-    "trace_rays": Toggle(True, "ray tracing, direct and indirect"),
-    "acceleration_structure": Toggle(True, "builds and copies of acceleration structures"),
-    "generated_commands": Toggle(True, "device-generated commands"),
-    "label": Toggle(True, "debug labels and markers in command buffers"),
-    "queue_label": Toggle(True, "debug labels on queues"),
+    "cmd_buffer": Toggle(True, "primary command buffers", "container"),
+    "secondary_cmd_buffer": Toggle(True, "secondary command buffers", "container"),
+    "render_pass": Toggle(True, "render passes and dynamic rendering", "pass"),
+    "compute": Toggle(True, "dispatches", "dispatch"),
+    "compute_indirect": Toggle(True, "indirect dispatches", "dispatch"),
+    "draw": Toggle(False, "every draw: indexed, indirect, multi and mesh too", "draw"),
+    "clear": Toggle(True, "clears of images and attachments", "transfer"),
+    "copy_buffer": Toggle(True, "copies between buffers", "transfer"),
+    "copy_image": Toggle(True, "copies between images", "transfer"),
+    "copy_buffer_to_image": Toggle(True, "copies from buffers to images", "transfer"),
+    "copy_image_to_buffer": Toggle(True, "copies from images to buffers", "transfer"),
+    "copy_indirect": Toggle(True, "copies whose regions are in GPU memory", "transfer"),
+    "copy_query_results": Toggle(True, "copies of query results", "transfer"),
+    "blit": Toggle(True, "scaling or converting copies", "transfer"),
+    "resolve": Toggle(True, "multisample resolves outside a pass", "transfer"),
+    "fill_buffer": Toggle(True, "buffer fills", "transfer"),
+    "update_buffer": Toggle(True, "inline buffer updates", "transfer"),
+    "barrier": Toggle(False, "pipeline barriers and waits for events", None),
+    "trace_rays": Toggle(True, "ray tracing, direct and indirect", "dispatch"),
+    "acceleration_structure": Toggle(True, "builds and copies of acceleration structures", None),
+    "generated_commands": Toggle(True, "device-generated commands", None),
+    "label": Toggle(True, "debug labels and markers in command buffers", "label"),
+    "queue_label": Toggle(True, "debug labels on queues", "interval"),
 }
 
 # The enumerations and masks that are shown by name, with the prefix that is left out.
@@ -81,6 +83,7 @@ ENUMS = {
     "VkFilter": "VK_FILTER_",
     "VkFormat": "VK_FORMAT_",
     "VkImageLayout": "VK_IMAGE_LAYOUT_",
+    "VkPresentModeKHR": "VK_PRESENT_MODE_",
     "VkAccessFlagBits2": "VK_ACCESS_2_",
     "VkCommandBufferUsageFlagBits": "VK_COMMAND_BUFFER_USAGE_",
     "VkImageAspectFlagBits": "VK_IMAGE_ASPECT_",
@@ -101,7 +104,9 @@ COUNT = Kind("uint32_t", "%u")
 SIGNED = Kind("int32_t", "%d")
 BITS = Kind("uint32_t", "0x%x")
 TOTAL = Kind("uint64_t", '%" PRIu64 "')
-HASH = Kind("uint64_t", '%016" PRIx64 "')
+BYTES = TOTAL._replace(unit="bytes")
+PIXELS = COUNT._replace(unit="pixels")
+HASH = Kind("uint64_t", '%016" PRIx64 "', unit="id")
 TEXT = Kind("str", "%s")
 FORMAT = enum("VkFormat")
 FORMATS = Kind("struct ut_layer_formats", "%s", "ut_layer_formats_text(&{}).text")
@@ -146,7 +151,7 @@ STRUCTURE = [
     Range("cmd_buffer", "cmd_buffer", COMMAND_BUFFER_ARGS),
     Range("secondary_cmd_buffer", "secondary_cmd_buffer", COMMAND_BUFFER_ARGS),
     Range("render_pass", "render_pass",
-          members("pass->", width=COUNT, height=COUNT, layers=COUNT, samples=COUNT,
+          members("pass->", width=PIXELS, height=PIXELS, layers=COUNT, samples=COUNT,
                   color_formats=FORMATS, depth_format=FORMAT, load_op=enum("VkAttachmentLoadOp"),
                   store_op=enum("VkAttachmentStoreOp"), subpasses=COUNT, view_mask=BITS,
                   flags=mask("VkRenderingFlagBits"), attachments=TEXT),
@@ -243,7 +248,7 @@ TWO_IMAGE_VALUES = ("ut_layer_image_find(self->device, $srcImage), "
 TWO_IMAGE_ARGS = [Arg("src_format", FORMAT, "src->format"),
                   Arg("dst_format", FORMAT, "dst->format"),
                   Arg("src_layout", LAYOUT), Arg("dst_layout", LAYOUT), Arg("regions", COUNT)]
-REGION_ARGS = [*counts("width height"), Arg("texels", TOTAL)]
+REGION_ARGS = [Arg("width", PIXELS), Arg("height", PIXELS), Arg("texels", TOTAL)]
 
 
 def regions(image: str, extent: str, subresource: str) -> str:
@@ -278,7 +283,7 @@ def buffer_and_image(name: str, command: str, image: str, by_address: str) -> Ra
 def clear_image(name: str, command: str) -> Range:
     return Range(name, "clear",
                  [Arg("layout", LAYOUT), Arg("aspects", ASPECTS), Arg("ranges", COUNT),
-                  *members("image->", format=FORMAT, width=COUNT, height=COUNT, samples=COUNT)],
+                  *members("image->", format=FORMAT, width=PIXELS, height=PIXELS, samples=COUNT)],
                  {command: "ut_layer_image_find(self->device, image), imageLayout, "
                            "UT_UNION(pRanges, rangeCount, it->aspectMask), rangeCount"}, IMAGE)
 
@@ -290,12 +295,12 @@ TRANSFERS = [
     clear_image("clear_color", "CmdClearColorImage"),
     clear_image("clear_depth_stencil", "CmdClearDepthStencilImage"),
     Range("clear_attachments", "clear",
-          [*counts("attachments rects"), Arg("aspects", ASPECTS), Arg("pixels", TOTAL)],
+          [*counts("attachments rects"), Arg("aspects", ASPECTS), Arg("pixels", TOTAL._replace(unit="pixels"))],
           {"CmdClearAttachments":
            "attachmentCount, rectCount, UT_UNION(pAttachments, attachmentCount, it->aspectMask), "
            "UT_SUM(pRects, rectCount, "
            "(uint64_t)it->rect.extent.width * it->rect.extent.height * it->layerCount)"}),
-    Range("copy_buffer", "copy_buffer", [Arg("regions", COUNT), Arg("bytes", TOTAL)],
+    Range("copy_buffer", "copy_buffer", [Arg("regions", COUNT), Arg("bytes", BYTES)],
           {**both_versions("CmdCopyBuffer",
                            "$regionCount, UT_SUM($pRegions, $regionCount, it->size)"),
            "CmdCopyMemoryKHR": f"{COPY}->regionCount, "
@@ -308,16 +313,17 @@ TRANSFERS = [
     buffer_and_image("copy_image_to_buffer", "CmdCopyImageToBuffer", "srcImage",
                      "CmdCopyImageToMemoryKHR"),
     Range("blit", "blit",
-          [*TWO_IMAGE_ARGS, *counts("src_width src_height dst_width dst_height layers"),
-           Arg("filter", enum("VkFilter"))],
+          [*TWO_IMAGE_ARGS, *(Arg(f"{side}_{axis}", PIXELS)
+                              for side in ("src", "dst") for axis in ("width", "height")),
+           Arg("layers", COUNT), Arg("filter", enum("VkFilter"))],
           both_versions("CmdBlitImage",
                         f"{TWO_IMAGE_VALUES}, {BLIT_SIZES}, "
                         "ut_layer_layers(self->device, $srcImage, &$pRegions->srcSubresource), "
                         "$filter"), TWO_IMAGES),
-    Range("fill_buffer", "fill_buffer", [Arg("bytes", TOTAL), Arg("value", BITS)],
+    Range("fill_buffer", "fill_buffer", [Arg("bytes", BYTES), Arg("value", BITS)],
           {"CmdFillBuffer": "ut_layer_fill_size(self->device, dstBuffer, dstOffset, size), data",
            "CmdFillMemoryKHR": "pDstRange->size, data"}),
-    Range("update_buffer", "update_buffer", [Arg("bytes", TOTAL)],
+    Range("update_buffer", "update_buffer", [Arg("bytes", BYTES)],
           dict.fromkeys(["CmdUpdateBuffer", "CmdUpdateMemoryKHR"], "dataSize")),
     Range("copy_query_results", "copy_query_results", counts("queries"),
           dict.fromkeys(["CmdCopyQueryPoolResults", "CmdCopyQueryPoolResultsToMemoryKHR"],

@@ -20,7 +20,7 @@ from u_trace import (Header, Tracepoint, TracepointArg, TracepointArgStruct,  # 
 def stored(arg: Arg) -> TracepointArg:
     value = arg.value or arg.name
     return TracepointArg(type=arg.kind.type, name=arg.name, var=value, c_format=arg.kind.format,
-                         to_prim_type=arg.kind.shown,
+                         to_prim_type=arg.kind.shown, unit=arg.kind.unit,
                          length_arg=f"strlen({value})" if arg.kind is TEXT else None)
 
 
@@ -39,14 +39,14 @@ def indirect(word: Arg) -> TracepointArg:
                          to_prim_type=f"ut_indirect_text({{}}, __entry->has_{word.name}).text")
 
 
-def define_start(name: str, of: Range) -> None:
+def define_start(name: str, of: Range, role: str | None) -> None:
     """Indirect arguments are copied here, since the command itself may overwrite them."""
     inputs, args = list(of.inputs), list(of.args)
     if of.bind_point:
         inputs.insert(0, "const struct ut_layer_shaders *shaders")
         args += SHADER_ARGS
     words = [word for place in of.indirect for word in place]
-    Tracepoint(name, toggle_name=of.toggle,
+    Tracepoint(name, toggle_name=of.toggle, role=role,
                args=[*map(unstored, inputs), *(stored(arg) for arg in args if not arg.value),
                      *map(indirect, words)],
                tp_struct=[*(stored(arg) for arg in args if arg.value), *map(captured, words)])
@@ -63,13 +63,13 @@ def toggle_table() -> str:
 Header("arguments.h")
 Header("interpose/names.h")
 for each in STRUCTURE + ACTIONS:
-    define_start(f"start_{each.name}", each)
+    define_start(f"start_{each.name}", each, TOGGLES[each.toggle].role)
     Tracepoint(f"end_{each.name}", toggle_name=each.toggle, end_of_pipe=True,
                args=[*map(unstored, each.end_inputs),
                      *(stored(arg) for arg in each.end_args if not arg.value)],
                tp_struct=[stored(arg) for arg in each.end_args if arg.value])
 for each in INSTANTS:
-    define_start(each.name, each)
+    define_start(each.name, each, "label")
 
 utrace_generate(cpath=options.out / "layer_tracepoints.c",
                 hpath=options.out / "layer_tracepoints.h", ctx_param="void *context",

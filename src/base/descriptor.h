@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "base/macros.h"
+
 struct ut_descriptor {
     int fd; /* -1 where there is none */
     dev_t device;
@@ -22,9 +24,13 @@ bool ut_descriptor_is_ours(const struct ut_descriptor *descriptor);
 /* Closes it, unless the program already has. May be repeated. */
 void ut_descriptor_close(struct ut_descriptor *descriptor);
 
+UT_BEGIN_SHARED
+
 /* Writes all of `data` and raises neither SIGPIPE nor SIGXFSZ. Gives up with -ETIMEDOUT when a
  * reader takes nothing for `patience_ms`; pass UT_NEVER_WAITS for a regular file. 0, or a negative
  * errno. */
 int ut_write_quietly(int fd, const void *data, size_t size, int patience_ms);
+
+UT_END_SHARED
 
 #define UT_NEVER_WAITS (-1)

@@ -86,6 +86,8 @@ static void read_ours(void)
     ours.words = read_words("UTRACE");
     ours.print_path = copy_variable("UTRACE_FILE", print_path, sizeof(print_path));
     ours.pftrace_path = copy_variable("UTRACE_PFTRACE", pftrace_path, sizeof(pftrace_path));
+    static char shaders_path[PATH_MAX];
+    ours.shaders_path = copy_variable("UTRACE_SHADERS", shaders_path, sizeof(shaders_path));
     ours.recorder_name = copy_variable("UTRACE_RECORDER", recorder, sizeof(recorder));
     ours.buffer_size = read_buffer_mb() << 20;
 }

@@ -23,6 +23,7 @@ struct ut_settings {
     uint32_t words;            /* UTRACE */
     const char *print_path;    /* UTRACE_FILE */
     const char *pftrace_path;  /* UTRACE_PFTRACE */
+    const char *shaders_path;  /* UTRACE_SHADERS */
     const char *recorder_name; /* UTRACE_RECORDER, which `utrace record` sets */
     size_t buffer_size;        /* UTRACE_BUFFER_MB, in bytes */
 };

@@ -1,4 +1,4 @@
-/* The CPU events that are not scopes: instants, counters, frames and slices on named tracks. */
+/* The CPU events that are not scopes: instants, counters and slices on named tracks. */
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/keep_errno.h"
@@ -60,15 +60,6 @@ void u_trace_counter_set(const char *name, double value)
     struct ut_track track = {.kind = UT_TRACK_COUNTER, .name = ut_name_text(name)};
     ut_writer_put_event(
         &(struct ut_event){.type = UT_EVENT_COUNTER, .track = &track, .value = value});
-}
-
-void u_trace_frame_end(void)
-{
-    static atomic_uint frames;
-    if (recording())
-        ut_writer_put_event(&(struct ut_event){.type = UT_EVENT_FRAME,
-                                               .track = &ut_own_thread,
-                                               .frame = atomic_fetch_add(&frames, 1)});
 }
 
 uint64_t u_trace_new_track(const char *name)

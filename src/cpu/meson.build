@@ -1,2 +1,2 @@
 library_sources += files('call_site.c', 'typed.c')
-library_sources += files('direct.c', 'formatted.c', 'marks.c', 'scope.c')
+library_sources += files('direct.c', 'formatted.c', 'frames.c', 'marks.c', 'scope.c')

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/map.h"
 #include "model/packed_args.h"
 
 enum {
     MAX_UNCONFIRMED = 256,
+    MAX_REPEATED_INTERVALS = 3,
     MAX_INSTANT_KEYS = 1024
 };
 
@@ -19,7 +21,8 @@ enum state {
                   */
     RANGE,
     INSTANT,
-    DISCARDED,
+    UNENDED,   /* a start that was given up, and is reported by name */
+    DISCARDED, /* a start whose end was dropped */
 };
 
 /* What one tracepoint gave a record. The bytes are its name, and then its packed arguments. */
@@ -55,7 +58,8 @@ struct ut_pairing {
     struct ut_map instant_keys;
 
     uint64_t unmatched, lost, last_ns;
-    uint64_t lost_starts; /* their ends are not unmatched */
+    uint64_t unended_name_hash; /* of the interval that was last found never to end */
+    uint64_t lost_starts;       /* their ends are not unmatched */
 
     const struct record *writing;
     struct ut_event event; /* kept, since clearing one costs as much as filling it in */
@@ -167,6 +171,19 @@ const void *ut_pairing_origin(const struct ut_pairing *pairing, enum ut_point_ki
     return side == UT_POINT_END ? pairing->writing->end.origin : pairing->writing->start.origin;
 }
 
+/* A label is kept as an instant, since its text and time still tell the user something. */
+static void write_unended(struct ut_pairing *pairing, const struct record *record)
+{
+    if (record->role == U_TRACE_ROLE_LABEL || record->role == U_TRACE_ROLE_INTERVAL)
+        write_record(pairing, record);
+    pairing->sink->write(
+        pairing->sink, &(struct ut_event){.type = UT_EVENT_UNMATCHED,
+                                          .track = pairing->event.track,
+                                          .time_ns = record->start_ns,
+                                          .name = load_name(&record->start, &pairing->start_bytes),
+                                          .count = 1});
+}
+
 static void write_count(struct ut_pairing *pairing, enum ut_event_type type, uint64_t *count)
 {
     if (!*count)
@@ -214,6 +231,8 @@ static void write_closed(struct ut_pairing *pairing, bool may_wait)
         bool waits = is_finished && may_wait && inside_open && at->start_ns == open_ns;
         if (at->state == OPEN || at->state == UNCONFIRMED || waits)
             keep_record(pairing, *at);
+        else if (at->state == UNENDED)
+            write_unended(pairing, at);
         else if (at->state != DISCARDED)
             write_record(pairing, at);
     }
@@ -250,20 +269,19 @@ static void remove_open(struct ut_pairing *pairing, uint32_t position, uint32_t 
                 (pairing->open_count - position) * sizeof(pairing->open[0]));
 }
 
-static void discard_outermost(struct ut_pairing *pairing, uint32_t count, uint64_t *counter)
+static void discard_outermost(struct ut_pairing *pairing, uint32_t count, enum state state)
 {
     for (uint32_t i = 0; i < count; i++) {
         bool unconfirmed = open_record(pairing, i)->state == UNCONFIRMED;
-        *counter += !unconfirmed;
-        close_record(pairing, i, unconfirmed ? INSTANT : DISCARDED);
+        pairing->lost += !unconfirmed && state == DISCARDED;
+        close_record(pairing, i, unconfirmed ? INSTANT : state);
     }
     remove_open(pairing, 0, count);
 }
 
 void ut_pairing_finish(struct ut_pairing *pairing, enum ut_event_type open_as)
 {
-    discard_outermost(pairing, pairing->open_count,
-                      open_as == UT_EVENT_LOSS ? &pairing->lost : &pairing->unmatched);
+    discard_outermost(pairing, pairing->open_count, open_as == UT_EVENT_LOSS ? DISCARDED : UNENDED);
     pairing->lost_starts = 0;
     ut_pairing_end_batch(pairing);
 }
@@ -353,16 +371,44 @@ static enum state first_state(struct ut_pairing *pairing, const struct ut_point 
     return ut_map_get(&pairing->instant_keys, point->key) ? INSTANT : UNCONFIRMED;
 }
 
+static bool is_same_interval(const struct ut_pairing *pairing, const struct record *record,
+                             const struct ut_point *point)
+{
+    return record->state == OPEN && record->key == point->key &&
+           ut_text_equal(load_name(&record->start, &pairing->start_bytes).text, point->name.text);
+}
+
+/* Some programs begin a queue label for each step and never end it. Left open, these would nest all
+ * later work ever deeper. A label may well be nested in one of the same name, but not many times.
+ */
+static void give_up_repeated_intervals(struct ut_pairing *pairing, const struct ut_point *point)
+{
+    uint32_t first = pairing->open_count;
+    while (first && is_same_interval(pairing, open_record(pairing, first - 1), point))
+        first--;
+    const uint32_t count = pairing->open_count - first;
+    const uint64_t name_hash =
+        ut_hash_bytes(point->name.text.data, point->name.text.size, point->key);
+    if (count < (name_hash == pairing->unended_name_hash ? 1 : MAX_REPEATED_INTERVALS))
+        return;
+    pairing->unended_name_hash = name_hash;
+    for (uint32_t i = first; i < pairing->open_count; i++)
+        close_record(pairing, i, UNENDED);
+    remove_open(pairing, first, count);
+}
+
 static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
 {
     enum state state = first_state(pairing, point);
+    if (UT_UNLIKELY(point->role == U_TRACE_ROLE_INTERVAL) && state == OPEN)
+        give_up_repeated_intervals(pairing, point);
     if (!UT_ARRAY_RESERVE(pairing->records, pairing->capacity, pairing->count + 1)) {
         pairing->lost++;
         pairing->lost_starts += state == OPEN;
         return;
     }
     if (UT_UNLIKELY(state != INSTANT && pairing->open_count == UT_PAIRING_MAX_OPEN))
-        discard_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, &pairing->unmatched);
+        discard_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, UNENDED);
 
     struct record *record = &pairing->records[pairing->count];
     record->key = point->key;
@@ -419,7 +465,7 @@ static void make_room(struct ut_pairing *pairing)
     if (memory_used(pairing) > pairing->memory_limit / 2)
         write_closed(pairing, false);
     while (memory_used(pairing) > pairing->memory_limit / 2) {
-        discard_outermost(pairing, (pairing->open_count + 1) / 2, &pairing->unmatched);
+        discard_outermost(pairing, (pairing->open_count + 1) / 2, UNENDED);
         write_closed(pairing, false);
     }
 }

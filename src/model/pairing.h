@@ -3,7 +3,11 @@
  * An end closes the innermost open start with its key, so ranges may span batches and end out of
  * stack order. One that ends before it starts has no duration. Events leave at the end of each
  * batch, in the order of their starts. A range that is still open then follows its children, and so
- * do the events that start at the very same time, which wait for it. */
+ * do the events that start at the very same time, which wait for it.
+ *
+ * A start that never ends leaves as an UNMATCHED event with its name, and a label as an instant
+ * too.
+ */
 #pragma once
 
 #include <stdbool.h>

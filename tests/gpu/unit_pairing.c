@@ -128,7 +128,7 @@ CASE(an_end_renames_a_range_that_lets_it)
 CASE(a_start_that_never_has_an_end_is_an_instant)
 {
     assert_string_equal(paired("?p1 ?t2 ?d3 -d4 -p5 |"), "p@1+4 .d@3+1 | .t@2 ");
-    assert_string_equal(paired("?a1 ?a2 -a3"), ".a@2+1 unmatched:1 ");
+    assert_string_equal(paired("?a1 ?a2 -a3"), "unmatched:1 .a@2+1 ");
 
     start(1 << 24);
     feed("?p1");

@@ -21,7 +21,7 @@ def scenes(variant):
         sorted(HERE.glob("*scenes.c")) + [HERE / "stage.c"], vkx=True,
         shaders=[HERE / name for name in
                  ("dot.vert", "white.frag", "idle.comp", "consume.comp", "empty.mesh",
-                  "idle.rgen")])
+                  "idle.rgen", "black.frag")])
 
 
 def validation_messages(done):
@@ -71,6 +71,13 @@ class Trace:
     @functools.cached_property
     def report(self):
         return json.loads(run([build().utrace, "report", "--json", self.path]).stdout)
+
+    def scope_values(self, name, keys):
+        """As values(), for CPU scopes."""
+        columns = ", ".join(f"(select display_value from args where key = 'debug.{key}' and "
+                            f"arg_set_id = slice.arg_set_id) as \"{key}\"" for key in keys.split())
+        rows, = sql(self.path, f"select {columns} from slice where name = '{name}' order by ts")
+        return [" ".join(row[key] or "-" for key in keys.split()) for row in rows]
 
     def named(self, name):
         return [found for found in self.ranges if found.name == name]

@@ -3,11 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "black.frag.h"
 #include "dot.vert.h"
 #include "idle.comp.h"
 #include "white.frag.h"
 
 const struct vkx_spirv idle_kernel = {idle_comp, sizeof(idle_comp)};
+const struct vkx_spirv black_fragments = {black_frag, sizeof(black_frag)};
 
 static void create_device(struct stage *stage, void *features, const char *const *extensions)
 {
@@ -16,13 +18,15 @@ static void create_device(struct stage *stage, void *features, const char *const
                                             .synchronization2 = true, .maintenance4 = true};
     VkPhysicalDeviceVulkan12Features v12 = {STYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES),
                                             .pNext = &v13, .timelineSemaphore = true,
-                                            .drawIndirectCount = true, .bufferDeviceAddress = true};
+                                            .bufferDeviceAddress = true};
     VkPhysicalDeviceVulkan11Features v11 = {STYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES),
                                             .pNext = &v12, .multiview = true};
     VkPhysicalDeviceFeatures2 all = {
         STYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &v11,
         .features = {.multiDrawIndirect = true, .drawIndirectFirstInstance = true}};
     vkx_create_instance(&stage->vk, VK_API_VERSION_1_3, NULL);
+    /* SwiftShader lacks this one. */
+    v12.drawIndirectCount = vkx_has_device_extension(&stage->vk, "VK_KHR_draw_indirect_count");
     vkx_create_device(&stage->vk, &all, extensions);
 }
 
@@ -123,13 +127,19 @@ void finish(struct stage *stage)
 
 VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_t view_mask)
 {
+    return create_graphics_with(stage, pass, view_mask, VKX_SPIRV(white_frag));
+}
+
+VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
+                                struct vkx_spirv fragment)
+{
     const VkPipelineRenderingCreateInfo rendering = {
         STYPE(PIPELINE_RENDERING_CREATE_INFO), .viewMask = view_mask, .colorAttachmentCount = 1,
         .pColorAttachmentFormats = &(VkFormat){FORMAT}};
-    return vkx_create_graphics_pipeline(
-        &stage->vk,
-        (struct vkx_graphics_info){VKX_SPIRV(dot_vert), VKX_SPIRV(white_frag),
-                                   stage->bindings.layout, SIZE, pass, pass ? NULL : &rendering});
+    return vkx_create_graphics_pipeline(&stage->vk,
+                                        (struct vkx_graphics_info){VKX_SPIRV(dot_vert), fragment,
+                                                                   stage->bindings.layout, SIZE,
+                                                                   pass, pass ? NULL : &rendering});
 }
 
 void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,
@@ -187,7 +197,8 @@ struct addressed create_addressed(const struct stage *stage, VkBufferUsageFlags 
 
 int main(int argc, char **argv)
 {
-    const struct scene *const lists[] = {address_scenes, command_scenes, hard_scenes, new_scenes};
+    const struct scene *const lists[] = {address_scenes, cpu_scenes,  name_scenes,
+                                         command_scenes, hard_scenes, new_scenes};
     for (size_t i = 0; argc == 2 && i < sizeof(lists) / sizeof(lists[0]); i++) {
         for (const struct scene *scene = lists[i]; scene->name; scene++) {
             if (strcmp(scene->name, argv[1]) != 0)

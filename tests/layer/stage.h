@@ -28,12 +28,15 @@ struct scene {
 };
 
 /* Each ends with a NULL name. */
-extern const struct scene address_scenes[], command_scenes[], hard_scenes[], new_scenes[];
+extern const struct scene address_scenes[], cpu_scenes[], name_scenes[], command_scenes[],
+    hard_scenes[], new_scenes[];
 
 void scene_mixed(struct stage *stage);
 
 /* The code of `compute`. */
 extern const struct vkx_spirv idle_kernel;
+/* A fragment shader that no pipeline of the stage has. */
+extern const struct vkx_spirv black_fragments;
 
 /* Opening submits one command buffer, named "setup". */
 void stage_open(struct stage *stage, void *features, const char *const *extensions);
@@ -50,6 +53,8 @@ void discard_commands(struct stage *stage);
 void submit(const struct stage *stage, uint32_t count, const VkCommandBuffer *commands);
 
 VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_t view_mask);
+VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
+                                struct vkx_spirv fragment);
 void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,
                      uint32_t view_mask);
 void draw(VkCommandBuffer commands, VkPipeline pipeline, uint32_t vertices);

@@ -22,9 +22,12 @@ def test_dispatches(tmp_path, stack):
     assert trace.values("compute_indirect", f"{GROUPS} {LOCAL_SIZE} pipeline") == [
         "5 6 7 4 2 1 idle", "1 2 3 4 2 1 idle"]
     assert trace.values("cmd_buffer", "usage debug_name") == ["ONE_TIME_SUBMIT setup", "NONE -"]
-    assert trace.scopes == {"vkCreateGraphicsPipelines": 2, "vkCreateComputePipelines": 2,
-                            "vkQueueSubmit": 2, "vkWaitForFences": 1, "vkQueueWaitIdle": 1,
-                            "vkDeviceWaitIdle": 2}
+    scopes = trace.scopes
+    del scopes["thread_times"]
+    assert scopes == {
+        "vkCreateDevice": 1, "vkCreateShaderModule": 6, "vkCreateGraphicsPipelines": 2,
+        "vkCreateComputePipelines": 2, "vkAllocateMemory": 3, "vkMapMemory": 1, "vkFreeMemory": 3,
+        "vkQueueSubmit": 2, "vkWaitForFences": 1, "vkQueueWaitIdle": 1, "vkDeviceWaitIdle": 2}
 
 
 def test_a_hash_follows_the_shader_and_its_constants_across_runs_and_drivers(tmp_path):

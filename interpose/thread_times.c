@@ -1,0 +1,58 @@
+#include "interpose/thread_times.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <utrace/cpu.h>
+
+#include "base/clock.h"
+#include "base/keep_errno.h"
+#include "base/macros.h"
+
+/* A sample takes five system calls. This interval keeps them well under 1% of the thread's time. */
+#define MIN_INTERVAL_NS (2 * UT_NS_PER_MS)
+
+/* The file's three numbers are the time on a core, the time waiting for one, and how often the
+ * thread was given one. A kernel that does not count them writes zeros. */
+static bool read_runnable_ns(uint64_t *runnable_ns)
+{
+    static atomic_bool is_unavailable;
+    if (atomic_load_explicit(&is_unavailable, memory_order_relaxed))
+        return false;
+    const int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        is_unavailable = errno != EMFILE && errno != ENFILE;
+        return false;
+    }
+    char text[96] = "", *end;
+    const ssize_t size = read(fd, text, sizeof(text) - 1);
+    close(fd);
+    /* The first number is up to a scheduler tick old, so the thread's clock is used instead. */
+    (void)strtoull(text, &end, 10);
+    *runnable_ns = strtoull(end, &end, 10);
+    return size > 0 && strtoull(end, NULL, 10) > 0;
+}
+
+void ut_thread_times_sample(void)
+{
+    static _Thread_local uint64_t next_ns;
+    if (!u_trace_cpu_enabled())
+        return;
+    const uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
+    if (now_ns < next_ns)
+        return;
+    next_ns = now_ns + MIN_INTERVAL_NS;
+
+    UT_KEEP_ERRNO;
+    uint64_t runnable_ns = 0;
+    const bool has_runnable = read_runnable_ns(&runnable_ns);
+    const struct u_trace_arg args[] = {
+        U_TRACE_ROLE(THREAD_TIMES),
+        U_TRACE_NS("process_running_ns", ut_clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
+        U_TRACE_NS("running_ns", ut_clock_ns(CLOCK_THREAD_CPUTIME_ID)),
+        U_TRACE_NS("runnable_ns", runnable_ns),
+    };
+    u_trace_instant_args(U_TRACE_GROUP, "thread_times", args, UT_COUNT(args) - !has_runnable);
+}
