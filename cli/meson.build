@@ -13,6 +13,7 @@ cli_dependencies = [
   utrace_internal_dep,
   dependency('yajl'),
   dependency('zlib'),
+  dependency('libzstd'),
   cc.find_library('m'),
 ]
 

@@ -419,7 +419,7 @@ struct ut_sink *ut_collector_create(struct ut_analysis *analysis)
 
     struct collector *collector = UT_NEW(struct collector);
     *collector = (struct collector){
-        .sink = {write_event, flush, close_collector},
+        .sink = {.write = write_event, .flush = flush, .close = close_collector},
         .analysis = analysis,
         .last_tracks = {UT_NO_TRACK, UT_NO_TRACK},
     };

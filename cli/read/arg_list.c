@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "read/bounds.h"
-
 static void append(struct ut_arg_list *list, struct ut_text text)
 {
     if (list->texts.size + text.size > UT_LIMIT_ARGS_SIZE)
@@ -15,15 +13,13 @@ static void append(struct ut_arg_list *list, struct ut_text text)
 
 void ut_arg_list_add(struct ut_arg_list *list, struct ut_text name, struct ut_text value)
 {
-    if (list->count == UT_LIMIT_ARGS) {
-        list->past_limit = true;
-    } else if (UT_ARRAY_RESERVE(list->args, list->capacity, list->count + 1)) {
-        list->args[list->count++] = ut_text_arg(name, value);
-        append(list, name);
-        append(list, value);
-    } else {
-        list->texts.failed = true;
-    }
+    struct ut_arg *arg = ut_arg_list_push(list);
+    if (!arg)
+        return;
+    arg->name = name;
+    arg->value = value;
+    append(list, name);
+    append(list, value);
 }
 
 void ut_arg_list_extend(struct ut_arg_list *list, struct ut_text more)
@@ -34,7 +30,7 @@ void ut_arg_list_extend(struct ut_arg_list *list, struct ut_text more)
     }
 }
 
-bool ut_arg_list_finish(struct ut_arg_list *list, struct ut_input *input)
+bool ut_arg_list_check(struct ut_arg_list *list, struct ut_input *input)
 {
     if (list->texts.failed)
         return ut_input_out_of_memory(input);
@@ -43,6 +39,13 @@ bool ut_arg_list_finish(struct ut_arg_list *list, struct ut_input *input)
             input, "an event near byte %" PRIu64 " is past the limit of %d arguments or 4 MiB",
             ut_input_offset(input), UT_LIMIT_ARGS);
     }
+    return true;
+}
+
+bool ut_arg_list_finish(struct ut_arg_list *list, struct ut_input *input)
+{
+    if (!ut_arg_list_check(list, input))
+        return false;
     const char *next = list->texts.data ? list->texts.data : "";
     for (size_t i = 0; i < list->count; i++) {
         struct ut_arg *arg = &list->args[i];

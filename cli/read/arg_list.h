@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/event.h"
+#include "read/bounds.h"
 #include "read/input.h"
 
 struct ut_arg_list {
@@ -20,10 +21,28 @@ static inline void ut_arg_list_clear(struct ut_arg_list *list)
 
 void ut_arg_list_add(struct ut_arg_list *list, struct ut_text name, struct ut_text value);
 
+/* For a list that copies nothing: a cleared argument, whose texts must outlive its use. NULL where
+ * it does not fit. End such a list with ut_arg_list_check(). */
+static inline struct ut_arg *ut_arg_list_push(struct ut_arg_list *list)
+{
+    list->past_limit |= list->count == UT_LIMIT_ARGS;
+    if (list->past_limit)
+        return NULL;
+    if (!UT_ARRAY_RESERVE(list->args, list->capacity, list->count + 1)) {
+        list->texts.failed = true;
+        return NULL;
+    }
+    list->args[list->count] = (struct ut_arg){.type = U_TRACE_VALUE_TEXT};
+    return &list->args[list->count++];
+}
+
 /* Appends to the value that was added last. */
 void ut_arg_list_extend(struct ut_arg_list *list, struct ut_text more);
 
 /* False, after refusing `input`, where the arguments did not fit. */
+bool ut_arg_list_check(struct ut_arg_list *list, struct ut_input *input);
+
+/* The same, and points the arguments at their copies. */
 bool ut_arg_list_finish(struct ut_arg_list *list, struct ut_input *input);
 
 void ut_arg_list_fini(struct ut_arg_list *list);

@@ -11,6 +11,7 @@ cli_sources += files(
   'mesa/text.c',
   'mesa/tracepoints.c',
   'perfetto/clocks.c',
+  'perfetto/compressed.c',
   'perfetto/framing.c',
   'perfetto/interned.c',
   'perfetto/packet.c',

@@ -136,7 +136,7 @@ struct ut_flight *ut_flight_create(struct ut_output *output, uint64_t length_ns,
         return NULL;
     }
     *flight = (struct ut_flight){
-        .sink = {write_event, flush, close_flight},
+        .sink = {.write = write_event, .flush = flush, .close = close_flight},
         .window = window,
         .memory = ut_window_sink(window),
         .output = output,

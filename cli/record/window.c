@@ -266,7 +266,8 @@ struct ut_window *ut_window_create(uint64_t length_ns)
 {
     struct ut_window *window = calloc(1, sizeof(*window));
     if (window) {
-        window->sink = (struct ut_sink){write_event, flush, close_window};
+        window->sink =
+            (struct ut_sink){.write = write_event, .flush = flush, .close = close_window};
         window->length_ns = length_ns;
     }
     return window;

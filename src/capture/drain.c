@@ -46,9 +46,18 @@ static void fan_out(struct ut_sink *sink, const struct ut_event *event)
     }
 }
 
+static void note_backlog(struct ut_sink *sink)
+{
+    (void)sink;
+    for (size_t i = 0; i < drain.sink_count; i++) {
+        if (drain.sinks[i].sink->note_backlog)
+            drain.sinks[i].sink->note_backlog(drain.sinks[i].sink);
+    }
+}
+
 static void route(void)
 {
-    static struct ut_sink all_sinks = {.write = fan_out};
+    static struct ut_sink all_sinks = {.write = fan_out, .note_backlog = note_backlog};
     bool direct = drain.sink_count == 1 && drain.sinks[0].domains == UT_DOMAIN_ALL;
     drain.stream->sink = direct ? drain.sinks[0].sink : &all_sinks;
 }

@@ -15,6 +15,7 @@
 #endif
 
 enum {
+    MAX_CHUNKS_GAINED = 16,
     CHUNKS_AHEAD = 128,
     CHUNKS_PER_FAULT_IN = 32
 };
@@ -180,12 +181,36 @@ static void fault_in_ahead(struct ut_source *source)
     source->faulted_in = wanted;
 }
 
+static size_t count_closed(const struct ut_source *source, size_t waiting_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < waiting_count; i++)
+        count += !(atomic_load(&source->region.states[source->waiting[i].index]) & UT_CHUNK_OPEN);
+    return count;
+}
+
+/* Reads the chunks that are waiting now. The sink is told of a backlog long before the buffer is
+ * full: when a sixteenth of it is waiting, or once the program has gained a few chunks on us. */
+static size_t read_waiting(struct ut_source *source)
+{
+    const atomic_uint *next_ticket = &source->region.header->next_ticket;
+    struct ut_sink *sink = source->decoder.tracks.stream->sink;
+    const uint32_t first_ticket = atomic_load(next_ticket);
+    const size_t count = list_waiting(source), at_first = count_closed(source, count);
+    const size_t limit = UT_MIN(source->region.chunk_count / 16, at_first + MAX_CHUNKS_GAINED);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t opened = atomic_load(next_ticket) - first_ticket;
+        if (sink->note_backlog && (uint64_t)at_first + opened > limit + i)
+            sink->note_backlog(sink);
+        size += read_chunk(source, source->waiting[i].index);
+    }
+    return size;
+}
+
 size_t ut_source_drain(struct ut_source *source)
 {
-    size_t size = 0;
-    for (size_t i = 0, count = list_waiting(source); i < count; i++)
-        size += read_chunk(source, source->waiting[i].index);
-
+    size_t size = read_waiting(source);
     fault_in_ahead(source);
 
     uint64_t now = ut_boot_ns();

@@ -105,6 +105,23 @@ void ut_notation_print(struct ut_bytes *out, struct ut_notation notation,
     }
 }
 
+/* Reads what is nothing but a few digits, which most values are, faster than strtoull(). */
+static bool scan_digits(struct ut_text text, unsigned base, uint64_t *number)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const unsigned byte = (unsigned char)text.data[i];
+        const unsigned digit = byte - '0' < 10  ? byte - '0'
+                               : byte - 'a' < 6 ? byte - 'a' + 10
+                                                : base;
+        if (digit >= base)
+            return false;
+        sum = sum * base + digit;
+    }
+    *number = sum;
+    return text.size && text.size <= 16;
+}
+
 bool ut_notation_scan(struct ut_text text, struct ut_notation notation,
                       enum u_trace_value_type type, union ut_number *number)
 {
@@ -112,6 +129,12 @@ bool ut_notation_scan(struct ut_text text, struct ut_notation notation,
         number->uint = ut_text_equal(text, UT_TEXT("true"));
         return number->uint || ut_text_equal(text, UT_TEXT("false"));
     }
+    const unsigned base =
+        (notation.conversion | ' ') == 'x' || notation.conversion == 'p' ? 16 : 10;
+    if (notation.flags & UT_NOTATION_0X && text.size > 2)
+        text = (struct ut_text){text.data + 2, text.size - 2};
+    if (type != U_TRACE_VALUE_REAL && scan_digits(text, base, &number->uint))
+        return true;
     if (notation.conversion == 'p' && text.size && memchr(text.data, '(', text.size)) {
         number->uint = 0; /* printed as "(nil)" */
         return true;
@@ -129,9 +152,7 @@ bool ut_notation_scan(struct ut_text text, struct ut_notation notation,
     } else if (type == U_TRACE_VALUE_INT) {
         number->sint = strtoll(copy, &end, 10);
     } else {
-        const size_t prefix_size = notation.flags & UT_NOTATION_0X && text.size > 2 ? 2 : 0;
-        const int base = is_one_of(notation.conversion, "xXp") ? 16 : 10;
-        number->uint = strtoull(copy + prefix_size, &end, base);
+        number->uint = strtoull(copy, &end, (int)base);
     }
     return end != copy && end[strspn(end, " ")] == '\0';
 }

@@ -16,6 +16,10 @@ struct ut_sink {
     /* Flushes and frees the sink. Scopes still open end at `end_ns`, or stay unfinished where that
      * is UT_LEAVE_OPEN. 0, or the first failure as a negative errno. */
     int (*close)(struct ut_sink *sink, uint64_t end_ns);
+
+    /* Says that events arrive faster than they are taken, so that the sink skips work which it can
+     * do without. It is repeated while that lasts. May be NULL. */
+    void (*note_backlog)(struct ut_sink *sink);
 };
 
 #define UT_LEAVE_OPEN 0

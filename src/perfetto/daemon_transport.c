@@ -31,7 +31,7 @@ struct daemon_transport {
     const struct ut_pages *pages;
     uint32_t target_buffer;
     uint32_t cursor;
-    struct ut_chunk chunks[UT_WRITERS_PER_TRANSPORT];
+    struct ut_page_chunk chunks[UT_WRITERS_PER_TRANSPORT];
     struct ut_bytes commit;
     size_t packet_progress; /* how much of the first packet that was not taken has gone out */
     size_t fresh_at;        /* `total_bytes` when names were last written anew */
@@ -57,7 +57,7 @@ static int send_commit(struct daemon_transport *daemon)
     return error;
 }
 
-static void complete(struct daemon_transport *daemon, struct ut_chunk *chunk)
+static void complete(struct daemon_transport *daemon, struct ut_page_chunk *chunk)
 {
     struct ut_bytes *out = &daemon->commit;
     uint32_t page = chunk->page;
@@ -86,7 +86,7 @@ static int commit(struct daemon_transport *daemon)
 
 /* Waits once for each stall, however long that lasts. The reserve lets a program that exits during
  * a stall leave the mark of its losses, which the daemon reads when it returns. */
-static bool take_page(struct daemon_transport *daemon, struct ut_chunk *chunk)
+static bool take_page(struct daemon_transport *daemon, struct ut_page_chunk *chunk)
 {
     uint64_t deadline_ns = 0;
     while (ut_ipc_backlog(daemon->ipc) > MAX_BACKLOG ||
@@ -107,7 +107,7 @@ static bool take_page(struct daemon_transport *daemon, struct ut_chunk *chunk)
     return true;
 }
 
-static bool copy_packet(struct daemon_transport *daemon, struct ut_chunk *chunk,
+static bool copy_packet(struct daemon_transport *daemon, struct ut_page_chunk *chunk,
                         struct ut_text packet)
 {
     size_t done = daemon->packet_progress;
@@ -117,12 +117,12 @@ static bool copy_packet(struct daemon_transport *daemon, struct ut_chunk *chunk,
                 daemon->packet_progress = done;
                 return false;
             }
-            chunk->flags = done ? UT_CHUNK_CONTINUES_PREVIOUS : 0;
+            chunk->flags = done ? UT_PAGE_CHUNK_CONTINUES_PREVIOUS : 0;
         }
-        done += ut_chunk_append(chunk, packet.data + done, packet.size - done);
+        done += ut_page_chunk_append(chunk, packet.data + done, packet.size - done);
         if (done < packet.size)
-            chunk->flags |= UT_CHUNK_CONTINUES_IN_NEXT;
-        if (done < packet.size || !ut_chunk_has_room(chunk))
+            chunk->flags |= UT_PAGE_CHUNK_CONTINUES_IN_NEXT;
+        if (done < packet.size || !ut_page_chunk_has_room(chunk))
             complete(daemon, chunk);
     } while (done < packet.size);
     daemon->packet_progress = 0;

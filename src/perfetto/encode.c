@@ -47,21 +47,39 @@ size_t ut_pb_open(struct ut_bytes *out, uint32_t number)
     return out->size;
 }
 
-/* Most messages fit the one byte of length that was left for them; the others move up. */
+/* Writes the length of a message for which `reserved` bytes were too few, and moves it up. */
+static void close_by_moving(struct ut_bytes *out, size_t message, size_t reserved)
+{
+    size_t size = out->size - message;
+    char length[UT_PB_MAX_VARINT];
+    size_t extra = (size_t)(ut_pb_store_varint(length, size) - length) - reserved;
+    if (!ut_bytes_room(out, extra))
+        return;
+    memmove(out->data + message + extra, out->data + message, size);
+    memcpy(out->data + message - reserved, length, extra + reserved);
+    out->size += extra;
+}
+
 void ut_pb_close(struct ut_bytes *out, size_t message)
 {
     if (out->failed)
         return;
     size_t size = out->size - message;
-    if (UT_LIKELY(size < 0x80)) {
+    if (UT_LIKELY(size < 0x80))
         out->data[message - 1] = (char)size;
+    else
+        close_by_moving(out, message, 1);
+}
+
+void ut_pb_close_long(struct ut_bytes *out, size_t message)
+{
+    if (out->failed)
         return;
+    size_t size = out->size - message;
+    if (UT_LIKELY(size < 0x4000)) {
+        out->data[message - 2] = (char)(size | 0x80);
+        out->data[message - 1] = (char)(size >> 7);
+    } else {
+        close_by_moving(out, message, 2);
     }
-    char length[UT_PB_MAX_VARINT];
-    size_t extra = (size_t)(ut_pb_store_varint(length, size) - length) - 1;
-    if (!ut_bytes_room(out, extra))
-        return;
-    memmove(out->data + message + extra, out->data + message, size);
-    memcpy(out->data + message - 1, length, extra + 1);
-    out->size += extra;
 }

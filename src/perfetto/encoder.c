@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "perfetto/packets.h"
 #include "perfetto/short_path.h"
+#include "perfetto/stages.h"
+#include "perfetto/track_events.h"
+#include "perfetto/tracks.h"
 
 enum {
     /* Large enough to hide the system call, and small enough to stay in the cache. */
@@ -22,13 +24,13 @@ static struct ut_encoder *encoder_of(struct ut_sink *sink)
     return UT_CONTAINER_OF(sink, struct ut_encoder, sink);
 }
 
-static void forget_state(struct ut_encoder *encoder)
+static void invalidate_state(struct ut_encoder *encoder)
 {
     encoder->epoch++;
     ut_intern_fini(&encoder->own_iids);
 }
 
-static void pass_on(struct ut_encoder *encoder, bool is_flush)
+static void send_packets(struct ut_encoder *encoder, bool is_flush)
 {
     struct ut_bytes *out = &encoder->out;
     struct ut_transport *transport = encoder->transport;
@@ -36,7 +38,7 @@ static void pass_on(struct ut_encoder *encoder, bool is_flush)
     if (taken < 0) {
         encoder->error = (int)taken;
         encoder->losses.count += encoder->events_in_out;
-        transport->wants_fresh_state = true; /* which also closes the short path */
+        transport->wants_fresh_state = true; /* the new epoch also turns the short path off */
         taken = (ssize_t)out->size;
     }
     out->size -= (size_t)taken;
@@ -45,7 +47,7 @@ static void pass_on(struct ut_encoder *encoder, bool is_flush)
     else if (taken)
         memmove(out->data, out->data + taken, out->size);
     if (transport->wants_fresh_state)
-        forget_state(encoder);
+        invalidate_state(encoder);
     transport->wants_fresh_state = false;
 }
 
@@ -54,7 +56,7 @@ static bool has_room(const struct ut_encoder *encoder)
     return !encoder->error && encoder->out.size < BLOCK_SIZE;
 }
 
-/* Keeps what was written since `start`, or takes it back if any of it failed. */
+/* Keeps what was written since `start`, or removes it if any of it failed. */
 static bool commit(struct ut_encoder *encoder, size_t start)
 {
     if (UT_LIKELY(!encoder->out.failed))
@@ -62,7 +64,7 @@ static bool commit(struct ut_encoder *encoder, size_t start)
     UT_LOG_ONCE("out of memory; events are being dropped");
     encoder->out.failed = false;
     encoder->out.size = start;
-    forget_state(encoder);
+    invalidate_state(encoder);
     return false;
 }
 
@@ -88,15 +90,15 @@ static void put_event(struct ut_encoder *encoder, struct ut_track_state *state,
         ut_put_slice(encoder, state, event);
 }
 
-/* How many of the program's events go missing with this one. */
-static uint64_t weight_of(const struct ut_event *event)
+/* How many of the program's events are lost if this event is dropped. */
+static uint64_t loss_count_of(const struct ut_event *event)
 {
     return event->type == UT_EVENT_LOSS ? event->count : event->type != UT_EVENT_UNMATCHED;
 }
 
 static bool drop(struct ut_encoder *encoder, const struct ut_event *event)
 {
-    encoder->losses.count += weight_of(event);
+    encoder->losses.count += loss_count_of(event);
     encoder->losses.time_ns = event->time_ns;
     return false;
 }
@@ -110,19 +112,32 @@ static bool write_or_drop(struct ut_encoder *encoder, struct ut_track_state *sta
     put_event(encoder, state, event);
     if (!commit(encoder, start))
         return drop(encoder, event);
-    encoder->events_in_out += weight_of(event);
+    encoder->events_in_out += loss_count_of(event);
     return true;
+}
+
+static bool write_end_with(struct ut_encoder *encoder, struct ut_track_state *state,
+                           uint64_t time_ns, const struct ut_arg *results, uint32_t result_count)
+{
+    size_t start = encoder->out.size;
+    ut_put_sequence_start(encoder, state->sequence);
+    ut_put_end(encoder, state, time_ns, results, result_count);
+    return commit(encoder, start);
 }
 
 /* An end is written even where there is no room, since its begin was. */
 static void write_end(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns)
 {
-    if (encoder->error)
-        return;
-    size_t start = encoder->out.size;
-    ut_put_sequence_start(encoder, state->sequence);
-    ut_put_end(encoder, state, time_ns);
-    commit(encoder, start);
+    if (!encoder->error)
+        write_end_with(encoder, state, time_ns, NULL, 0);
+}
+
+static void add_results(struct ut_encoder *encoder, struct ut_track_state *state,
+                        const struct ut_event *event)
+{
+    if (state->kind == UT_TRACK_THREAD && state->thread.depth && !state->thread.dropped_deep &&
+        !ut_results_add(&state->thread.results, state->thread.depth, event->args, event->arg_count))
+        drop(encoder, event);
 }
 
 static void begin_scope(struct ut_encoder *encoder, struct ut_track_state *state,
@@ -141,11 +156,19 @@ static void end_scope(struct ut_encoder *encoder, struct ut_track_state *state, 
     if (state->thread.dropped_deep) {
         state->thread.dropped_deep--;
     } else if (state->thread.depth) {
+        struct ut_arg results[UT_MAX_RESULTS];
+        uint32_t count = ut_results_take(&state->thread.results, state->thread.depth, results);
         uint32_t level = --state->thread.depth;
         uint64_t bit = level < TRACKED_LEVELS ? UINT64_C(1) << level : 0;
-        if (!(state->thread.dropped_levels & bit))
-            write_end(encoder, state, time_ns);
+        bool was_dropped = state->thread.dropped_levels & bit;
         state->thread.dropped_levels &= ~bit;
+        if (was_dropped)
+            return;
+        /* Results that do not fit count as a lost event, and the end goes without them. */
+        if (count && has_room(encoder) && write_end_with(encoder, state, time_ns, results, count))
+            return;
+        encoder->losses.count += count != 0;
+        write_end(encoder, state, time_ns);
     }
 }
 
@@ -167,7 +190,9 @@ static void write_on_track(struct ut_encoder *encoder, struct ut_track_state *st
                            const struct ut_event *event)
 {
     bool is_edge = event->type == UT_EVENT_BEGIN || event->type == UT_EVENT_END;
-    if (is_edge && state->kind == UT_TRACK_NAMED)
+    if (event->type == UT_EVENT_ARGS)
+        add_results(encoder, state, event);
+    else if (is_edge && state->kind == UT_TRACK_NAMED)
         write_edge(encoder, state, event);
     else if (!is_edge)
         write_or_drop(encoder, state, event);
@@ -177,7 +202,7 @@ static void write_on_track(struct ut_encoder *encoder, struct ut_track_state *st
         end_scope(encoder, state, event->time_ns);
 }
 
-/* A queue's descriptor is left to its next event, whose time the mark of its clock needs. */
+/* A queue is described with its next event instead, since the mark of its clock needs a time. */
 static void rename_track(struct ut_encoder *encoder, struct ut_track_state *state,
                          const struct ut_event *event)
 {
@@ -211,13 +236,12 @@ static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
             ut_track_state_release(encoder, &encoder->tracks[track->index]);
         return;
     }
-    if (event->type == UT_EVENT_ARGS ||
-        (event->type == UT_EVENT_LOSS && encoder->transport->skips_loss_events))
+    if (event->type == UT_EVENT_LOSS && encoder->transport->skips_loss_events)
         return;
     if (encoder->out.size >= BLOCK_SIZE)
-        pass_on(encoder, false);
+        send_packets(encoder, false);
     if (encoder->own_iids.memory > MAX_OWN_IID_MEMORY)
-        forget_state(encoder);
+        invalidate_state(encoder);
     encoder->losses.process_uuid = track->process_uuid;
     encoder->losses.pid = track->pid;
 
@@ -244,12 +268,19 @@ static void encoder_write(struct ut_sink *sink, const struct ut_event *event)
 static int encoder_flush(struct ut_sink *sink)
 {
     struct ut_encoder *encoder = encoder_of(sink);
-    pass_on(encoder, true);
+    send_packets(encoder, true);
     if (encoder->losses.count && has_room(encoder)) {
         write_own_losses(encoder);
-        pass_on(encoder, true);
+        send_packets(encoder, true);
     }
     return encoder->error;
+}
+
+static void note_backlog(struct ut_sink *sink)
+{
+    struct ut_transport *transport = encoder_of(sink)->transport;
+    if (transport->note_backlog)
+        transport->note_backlog(transport);
 }
 
 static void end_open_scopes(struct ut_encoder *encoder, struct ut_track_state *state,
@@ -312,7 +343,7 @@ struct ut_sink *ut_encoder_create(struct ut_transport *transport)
         return NULL;
     }
     *encoder = (struct ut_encoder){
-        .sink = {encoder_write, encoder_flush, encoder_close},
+        .sink = {encoder_write, encoder_flush, encoder_close, note_backlog},
         .transport = transport,
         .is_daemon = transport->is_daemon,
         .epoch = 1,
@@ -323,7 +354,7 @@ struct ut_sink *ut_encoder_create(struct ut_transport *transport)
         destroy(encoder);
         return NULL;
     }
-    /* Even a trace with no events says what it is. */
+    /* This gives even a trace with no events its format version. */
     ut_put_sequence_start(encoder, &encoder->shared);
     return &encoder->sink;
 }

@@ -21,6 +21,7 @@ enum ut_packet_field {
     UT_PACKET_TRACK_DESCRIPTOR = 60,
     UT_PACKET_TRUSTED_PID = 79,
     UT_PACKET_FIRST_ON_SEQUENCE = 87,
+    UT_PACKET_ZSTD_COMPRESSED = 133,
 };
 
 enum ut_sequence_flag {
@@ -134,6 +135,8 @@ enum ut_stage_field {
     UT_STAGE_GPU_ID = 11,
     UT_STAGE_QUEUE_IID = 13,
     UT_STAGE_STAGE_IID = 14,
+    UT_STAGE_NAME = 17,     /* replaces the stage's */
+    UT_STAGE_NAME_IID = 20, /* the same, from UT_INTERNED_EVENT_NAME */
 };
 
 enum ut_extra_field {
@@ -150,7 +153,22 @@ enum ut_specifications_field {
 
 #define UT_CATEGORY "utrace"
 #define UT_CATEGORY_VERSION_PREFIX "utrace.format."
-#define UT_CATEGORY_VERSION UT_CATEGORY_VERSION_PREFIX "1"
+#define UT_CATEGORY_VERSION UT_CATEGORY_VERSION_PREFIX "2"
+#define UT_CATEGORY_VERSION_1 UT_CATEGORY_VERSION_PREFIX "1"
+
+/* Perfetto has no field for a role or a unit, but lets a writer choose its iids. From this bit on,
+ * the iid of a scope's name or format holds the role, and that of an argument's name the unit. */
+#define UT_IID_TAG_SHIFT 24
+/* The interned string whose iid is this plus a stage's iid holds that stage's schema. */
+#define UT_IID_STAGE_SCHEMA (1u << 30)
+
+/* What every sequence of utrace's has interned from its start. */
+enum ut_fixed_iid {
+    UT_IID_CATEGORY = 1,
+    UT_IID_CATEGORY_VERSION = 2,
+    UT_IID_KEY_FORMAT = 1,
+    UT_IID_KEY_SUBMISSION = 2,
+};
 
 /* The categories of marks: instants that utrace makes itself. */
 #define UT_MARK_FRAME "utrace.frame"
@@ -164,6 +182,7 @@ enum ut_specifications_field {
 #define UT_KEY_SUBMISSION "submission_id"
 #define UT_KEY_FRAME "frame"
 #define UT_KEY_COUNT "count"
+#define UT_KEY_UNMATCHED_NAME "name"
 
 /* Extra data of render stages. */
 #define UT_KEY_STAGE_DEPTH "utrace.depth"

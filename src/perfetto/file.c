@@ -2,31 +2,78 @@
 
 #include <stdlib.h>
 
-#include "base/macros.h"
+#include "base/clock.h"
+#include "base/deflate.h"
+#include "base/file_name.h"
+#include "perfetto/encode.h"
 #include "perfetto/encoder.h"
+#include "perfetto/fields.h"
 
 /* Their ids fit two bytes. */
 #define MAX_SEQUENCES 16000
 
+/* Compressing takes several times as long as the rest of writing, so it stops for this long after
+ * each report of a backlog. */
+#define COMPRESSION_PAUSE_NS (20 * UT_NS_PER_MS)
+
 struct file {
     struct ut_transport transport;
     struct ut_output *output;
+    struct ut_deflate *compressor; /* NULL where the file is not compressed */
+    struct ut_bytes compressed;
+    uint64_t paused_until_ns;
 };
+
+static struct file *file_of(struct ut_transport *transport)
+{
+    return UT_CONTAINER_OF(transport, struct file, transport);
+}
+
+/* Makes one packet that holds `packets` and needs nothing before or after it, so that a crash
+ * leaves a valid file. Gives `packets` back where it cannot. */
+static struct ut_text compress(struct file *file, struct ut_text packets)
+{
+    if (!file->compressor || !packets.size || ut_boot_ns() < file->paused_until_ns)
+        return packets;
+    struct ut_bytes *out = &file->compressed;
+    ut_bytes_clear(out);
+    const size_t packet = ut_pb_open(out, UT_TRACE_PACKET);
+    const size_t field = ut_pb_open(out, UT_PACKET_COMPRESSED);
+    if (out->failed || !ut_deflate_block(file->compressor, packets, out))
+        return packets;
+    ut_pb_close(out, field);
+    ut_pb_close(out, packet);
+    return !out->failed && out->size < packets.size ? ut_bytes_text(out) : packets;
+}
 
 static ssize_t file_write(struct ut_transport *transport, struct ut_text packets, bool is_flush)
 {
     (void)is_flush;
-    struct file *file = UT_CONTAINER_OF(transport, struct file, transport);
-    int error = ut_output_write(file->output, packets.data, packets.size);
+    struct file *file = file_of(transport);
+    const struct ut_text block = compress(file, packets);
+    int error = ut_output_write(file->output, block.data, block.size);
     return error ? error : (ssize_t)packets.size;
+}
+
+static void pause_compression(struct ut_transport *transport)
+{
+    file_of(transport)->paused_until_ns = ut_boot_ns() + COMPRESSION_PAUSE_NS;
 }
 
 static int file_close(struct ut_transport *transport)
 {
-    struct file *file = UT_CONTAINER_OF(transport, struct file, transport);
+    struct file *file = file_of(transport);
     int error = ut_output_close(file->output);
+    ut_deflate_destroy(file->compressor);
+    ut_bytes_fini(&file->compressed);
     free(file);
     return error;
+}
+
+static bool wants_compression(const struct ut_output *output)
+{
+    const char *setting = secure_getenv("UTRACE_COMPRESS");
+    return !(setting && strcmp(setting, "0") == 0) && !ut_file_name_is_gzip(ut_output_path(output));
 }
 
 struct ut_sink *ut_perfetto_file_create(struct ut_output *output)
@@ -37,8 +84,12 @@ struct ut_sink *ut_perfetto_file_create(struct ut_output *output)
         return NULL;
     }
     *file = (struct file){
-        .transport = {.write = file_write, .close = file_close, .max_sequences = MAX_SEQUENCES},
+        .transport = {.write = file_write,
+                      .note_backlog = pause_compression,
+                      .close = file_close,
+                      .max_sequences = MAX_SEQUENCES},
         .output = output,
+        .compressor = wants_compression(output) ? ut_deflate_create() : NULL,
     };
     return ut_encoder_create(&file->transport);
 }

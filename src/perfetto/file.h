@@ -1,4 +1,5 @@
-/* The Perfetto file. */
+/* The Perfetto file. Its packets are compressed, except while the writer has a backlog, in a .gz
+ * file, with UTRACE_COMPRESS=0, and in a build without zlib. */
 #pragma once
 
 #include "base/output.h"

@@ -7,7 +7,7 @@
 
 #define UT_MAX_LANES 256
 
-struct ut_span {
+struct ut_lane_range {
     uint64_t start_ns, end_ns;
     uint32_t depth; /* or UT_NO_DEPTH, to nest by time alone */
 };
@@ -21,7 +21,7 @@ struct ut_orphans {
 
 struct ut_lane {
     /* The lane's last root, that one's last child, and so on. */
-    struct ut_placed_span *path;
+    struct ut_placed_range *path;
     size_t length, capacity;
     struct ut_orphans orphans;
     uint64_t described_epoch; /* the caller's */
@@ -33,7 +33,7 @@ struct ut_lanes {
     uint64_t placed;
 };
 
-/* The span's lane, or NULL when memory runs out. Valid until the next call. */
-struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_span span);
+/* The range's lane, or NULL when memory runs out. Valid until the next call. */
+struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_lane_range range);
 
 void ut_lanes_fini(struct ut_lanes *lanes);

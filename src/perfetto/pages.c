@@ -74,7 +74,7 @@ static size_t payload_capacity(const struct ut_pages *pages, unsigned layout)
 }
 
 bool ut_pages_take(const struct ut_pages *pages, bool may_use_reserve, uint32_t *cursor,
-                   struct ut_chunk *chunk)
+                   struct ut_page_chunk *chunk)
 {
     uint32_t count = may_use_reserve ? pages->count : pages->count - pages->count / RESERVE_SHARE;
     for (uint32_t tried = 0; tried < count; tried++) {
@@ -95,13 +95,13 @@ bool ut_pages_take(const struct ut_pages *pages, bool may_use_reserve, uint32_t 
     return false;
 }
 
-bool ut_chunk_has_room(const struct ut_chunk *chunk)
+bool ut_page_chunk_has_room(const struct ut_page_chunk *chunk)
 {
     return chunk->size + MAX_LENGTH_SIZE < chunk->capacity &&
            chunk->packet_count < (1 << PACKET_COUNT_BITS) - 1;
 }
 
-size_t ut_chunk_append(struct ut_chunk *chunk, const char *data, size_t size)
+size_t ut_page_chunk_append(struct ut_page_chunk *chunk, const char *data, size_t size)
 {
     size = UT_MIN(size, chunk->capacity - chunk->size - MAX_LENGTH_SIZE);
     char *at = ut_pb_store_varint(chunk->payload + chunk->size, size);
@@ -111,7 +111,7 @@ size_t ut_chunk_append(struct ut_chunk *chunk, const char *data, size_t size)
     return size;
 }
 
-struct ut_text ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *chunk)
+struct ut_text ut_pages_complete(const struct ut_pages *pages, struct ut_page_chunk *chunk)
 {
     struct chunk_header header = {
         chunk->id, chunk->writer,
@@ -128,7 +128,7 @@ struct ut_text ut_pages_complete(const struct ut_pages *pages, struct ut_chunk *
                           layout << LAYOUT_SHIFT | FIRST_CHUNK_COMPLETE, memory_order_release);
     struct ut_text bytes = {chunk->payload - sizeof(header),
                             sizeof(header) + payload_capacity(pages, layout)};
-    *chunk = (struct ut_chunk){.id = chunk->id + 1, .writer = chunk->writer};
+    *chunk = (struct ut_page_chunk){.id = chunk->id + 1, .writer = chunk->writer};
     return bytes;
 }
 

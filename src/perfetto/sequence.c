@@ -106,22 +106,28 @@ size_t ut_sequence_open_timed(struct ut_sequence *sequence, struct ut_bytes *out
     return packet;
 }
 
-void ut_sequence_intern(struct ut_sequence *sequence, struct ut_bytes *out, enum ut_table table,
-                        uint32_t iid, struct ut_text text)
+bool ut_sequence_claim(struct ut_sequence *sequence, struct ut_bytes *out, enum ut_table table,
+                       uint32_t iid)
+{
+    if (ut_sequence_has(sequence, table, iid))
+        return false;
+    if (!UT_ARRAY_RESERVE(sequence->interned, sequence->interned_capacity, iid + 1)) {
+        out->failed = true;
+        return false;
+    }
+    sequence->interned[iid] |= 1u << table;
+    return true;
+}
+
+void ut_sequence_define(const struct ut_sequence *sequence, struct ut_bytes *out,
+                        enum ut_table table, uint32_t iid, struct ut_text text)
 {
     static const uint8_t table_fields[UT_TABLE_COUNT] = {
         [UT_TABLE_EVENT_NAMES] = UT_INTERNED_EVENT_NAME,
-        [UT_TABLE_FORMATS] = UT_INTERNED_ANNOTATION_STRING,
+        [UT_TABLE_ARG_NAMES] = UT_INTERNED_ANNOTATION_NAME,
+        [UT_TABLE_STRINGS] = UT_INTERNED_ANNOTATION_STRING,
         [UT_TABLE_STAGE_NAMES] = UT_INTERNED_GPU_SPECIFICATION,
     };
-    if (ut_sequence_has(sequence, table, iid))
-        return;
-    if (!UT_ARRAY_RESERVE(sequence->interned, sequence->interned_capacity, iid + 1)) {
-        out->failed = true;
-        return;
-    }
-    sequence->interned[iid] |= 1u << table;
-
     size_t packet = ut_sequence_open_packet(sequence, out);
     size_t data = ut_pb_open(out, UT_PACKET_INTERNED_DATA);
     put_entry(out, table_fields[table], iid, text);

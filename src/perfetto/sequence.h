@@ -8,17 +8,10 @@
 #include "base/bytes.h"
 #include "perfetto/fields.h"
 
-/* What every sequence has interned from its start. */
-enum ut_fixed_iid {
-    UT_IID_CATEGORY = 1,
-    UT_IID_CATEGORY_VERSION = 2,
-    UT_IID_KEY_FORMAT = 1,
-    UT_IID_KEY_SUBMISSION = 2,
-};
-
 enum ut_table {
     UT_TABLE_EVENT_NAMES,
-    UT_TABLE_FORMATS,
+    UT_TABLE_ARG_NAMES,
+    UT_TABLE_STRINGS, /* formats, and the schemas of stages */
     UT_TABLE_STAGE_NAMES,
     UT_TABLE_COUNT,
 };
@@ -54,6 +47,11 @@ static inline bool ut_sequence_has(const struct ut_sequence *sequence, enum ut_t
     return iid < sequence->interned_capacity && (sequence->interned[iid] >> table & 1);
 }
 
-/* Writes a packet that defines `iid`, unless the sequence has it. */
-void ut_sequence_intern(struct ut_sequence *sequence, struct ut_bytes *out, enum ut_table table,
-                        uint32_t iid, struct ut_text text);
+/* Marks `iid`, which has no tag, as defined. True where it was not, and the caller must define it.
+ */
+bool ut_sequence_claim(struct ut_sequence *sequence, struct ut_bytes *out, enum ut_table table,
+                       uint32_t iid);
+
+/* Writes a packet that defines `iid`. */
+void ut_sequence_define(const struct ut_sequence *sequence, struct ut_bytes *out,
+                        enum ut_table table, uint32_t iid, struct ut_text text);

@@ -1,18 +1,14 @@
-/* The short path, for nearly all events: a scope on a thread where nothing else is due. It stores
- * the bytes that track_events.c would, with no check for room and every length in one byte. */
+/* The short path, for nearly all events: a plain scope on a thread that is already described. It
+ * stores the bytes that track_events.c would, with no check for room and every length in one byte.
+ */
 #pragma once
 
 #include "base/escape.h"
 #include "perfetto/encode.h"
-#include "perfetto/packets.h"
+#include "perfetto/state.h"
 
 /* Keeps a whole packet under 128 bytes. */
 #define UT_MAX_SHORT_NAME 88
-
-static inline char *ut_short_field(char *at, uint32_t number, enum ut_pb_wire wire, uint64_t value)
-{
-    return ut_pb_store_varint(ut_pb_store_varint(at, UT_PB_TAG(number, wire)), value);
-}
 
 static inline void ut_short_close(char *message, const char *end)
 {
@@ -27,10 +23,10 @@ static inline char *ut_short_open(char *at, struct ut_track_state *state, uint64
     uint64_t delta_ns = time_ns - sequence->clock_ns;
     sequence->clock_ns = state->thread.last_ns = time_ns;
 
-    at = ut_short_field(at, UT_TRACE_PACKET, UT_PB_BYTES, 0);
+    at = ut_pb_store_field(at, UT_TRACE_PACKET, UT_PB_BYTES, 0);
     memcpy(at, sequence->prefix, sizeof(sequence->prefix));
-    at = ut_short_field(at + sequence->prefix_size, UT_PACKET_TIMESTAMP, UT_PB_VARINT, delta_ns);
-    return ut_short_field(at, UT_PACKET_TRACK_EVENT, UT_PB_BYTES, 0);
+    at = ut_pb_store_field(at + sequence->prefix_size, UT_PACKET_TIMESTAMP, UT_PB_VARINT, delta_ns);
+    return ut_pb_store_field(at, UT_PACKET_TRACK_EVENT, UT_PB_BYTES, 0);
 }
 
 static inline bool ut_short_has(const struct ut_sequence *sequence, enum ut_table table,
@@ -42,8 +38,8 @@ static inline bool ut_short_has(const struct ut_sequence *sequence, enum ut_tabl
 static inline bool ut_short_can_begin(const struct ut_sequence *sequence,
                                       const struct ut_event *event)
 {
-    if ((event->flow_id | event->submission_id | event->arg_count) ||
-        (event->format.text.size && !ut_short_has(sequence, UT_TABLE_FORMATS, event->format)))
+    if ((event->flow_id | event->submission_id | event->arg_count | event->role) ||
+        (event->format.text.size && !ut_short_has(sequence, UT_TABLE_STRINGS, event->format)))
         return false;
     if (event->name.id)
         return ut_short_has(sequence, UT_TABLE_EVENT_NAMES, event->name);
@@ -53,19 +49,19 @@ static inline bool ut_short_can_begin(const struct ut_sequence *sequence,
 
 static inline char *ut_short_begin(char *at, const struct ut_event *event, bool has_category)
 {
-    at = ut_short_field(at, UT_TRACK_EVENT_TYPE, UT_PB_VARINT, UT_TYPE_BEGIN);
+    at = ut_pb_store_field(at, UT_TRACK_EVENT_TYPE, UT_PB_VARINT, UT_TYPE_BEGIN);
     if (has_category)
-        at = ut_short_field(at, UT_TRACK_EVENT_CATEGORY_IID, UT_PB_VARINT, UT_IID_CATEGORY);
+        at = ut_pb_store_field(at, UT_TRACK_EVENT_CATEGORY_IID, UT_PB_VARINT, UT_IID_CATEGORY);
     if (event->name.id) {
-        at = ut_short_field(at, UT_TRACK_EVENT_NAME_IID, UT_PB_VARINT, event->name.id);
+        at = ut_pb_store_field(at, UT_TRACK_EVENT_NAME_IID, UT_PB_VARINT, event->name.id);
     } else {
-        at = ut_short_field(at, UT_TRACK_EVENT_NAME, UT_PB_BYTES, event->name.text.size);
+        at = ut_pb_store_field(at, UT_TRACK_EVENT_NAME, UT_PB_BYTES, event->name.text.size);
         at = mempcpy(at, event->name.text.data, event->name.text.size);
     }
     if (event->format.text.size) {
-        char *annotation = ut_short_field(at, UT_TRACK_EVENT_ANNOTATION, UT_PB_BYTES, 0);
-        at = ut_short_field(annotation, UT_ANNOTATION_NAME_IID, UT_PB_VARINT, UT_IID_KEY_FORMAT);
-        at = ut_short_field(at, UT_ANNOTATION_STRING_IID, UT_PB_VARINT, event->format.id);
+        char *annotation = ut_pb_store_field(at, UT_TRACK_EVENT_ANNOTATION, UT_PB_BYTES, 0);
+        at = ut_pb_store_field(annotation, UT_ANNOTATION_NAME_IID, UT_PB_VARINT, UT_IID_KEY_FORMAT);
+        at = ut_pb_store_field(at, UT_ANNOTATION_STRING_IID, UT_PB_VARINT, event->format.id);
         ut_short_close(annotation, at);
     }
     return at;
@@ -83,10 +79,10 @@ static inline bool ut_put_short_scope(struct ut_encoder *encoder, const struct u
 
     char *packet = encoder->out.data + encoder->out.size;
     char *inside, *end;
-    if (event->type == UT_EVENT_END && state->thread.depth) {
+    if (event->type == UT_EVENT_END && state->thread.depth > state->thread.results.depth) {
         state->thread.depth--;
         inside = ut_short_open(packet, state, event->time_ns);
-        end = ut_short_field(inside, UT_TRACK_EVENT_TYPE, UT_PB_VARINT, UT_TYPE_END);
+        end = ut_pb_store_field(inside, UT_TRACK_EVENT_TYPE, UT_PB_VARINT, UT_TYPE_END);
     } else if (event->type == UT_EVENT_BEGIN && ut_short_can_begin(state->sequence, event)) {
         state->thread.depth++;
         encoder->events_in_out++;

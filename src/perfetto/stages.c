@@ -1,10 +1,19 @@
-/* GpuRenderStageEvent packets, and the lanes that they lie on. */
+#include "perfetto/stages.h"
+
 #include "base/digits.h"
 #include "base/hash.h"
 #include "perfetto/encode.h"
-#include "perfetto/packets.h"
+#include "perfetto/names.h"
 
 #define MAX_QUEUE_TITLES 4096
+
+enum {
+    /* An extra whose name and value are both this short has each of its lengths in one byte. */
+    MAX_SHORT_TEXT = 60,
+    SHORT_EXTRA_ROOM = 6 + 2 * MAX_SHORT_TEXT + UT_DIGITS_ROOM,
+    /* All of a stage's packet but its arguments. */
+    HEAD_ROOM = 128 + 2 * SHORT_EXTRA_ROOM,
+};
 
 /* Unique across processes, which share no counter, and above the iid of every stage name. */
 static uint64_t lane_iid(uint64_t queue_uuid, size_t lane)
@@ -69,29 +78,79 @@ static void put_lane(struct ut_encoder *encoder, struct ut_track_state *state,
     ut_pb_close(out, packet);
 }
 
-static void put_extra(struct ut_bytes *out, struct ut_text name, struct ut_text value)
+/* Copies a short text a word at a time. False where it is not all ASCII, and may need repair. */
+static inline bool copy_ascii(char *to, struct ut_text text)
 {
-    size_t extra = ut_pb_open(out, UT_STAGE_EXTRA);
-    ut_pb_text(out, UT_EXTRA_NAME, name);
-    ut_pb_text(out, UT_EXTRA_VALUE, value);
-    ut_pb_close(out, extra);
+    uint64_t word = 0, all = 0;
+    if (text.size >= sizeof(word)) {
+        const size_t last = text.size - sizeof(word);
+        for (size_t done = 0; done < text.size; done += sizeof(word)) {
+            memcpy(&word, text.data + UT_MIN(done, last), sizeof(word));
+            memcpy(to + UT_MIN(done, last), &word, sizeof(word));
+            all |= word;
+        }
+    } else {
+        for (size_t i = 0; i < text.size; i++)
+            all |= (uint8_t)(to[i] = text.data[i]);
+    }
+    return !(all & UINT64_C(0x8080808080808080));
 }
 
-static void put_extra_number(struct ut_bytes *out, struct ut_text name, uint32_t value)
+/* Stores all of a short extra but its name and value. The name lies at `extra` + 4, and the value
+ * from 2 bytes after the name to `end`. */
+static inline char *close_short_extra(char *extra, size_t name_size, char *end)
 {
-    char digits[UT_DIGITS_ROOM];
-    const char *end = ut_digits_decimal(digits, value);
-    put_extra(out, name, (struct ut_text){digits, (size_t)(end - digits)});
+    char *value = extra + 6 + name_size;
+    extra[0] = UT_PB_TAG(UT_STAGE_EXTRA, UT_PB_BYTES);
+    extra[1] = (char)(end - extra - 2);
+    extra[2] = UT_PB_TAG(UT_EXTRA_NAME, UT_PB_BYTES);
+    extra[3] = (char)name_size;
+    value[-2] = UT_PB_TAG(UT_EXTRA_VALUE, UT_PB_BYTES);
+    value[-1] = (char)(end - value);
+    return end;
 }
 
-static void put_extras(struct ut_bytes *out, struct ut_bytes *scratch, const struct ut_event *event)
+__attribute__((always_inline)) static inline char *store_own_extra(char *at, struct ut_text name,
+                                                                   uint32_t value)
 {
-    if (event->depth != UT_NO_DEPTH)
-        put_extra_number(out, UT_TEXT(UT_KEY_STAGE_DEPTH), event->depth);
-    if (event->frame != UT_NO_FRAME)
-        put_extra_number(out, UT_TEXT(UT_KEY_STAGE_FRAME), event->frame);
-    for (uint32_t i = 0; i < event->arg_count; i++)
-        put_extra(out, event->args[i].name, ut_arg_text(&event->args[i], scratch));
+    memcpy(at + 4, name.data, name.size);
+    return close_short_extra(at, name.size, ut_digits_decimal(at + 6 + name.size, value));
+}
+
+/* Returns the end of the extra, or NULL where it is not short. */
+static inline char *store_short_extra(char *at, const struct ut_arg *arg, struct ut_bytes *scratch)
+{
+    if (arg->name.size > MAX_SHORT_TEXT || !copy_ascii(at + 4, arg->name))
+        return NULL;
+    char *value = at + 6 + arg->name.size;
+    if (arg->type == U_TRACE_VALUE_UINT && !arg->notation.conversion)
+        return close_short_extra(at, arg->name.size, ut_digits_decimal(value, arg->number.uint));
+    const struct ut_text text =
+        arg->type == U_TRACE_VALUE_TEXT ? arg->value : ut_arg_text(arg, scratch);
+    if (text.size > MAX_SHORT_TEXT || !copy_ascii(value, text))
+        return NULL;
+    return close_short_extra(at, arg->name.size, value + text.size);
+}
+
+/* Perfetto takes a stage's arguments only as text, so this is where numbers are printed. */
+static void put_args(struct ut_encoder *encoder, const struct ut_event *event)
+{
+    struct ut_bytes *out = &encoder->out, *scratch = &encoder->scratch;
+    for (uint32_t i = 0; i < event->arg_count; i++) {
+        const struct ut_arg *arg = &event->args[i];
+        char *room = ut_bytes_room(out, SHORT_EXTRA_ROOM);
+        scratch->failed = false;
+        const char *end = room ? store_short_extra(room, arg, scratch) : NULL;
+        if (UT_LIKELY(end)) {
+            out->size += (size_t)(end - room);
+        } else {
+            size_t extra = ut_pb_open(out, UT_STAGE_EXTRA);
+            ut_pb_text(out, UT_EXTRA_NAME, arg->name);
+            ut_pb_text(out, UT_EXTRA_VALUE, ut_arg_text(arg, scratch));
+            ut_pb_close(out, extra);
+        }
+        out->failed |= scratch->failed;
+    }
 }
 
 void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
@@ -100,8 +159,8 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
     struct ut_bytes *out = &encoder->out;
     bool is_range = event->type == UT_EVENT_RANGE;
     uint64_t end_ns = event->time_ns + (is_range ? event->duration_ns : 0);
-    struct ut_lane *lane =
-        ut_lanes_place(&state->queue.lanes, (struct ut_span){event->time_ns, end_ns, event->depth});
+    struct ut_lane *lane = ut_lanes_place(
+        &state->queue.lanes, (struct ut_lane_range){event->time_ns, end_ns, event->depth});
     if (!lane) {
         out->failed = true;
         return;
@@ -110,19 +169,33 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
     if (lane->described_epoch != encoder->epoch)
         put_lane(encoder, state, event->track, lane_index);
     lane->described_epoch = encoder->epoch;
-    uint32_t name = ut_put_interned(encoder, state->sequence, UT_TABLE_STAGE_NAMES, event->name);
+    uint32_t name_iid = ut_put_stage_name(encoder, state->sequence, event);
 
-    size_t packet = ut_sequence_open_timed(state->sequence, out, event->time_ns);
-    size_t stage = ut_pb_open(out, UT_PACKET_RENDER_STAGE);
-    ut_pb_uint(out, UT_STAGE_EVENT_ID, ++encoder->stage_count);
+    char *at = ut_bytes_room(out, HEAD_ROOM);
+    if (!at)
+        return;
+    at = ut_pb_store_long_head(at, UT_TRACE_PACKET);
+    size_t packet = (size_t)(at - out->data);
+    memcpy(at, state->sequence->prefix, sizeof(state->sequence->prefix));
+    at += state->sequence->prefix_size;
+    at = ut_pb_store_field(at, UT_PACKET_TIMESTAMP, UT_PB_VARINT, event->time_ns);
+    at = ut_pb_store_long_head(at, UT_PACKET_RENDER_STAGE);
+    size_t stage = (size_t)(at - out->data);
+    /* What changes with every range comes first, so that the rest compresses as one match. */
     if (is_range)
-        ut_pb_uint(out, UT_STAGE_DURATION, event->duration_ns);
-    ut_pb_uint(out, UT_STAGE_CONTEXT, state->uuid);
-    ut_pb_uint(out, UT_STAGE_QUEUE_IID, lane_iid(state->uuid, lane_index));
-    ut_pb_uint(out, UT_STAGE_STAGE_IID, name);
+        at = ut_pb_store_field(at, UT_STAGE_DURATION, UT_PB_VARINT, event->duration_ns);
+    at = ut_pb_store_field(at, UT_STAGE_EVENT_ID, UT_PB_VARINT, ++encoder->stage_count);
     if (event->submission_id)
-        ut_pb_uint(out, UT_STAGE_SUBMISSION_ID, event->submission_id);
-    put_extras(out, &encoder->scratch, event);
-    ut_pb_close(out, stage);
-    ut_pb_close(out, packet);
+        at = ut_pb_store_field(at, UT_STAGE_SUBMISSION_ID, UT_PB_VARINT, event->submission_id);
+    at = ut_pb_store_field(at, UT_STAGE_CONTEXT, UT_PB_VARINT, state->uuid);
+    at = ut_pb_store_field(at, UT_STAGE_QUEUE_IID, UT_PB_VARINT, lane_iid(state->uuid, lane_index));
+    at = ut_pb_store_field(at, UT_STAGE_STAGE_IID, UT_PB_VARINT, name_iid);
+    if (event->depth != UT_NO_DEPTH)
+        at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_DEPTH), event->depth);
+    if (event->frame != UT_NO_FRAME)
+        at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_FRAME), event->frame);
+    out->size = (size_t)(at - out->data);
+    put_args(encoder, event);
+    ut_pb_close_long(out, stage);
+    ut_pb_close_long(out, packet);
 }

@@ -1,9 +1,10 @@
-/* TrackEvent packets: scopes, instants, counters and marks. */
+#include "perfetto/track_events.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "perfetto/encode.h"
-#include "perfetto/packets.h"
+#include "perfetto/names.h"
 
 struct open_event {
     size_t packet, event;
@@ -46,16 +47,67 @@ static void put_number(struct ut_bytes *out, struct ut_text key, uint64_t value)
     ut_pb_close(out, annotation);
 }
 
-static void put_args(struct ut_bytes *out, const struct ut_event *event)
+/* An event's arguments. The names of numbers are interned before its packet starts. */
+struct annotations {
+    const struct ut_arg *args;
+    uint32_t count;
+    uint32_t name_iids[UT_MAX_SCHEMA_ARGS];
+};
+
+/* Perfetto takes an empty name for an error. */
+static struct ut_text name_of(const struct ut_arg *arg)
 {
-    for (uint32_t i = 0; i < event->arg_count; i++) {
+    return arg->name.size ? arg->name : UT_TEXT("_");
+}
+
+static void prepare_annotations(struct annotations *annotations, struct ut_encoder *encoder,
+                                struct ut_sequence *sequence, const struct ut_arg *args,
+                                uint32_t count)
+{
+    annotations->args = args;
+    annotations->count = count;
+    for (uint32_t i = 0; i < UT_MIN(count, UT_MAX_SCHEMA_ARGS); i++) {
+        annotations->name_iids[i] =
+            args[i].type == U_TRACE_VALUE_TEXT
+                ? 0
+                : ut_put_name(encoder, sequence, UT_TABLE_ARG_NAMES,
+                              (struct ut_name){name_of(&args[i]), 0}, args[i].unit);
+    }
+}
+
+static void put_typed_value(struct ut_bytes *out, const struct ut_arg *arg)
+{
+    const bool is_hex = arg->notation.conversion == 'x' || arg->notation.conversion == 'p';
+    if (arg->type == U_TRACE_VALUE_REAL)
+        ut_pb_fixed64(out, UT_ANNOTATION_DOUBLE, arg->number.uint);
+    else if (arg->type == U_TRACE_VALUE_INT)
+        ut_pb_uint(out, UT_ANNOTATION_INT, arg->number.uint);
+    else if (arg->type == U_TRACE_VALUE_BOOL)
+        ut_pb_uint(out, UT_ANNOTATION_BOOL, arg->number.uint != 0);
+    else
+        ut_pb_uint(out, is_hex ? UT_ANNOTATION_POINTER : UT_ANNOTATION_UINT, arg->number.uint);
+}
+
+static void put_text_annotation(struct ut_bytes *out, struct ut_text name, struct ut_text value)
+{
+    size_t annotation = ut_pb_open(out, UT_TRACK_EVENT_ANNOTATION);
+    ut_pb_text(out, UT_ANNOTATION_NAME, name);
+    ut_pb_text(out, UT_ANNOTATION_STRING, value);
+    ut_pb_close(out, annotation);
+}
+
+static void put_annotations(struct ut_encoder *encoder, const struct annotations *annotations)
+{
+    struct ut_bytes *out = &encoder->out;
+    for (uint32_t i = 0; i < annotations->count; i++) {
+        const struct ut_arg *arg = &annotations->args[i];
+        if (i >= UT_MAX_SCHEMA_ARGS || !annotations->name_iids[i]) {
+            put_text_annotation(out, name_of(arg), ut_arg_text(arg, &encoder->scratch));
+            continue;
+        }
         size_t annotation = ut_pb_open(out, UT_TRACK_EVENT_ANNOTATION);
-        /* Perfetto takes an empty name for an error. */
-        struct ut_text name = event->args[i].name;
-        ut_pb_text(out, UT_ANNOTATION_NAME, name.size ? name : UT_TEXT("_"));
-        struct ut_bytes scratch = {0};
-        ut_pb_text(out, UT_ANNOTATION_STRING, ut_arg_text(&event->args[i], &scratch));
-        ut_bytes_fini(&scratch);
+        ut_pb_uint(out, UT_ANNOTATION_NAME_IID, annotations->name_iids[i]);
+        put_typed_value(out, arg);
         ut_pb_close(out, annotation);
     }
 }
@@ -64,11 +116,16 @@ void ut_put_slice(struct ut_encoder *encoder, struct ut_track_state *state,
                   const struct ut_event *event)
 {
     struct ut_bytes *out = &encoder->out;
+    struct ut_sequence *sequence = state->sequence;
+    /* The format's iid carries the role where there is one, since such a name may never repeat. */
+    const unsigned name_role = event->format.text.size ? 0 : event->role;
     uint32_t name_iid = 0, format_iid = 0;
-    if (event->name.id && event->name.id < UT_FIRST_OWN_IID)
-        name_iid = ut_put_interned(encoder, state->sequence, UT_TABLE_EVENT_NAMES, event->name);
+    if (name_role || (event->name.id && event->name.id < UT_FIRST_OWN_IID))
+        name_iid = ut_put_name(encoder, sequence, UT_TABLE_EVENT_NAMES, event->name, name_role);
     if (event->format.text.size)
-        format_iid = ut_put_interned(encoder, state->sequence, UT_TABLE_FORMATS, event->format);
+        format_iid = ut_put_name(encoder, sequence, UT_TABLE_STRINGS, event->format, event->role);
+    struct annotations annotations;
+    prepare_annotations(&annotations, encoder, sequence, event->args, event->arg_count);
 
     enum ut_track_event_type type = event->type == UT_EVENT_BEGIN ? UT_TYPE_BEGIN : UT_TYPE_INSTANT;
     struct open_event open = open_event(out, state, type, event->time_ns);
@@ -84,13 +141,18 @@ void ut_put_slice(struct ut_encoder *encoder, struct ut_track_state *state,
         put_fixed_annotation(out, UT_IID_KEY_SUBMISSION, UT_ANNOTATION_UINT, event->submission_id);
     if (event->flow_id)
         ut_pb_fixed64(out, UT_TRACK_EVENT_FLOW_ID, event->flow_id);
-    put_args(out, event);
+    put_annotations(encoder, &annotations);
     close_event(out, open);
 }
 
-void ut_put_end(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns)
+void ut_put_end(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns,
+                const struct ut_arg *results, uint32_t result_count)
 {
-    close_event(&encoder->out, open_event(&encoder->out, state, UT_TYPE_END, time_ns));
+    struct annotations annotations;
+    prepare_annotations(&annotations, encoder, state->sequence, results, result_count);
+    struct open_event open = open_event(&encoder->out, state, UT_TYPE_END, time_ns);
+    put_annotations(encoder, &annotations);
+    close_event(&encoder->out, open);
 }
 
 void ut_put_counter(struct ut_encoder *encoder, struct ut_track_state *state,
@@ -130,9 +192,13 @@ void ut_put_mark(struct ut_encoder *encoder, struct ut_track_state *state,
         put_count(out, UT_MARK_LOSS, event->count, "events dropped");
     } else if (event->type == UT_EVENT_UNMATCHED) {
         put_count(out, UT_MARK_UNMATCHED, event->count, "starts or ends unmatched");
+        if (event->name.text.size)
+            put_text_annotation(out, UT_TEXT(UT_KEY_UNMATCHED_NAME), event->name.text);
     } else {
         put_mark_title(out, UT_MARK_HANG, event->name.text);
-        put_args(out, event);
+        for (uint32_t i = 0; i < event->arg_count; i++)
+            put_text_annotation(out, name_of(&event->args[i]),
+                                ut_arg_text(&event->args[i], &encoder->scratch));
     }
     close_event(out, open);
 }

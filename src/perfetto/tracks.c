@@ -1,13 +1,14 @@
-/* What the encoder keeps for each track, and the packets that describe tracks and names. */
+#include "perfetto/tracks.h"
+
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "perfetto/encode.h"
-#include "perfetto/packets.h"
+#include "perfetto/track_events.h"
 
 #define LOSS_TRACK_SALT 0x6c6f73736573u
 
-/* An epoch in which no encoder ever is. */
+/* Equals no epoch, so the sequence is started again, and is not 0, which marks its first use. */
 #define ENDED_EPOCH UINT64_MAX
 
 /* A thread that cannot have a sequence of its own uses the shared one, at twice the size. */
@@ -53,7 +54,9 @@ void ut_track_state_release(struct ut_encoder *encoder, struct ut_track_state *s
         sequence->next_unused = encoder->unused_sequences;
         encoder->unused_sequences = sequence;
     }
-    if (state->kind == UT_TRACK_NAMED)
+    if (state->kind == UT_TRACK_THREAD)
+        ut_results_fini(&state->thread.results);
+    else if (state->kind == UT_TRACK_NAMED)
         ut_named_track_fini(&state->named);
     else if (state->kind == UT_TRACK_QUEUE)
         ut_lanes_fini(&state->queue.lanes);
@@ -135,17 +138,4 @@ void ut_put_loss_track(struct ut_encoder *encoder, struct ut_track_state *state,
         .sequence = &encoder->shared, .uuid = losses.uuid, .kind = losses.kind};
     ut_put_sequence_start(encoder, state->sequence);
     put_descriptors(&encoder->out, state->sequence, &losses);
-}
-
-uint32_t ut_put_interned(struct ut_encoder *encoder, struct ut_sequence *sequence,
-                         enum ut_table table, struct ut_name name)
-{
-    uint32_t iid = name.id;
-    if (!iid || iid >= UT_FIRST_OWN_IID) {
-        uint32_t own = ut_intern_add(&encoder->own_iids, name.text);
-        encoder->out.failed |= !own;
-        iid = UT_FIRST_OWN_IID + own;
-    }
-    ut_sequence_intern(sequence, &encoder->out, table, iid, name.text);
-    return iid;
 }

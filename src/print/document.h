@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/output.h"
-#include "print/printer.h"
+#include "print/print_format.h"
 
 #define UT_DOCUMENT_BLOCK (64 * 1024)
 

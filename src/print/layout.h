@@ -5,7 +5,7 @@
 
 #include "base/format_piece.h"
 #include "model/schema.h"
-#include "print/printer.h"
+#include "print/print_format.h"
 
 /* A style is an enum ut_print_format, or this: the values alone, as typed arguments. */
 #define UT_STYLE_RAW (UT_PRINT_JSON + 1)

@@ -7,11 +7,7 @@
 
 #include <utrace/tracepoint.h>
 
-enum ut_print_format {
-    UT_PRINT_TEXT,
-    UT_PRINT_CSV,
-    UT_PRINT_JSON,
-};
+#include "print/file.h"
 
 struct ut_printer;
 
@@ -42,10 +38,3 @@ void ut_printer_flush(struct ut_printer *printer);
 
 /* Ends an open frame, flushes and frees the printer. Accepts NULL, and a forked child's copy. */
 void ut_printer_close(struct ut_printer *printer);
-
-/* Completes and closes the files that no printer uses, so that the next one starts afresh. */
-void ut_print_close_unused(void);
-
-/* For exit: completes every file with the batches that have ended. Any thread may call it, while
- * others still use their printers; what they print afterwards is discarded. */
-void ut_print_finish_all(void);

@@ -290,7 +290,8 @@ struct ut_sink *ut_sysprof_sink_create(void)
         free(sysprof);
         return NULL;
     }
-    sysprof->sink = (struct ut_sink){sysprof_write, sysprof_flush, sysprof_close};
+    sysprof->sink =
+        (struct ut_sink){.write = sysprof_write, .flush = sysprof_flush, .close = sysprof_close};
     sysprof->monotonic_to_boot_ns = ut_clock_offset_to_boot(CLOCK_MONOTONIC);
 
     pthread_mutex_init(&direct.lock, NULL);

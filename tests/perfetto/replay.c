@@ -1,5 +1,6 @@
 /* Writes the events on standard input into the Perfetto file argv[1]. Each line is an event's type
  * or "track", "flush" or "close", then tab-separated KEY=VALUE pairs; other keys are arguments.
+ * A number's key is NAME:TYPE or NAME:TYPE:UNIT, in the words of a schema, and so is a role.
  * With argv[2], the allocation with that index fails. Prints what the file lacks, and how many
  * allocations there were. */
 #include <inttypes.h>
@@ -17,7 +18,7 @@ static const char *const types[] = {
     [UT_EVENT_COUNTER] = "counter",     [UT_EVENT_FRAME] = "frame",
     [UT_EVENT_LOSS] = "loss",           [UT_EVENT_UNMATCHED] = "unmatched",
     [UT_EVENT_HANG] = "hang",           [UT_EVENT_TRACK_RENAMED] = "renamed",
-    [UT_EVENT_TRACK_END] = "track_end",
+    [UT_EVENT_TRACK_END] = "track_end", [UT_EVENT_ARGS] = "args",
 };
 
 static struct ut_track tracks[1024];
@@ -29,7 +30,31 @@ struct line {
     struct ut_arg args[16];
 };
 
-static void set(struct line *line, const char *key, const char *value)
+static enum u_trace_role role_of(const char *word)
+{
+    enum u_trace_role role = U_TRACE_ROLE_NONE;
+    while (strcmp(word, ut_role_word(role)) != 0)
+        role++;
+    return role;
+}
+
+static struct ut_arg arg_of(char *key, const char *value)
+{
+    struct ut_arg arg = {.name = ut_text_of(strsep(&key, ":"))};
+    if (!key)
+        return ut_text_arg(arg.name, ut_text_of(value));
+    for (const char *type = strsep(&key, ":"); strcmp(type, ut_value_type_word(arg.type)) != 0;)
+        arg.type++;
+    while (key && strcmp(key, ut_unit_word(arg.unit)) != 0)
+        arg.unit++;
+    if (!ut_notation_scan(ut_text_of(value), arg.notation, arg.type, &arg.number))
+        abort();
+    if (arg.unit == U_TRACE_UNIT_ID)
+        arg.notation = UT_NOTATION_HEX;
+    return arg;
+}
+
+static void set(struct line *line, char *key, const char *value)
 {
     struct ut_event *event = &line->event;
     uint64_t number = strtoull(value, NULL, 10);
@@ -49,6 +74,7 @@ static void set(struct line *line, const char *key, const char *value)
     FIELD("id", event->name.id, (uint32_t)number)
     FIELD("format", event->format.text, ut_text_of(value))
     FIELD("format_id", event->format.id, (uint32_t)number)
+    FIELD("role", event->role, role_of(value))
     FIELD("dur", event->duration_ns, number)
     FIELD("flow", event->flow_id, number)
     FIELD("submission", event->submission_id, number)
@@ -56,7 +82,7 @@ static void set(struct line *line, const char *key, const char *value)
     FIELD("value", event->value, strtod(value, NULL))
     FIELD("depth", event->depth, (uint32_t)number)
     FIELD("frame", event->frame, (uint32_t)number)
-    line->args[event->arg_count++] = ut_text_arg(ut_text_of(key), ut_text_of(value));
+    line->args[event->arg_count++] = arg_of(key, value);
 }
 
 static void define_track(struct line *line)
@@ -80,7 +106,7 @@ static uint64_t replay(struct ut_sink *sink)
         char *rest = text;
         const char *type = strsep(&rest, "\t\n");
         for (char *value; (value = strsep(&rest, "\t\n")) && *value;) {
-            const char *key = strsep(&value, "=");
+            char *key = strsep(&value, "=");
             set(&line, key, value ? value : "");
         }
         line.event.track = &tracks[line.track.index];

@@ -128,7 +128,7 @@ def test_losses_are_marks_with_exact_counts(tmp_path):
 
 
 def test_empty_trace_opens_and_has_the_version(tmp_path):
-    assert b"utrace.format.1" in Stream().write(tmp_path).read_bytes()
+    assert b"utrace.format.2" in Stream().write(tmp_path).read_bytes()
 
 
 @pytest.mark.parametrize("threads, step_ns", [(1, 50), (300, 10000), (8, 2 * 10**6)])
@@ -172,16 +172,17 @@ def test_memory_is_bounded_when_all_is_different(tmp_path):
     assert (result.stdout.split()[0], result.stderr) == ("0", "")
 
 
-def test_failed_write_leaves_whole_packets_and_is_counted(tmp_path):
+@pytest.mark.parametrize("compress, size", [(0, 300000), (1, 3000)])
+def test_failed_write_leaves_whole_packets_and_is_counted(tmp_path, compress, size):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300000, 300000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     stream = Stream()
     thread = stream.track(THREAD)
     for i in range(30000):
         stream.scope(thread, 2 * i, 2 * i + 1, "work", id=1)
     trace = tmp_path / "trace"
-    result = stream.replay(trace, preexec_fn=limit, check=False)
+    result = stream.replay(trace, preexec_fn=limit, check=False, env={"UTRACE_COMPRESS": compress})
     assert result.returncode == 1
     assert result.stderr.count("utrace:") == 1
     assert_healthy(trace)

@@ -18,26 +18,47 @@ static void print_number(const char *key, uint64_t value)
     printf(", \"%s\": %" PRIu64, key, value);
 }
 
+/* Each value as it is shown, and then each number's type, unit and value. */
+static void print_args(const struct ut_event *event)
+{
+    struct ut_bytes scratch = {0};
+    printf(", \"args\": {");
+    for (uint32_t i = 0; i < event->arg_count; i++) {
+        print_text(i ? ", " : "", event->args[i].name);
+        print_text(": ", ut_arg_text(&event->args[i], &scratch));
+    }
+    printf("}, \"numbers\": {");
+    for (uint32_t i = 0, count = 0; i < event->arg_count; i++) {
+        struct ut_arg arg = event->args[i];
+        if (arg.type == U_TRACE_VALUE_TEXT)
+            continue;
+        print_text(count++ ? ", " : "", arg.name);
+        printf(": [\"%s\", \"%s\"", ut_value_type_word(arg.type), ut_unit_word(arg.unit));
+        arg.value.size = 0;
+        arg.notation = (struct ut_notation){0};
+        print_text(", ", ut_arg_text(&arg, &scratch));
+        printf("]");
+    }
+    printf("}");
+    ut_bytes_fini(&scratch);
+}
+
 static void print_named(const struct ut_event *event)
 {
     print_text(", \"name\": ", event->name.text);
     print_text(", \"format\": ", event->format.text);
+    print_text(", \"role\": ", ut_text_of(ut_role_word(event->role)));
     print_number("id", event->name.id);
     print_number("flow", event->flow_id);
     print_number("submission", event->submission_id);
-    printf(", \"args\": {");
-    for (uint32_t i = 0; i < event->arg_count; i++) {
-        print_text(i ? ", " : "", event->args[i].name);
-        print_text(": ", event->args[i].value);
-    }
-    printf("}");
+    print_args(event);
 }
 
 static void print_event(struct ut_sink *sink, const struct ut_event *event)
 {
-    static const char *const types[] = {"begin",   "end",     "instant",  "range",
-                                        "counter", "frame",   "loss",     "unmatched",
-                                        "hang",    "renamed", "track_end"};
+    static const char *const types[] = {"begin",   "end",     "instant",   "range",
+                                        "counter", "frame",   "loss",      "unmatched",
+                                        "hang",    "renamed", "track_end", "args"};
     static const char *const kinds[] = {"thread", "named", "counter", "queue", "process"};
     (void)sink;
     enum ut_event_type type = event->type;
@@ -54,6 +75,10 @@ static void print_event(struct ut_sink *sink, const struct ut_event *event)
     if (type == UT_EVENT_BEGIN || type == UT_EVENT_INSTANT || type == UT_EVENT_RANGE ||
         type == UT_EVENT_HANG)
         print_named(event);
+    if (type == UT_EVENT_ARGS)
+        print_args(event);
+    if (type == UT_EVENT_UNMATCHED)
+        print_text(", \"name\": ", event->name.text);
     if (type == UT_EVENT_RANGE) {
         print_number("duration", event->duration_ns);
         print_number("depth", event->depth);

@@ -45,7 +45,9 @@ def test_nesting_and_arguments_in_perfetto(tmp_path):
 def test_pipes_and_gzip(tmp_path):
     piped = convert("-", "-o", "-", input=gzip.compress(CSV.read_bytes()), text=False).stdout
     convert(CSV, "-o", "out.pftrace.gz", cwd=tmp_path)
-    assert gzip.decompress((tmp_path / "out.pftrace.gz").read_bytes()) == piped
+    plain = convert(CSV, "-o", "-", env={"UTRACE_COMPRESS": "0"}, text=False).stdout
+    assert gzip.decompress((tmp_path / "out.pftrace.gz").read_bytes()) == plain
+    assert len(piped) < len(plain) / 2
     assert read(piped).totals == read(CSV).totals
 
 

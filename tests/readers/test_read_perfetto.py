@@ -104,7 +104,7 @@ def test_cut_short(cut, tail):
     (packet((50, b"not zlib")), "holds damaged compressed data"),
     (compressed(compressed(packet())), "nests compressed packets"),
     (compressed(b"\0" * 33 * MIB), "unpacks to more than the limit of 32 MiB"),
-    (packet(interned(1, "utrace.format.2")), "is in a newer format"),
+    (packet(interned(1, "utrace.format.3")), "is in a newer format"),
 ], ids=range(8))
 def test_refusals_name_the_cause_and_the_place(tail, cause):
     assert f"the packet at byte {len(sdk_trace())} {cause}" in refusal(sdk_trace() + tail)

@@ -12,7 +12,7 @@ COUNT = 3_000_000
 
 
 def analyse(variant, kind, count):
-    program = build(variant).compile(SOURCES, internal=True, libs=["m", "yajl"])
+    program = build(variant).compile(SOURCES, internal=True, libs=["m", "yajl", "zstd"])
     return json.loads(run([program, kind, count], timeout=120).stdout)
 
 

@@ -1,11 +1,10 @@
 /* Splits a Perfetto file into packets, and unpacks the compressed ones. */
 #include "read/bounds.h"
-#include "read/perfetto/reader.h"
+#include "read/perfetto/compressed.h"
 
 #define PACKET_TAG (UT_TRACE_PACKET << 3 | UT_PB_BYTES)
 #define MAX_HEADER_SIZE 11
 #define PACKETS_FOR_CERTAINTY 4
-#define UNPACK_STEP (64u << 10)
 
 enum header {
     HEADER_WHOLE,
@@ -23,6 +22,21 @@ static inline enum header read_header(struct ut_pb_reader *pb, uint64_t *size)
     return pb->at == pb->end ? HEADER_CUT : HEADER_DAMAGED;
 }
 
+/* The compressed data with which `packet` starts, as far as it is there. Its number is 0 where the
+ * packet starts with anything else. */
+static struct ut_pb_field leading_compressed_field(struct ut_text packet)
+{
+    struct ut_pb_reader pb = ut_pb_reader_of(packet);
+    uint64_t tag, size;
+    if (!ut_pb_read_varint(&pb, &tag) || !ut_pb_read_varint(&pb, &size) ||
+        (tag != (UT_PACKET_COMPRESSED << 3 | UT_PB_BYTES) &&
+         tag != (UT_PACKET_ZSTD_COMPRESSED << 3 | UT_PB_BYTES)))
+        return (struct ut_pb_field){0};
+    return (struct ut_pb_field){
+        .number = (uint32_t)tag >> 3,
+        .bytes = {(const char *)pb.at, (size_t)UT_MIN(size, (uint64_t)(pb.end - pb.at))}};
+}
+
 enum ut_likeness ut_perfetto_likeness(struct ut_text head)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(head);
@@ -31,6 +45,10 @@ enum ut_likeness ut_perfetto_likeness(struct ut_text head)
         uint64_t size;
         if (read_header(&pb, &size) != HEADER_WHOLE)
             break;
+        if (leading_compressed_field(
+                (struct ut_text){(const char *)pb.at, (size_t)(pb.end - pb.at)})
+                .number)
+            return UT_CERTAIN;
         if (size > (size_t)(pb.end - pb.at))
             return count || size > UT_LIMIT_PREAMBLE ? UT_POSSIBLE : UT_UNLIKE;
         if (!ut_pb_is_well_formed((struct ut_text){(const char *)pb.at, (size_t)size}))
@@ -42,41 +60,32 @@ enum ut_likeness ut_perfetto_likeness(struct ut_text head)
     return count == PACKETS_FOR_CERTAINTY ? UT_CERTAIN : UT_POSSIBLE;
 }
 
-static bool unpack(struct ut_trace_reader *reader, struct ut_text packed, struct ut_bytes *out)
-{
-    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
-    int status = inflateInit(&stream);
-    ut_bytes_clear(out);
-    while (status == Z_OK && out->size <= UT_LIMIT_PACKET) {
-        stream.next_out = (Bytef *)ut_bytes_room(out, UNPACK_STEP);
-        stream.avail_out = UNPACK_STEP;
-        status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-        out->size += UNPACK_STEP - stream.avail_out;
-    }
-    inflateEnd(&stream);
-
-    if (status == Z_MEM_ERROR)
-        return ut_input_out_of_memory(reader->input);
-    if (out->size > UT_LIMIT_PACKET)
-        return ut_reader_fail(reader, "unpacks to more than the limit of 32 MiB");
-    return status == Z_STREAM_END || ut_reader_fail(reader, "holds damaged compressed data");
-}
-
-static void read_unpacked(struct ut_trace_reader *reader, struct ut_text packets)
+/* False where they end inside a packet. */
+static bool read_unpacked(struct ut_trace_reader *reader, struct ut_text packets)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(packets);
     for (struct ut_pb_field field; !reader->input->failed && ut_pb_next(&pb, &field);) {
-        struct ut_text packed = {0};
+        struct ut_pb_field packed = {0};
         if (field.number == UT_TRACE_PACKET)
             ut_read_packet(reader, field.bytes, &packed);
-        if (packed.size)
+        if (packed.bytes.size)
             ut_reader_fail(reader, "nests compressed packets past the limit of one level");
     }
-    ut_reader_check(reader, &pb);
+    return !pb.malformed;
 }
 
-static bool cut_short(struct ut_trace_reader *reader)
+/* The file ends inside `packet`. Where that is a compressed one, its whole packets are kept. */
+static bool cut_short(struct ut_trace_reader *reader, struct ut_text packet)
 {
+    struct ut_pb_field packed = leading_compressed_field(packet);
+    /* The NUL bytes that a crash leaves in a file would unpack to made-up packets. */
+    while (packed.bytes.size && packed.bytes.data[packed.bytes.size - 1] == '\0')
+        packed.bytes.size--;
+    struct ut_bytes unpacked = {0};
+    if (packed.bytes.size && !reader->input->failed &&
+        ut_unpack_packets(reader, &packed, &unpacked) != UT_UNPACKED_REFUSED)
+        read_unpacked(reader, ut_bytes_text(&unpacked));
+    ut_bytes_fini(&unpacked);
     ut_input_cut_short(reader->input, "byte", reader->packet_offset);
     return false;
 }
@@ -103,7 +112,7 @@ static inline bool next_packet(struct ut_trace_reader *reader, struct ut_text *p
     struct ut_pb_reader pb = {(const uint8_t *)input->at, (const uint8_t *)input->end, false};
     enum header header = read_header(&pb, &size);
     if (UT_UNLIKELY(header != HEADER_WHOLE)) {
-        return header == HEADER_CUT || *input->at == '\0' ? cut_short(reader)
+        return header == HEADER_CUT || *input->at == '\0' ? cut_short(reader, UT_TEXT(""))
                                                           : ut_reader_fail(reader, "is damaged");
     }
     if (size > UT_LIMIT_PACKET)
@@ -113,10 +122,24 @@ static inline bool next_packet(struct ut_trace_reader *reader, struct ut_text *p
     if (UT_UNLIKELY(ut_input_available(input) <= size))
         ut_input_fill(input, (size_t)size + 1);
     if (ut_input_available(input) < size || input->failed)
-        return cut_short(reader);
+        return cut_short(
+            reader, (struct ut_text){input->at, UT_MIN(ut_input_available(input), (size_t)size)});
     *packet = (struct ut_text){input->at, (size_t)size};
     input->at += size;
-    return !runs_into_hole(input, *packet) || cut_short(reader);
+    return !runs_into_hole(input, *packet) || cut_short(reader, *packet);
+}
+
+static void read_compressed(struct ut_trace_reader *reader, struct ut_text packet,
+                            const struct ut_pb_field *packed, struct ut_bytes *unpacked)
+{
+    const enum ut_unpacked result = ut_unpack_packets(reader, packed, unpacked);
+    const bool is_last = reader->input->at == reader->input->end;
+    if (result == UT_UNPACKED_WHOLE && !read_unpacked(reader, ut_bytes_text(unpacked)))
+        ut_reader_fail(reader, "is damaged");
+    else if (result == UT_UNPACKED_PART && is_last && packet.data[packet.size - 1] == '\0')
+        cut_short(reader, packet);
+    else if (result == UT_UNPACKED_PART)
+        ut_reader_fail(reader, "holds damaged compressed data");
 }
 
 void ut_perfetto_read(const struct ut_read_job *job)
@@ -128,10 +151,10 @@ void ut_perfetto_read(const struct ut_read_job *job)
     };
     struct ut_bytes unpacked = {0};
     for (struct ut_text packet = {0}; next_packet(&reader, &packet);) {
-        struct ut_text packed = {0};
+        struct ut_pb_field packed = {0};
         ut_read_packet(&reader, packet, &packed);
-        if (packed.size && unpack(&reader, packed, &unpacked))
-            read_unpacked(&reader, ut_bytes_text(&unpacked));
+        if (packed.bytes.size)
+            read_compressed(&reader, packet, &packed, &unpacked);
     }
     ut_bytes_fini(&unpacked);
     ut_reader_fini(&reader);

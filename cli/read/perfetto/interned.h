@@ -8,7 +8,17 @@ struct ut_read_entry {
     struct ut_name name;          /* its id is given on first use as a name */
     int32_t pid;                  /* of a graphics context */
     enum u_trace_role range_role; /* of the ranges that bear it as their name */
+    bool may_be_label; /* a stage without a role, until its first range has been looked at */
     char bytes[];
+};
+
+/* The types of a stage's arguments, in their order. */
+struct ut_read_schema {
+    uint32_t arg_count;
+    struct ut_read_arg_type {
+        struct ut_notation notation;
+        uint8_t type, unit;
+    } args[];
 };
 
 void ut_read_interned_data(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,

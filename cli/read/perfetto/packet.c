@@ -95,7 +95,7 @@ static void read_interned_data(struct ut_trace_reader *reader, struct ut_read_se
 }
 
 static inline bool decode(struct ut_trace_reader *reader, struct ut_text bytes,
-                          struct fields *fields, struct ut_text *packed)
+                          struct fields *fields, struct ut_pb_field *packed)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(bytes);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
@@ -126,7 +126,8 @@ static inline bool decode(struct ut_trace_reader *reader, struct ut_text bytes,
             fields->has_interned_data = true;
             break;
         case UT_PACKET_COMPRESSED:
-            *packed = field.bytes;
+        case UT_PACKET_ZSTD_COMPRESSED:
+            *packed = field;
             break;
         case UT_PACKET_PREVIOUS_DROPPED:
             fields->has_rare_fields |= fields->follows_loss = field.value != 0;
@@ -159,7 +160,8 @@ static uint64_t time_of(struct ut_trace_reader *reader, struct ut_read_sequence 
     return ut_read_boot_time(reader, sequence, clock_id, fields->timestamp);
 }
 
-void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes, struct ut_text *packed)
+void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes,
+                    struct ut_pb_field *packed)
 {
     struct fields fields = {0};
     if (!decode(reader, bytes, &fields, packed))

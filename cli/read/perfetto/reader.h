@@ -15,6 +15,7 @@ enum ut_read_table {
     UT_TABLE_ANNOTATION_STRING,
     UT_TABLE_SPECIFICATION,
     UT_TABLE_CONTEXT,
+    UT_TABLE_STAGE_SCHEMA, /* by the stage's iid */
     UT_TABLE_COUNT,
 };
 
@@ -101,12 +102,13 @@ static inline void ut_reader_begin_event(struct ut_trace_reader *reader, uint64_
     ut_arg_list_clear(&reader->args);
 }
 
-/* Sends the reader's event, with the arguments gathered. */
+/* Sends the reader's event, with the arguments gathered, which borrow from the packet. */
 static inline void ut_reader_emit(struct ut_trace_reader *reader, const struct ut_track *track,
                                   enum ut_event_type type)
 {
     struct ut_arg_list *list = &reader->args;
-    if (list->count && !ut_arg_list_finish(list, reader->input))
+    if (UT_UNLIKELY(list->past_limit || list->texts.failed) &&
+        !ut_arg_list_check(list, reader->input))
         return;
     reader->event.type = type;
     reader->event.track = track;
@@ -115,8 +117,9 @@ static inline void ut_reader_emit(struct ut_trace_reader *reader, const struct u
     reader->sink->write(reader->sink, &reader->event);
 }
 
-/* Where the packet holds compressed packets, it sets `packed` to them. */
-void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes, struct ut_text *packed);
+/* Where the packet holds compressed packets, it sets `packed` to that field. */
+void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes,
+                    struct ut_pb_field *packed);
 
 void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
                          struct ut_text message);

@@ -18,6 +18,7 @@ struct fields {
     uint64_t context, gpu_id;
     struct reference queue, stage;
     struct ut_text specifications;
+    struct ut_pb_field own_name; /* UT_STAGE_NAME or UT_STAGE_NAME_IID, where it has one */
 };
 
 static uint64_t writer_of(const struct ut_read_packet *packet)
@@ -74,6 +75,55 @@ UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key,
     return true;
 }
 
+static void add_arg(struct ut_trace_reader *reader, struct ut_text message)
+{
+    struct ut_arg *arg = ut_arg_list_push(&reader->args);
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; arg && ut_pb_next(&pb, &field);) {
+        if (field.number == UT_EXTRA_NAME)
+            arg->name = field.bytes;
+        else if (field.number == UT_EXTRA_VALUE)
+            arg->value = field.bytes;
+    }
+}
+
+/* A value that is not what its schema says stays text. */
+static void restore_types(struct ut_arg_list *list, const struct ut_read_schema *schema)
+{
+    for (size_t i = 0; schema && i < UT_MIN(list->count, schema->arg_count); i++) {
+        const struct ut_read_arg_type *known = &schema->args[i];
+        struct ut_arg *arg = &list->args[i];
+        if (known->type != U_TRACE_VALUE_TEXT &&
+            ut_notation_scan(arg->value, known->notation, known->type, &arg->number)) {
+            arg->notation = known->notation;
+            arg->type = known->type;
+            arg->unit = known->unit;
+        }
+    }
+}
+
+/* Format 1 has no roles. There, a label is a range that is named after one of its arguments. */
+static void detect_label(struct ut_read_entry *stage, struct ut_text message)
+{
+    stage->may_be_label = false;
+    struct ut_pb_reader pb = ut_pb_reader_of(message);
+    for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
+        if (field.number == UT_STAGE_EXTRA &&
+            ut_text_equal(ut_pb_find(field.bytes, UT_EXTRA_VALUE).bytes, stage->name.text))
+            stage->range_role = U_TRACE_ROLE_LABEL;
+    }
+}
+
+static struct ut_name read_own_name(struct ut_trace_reader *reader,
+                                    const struct ut_read_sequence *sequence,
+                                    const struct ut_pb_field *name)
+{
+    if (name->number == UT_STAGE_NAME)
+        return ut_name_of(&reader->names, name->bytes);
+    return ut_read_entry_name(reader,
+                              ut_map_get(&sequence->tables[UT_TABLE_EVENT_NAME], name->value));
+}
+
 static inline void read_extra(struct ut_trace_reader *reader, bool is_ours, struct ut_text message)
 {
     struct ut_event *event = &reader->event;
@@ -82,10 +132,8 @@ static inline void read_extra(struct ut_trace_reader *reader, bool is_ours, stru
           read_own_extra(message, UT_TEXT(UT_KEY_STAGE_DEPTH), &event->depth)) ||
          read_own_extra(message, UT_TEXT(UT_KEY_STAGE_FRAME), &event->frame)))
         return;
-    if (reader->wants_args) {
-        ut_arg_list_add(&reader->args, ut_pb_find(message, UT_EXTRA_NAME).bytes,
-                        ut_pb_find(message, UT_EXTRA_VALUE).bytes);
-    }
+    if (reader->wants_args)
+        add_arg(reader, message);
 }
 
 static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct ut_text message,
@@ -120,6 +168,12 @@ static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct u
             break;
         case UT_STAGE_SPECIFICATIONS:
             fields->specifications = field.bytes;
+            break;
+        case UT_STAGE_NAME:
+        case UT_STAGE_NAME_IID:
+            /* Perfetto prefers the iid where there are both. */
+            if (fields->own_name.number != UT_STAGE_NAME_IID)
+                fields->own_name = field;
             break;
         case UT_STAGE_EXTRA:
             read_extra(reader, is_ours, field.bytes);
@@ -172,7 +226,14 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
         return;
     struct ut_event *event = &reader->event;
     struct ut_read_entry *stage = resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage);
-    event->name = ut_read_entry_name(reader, stage);
+    event->name = UT_UNLIKELY(fields.own_name.number)
+                      ? read_own_name(reader, packet->sequence, &fields.own_name)
+                      : ut_read_entry_name(reader, stage);
+    if (UT_UNLIKELY(is_ours && stage && stage->may_be_label))
+        detect_label(stage, message);
+    if (reader->args.count && is_ours)
+        restore_types(&reader->args, ut_map_get(&packet->sequence->tables[UT_TABLE_STAGE_SCHEMA],
+                                                fields.stage.number));
     event->role = stage ? stage->range_role : U_TRACE_ROLE_NONE;
 
     /* A driver that subtracts a start from an earlier end writes a huge duration. */

@@ -1,7 +1,4 @@
 /* Track events: CPU scopes, counters, and utrace's marks. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/hash.h"
 #include "model/known_roles.h"
 #include "read/perfetto/interned.h"
@@ -13,69 +10,94 @@ struct fields {
     struct ut_text category;
 };
 
-static void add_arg(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
-                    struct ut_text name, const struct ut_pb_field *value)
+/* The role or the unit that one of utrace's iids carries. */
+static uint64_t tag_of(const struct ut_read_sequence *sequence, uint64_t iid)
 {
-    char number[32];
-    struct ut_text text = {number, 0};
-    int size = 0;
-    if (value->number == UT_ANNOTATION_STRING)
-        text = value->bytes;
-    else if (value->number == UT_ANNOTATION_STRING_IID)
-        text = ut_read_entry_text(
+    return sequence->is_ours ? iid >> UT_IID_TAG_SHIFT : 0;
+}
+
+static void add_arg(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
+                    struct ut_arg arg, const struct ut_pb_field *value)
+{
+    arg.number.uint = value->value;
+    switch (value->number) {
+    case UT_ANNOTATION_STRING:
+        arg.value = value->bytes;
+        break;
+    case UT_ANNOTATION_STRING_IID:
+        arg.value = ut_read_entry_text(
             ut_map_get(&sequence->tables[UT_TABLE_ANNOTATION_STRING], value->value));
-    else if (value->number == UT_ANNOTATION_BOOL)
-        text = value->value ? UT_TEXT("true") : UT_TEXT("false");
-    else if (value->number == UT_ANNOTATION_UINT)
-        size = snprintf(number, sizeof(number), "%" PRIu64, value->value);
-    else if (value->number == UT_ANNOTATION_INT)
-        size = snprintf(number, sizeof(number), "%" PRId64, (int64_t)value->value);
-    else if (value->number == UT_ANNOTATION_POINTER)
-        size = snprintf(number, sizeof(number), "0x%" PRIx64, value->value);
-    else if (value->number == UT_ANNOTATION_DOUBLE)
-        size = snprintf(number, sizeof(number), "%.15g", ut_pb_double(value));
-    else
+        break;
+    case UT_ANNOTATION_BOOL:
+        arg.type = U_TRACE_VALUE_BOOL;
+        arg.number.uint = value->value != 0;
+        break;
+    case UT_ANNOTATION_POINTER:
+        arg.type = U_TRACE_VALUE_UINT;
+        arg.notation = UT_NOTATION_HEX;
+        break;
+    case UT_ANNOTATION_UINT:
+        arg.type = U_TRACE_VALUE_UINT;
+        break;
+    case UT_ANNOTATION_INT:
+        arg.type = U_TRACE_VALUE_INT;
+        break;
+    case UT_ANNOTATION_DOUBLE:
+        arg.type = U_TRACE_VALUE_REAL;
+        break;
+    default:
         return; /* a dictionary, an array or a message */
-    text.size += (size_t)size;
-    ut_arg_list_add(&reader->args, name, text);
+    }
+    struct ut_arg *added = ut_arg_list_push(&reader->args);
+    if (added)
+        *added = arg;
 }
 
 static void read_own_key(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
                          struct ut_text key, const struct ut_pb_field *value)
 {
     struct ut_event *event = &reader->event;
-    if (ut_text_equal(key, UT_TEXT(UT_KEY_FORMAT)))
+    if (ut_text_equal(key, UT_TEXT(UT_KEY_FORMAT))) {
+        event->role = ut_checked_role(tag_of(sequence, value->value));
         event->format = ut_read_entry_name(
             reader, ut_map_get(&sequence->tables[UT_TABLE_ANNOTATION_STRING], value->value));
-    else if (ut_text_equal(key, UT_TEXT(UT_KEY_SUBMISSION)))
+    } else if (ut_text_equal(key, UT_TEXT(UT_KEY_SUBMISSION))) {
         event->submission_id = value->value;
-    else if (ut_text_equal(key, UT_TEXT(UT_KEY_FRAME)))
+    } else if (ut_text_equal(key, UT_TEXT(UT_KEY_FRAME))) {
         event->frame = (uint32_t)value->value;
-    else if (ut_text_equal(key, UT_TEXT(UT_KEY_COUNT)))
+    } else if (ut_text_equal(key, UT_TEXT(UT_KEY_COUNT))) {
         event->count = value->value;
+    }
 }
 
 static void read_annotation(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
                             struct ut_text message)
 {
     struct ut_text name = {0};
+    uint64_t name_iid = 0;
     struct ut_pb_field value = {0};
     struct ut_pb_reader pb = ut_pb_reader_of(message);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
-        if (field.number == UT_ANNOTATION_NAME_IID)
+        if (field.number == UT_ANNOTATION_NAME_IID) {
+            name_iid = field.value;
             name = ut_read_entry_text(
-                ut_map_get(&sequence->tables[UT_TABLE_ANNOTATION_NAME], field.value));
-        else if (field.number == UT_ANNOTATION_NAME)
+                ut_map_get(&sequence->tables[UT_TABLE_ANNOTATION_NAME], name_iid));
+        } else if (field.number == UT_ANNOTATION_NAME) {
             name = field.bytes;
-        else
+        } else {
             value = field;
+        }
     }
     if (!ut_reader_check(reader, &pb))
         return;
-    if (sequence->is_ours && value.number != UT_ANNOTATION_STRING)
+    /* An argument is a string, or else its name has an iid beyond those of utrace's own keys. */
+    if (sequence->is_ours && value.number != UT_ANNOTATION_STRING &&
+        name_iid <= UT_IID_KEY_SUBMISSION)
         read_own_key(reader, sequence, name, &value);
-    else if (reader->wants_args || sequence->is_ours) /* a hang is nothing without them */
-        add_arg(reader, sequence, name, &value);
+    else if (reader->wants_args || sequence->is_ours) /* the report needs those of our own events */
+        add_arg(reader, sequence,
+                (struct ut_arg){.name = name, .unit = ut_checked_unit(tag_of(sequence, name_iid))},
+                &value);
 }
 
 static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
@@ -98,6 +120,7 @@ static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_s
         case UT_TRACK_EVENT_NAME_IID:
             event->name = ut_read_entry_name(
                 reader, ut_map_get(&sequence->tables[UT_TABLE_EVENT_NAME], field.value));
+            event->role = ut_checked_role(tag_of(sequence, field.value));
             break;
         case UT_TRACK_EVENT_NAME:
             /* utrace spells out only the names that may never come again. */
@@ -148,6 +171,27 @@ static void emit_on(struct ut_trace_reader *reader, const struct ut_read_track *
         ut_reader_emit(reader, &track->track, type);
 }
 
+/* The mark's own name is only its count in words. */
+static void emit_unmatched(struct ut_trace_reader *reader, const struct ut_read_track *track)
+{
+    const struct ut_arg *name = ut_arg_find(reader->args.args, (uint32_t)reader->args.count,
+                                            UT_TEXT(UT_KEY_UNMATCHED_NAME));
+    reader->event.name = (struct ut_name){name ? name->value : UT_TEXT(""), 0};
+    emit_on(reader, track, UT_EVENT_UNMATCHED);
+}
+
+static void emit_slice(struct ut_trace_reader *reader, const struct ut_read_track *track,
+                       enum ut_event_type type)
+{
+    struct ut_event *event = &reader->event;
+    if (type != UT_EVENT_END && !event->role)
+        event->role = ut_known_scope_role(event->name.text);
+    if (UT_UNLIKELY(type == UT_EVENT_END && reader->args.count) && track &&
+        track->track.kind == UT_TRACK_THREAD)
+        emit_on(reader, track, UT_EVENT_ARGS);
+    emit_on(reader, track, type);
+}
+
 static void read_mark(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
                       const struct fields *fields)
 {
@@ -160,7 +204,7 @@ static void read_mark(struct ut_trace_reader *reader, struct ut_read_sequence *s
     else if (ut_text_equal(mark, UT_TEXT(UT_MARK_LOSS)))
         emit_on(reader, track, UT_EVENT_LOSS);
     else if (ut_text_equal(mark, UT_TEXT(UT_MARK_UNMATCHED)))
-        emit_on(reader, track, UT_EVENT_UNMATCHED);
+        emit_unmatched(reader, track);
     else if (ut_text_equal(mark, UT_TEXT(UT_MARK_HANG)))
         emit_on(reader, track, UT_EVENT_HANG);
     else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_ESTIMATED_CLOCK)))
@@ -184,8 +228,7 @@ void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_pa
     if (UT_UNLIKELY(fields.category.size && fields.type == UT_TYPE_INSTANT && sequence->is_ours)) {
         read_mark(reader, sequence, &fields);
     } else if (fields.type >= UT_TYPE_BEGIN && fields.type <= UT_TYPE_INSTANT) {
-        reader->event.role = ut_known_scope_role(reader->event.name.text);
-        emit_on(reader, track_of(reader, sequence, &fields, UT_TRACK_NAMED), types[fields.type]);
+        emit_slice(reader, track_of(reader, sequence, &fields, UT_TRACK_NAMED), types[fields.type]);
     } else if (fields.type == UT_TYPE_COUNTER) {
         uint64_t uuid = fields.has_track ? fields.track_uuid : sequence->default_uuid;
         emit_on(reader, ut_read_track(reader, sequence, uuid, UT_TRACK_COUNTER), UT_EVENT_COUNTER);
