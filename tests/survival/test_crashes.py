@@ -82,7 +82,7 @@ def test_the_recorder_trusts_nothing_in_shared_memory(victim, trace):
     utrace, damaged = build("asan").utrace, 0
     for seed in range(25):
         argv = [utrace, "record", "-o", trace, "--", victim, "scribbles", seed]
-        with Running(argv, {"UTRACE_BUFFER_MB": 1}) as recorder:
+        with Running(argv, {"UTRACE_BUFFER_MB": 1, "UTRACE_COMPRESS": 0}) as recorder:
             recorder.expect("sound")
             wait_until(lambda: b"work" in trace.read_bytes())
             recorder.send_signal(signal.SIGSTOP)
