@@ -19,7 +19,8 @@ static const struct command commands[] = {
     {"record", ut_record_main, "Run a program and trace it"},
 
     {"report", ut_report_main, "Say where the time of a trace went"},
-    {"diff", ut_diff_main, "Compare two traces, and tell real change from noise"},
+    {"diff", ut_diff_main, "Compare traces, and tell real change from noise"},
+    {"compare", ut_compare_main, "Record two commands in turn, and compare them"},
 
     {"convert", ut_convert_main, "Turn a Mesa trace into a Perfetto file"},
 

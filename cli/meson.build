@@ -7,6 +7,7 @@ cli_sources += files('convert/convert.c', 'convert/replacement.c')
 subdir('analysis')
 subdir('report')
 subdir('diff')
+cli_sources += files('compare/compare.c', 'compare/recorder.c')
 
 cli_includes = include_directories('.')
 cli_dependencies = [

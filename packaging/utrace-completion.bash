@@ -1,10 +1,12 @@
 # Completes the utrace command in bash, through the bash-completion package.
 
 _utrace_options() {
+    local comparing='--fail-above --json --markdown --html --frames --time --frame-on --by --top'
     case $1 in
     record) echo --output --tracepoints --indirects --shaders --last --slow-frame ;;
     report) echo --json --html --frames --by --top ;;
-    diff) echo --json --fail-above --frames --by --top ;;
+    diff) echo --vs "$comparing" ;;
+    compare) echo --runs --warmup --keep --tracepoints "$comparing" ;;
     convert) echo --output ;;
     '') echo --version ;;
     esac
@@ -46,12 +48,14 @@ _utrace() {
         _command_offset "$program"
     elif [[ $prev == @(-o|--output|--html) ]]; then
         _filedir
-    elif [[ $prev == --@(tracepoints|last|slow-frame|frames|by|top|fail-above) ]]; then
+    elif [[ $prev == --keep ]]; then
+        _filedir -d
+    elif [[ $prev == --@(tracepoints|last|slow-frame|frames|by|top|fail-above|runs|warmup) ]]; then
         COMPREPLY=()
     elif [[ $cur == -* ]]; then
         _utrace_offer --help "$(_utrace_options "$command")"
     elif [[ -z $command || $command == help ]]; then
-        _utrace_offer record report diff convert help
+        _utrace_offer record report diff compare convert help
     else
         _filedir
     fi

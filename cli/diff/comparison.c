@@ -1,142 +1,290 @@
 #include "diff/comparison.h"
 
-#include <math.h>
+#include "diff/between_runs.h"
+#include "diff/within_runs.h"
 
 /* Two runs of one program differ by about this much, in ways that neither shows from inside. */
 #define LEAST_PERCENT 1.0
 
-/* Of all the time of the GPU, or of the CPU. */
-#define LEAST_PART_OF_WHOLE 0.0005
+/* These are parts of all the time of the GPU, or of the CPU. A smaller change is lost in the whole.
+ * Major work gets half of the risk, so that a crowd of tiny ranges does not blur its intervals. */
+#define LEAST_SHARE 0.0005
+#define MAJOR_SHARE 0.02
 
-static struct ut_sample sample_of(const struct ut_comparison *comparison, enum ut_side side,
-                                  const struct ut_range_node *node)
+/* The machine's speed in a run is read from at least this many major hotspots. */
+#define LEAST_FOR_SLOWNESS 3
+
+/* A regression of this size must not hide in the noise, where the threshold is less than half. */
+#define HIDDEN_PERCENT 15.0
+
+/* Finding a shape takes a millisecond, so only the largest changes get one. */
+#define MAX_SHAPES 100
+
+static double mean_value(const struct ut_measures *measures, enum ut_side side)
 {
-    if (!node || !node->count)
-        return (struct ut_sample){0};
-    const struct ut_path *path = node->data;
-    if (comparison->per_frame)
-        return (struct ut_sample){path->by_frame, comparison->sides[side]->frames.summary.count,
-                                  node->count, node->total_ns};
-    return (struct ut_sample){path->by_call, node->count, node->count, node->total_ns};
+    double sum = 0;
+    for (size_t run = 0; run < measures->counts[side]; run++)
+        sum += ut_measure_value(&measures->runs[side][run]);
+    return sum / (double)measures->counts[side];
 }
 
-static const struct ut_range_node *root_of(const struct ut_analysis *analysis, bool gpu)
+static void add_figures(struct ut_comparison *comparison)
 {
-    return gpu ? &analysis->tree.gpu : &analysis->tree.cpu;
-}
-
-static const struct ut_range_node *counterpart(const struct ut_range_tree *tree,
-                                               const struct ut_range_node *node,
-                                               const struct ut_range_tree *other_tree,
-                                               const struct ut_range_node *other_parent)
-{
-    uint32_t label = UT_OTHER_LABEL;
-    if (node->label != UT_OTHER_LABEL) {
-        label = ut_intern_find(&other_tree->labels, ut_range_tree_text(tree, node->label));
-        if (!label)
-            return NULL;
-    }
-    return other_parent ? ut_range_tree_find(other_tree, other_parent, label) : NULL;
-}
-
-static void add_path(struct ut_comparison *comparison, enum ut_side side, bool gpu,
-                     const struct ut_range_node *node, const struct ut_range_node *other)
-{
-    struct ut_change *change = UT_PUSH(comparison->changes);
-    *change = (struct ut_change){.owner = comparison->sides[side], .node = node, .gpu = gpu};
-    change->samples[side] = sample_of(comparison, side, node);
-    change->samples[!side] = sample_of(comparison, !side, other);
-    change->least_ns = LEAST_PART_OF_WHOLE * (double)root_of(change->owner, gpu)->weight_ns /
-                       (double)change->samples[side].steps;
-}
-
-/* The earlier side adds all its paths, and the later one those that are new. */
-static void add_paths(struct ut_comparison *comparison, enum ut_side side, bool gpu,
-                      const struct ut_range_node *parent, const struct ut_range_node *other_parent)
-{
-    for (const struct ut_range_node *node = parent->first_child; node; node = node->next_sibling) {
-        const struct ut_range_node *other = counterpart(
-            &comparison->sides[side]->tree, node, &comparison->sides[!side]->tree, other_parent);
-        if (node->count && (side == UT_BEFORE || !other || !other->count))
-            add_path(comparison, side, gpu, node, other);
-        add_paths(comparison, side, gpu, node, other);
+    enum ut_figure first = comparison->per_frame ? UT_FRAME_TIME : UT_GPU_TOTAL;
+    enum ut_figure end = comparison->per_frame ? UT_GPU_TOTAL : UT_FIGURE_COUNT;
+    for (enum ut_figure figure = first; figure < end; figure++) {
+        struct ut_change change = {
+            .kind = UT_ROW_FIGURE,
+            .figure = figure,
+            .gpu = figure >= UT_FRAME_GPU_BUSY && figure != UT_CPU_TOTAL,
+            .share = 1,
+        };
+        struct ut_measures measures =
+            ut_change_measures(&change, comparison->runs, comparison->per_frame);
+        for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+            change.weights_ns[side] = mean_value(&measures, side);
+            for (size_t run = 0; run < measures.counts[side]; run++)
+                change.calls[side] +=
+                    (double)measures.runs[side][run].calls / (double)measures.counts[side];
+        }
+        ut_measures_fini(&measures);
+        ut_changes *figures = &comparison->changes[UT_ROW_FIGURE];
+        /* Beside GPU work, a run's CPU total is mostly start-up. */
+        if (change.weights_ns[UT_BEFORE] > 0 && change.weights_ns[UT_AFTER] > 0 &&
+            (figure != UT_CPU_TOTAL || !figures->count))
+            *UT_PUSH(*figures) = change;
     }
 }
 
-static struct ut_sample sample_of_frames(const struct ut_analysis *analysis, bool gpu)
+static void weigh(const struct ut_comparison *comparison, struct ut_change *change)
 {
-    const struct ut_frame_summary *frames = &analysis->frames.summary;
-    const struct ut_distribution *values = gpu ? &frames->activity[UT_GPU_BUSY] : &frames->time;
-    return (struct ut_sample){gpu ? &frames->gpu_series : &frames->time_series, values->count,
-                              values->count, values->sum};
+    for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+        size_t count = comparison->runs->sides[side].count;
+        for (size_t i = 0; i < count; i++) {
+            const struct ut_run *run = comparison->runs->sides[side].items[i];
+            const struct ut_sample *sample = ut_work_sample(change->works[side], side, i);
+            if (!sample)
+                continue;
+            bool per_frame = comparison->per_frame;
+            const struct ut_totals *totals = per_frame ? &sample->steady : &sample->whole;
+            double divisor = (double)count * (per_frame ? (double)run->main.count : 1);
+            change->calls[side] += (double)sample->whole.calls / (double)count;
+            change->steady_calls[side] += (double)totals->calls / divisor;
+            change->weights_ns[side] += (double)totals->ns / divisor;
+        }
+    }
 }
 
-static void add_figure(struct ut_comparison *comparison, const char *title, bool gpu)
+static double larger_weight(const struct ut_change *change)
 {
-    struct ut_change change = {
-        .title = title,
-        .gpu = gpu,
-        .samples = {sample_of_frames(comparison->sides[UT_BEFORE], gpu),
-                    sample_of_frames(comparison->sides[UT_AFTER], gpu)},
-    };
-    if (change.samples[UT_BEFORE].total_ns && change.samples[UT_AFTER].total_ns)
-        *UT_PUSH(comparison->changes) = change;
-    comparison->figure_count = comparison->changes.count;
+    return fmax(change->weights_ns[UT_BEFORE], change->weights_ns[UT_AFTER]);
 }
 
-static bool may_matter(const struct ut_change *change)
+static void add_works(struct ut_comparison *comparison)
 {
-    double before = ut_sample_mean(&change->samples[UT_BEFORE]);
-    double after = ut_sample_mean(&change->samples[UT_AFTER]);
-    return before > 0 && after > 0 && fmax(before, after) >= change->least_ns;
+    double wholes_ns[2] = {0}; /* of the CPU and of the GPU */
+    for (enum ut_row_kind kind = UT_ROW_HOTSPOT; kind <= UT_ROW_RANGE; kind++) {
+        ut_changes *changes = &comparison->changes[kind];
+        ut_changes_add_works(changes, comparison->runs, kind);
+        for (size_t i = 0; i < changes->count; i++) {
+            struct ut_change *change = &changes->items[i];
+            weigh(comparison, change);
+            if (kind == UT_ROW_HOTSPOT)
+                wholes_ns[change->gpu] += change->weights_ns[UT_BEFORE];
+        }
+        /* A few traced scopes are not all that the CPU does in a frame. */
+        const ut_changes *figures = &comparison->changes[UT_ROW_FIGURE];
+        if (comparison->per_frame && figures->count)
+            wholes_ns[0] = fmax(wholes_ns[0], figures->items[0].weights_ns[UT_BEFORE]);
+        for (size_t i = 0; i < changes->count; i++)
+            changes->items[i].share =
+                larger_weight(&changes->items[i]) / fmax(wholes_ns[changes->items[i].gpu], 1);
+    }
 }
 
-static enum ut_outcome outcome_of(const struct ut_change *change, double least_percent)
+/* Writes one row of `table` for each major hotspot of a domain that all runs have: how slow it was
+ * in each run, against its own average before. Returns how many rows there are. */
+static size_t tabulate_slowness(const struct ut_comparison *comparison, bool gpu, double *table,
+                                size_t most_rows, size_t run_count)
+{
+    const ut_changes *hotspots = &comparison->changes[UT_ROW_HOTSPOT];
+    size_t rows = 0;
+    for (size_t i = 0; i < hotspots->count && rows < most_rows; i++) {
+        const struct ut_change *change = &hotspots->items[i];
+        if (change->gpu != gpu || change->share < MAJOR_SHARE || !ut_change_is_gated(change))
+            continue;
+        struct ut_measures measures =
+            ut_change_measures(change, comparison->runs, comparison->per_frame);
+        double *row = table + rows * run_count, *cell = row;
+        for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+            for (size_t run = 0; run < measures.counts[side]; run++)
+                *cell++ = log(ut_measure_value(&measures.runs[side][run]));
+        }
+        double usual = ut_sum(row, measures.counts[UT_BEFORE]) / (double)measures.counts[UT_BEFORE];
+        for (size_t run = 0; run < run_count; run++)
+            row[run] -= usual;
+        rows += isfinite(ut_sum(row, run_count)) != 0;
+        ut_measures_fini(&measures);
+    }
+    return rows;
+}
+
+/* The median slowness of the major hotspots in each run, first before and then after. NULL where
+ * there are too few of them. The caller frees it. */
+static double *find_slowness(const struct ut_comparison *comparison, bool gpu)
+{
+    double column[64];
+    size_t run_count =
+        comparison->runs->sides[UT_BEFORE].count + comparison->runs->sides[UT_AFTER].count;
+    double *table = ut_must(calloc(UT_COUNT(column) * run_count, sizeof(double)));
+    size_t rows = tabulate_slowness(comparison, gpu, table, UT_COUNT(column), run_count);
+    if (rows < LEAST_FOR_SLOWNESS) {
+        free(table);
+        return NULL;
+    }
+    for (size_t run = 0; run < run_count; run++) {
+        for (size_t row = 0; row < rows; row++)
+            column[row] = table[row * run_count + run];
+        table[run] = ut_median(column, rows);
+    }
+    return table;
+}
+
+static void estimate(const struct ut_comparison *comparison, struct ut_change *change,
+                     const double *slowness, struct ut_risk *risk)
+{
+    struct ut_measures measures =
+        ut_change_measures(change, comparison->runs, comparison->per_frame);
+    struct ut_run_context context = {.alternated = comparison->runs->alternated};
+    if (slowness && change->kind != UT_ROW_FIGURE) {
+        context.slowness[UT_BEFORE] = slowness;
+        context.slowness[UT_AFTER] = slowness + measures.counts[UT_BEFORE];
+    }
+    if (!comparison->comparable || change->weights_ns[UT_BEFORE] <= 0 ||
+        change->weights_ns[UT_AFTER] <= 0)
+        change->estimate =
+            (struct ut_estimate){mean_value(&measures, UT_BEFORE), mean_value(&measures, UT_AFTER),
+                                 INFINITY, UT_BASIS_MEAN};
+    else if (ut_comparison_has_several_runs(comparison))
+        change->estimate = ut_estimate_between_runs(&measures, &context, risk);
+    else
+        change->estimate = ut_estimate_within_runs(&measures, risk);
+    ut_measures_fini(&measures);
+}
+
+/* A run's total has no noise of its own to go by, so its estimate is the sum of its hotspots'. It
+ * has no interval where most of its change comes from hotspots that have none. */
+static void add_up_total(const struct ut_comparison *comparison, struct ut_change *total)
+{
+    const ut_changes *hotspots = &comparison->changes[UT_ROW_HOTSPOT];
+    struct ut_estimate sum = {0};
+    double unsure_ns = 0, margin_ns = 0;
+    for (size_t i = 0; i < hotspots->count; i++) {
+        const struct ut_change *part = &hotspots->items[i];
+        if (part->gpu != total->gpu || !ut_change_is_gated(part))
+            continue;
+        sum.before_ns += part->estimate.before_ns;
+        sum.after_ns += part->estimate.after_ns;
+        sum.basis = UT_MAX(sum.basis, part->estimate.basis);
+        if (part->outcome == UT_TOO_FEW)
+            unsure_ns += fabs(part->estimate.after_ns - part->estimate.before_ns);
+        else if (isfinite(part->estimate.margin))
+            margin_ns += part->estimate.margin * part->estimate.after_ns;
+    }
+    bool unsure = unsure_ns > fmax(fabs(sum.after_ns - sum.before_ns) / 2, margin_ns);
+    sum.margin = unsure ? INFINITY : (margin_ns + unsure_ns) / sum.after_ns;
+    total->estimate = sum;
+}
+
+static enum ut_outcome outcome_of(const struct ut_comparison *comparison,
+                                  const struct ut_change *change)
 {
     const struct ut_estimate *estimate = &change->estimate;
-    if (!change->samples[UT_BEFORE].count)
+    if (change->calls[UT_BEFORE] == 0)
         return UT_NEW;
-    if (!change->samples[UT_AFTER].count)
+    if (change->calls[UT_AFTER] == 0)
         return UT_GONE;
+    if (comparison->comparable && change->steady_calls[UT_BEFORE] > 0 && larger_weight(change) == 0)
+        return UT_NOISE;
     if (isinf(estimate->margin))
         return UT_TOO_FEW;
-    double size = fabs(estimate->change);
-    if (size <= estimate->margin || size < change->least_ns ||
-        ut_change_percent(change, size - estimate->margin) < least_percent)
+    double least_percent = fmin(LEAST_PERCENT, comparison->threshold);
+    double log_ratio = ut_estimate_log_ratio(estimate);
+    double share = change->share;
+    if (estimate->basis == UT_BASIS_WITHOUT_SPIKES &&
+        (comparison->per_frame || change->kind != UT_ROW_RANGE))
+        share *= fmax(estimate->before_ns, estimate->after_ns) / larger_weight(change);
+    if (share * -expm1(-fabs(log_ratio)) < LEAST_SHARE)
         return UT_NOISE;
-    return estimate->change > 0 ? UT_SLOWER : UT_FASTER;
+    if (ut_estimate_percent(estimate, -1) > least_percent)
+        return UT_SLOWER;
+    return ut_estimate_percent(estimate, 1) < -least_percent ? UT_FASTER : UT_NOISE;
 }
 
-/* The risk is shared out among the changes, so that many ranges give no more false alarms. */
-static void judge(struct ut_comparison *comparison)
+/* The risk is shared out among the rows, so that many of them give no more false alarms. */
+static void judge(struct ut_comparison *comparison, enum ut_row_kind kind, double *slowness[2])
 {
-    size_t candidates = 0;
-    for (size_t i = 0; i < comparison->changes.count; i++)
-        candidates += may_matter(&comparison->changes.items[i]);
-    struct ut_estimator estimator = {
-        .risk = (100 - UT_CONFIDENCE_PERCENT) / 100.0 / (double)UT_MAX(candidates, 1),
-    };
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        struct ut_change *change = &comparison->changes.items[i];
-        change->estimate =
-            ut_estimate_change(&estimator, &change->samples[UT_BEFORE], &change->samples[UT_AFTER]);
-        change->outcome = outcome_of(change, fmin(LEAST_PERCENT, comparison->threshold));
-        comparison->outcomes[change->outcome] += i >= comparison->figure_count;
+    ut_changes *changes = &comparison->changes[kind];
+    size_t counts[2] = {0}; /* of minor and of major rows */
+    for (size_t i = 0; i < changes->count; i++)
+        counts[changes->items[i].share >= MAJOR_SHARE] += changes->items[i].share >= LEAST_SHARE;
+    bool several = ut_comparison_has_several_runs(comparison);
+    double chance = (100 - UT_CONFIDENCE_PERCENT) / 100.0 / comparison->looks /
+                    (several ? UT_BETWEEN_RUNS_ESTIMATES : 1) / (counts[0] && counts[1] ? 2 : 1);
+    struct ut_risk risks[] = {{.chance = chance / (double)UT_MAX(counts[0], 1)},
+                              {.chance = chance / (double)UT_MAX(counts[1], 1)}};
+    for (size_t i = 0; i < changes->count; i++) {
+        struct ut_change *change = &changes->items[i];
+        estimate(comparison, change, slowness[change->gpu], &risks[change->share >= MAJOR_SHARE]);
+        if (kind == UT_ROW_FIGURE && comparison->comparable && !comparison->per_frame && !several &&
+            !ut_change_is_tail(change))
+            add_up_total(comparison, change);
+        change->outcome = outcome_of(comparison, change);
     }
 }
 
-/* Where nothing has enough values for an interval, the gate goes by the bare figures. */
+static bool fails_gate(const struct ut_comparison *comparison, const struct ut_change *change,
+                       bool none_judged)
+{
+    double threshold = comparison->threshold;
+    if (!comparison->comparable || !ut_change_is_gated(change) ||
+        !(ut_estimate_percent(&change->estimate, 0) > threshold))
+        return false;
+    double growth_ns = change->weights_ns[UT_AFTER] - change->weights_ns[UT_BEFORE];
+    /* Fewer calls that each take longer are no regression, unless their total grew too. */
+    if (change->kind == UT_ROW_RANGE && !comparison->per_frame &&
+        100 * growth_ns <= threshold * change->weights_ns[UT_BEFORE])
+        return false;
+    if (change->outcome != UT_TOO_FEW || ut_change_is_tail(change))
+        return change->outcome == UT_SLOWER;
+    /* What has no interval goes by its bare figures, if it alone takes the GPU over the limit. */
+    return none_judged ||
+           (change->gpu && 100 * change->share * growth_ns / larger_weight(change) > threshold);
+}
+
 static void apply_gate(struct ut_comparison *comparison)
 {
-    const size_t *outcomes = comparison->outcomes;
-    bool none_judged = !outcomes[UT_SLOWER] && !outcomes[UT_FASTER] && !outcomes[UT_NOISE];
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        struct ut_change *change = &comparison->changes.items[i];
-        change->fails =
-            (change->outcome == UT_SLOWER || (change->outcome == UT_TOO_FEW && none_judged)) &&
-            ut_change_percent(change, change->estimate.change) > comparison->threshold;
-        comparison->failures += change->fails;
+    const ut_changes *ranges = &comparison->changes[UT_ROW_RANGE];
+    bool none_judged = true;
+    for (size_t i = 0; i < ranges->count; i++)
+        none_judged &= isinf(ranges->items[i].estimate.margin) != 0;
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < comparison->changes[kind].count; i++) {
+            struct ut_change *change = &comparison->changes[kind].items[i];
+            change->fails = fails_gate(comparison, change, none_judged);
+            comparison->failures += change->fails;
+            comparison->failed_hotspots += change->fails && kind == UT_ROW_HOTSPOT;
+        }
     }
+}
+
+/* What changed is ranked by the size of its change, and what did not by its own size. */
+static double rank_of(const struct ut_change *change)
+{
+    if (change->outcome == UT_NOISE)
+        return larger_weight(change);
+    double log_ratio = ut_estimate_log_ratio(&change->estimate);
+    return larger_weight(change) * -expm1(-fabs(log_ratio));
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -144,31 +292,89 @@ static int compare_changes(const void *left, const void *right)
     const struct ut_change *a = left, *b = right;
     if (a->outcome != b->outcome)
         return a->outcome < b->outcome ? -1 : 1;
-    double size_a = fabs(a->estimate.change), size_b = fabs(b->estimate.change);
-    if (size_a != size_b)
-        return size_a > size_b ? -1 : 1;
-    const struct ut_path *path_a = a->node->data, *path_b = b->node->data;
-    return (path_a->index > path_b->index) - (path_a->index < path_b->index);
+    if (ut_change_is_gated(a) != ut_change_is_gated(b))
+        return ut_change_is_gated(a) ? -1 : 1;
+    if (rank_of(a) != rank_of(b))
+        return rank_of(a) > rank_of(b) ? -1 : 1;
+    return a->works[UT_AFTER]->index < b->works[UT_AFTER]->index ? -1 : 1;
+}
+
+static void find_shapes(const struct ut_comparison *comparison, ut_changes *changes)
+{
+    for (size_t i = 0; i < UT_MIN(changes->count, MAX_SHAPES); i++) {
+        struct ut_change *change = &changes->items[i];
+        /* Without frames, the curves show the time per call, and not a change in their number. */
+        if (change->outcome > UT_FASTER || change->estimate.basis >= UT_BASIS_FASTEST ||
+            (!comparison->per_frame && change->calls[UT_BEFORE] != change->calls[UT_AFTER]))
+            continue;
+        struct ut_measures measures =
+            ut_change_measures(change, comparison->runs, comparison->per_frame);
+        struct ut_curves curves;
+        ut_curves_init(&curves, &measures, UT_MAX_BLOCKS);
+        /* The frames of several processes are not in the order of time. */
+        if (!comparison->per_frame || measures.runs[UT_AFTER]->scale == 1)
+            change->shape = ut_find_shape(&curves, ut_estimate_log_ratio(&change->estimate));
+        ut_measures_fini(&measures);
+    }
+}
+
+static bool all_have_frames(const struct ut_runs *runs)
+{
+    for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+        for (size_t i = 0; i < runs->sides[side].count; i++) {
+            if (!ut_run_has_frames(runs->sides[side].items[i]))
+                return false;
+        }
+    }
+    return true;
 }
 
 void ut_compare(struct ut_comparison *comparison)
 {
-    const struct ut_analysis *const *sides = comparison->sides;
-    comparison->per_frame =
-        sides[UT_BEFORE]->frames.summary.count > 1 && sides[UT_AFTER]->frames.summary.count > 1;
-    if (comparison->per_frame) {
-        add_figure(comparison, "Frame time", false);
-        add_figure(comparison, "GPU busy", true);
-    }
-    for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
-        for (int gpu = 0; gpu < 2; gpu++)
-            add_paths(comparison, side, gpu, root_of(sides[side], gpu), root_of(sides[!side], gpu));
-    }
-    judge(comparison);
+    comparison->comparable = ut_find_problems(comparison->runs, &comparison->problems);
+    comparison->per_frame = all_have_frames(comparison->runs);
+    add_figures(comparison);
+    add_works(comparison);
+
+    double *slowness[] = {find_slowness(comparison, false), find_slowness(comparison, true)};
+    judge(comparison, UT_ROW_RANGE, slowness);
+    judge(comparison, UT_ROW_HOTSPOT, slowness);
+    judge(comparison, UT_ROW_FIGURE, slowness);
+    free(slowness[0]);
+    free(slowness[1]);
     apply_gate(comparison);
 
-    size_t paths = comparison->changes.count - comparison->figure_count;
-    if (paths)
-        qsort(comparison->changes.items + comparison->figure_count, paths, sizeof(struct ut_change),
-              compare_changes);
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++) {
+        ut_changes *changes = &comparison->changes[kind];
+        if (kind != UT_ROW_FIGURE && changes->count)
+            qsort(changes->items, changes->count, sizeof(*changes->items), compare_changes);
+        find_shapes(comparison, changes);
+    }
+}
+
+const struct ut_change *ut_comparison_least_certain(const struct ut_comparison *comparison)
+{
+    const struct ut_change *worst = NULL;
+    double worst_percent =
+        fmax(HIDDEN_PERCENT, isfinite(comparison->threshold) ? 2 * comparison->threshold : 0);
+    for (enum ut_row_kind kind = UT_ROW_FIGURE; kind <= UT_ROW_HOTSPOT; kind++) {
+        for (size_t i = 0; i < comparison->changes[kind].count; i++) {
+            const struct ut_change *change = &comparison->changes[kind].items[i];
+            double percent = ut_estimate_percent(&change->estimate, 1);
+            if (change->outcome == UT_NOISE && change->share >= MAJOR_SHARE &&
+                ut_change_is_gated(change) && !ut_change_is_tail(change) &&
+                percent > worst_percent) {
+                worst = change;
+                worst_percent = percent;
+            }
+        }
+    }
+    return worst;
+}
+
+void ut_comparison_fini(struct ut_comparison *comparison)
+{
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++)
+        free(comparison->changes[kind].items);
+    ut_sentences_fini(&comparison->problems);
 }

@@ -1,55 +1,40 @@
-/* Two analyses, matched path by path. */
+/* Judges every change between two sets of runs, and applies the gate. */
 #pragma once
 
-#include "analysis/analysis.h"
-#include "diff/estimate.h"
+#include "diff/change.h"
+#include "diff/problems.h"
 
-/* That all the intervals of a comparison hold the truth at once. */
+/* The chance that all the intervals of one kind of row hold the truth at once. */
 #define UT_CONFIDENCE_PERCENT 98
 
-enum ut_side {
-    UT_BEFORE,
-    UT_AFTER,
-};
-
-enum ut_outcome {
-    UT_SLOWER,
-    UT_FASTER,
-    UT_NEW,
-    UT_GONE,
-    UT_NOISE,
-    UT_TOO_FEW,
-    UT_OUTCOME_COUNT,
-};
-
-struct ut_change {
-    const char *title; /* for a figure of whole frames, which has no node */
-    const struct ut_analysis *owner;
-    const struct ut_range_node *node; /* in `owner` */
-    bool gpu;
-    struct ut_sample samples[2];
-    double least_ns; /* a smaller change is lost in the whole */
-    struct ut_estimate estimate;
-    enum ut_outcome outcome;
-    bool fails;
-};
-
+/* Set `runs`, `threshold` and `looks`; zero the rest. */
 struct ut_comparison {
-    const struct ut_analysis *sides[2];
-    bool per_frame;   /* or else per call */
+    const struct ut_runs *runs;
     double threshold; /* in percent; infinite where there is no gate */
-    /* Those of whole frames come first, then the paths by outcome and by size. */
-    UT_VECTOR(struct ut_change) changes;
-    size_t figure_count;
-    size_t outcomes[UT_OUTCOME_COUNT]; /* of the paths */
-    size_t failures;
+    unsigned looks;   /* how often these runs may be compared as they grow, which shares the risk */
+
+    bool per_frame;
+    bool comparable; /* otherwise no change is judged */
+    ut_sentences problems;
+    /* Figures are in their own order. The others are by outcome, and then largest first. */
+    ut_changes changes[UT_ROW_KIND_COUNT];
+    size_t failures, failed_hotspots; /* changes above the threshold */
 };
 
-/* Fills in the rest from `sides` and `threshold`. The caller frees `changes.items`. */
 void ut_compare(struct ut_comparison *comparison);
 
-/* `ns` as a percentage of the time before. */
-static inline double ut_change_percent(const struct ut_change *change, double ns)
+static inline bool ut_comparison_fails(const struct ut_comparison *comparison)
 {
-    return ns == 0 ? 0 : 100 * ns / change->estimate.before;
+    return isfinite(comparison->threshold) && (comparison->failures || comparison->problems.count);
 }
+
+static inline bool ut_comparison_has_several_runs(const struct ut_comparison *comparison)
+{
+    return comparison->runs->sides[UT_BEFORE].count + comparison->runs->sides[UT_AFTER].count > 2;
+}
+
+/* The large piece of work in which noise could hide the worst regression, or NULL where none could
+ * hide one that matters. More runs would help. */
+const struct ut_change *ut_comparison_least_certain(const struct ut_comparison *comparison);
+
+void ut_comparison_fini(struct ut_comparison *comparison);

@@ -1,36 +1,70 @@
-/* How much a mean changed between two runs, and how sure that is. docs/report.md has the method. */
+/* What an estimate of a change is made from, and what it says. docs/comparing.md has the method. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
-#include "analysis/series.h"
+#include "diff/blocks.h"
 
-#define UT_MAX_STRETCHES 40
-
-struct ut_sample {
-    const struct ut_series *series; /* may be NULL */
-    uint64_t steps;                 /* frames, or calls */
-    uint64_t count, total_ns;       /* of the ranges in it */
+enum ut_side {
+    UT_BEFORE,
+    UT_AFTER,
 };
 
-/* Per step, in nanoseconds. */
-struct ut_estimate {
-    double before, change;
-    double margin; /* half the interval's width; infinite where there are too few values */
-    bool trimmed;  /* outliers were left out */
+/* The time of one piece of work in one run. */
+struct ut_measure {
+    const struct ut_blocks *blocks; /* NULL for a figure that has one value in a run */
+    struct ut_steps steps;
+    uint64_t calls, longest_call_ns;
+    double mean_ns; /* per step */
+    double scale;   /* 1 to compare the mean, or the number of steps to compare the total */
 };
 
-/* Set `risk`, the chance that one interval misses the truth; zero the rest. */
-struct ut_estimator {
-    double risk;
-    double critical_values[UT_MAX_STRETCHES]; /* by degrees of freedom, found on first use */
-};
-
-struct ut_estimate ut_estimate_change(struct ut_estimator *estimator,
-                                      const struct ut_sample *before,
-                                      const struct ut_sample *after);
-
-static inline double ut_sample_mean(const struct ut_sample *sample)
+static inline double ut_measure_value(const struct ut_measure *measure)
 {
-    return sample->steps ? (double)sample->total_ns / (double)sample->steps : 0;
+    return measure->mean_ns * measure->scale;
+}
+
+/* The measures of the same work in all runs. */
+struct ut_measures {
+    struct ut_measure *runs[2]; /* by side */
+    size_t counts[2];
+};
+
+/* Which times an estimate rests on. */
+enum ut_basis {
+    UT_BASIS_MEAN,
+    UT_BASIS_WITHOUT_SPIKES, /* the mean, less isolated spikes that chance explains */
+    UT_BASIS_FASTEST,        /* the fastest steps of all runs, which other load disturbed least */
+    UT_BASIS_RELATIVE,       /* the mean, relative to the other work in the same run */
+    UT_BASIS_COUNT,
+};
+
+/* The interval is that of the ratio: after / before * exp(+-margin). */
+struct ut_estimate {
+    double before_ns, after_ns;
+    double margin; /* infinite where there are too few values for an interval */
+    enum ut_basis basis;
+};
+
+static inline double ut_estimate_log_ratio(const struct ut_estimate *estimate)
+{
+    return estimate->after_ns == estimate->before_ns
+               ? 0
+               : log(estimate->after_ns / estimate->before_ns);
+}
+
+/* The change with `bound` 0, and the ends of its interval with -1 and 1. Not finite where there is
+ * none. */
+static inline double ut_estimate_percent(const struct ut_estimate *estimate, int bound)
+{
+    if (bound && isinf(estimate->margin))
+        return NAN;
+    return 100 * expm1(ut_estimate_log_ratio(estimate) + (bound ? bound * estimate->margin : 0));
+}
+
+/* Whether the interval leaves out "no change". */
+static inline bool ut_estimate_is_significant(const struct ut_estimate *estimate)
+{
+    return fabs(ut_estimate_log_ratio(estimate)) > estimate->margin;
 }

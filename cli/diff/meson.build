@@ -1,1 +1,26 @@
-cli_sources += files('comparison.c', 'diff.c', 'estimate.c', 'json.c', 'text.c')
+cli_sources += files(
+  'between_runs.c',
+  'blocks.c',
+  'change.c',
+  'comparison.c',
+  'curves.c',
+  'diff.c',
+  'json.c',
+  'markdown.c',
+  'output.c',
+  'page.c',
+  'problems.c',
+  'run.c',
+  'runs.c',
+  'shape.c',
+  'statistics.c',
+  'text.c',
+  'within_runs.c',
+  'wording.c',
+)
+
+cli_sources += custom_target('comparison_page_parts.h',
+  input: [page_sources, 'page/comparison.html', 'page/curves.js', 'page/main.js'],
+  output: 'comparison_page_parts.h',
+  command: [python, '@INPUT@', '--output', '@OUTPUT@'],
+)

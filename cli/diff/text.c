@@ -1,131 +1,136 @@
-/* A comparison, as text for a terminal. */
-#include <ctype.h>
-#include <math.h>
+#include "diff/text.h"
 
-#include "diff/show.h"
-#include "report/terminal.h"
+#include "diff/wording.h"
 
-#define CHANGES_SHOWN 12
-#define NOISE_SHOWN 4
+#define MAX_NAME_SIZE 160
+#define MAX_SENTENCE_SIZE 600
+#define FAILURES_SHOWN 12
+#define NAME_COLUMN 64
 
-static const char *const headings[] = {
-    [UT_SLOWER] = "Slower", [UT_FASTER] = "Faster",      [UT_NEW] = "New",
-    [UT_GONE] = "Gone",     [UT_NOISE] = "Within noise", [UT_TOO_FEW] = "Too rare to judge",
+struct printer {
+    struct ut_terminal terminal;
+    const struct ut_comparison *comparison;
+    struct ut_bytes text; /* gathers what is printed next */
 };
 
-static void print_name(const struct ut_terminal *terminal, const struct ut_change *change)
+/* Prints the gathered text, escaped and in a style, and ends the line. */
+static void print_line(struct printer *printer, const char *style, size_t limit)
 {
-    if (change->title) {
-        fputs(change->title, terminal->out);
-        return;
-    }
-    fprintf(terminal->out, "%s%s%s ", terminal->dim, change->gpu ? "GPU" : "CPU", terminal->plain);
-    ut_print_path(terminal, change->owner, change->node, change->node->depth);
+    fputs(style, printer->terminal.out);
+    ut_print_text(&printer->terminal, ut_bytes_text(&printer->text), limit);
+    fprintf(printer->terminal.out, "%s\n", *style ? printer->terminal.plain : "");
+    ut_bytes_clear(&printer->text);
 }
 
-static void print_change(const struct ut_terminal *terminal, const struct ut_change *change)
+static void print_sentences(struct printer *printer, const ut_sentences *sentences,
+                            const char *prefix, const char *style)
 {
-    const struct ut_estimate *estimate = &change->estimate;
-    char percent[32] = "", interval[64] = "";
-    if (change->outcome != UT_GONE && estimate->before > 0)
-        snprintf(percent, sizeof(percent), "%+.1f%%", ut_change_percent(change, estimate->change));
-    if (*percent && isfinite(estimate->margin))
-        snprintf(interval, sizeof(interval), "%+.1f%% to %+.1f%%",
-                 ut_change_percent(change, estimate->change - estimate->margin),
-                 ut_change_percent(change, estimate->change + estimate->margin));
+    for (size_t i = 0; i < sentences->count; i++) {
+        ut_bytes_printf(&printer->text, "%s", prefix);
+        ut_bytes_append(&printer->text, sentences->items[i].data, sentences->items[i].size);
+        print_line(printer, style, MAX_SENTENCE_SIZE);
+    }
+}
 
+static void print_row(struct printer *printer, const struct ut_change *change)
+{
+    const struct ut_terminal *terminal = &printer->terminal;
+    struct ut_cells cells = ut_change_cells(change);
     const char *colour = change->outcome == UT_SLOWER   ? terminal->bad
                          : change->outcome == UT_FASTER ? terminal->good
                                                         : "";
-    fprintf(terminal->out, "%9s %9s %s%8s%s %19s%c ",
-            change->outcome == UT_NEW ? "-" : ut_duration(estimate->before).text,
-            change->outcome == UT_GONE ? "-"
-                                       : ut_duration(estimate->before + estimate->change).text,
-            colour, percent, terminal->plain, interval, estimate->trimmed ? '*' : ' ');
-    print_name(terminal, change);
-    const char *heading = headings[change->outcome];
-    if (change->title)
-        fprintf(terminal->out, " (%c%s)", tolower(*heading), heading + 1);
-    fputc('\n', terminal->out);
-}
+    fprintf(terminal->out, "%9s %9s %s%8s%s %20s%1s %11s  ", cells.before.text, cells.after.text,
+            colour, cells.change.text, terminal->plain, cells.interval.text,
+            ut_basis_mark(change->estimate.basis), cells.calls.text);
+    if (change->kind != UT_ROW_FIGURE)
+        fprintf(terminal->out, "%s%s%s ", terminal->dim, change->gpu ? "GPU" : "CPU",
+                terminal->plain);
+    ut_append_change_name(change, &printer->text);
+    if (change->kind == UT_ROW_FIGURE && change->outcome == UT_NOISE)
+        ut_bytes_printf(&printer->text, " (within noise)");
+    print_line(printer, "", MAX_NAME_SIZE);
 
-static void print_side(const struct ut_terminal *terminal, const char *title,
-                       const struct ut_analysis *analysis)
-{
-    fprintf(terminal->out, "%-8s", title);
-    ut_print_text(terminal, ut_text_of(analysis->path), SIZE_MAX);
-    fprintf(terminal->out, ": %s, ", ut_counted(analysis->frames.summary.count, "frame").text);
-    ut_print_losses(terminal, analysis);
-}
-
-static void print_answer(const struct ut_terminal *terminal, const struct ut_comparison *comparison)
-{
-    const size_t *outcomes = comparison->outcomes;
-    print_side(terminal, "Before", comparison->sides[UT_BEFORE]);
-    print_side(terminal, "After", comparison->sides[UT_AFTER]);
-    fputs(terminal->bold, terminal->out);
-    if (outcomes[UT_SLOWER] || outcomes[UT_FASTER] || outcomes[UT_NEW] || outcomes[UT_GONE])
-        fprintf(terminal->out, "%s slower, %zu faster, %zu new, %zu gone.",
-                ut_counted(outcomes[UT_SLOWER], "range").text, outcomes[UT_FASTER],
-                outcomes[UT_NEW], outcomes[UT_GONE]);
-    else if (outcomes[UT_NOISE])
-        fputs("No range changed beyond noise.", terminal->out);
-    else
-        fputs("There is too little here to tell change from noise.", terminal->out);
-    fprintf(terminal->out, "%s\n", terminal->plain);
-}
-
-/* Returns whether any of them is trimmed. */
-static bool print_changes(const struct ut_terminal *terminal, const struct ut_change *changes,
-                          size_t count)
-{
-    bool trimmed = false;
-    for (size_t i = 0; i < count; i++) {
-        print_change(terminal, &changes[i]);
-        trimmed |= changes[i].estimate.trimmed;
+    ut_append_remarks(printer->comparison, change, &printer->text);
+    if (printer->text.size) {
+        fprintf(terminal->out, "%*s", NAME_COLUMN + 2, "");
+        print_line(printer, terminal->dim, MAX_SENTENCE_SIZE);
     }
-    return trimmed;
+}
+
+static bool same_section(const struct ut_change *a, const struct ut_change *b)
+{
+    return a->kind == b->kind && (a->kind != UT_ROW_HOTSPOT || a->outcome == b->outcome);
+}
+
+static void print_table(struct printer *printer, const struct ut_table *table)
+{
+    const struct ut_terminal *terminal = &printer->terminal;
+    bool per_frame = printer->comparison->per_frame;
+    fprintf(terminal->out, "\n%s%9s %9s %8s %8d%% confidence %12s  in %s%s\n", terminal->dim,
+            "before", "after", "change", UT_CONFIDENCE_PERCENT, "calls",
+            per_frame ? "a frame" : "a run", terminal->plain);
+    const struct ut_change *const *rows = table->rows.items;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        bool hotspot = rows[i]->kind == UT_ROW_HOTSPOT;
+        if (rows[i]->kind != UT_ROW_FIGURE && (!i || !same_section(rows[i - 1], rows[i])))
+            fprintf(terminal->out, "\n%s%s%s\n", terminal->bold,
+                    hotspot     ? ut_outcome_title(rows[i])
+                    : per_frame ? "Slower, with the ranges inside them"
+                                : "Slower per call, with the ranges inside them",
+                    terminal->plain);
+        print_row(printer, rows[i]);
+        bool is_last = i + 1 == table->rows.count || !same_section(rows[i], rows[i + 1]);
+        if (hotspot && is_last && table->hidden[rows[i]->outcome])
+            fprintf(terminal->out, "%*s%sand %zu more; see --top%s\n", NAME_COLUMN, "",
+                    terminal->dim, table->hidden[rows[i]->outcome], terminal->plain);
+    }
 }
 
 void ut_print_comparison(const struct ut_comparison *comparison, size_t top, FILE *out)
 {
-    const struct ut_terminal terminal = ut_terminal_of(out);
-    print_answer(&terminal, comparison);
-    if (!comparison->changes.count)
-        return;
-    fprintf(out, "\n%s%9s %9s %8s %6d%% confidence   time per %s%s\n", terminal.dim, "before",
-            "after", "change", UT_CONFIDENCE_PERCENT, comparison->per_frame ? "frame" : "call",
-            terminal.plain);
-
-    const struct ut_change *changes = comparison->changes.items;
-    bool trimmed = print_changes(&terminal, changes, comparison->figure_count);
-    changes += comparison->figure_count;
-    for (enum ut_outcome outcome = 0; outcome < UT_OUTCOME_COUNT; outcome++) {
-        size_t count = comparison->outcomes[outcome];
-        size_t limit = top ? top : outcome < UT_NOISE ? CHANGES_SHOWN : NOISE_SHOWN;
-        if (count)
-            fprintf(out, "\n%s%s%s\n", terminal.bold, headings[outcome], terminal.plain);
-        trimmed |= print_changes(&terminal, changes, UT_MIN(count, limit));
-        if (count > limit)
-            fprintf(out, "%50s%sand %zu more; see --top%s\n", "", terminal.dim, count - limit,
-                    terminal.plain);
-        changes += count;
+    struct printer printer = {.terminal = ut_terminal_of(out), .comparison = comparison};
+    const struct ut_terminal *terminal = &printer.terminal;
+    for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+        fprintf(out, "%-8s", side == UT_BEFORE ? "Before" : "After");
+        ut_append_side(comparison, side, &printer.text);
+        print_line(&printer, "", MAX_SENTENCE_SIZE);
     }
-    if (trimmed)
-        fprintf(out, "\n%s* Outliers were left out.%s\n", terminal.dim, terminal.plain);
+    ut_append_answer(comparison, &printer.text);
+    print_line(&printer, terminal->bold, MAX_SENTENCE_SIZE);
+    print_sentences(&printer, &comparison->problems, "", terminal->bad);
+
+    struct ut_table table = ut_choose_rows(comparison, top);
+    ut_sentences warnings = ut_find_warnings(comparison);
+    if (table.rows.count)
+        print_table(&printer, &table);
+    if (table.bases || warnings.count)
+        fputc('\n', out);
+    for (enum ut_basis basis = 0; basis < UT_BASIS_COUNT; basis++) {
+        if (table.bases & 1u << basis)
+            fprintf(out, "%s%s %s%s\n", terminal->dim, ut_basis_mark(basis),
+                    ut_basis_footnote(basis), terminal->plain);
+    }
+    print_sentences(&printer, &warnings, "", terminal->warning);
+    ut_sentences_fini(&warnings);
+    free(table.rows.items);
+    ut_bytes_fini(&printer.text);
 }
 
 void ut_print_failures(const struct ut_comparison *comparison, FILE *out)
 {
-    const struct ut_terminal terminal = ut_terminal_of(out);
-    for (size_t i = 0, shown = 0; i < comparison->changes.count && shown < CHANGES_SHOWN; i++) {
-        const struct ut_change *change = &comparison->changes.items[i];
-        if (!change->fails)
-            continue;
-        fputs("utrace: ", out);
-        print_name(&terminal, change);
-        fprintf(out, " is %.1f%% slower, above the limit of %g%%\n",
-                ut_change_percent(change, change->estimate.change), comparison->threshold);
-        shown++;
+    struct printer printer = {.terminal = ut_terminal_of(out), .comparison = comparison};
+    print_sentences(&printer, &comparison->problems, "utrace: the gate fails: ", "");
+    size_t shown = 0;
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < comparison->changes[kind].count && shown < FAILURES_SHOWN; i++) {
+            const struct ut_change *change = &comparison->changes[kind].items[i];
+            if (!ut_failure_is_shown(comparison, change))
+                continue;
+            fputs("utrace: ", out);
+            ut_append_failure(comparison, change, &printer.text);
+            print_line(&printer, "", MAX_SENTENCE_SIZE);
+            shown++;
+        }
     }
+    ut_bytes_fini(&printer.text);
 }

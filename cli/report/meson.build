@@ -2,6 +2,8 @@ cli_sources += files(
   'json.c',
   'json_writer.c',
   'page.c',
+  'page_detail.c',
+  'page_packing.c',
   'report.c',
   'request.c',
   'sentences.c',
@@ -11,19 +13,22 @@ cli_sources += files(
   'terminal.c',
 )
 
+# A comparison's page is made from these too. The script and the shell come first.
+page_sources = files(
+  'page/embed.py',
+  'page/shell.html',
+  'page/page.css',
+  'page/common.js',
+  'page/gestures.js',
+  'page/detail.js',
+  'page/chart.js',
+  'page/timeline.js',
+  'page/explorer.js',
+  'page/table.js',
+)
+
 cli_sources += custom_target('page_parts.h',
-  input: [
-    'page/embed.py',
-    'page/page.html',
-    'page/page.css',
-    'page/common.js',
-    'page/overview.js',
-    'page/chart.js',
-    'page/timeline.js',
-    'page/flame.js',
-    'page/table.js',
-    'page/main.js',
-  ],
+  input: [page_sources, 'page/report.html', 'page/overview.js', 'page/flame.js', 'page/main.js'],
   output: 'page_parts.h',
   command: [python, '@INPUT@', '--output', '@OUTPUT@'],
 )

@@ -43,17 +43,23 @@ static void print_json(const struct ut_analysis *analysis, size_t top)
 
 static int report(const char *path, const struct ut_request *request, const char *html_path)
 {
-    struct ut_analysis *analysis = ut_analyse(path, &request->analysis);
-    if (!analysis)
+    struct ut_page_detail *detail = html_path ? ut_page_detail_create() : NULL;
+    struct ut_analysis_options options = request->analysis;
+    options.observer = detail ? &detail->observer : NULL;
+    struct ut_analysis *analysis = ut_analyse(path, &options);
+    if (!analysis) {
+        ut_page_detail_destroy(detail);
         return UT_EXIT_FAILURE;
+    }
     bool written = true;
     if (html_path)
-        written = ut_write_page(analysis, (size_t)request->top, html_path);
+        written = ut_write_page(analysis, detail, (size_t)request->top, html_path);
     else if (request->json)
         print_json(analysis, (size_t)request->top);
     else
         ut_print_report(analysis, (size_t)request->top, stdout);
     ut_analysis_destroy(analysis);
+    ut_page_detail_destroy(detail);
     return written ? UT_EXIT_OK : UT_EXIT_FAILURE;
 }
 

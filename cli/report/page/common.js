@@ -1,54 +1,94 @@
 "use strict";
 
-// Text from the trace enters the page only as text nodes, through element().
+// What every part of a page uses. Text from a trace enters the page only as text nodes or through
+// a canvas, never as markup.
 
 const byId = id => document.getElementById(id);
-const report = JSON.parse(byId("data").textContent);
-const hasFrames = report.frames > 1 || report.frame_time.count > 0;
-const ROW_HEIGHT = 23;
+const data = JSON.parse(byId("data").textContent);
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
+// Children that are false, null or undefined are left out.
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  made.append(...children);
+  made.append(...children.filter(child => child !== false && child != null));
   return made;
+}
+
+function withAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+// `name` stands for a label that is only a symbol.
+function button(label, onclick, name) {
+  const made = element("button", "control", label);
+  made.onclick = onclick;
+  return name ? withAttributes(made, {"aria-label": name, title: name}) : made;
 }
 
 function duration(ns) {
   const units = ["ns", "µs", "ms", "s"];
   let unit = 0;
-  for (; ns >= 999.5 && unit < units.length - 1; unit++) ns /= 1000;
-  return `${ns.toFixed(!unit || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2)}\u00a0${units[unit]}`;
+  for (; Math.abs(ns) >= 999.5 && unit < units.length - 1; unit++) ns /= 1000;
+  const size = Math.abs(ns);
+  return `${ns.toFixed(!unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2)}\u00a0${units[unit]}`;
 }
 
 const roundDuration = ns => (ns ? duration(ns).replace(/\.0+(?=\s)|(?<=\.\d)0(?=\s)/, "") : "0");
 const whole = count => count.toLocaleString("en-US");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = part => `${(100 * part).toFixed(1)}%`;
 const badge = domain => element("span", `badge ${domain}`, domain.toUpperCase());
+const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
 // Control characters and those that reorder text are spelled out.
 const visible = text => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu,
   character => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 const plainLabel = text => visible(text) || "(no name)";
+const fileName = path => visible(path.split("/").pop());
 
 function labelOf(range) {
   const args = Object.entries(range.by ?? {}).map(([name, value]) => ` ${name}=${value}`);
   return plainLabel(range.name + args.join(""));
 }
 
-// About `count` round numbers from 0 to `limit`.
-function ticks(limit, count) {
-  const rough = Math.max(limit / count, 1);
+// A number from 0 to 69 that shifts the hue, so that neighbouring names can be told apart.
+function tintOf(label) {
+  let hash = 0;
+  for (const character of label) hash = (hash * 31 + character.codePointAt(0)) % 9973;
+  return hash % 70;
+}
+
+// About `count` round whole numbers from `low` to `high`.
+function ticks(low, high, count) {
+  const rough = Math.max((high - low) / Math.max(count, 1), 1);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
-  return Array.from({length: Math.floor(limit / step) + 1}, (_, index) => index * step);
+  const first = Math.ceil(low / step);
+  return Array.from({length: Math.floor(high / step) - first + 1}, (_, index) => (first + index) * step);
+}
+
+// The first index from `low` up to `high` that passes the test, as all after it must.
+function firstIndex(low, high, test) {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (test(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function factList(facts) {
+  return element("dl", "facts", ...facts.filter(Boolean).map(
+    ([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))));
 }
 
 function showTip(event, title, facts) {
+  if (event.pointerType === "touch") return;
   const tip = byId("tip");
-  tip.replaceChildren(element("b", "", title), ...Object.entries(facts).map(
-    ([name, value]) => element("div", "", element("span", "note", name), value)));
+  tip.replaceChildren(element("b", "", title), factList(facts));
   tip.hidden = false;
   const left = Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20);
   const fitsBelow = event.clientY + tip.offsetHeight + 24 < innerHeight;
@@ -59,58 +99,44 @@ function showTip(event, title, facts) {
 function hideTip() {
   byId("tip").hidden = true;
 }
+addEventListener("scroll", hideTip, true);
+addEventListener("keydown", hideTip, true);
 
-// A bar of a timeline or flame graph. `left` and `width` are parts of `pixels`.
-function box(tag, {label, detail, left, width, row, pixels, facts}) {
-  const made = element(tag, "box");
-  if (width * pixels > 32) made.append(label);
-  if (width * pixels > 7 * (label.length + detail.length) + 20) made.append(element("span", "", detail));
-  made.setAttribute("aria-label", `${label}, ${detail}`);
-
-  let hash = 0;
-  for (const character of label) hash = (hash * 31 + character.codePointAt(0)) % 9973;
-  made.style.setProperty("--tint", hash % 70);
-  made.style.left = `${100 * left}%`;
-  made.style.width = `calc(${100 * width}% - 1px)`;
-  made.style.top = `${row * ROW_HEIGHT}px`;
-  made.onpointermove = event => showTip(event, label, facts());
-  made.onpointerleave = hideTip;
-  return made;
+// Calls `draw` once the node has a width, and again when that or the colour scheme changes.
+function drawToFit(node, draw) {
+  let width = 0;
+  new ResizeObserver(() => {
+    if (width === node.clientWidth) return;
+    width = node.clientWidth;
+    if (width) requestAnimationFrame(draw);
+  }).observe(node);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 }
 
-function rowsOf(domain, boxes, rowCount) {
-  const rows = element("div", `rows ${domain}`, ...boxes);
-  rows.style.height = `${rowCount * ROW_HEIGHT - 1}px`;
-  return rows;
+// Sizes and clears a canvas. The result draws in CSS pixels, and `colour` reads the style sheet.
+function startDrawing(canvas, width, height) {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.height = `${height}px`;
+  const context = canvas.getContext("2d");
+  const style = getComputedStyle(canvas);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${style.fontFamily}`;
+  context.textBaseline = "middle";
+  return {context, colour: name => style.getPropertyValue(`--${name}`).trim()};
 }
 
-// Calls `draw` now, and again when the page's width changes.
-function drawToFit(draw) {
-  let width = innerWidth;
-  draw();
-  addEventListener("resize", () => {
-    if (width !== innerWidth) draw();
-    width = innerWidth;
-  });
-}
-
-// The tree of one domain. A path that never finished weighs what its children do.
-function treeOf(domain) {
-  const root = {children: [], count: 0};
-  const ancestors = [root];
-  for (const row of report.tree.filter(path => path.domain === domain)) {
-    const node = {...row, parent: ancestors[row.depth], children: []};
-    node.parent.children.push(node);
-    ancestors[row.depth + 1] = node;
-  }
-  const weigh = node => {
-    node.below = node.children.reduce((sum, child) => sum + weigh(child), 0);
-    return (node.weight = node.count ? node.total_ns : node.below);
-  };
-  weigh(root);
-  root.weight = report.total_ns[domain];
-  return root;
-}
-
-const trees = {gpu: treeOf("gpu"), cpu: treeOf("cpu")};
-const shareOf = range => range.total_ns / (trees[range.domain].weight || 1);
+// The address holds what is picked and searched for, so that Back and a reload bring it back.
+const address = {
+  get: name => new URLSearchParams(location.hash.slice(1)).get(name),
+  set(name, value) {
+    const values = new URLSearchParams(location.hash.slice(1));
+    if (value) values.set(name, value);
+    else values.delete(name);
+    try {
+      history.replaceState(null, "", `#${values}`);
+    } catch {
+      // A browser refuses in a sandboxed frame, and when a held key changes it too often.
+    }
+  },
+};

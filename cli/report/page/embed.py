@@ -1,4 +1,5 @@
-"""Puts the style and scripts into the page, and writes it as C arrays around the data's place."""
+"""Puts a body, the style and the scripts into the shell of a page, and writes the result as two C
+arrays, between which the data belongs."""
 
 import argparse
 import base64
@@ -14,16 +15,17 @@ def c_array(name: str, text: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("page", type=Path)
-    parser.add_argument("style", type=Path)
-    parser.add_argument("scripts", type=Path, nargs="+")
+    parser.add_argument("shell", type=Path)
+    parser.add_argument("parts", type=Path, nargs="+", help=".html, .css and .js files, in order")
     parser.add_argument("--output", type=Path, required=True)
     args = parser.parse_args()
 
-    script = "\n".join(path.read_text("utf-8") for path in args.scripts)
+    body, style, script = (
+        "\n".join(path.read_text("utf-8") for path in args.parts if path.suffix == suffix)
+        for suffix in (".html", ".css", ".js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    page = args.page.read_text("utf-8").replace("@SCRIPT_HASH@", digest)
-    page = page.replace("@STYLE@", args.style.read_text("utf-8")).replace("@SCRIPT@", script)
+    page = args.shell.read_text("utf-8").replace("@SCRIPT_HASH@", digest)
+    page = page.replace("@BODY@", body).replace("@STYLE@", style).replace("@SCRIPT@", script)
     head, tail = page.split("@DATA@")
     args.output.write_text(c_array("page_head", head) + c_array("page_tail", tail), "utf-8")
 

@@ -1,0 +1,360 @@
+#include "diff/wording.h"
+
+#include <inttypes.h>
+
+#include "diff/statistics.h"
+
+#define CHANGES_SHOWN 8
+#define OTHERS_SHOWN 4
+
+/* What smaller hotspots do says little about the run as a whole. */
+#define LEAST_NOTABLE_SHARE 0.01
+
+const char *ut_outcome_title(const struct ut_change *change)
+{
+    static const char *const titles[] = {
+        [UT_SLOWER] = "Slower", [UT_FASTER] = "Faster",      [UT_NEW] = "New",
+        [UT_GONE] = "Gone",     [UT_NOISE] = "Within noise", [UT_TOO_FEW] = "Too rare to judge",
+    };
+    bool is_tail = change->outcome == UT_TOO_FEW && ut_change_is_tail(change);
+    return is_tail ? "Needs several runs" : titles[change->outcome];
+}
+
+static struct ut_short_text signed_percent(double percent)
+{
+    struct ut_short_text result;
+    snprintf(result.text, sizeof(result.text), "%+.*f%%", fabs(percent) < 999.95,
+             fabs(percent) < 0.05 ? 0 : fmin(percent, 1e12));
+    return result;
+}
+
+void ut_append_side(const struct ut_comparison *comparison, enum ut_side side, struct ut_bytes *out)
+{
+    const struct ut_runs *runs = comparison->runs;
+    size_t count = runs->sides[side].count;
+    uint64_t fewest = UINT64_MAX, most = 0, unmatched = 0;
+    for (size_t i = 0; i < count; i++) {
+        fewest = UT_MIN(fewest, runs->sides[side].items[i]->frames);
+        most = UT_MAX(most, runs->sides[side].items[i]->frames);
+        unmatched += runs->sides[side].items[i]->unmatched;
+    }
+    if (runs->titles[side])
+        ut_bytes_printf(out, "%s", runs->titles[side]);
+    else
+        ut_append_run_name(runs, side, 0, out);
+    if (!runs->titles[side] && count > 1)
+        ut_bytes_printf(out, " and %zu more", count - 1);
+    ut_bytes_printf(out, ": ");
+    if (count > 1)
+        ut_bytes_printf(out, "%zu runs %s ", count, most ? "of" : "with");
+    if (fewest != most)
+        ut_bytes_printf(out, "%" PRIu64 " to ", fewest);
+    ut_bytes_printf(out, "%s", most ? ut_counted(most, "frame").text : "no frames");
+    if (unmatched)
+        ut_bytes_printf(out, ", %" PRIu64 " unmatched", unmatched);
+}
+
+void ut_append_change_name(const struct ut_change *change, struct ut_bytes *out)
+{
+    static const char *const figures[] = {
+        [UT_FRAME_TIME] = "Frame time",
+        [UT_FRAME_TAIL] = "Frame time, p99",
+        [UT_FRAME_GPU_BUSY] = "GPU busy",
+        [UT_GPU_TOTAL] = "Total GPU time",
+        [UT_SUBMISSION_TAIL] = "GPU time of a submission, p99",
+        [UT_CPU_TOTAL] = "Total time in CPU scopes",
+    };
+    size_t size = out->size;
+    if (change->kind == UT_ROW_FIGURE)
+        ut_bytes_printf(out, "%s", figures[change->figure]);
+    else
+        ut_work_append_title(change->works[UT_AFTER], out);
+    if (out->size == size)
+        ut_bytes_printf(out, "(no name)");
+}
+
+static void append_full_name(const struct ut_change *change, struct ut_bytes *out)
+{
+    if (change->kind != UT_ROW_FIGURE)
+        ut_bytes_printf(out, "%s ", change->gpu ? "GPU" : "CPU");
+    ut_append_change_name(change, out);
+}
+
+/* Frames go by their numbers in the first of the later runs, and calls count from 1. */
+static void append_stretch(const struct ut_comparison *comparison, const struct ut_change *change,
+                           struct ut_bytes *out)
+{
+    const struct ut_run *run = comparison->runs->sides[UT_AFTER].items[0];
+    const struct ut_shape *shape = &change->shape;
+    const char *step = comparison->per_frame ? "frame" : "call";
+    double first = comparison->per_frame ? run->main.first_number : 1;
+    double count =
+        comparison->per_frame ? run->main.last_number - first + 1 : change->calls[UT_AFTER];
+    double from = first + round(shape->from * count),
+           last = first + round(shape->until * count) - 1;
+    if (shape->until == 1)
+        ut_bytes_printf(out, "from %s %.0f on", step, from);
+    else if (shape->from == 0)
+        ut_bytes_printf(out, "up to %s %.0f", step, last);
+    else
+        ut_bytes_printf(out, "in %ss %.0f to %.0f", step, from, last);
+    ut_bytes_printf(out, " (%s there)", signed_percent(shape->percent).text);
+}
+
+void ut_append_when(const struct ut_comparison *comparison, const struct ut_change *change,
+                    struct ut_bytes *out)
+{
+    const struct ut_shape *shape = &change->shape;
+    if (shape->kind == UT_SHAPE_THROUGHOUT) {
+        ut_bytes_printf(out, "throughout the run");
+    } else if (shape->kind == UT_SHAPE_SCATTERED) {
+        ut_bytes_printf(out, "in scattered %s", comparison->per_frame ? "frames" : "calls");
+    } else if (shape->kind == UT_SHAPE_RAMP) {
+        ut_bytes_printf(out, "going from %s at the start to %s at the end",
+                        signed_percent(shape->first_percent).text,
+                        signed_percent(shape->last_percent).text);
+    } else if (shape->kind == UT_SHAPE_STRETCH) {
+        ut_bytes_printf(out, "mostly ");
+        append_stretch(comparison, change, out);
+    }
+}
+
+void ut_append_remarks(const struct ut_comparison *comparison, const struct ut_change *change,
+                       struct ut_bytes *out)
+{
+    const char *joint = "";
+    if (ut_change_is_edited(change)) {
+        const struct ut_work *before = change->works[UT_BEFORE], *after = change->works[UT_AFTER];
+        bool same_title =
+            before->kind == UT_ROW_HOTSPOT &&
+            ut_text_equal(ut_bytes_text(&before->title), ut_bytes_text(&after->title));
+        ut_bytes_printf(out, same_title ? "its shader was edited" : "was ");
+        if (!same_title)
+            ut_work_append_title(before, out);
+        joint = "; ";
+    }
+    if (change->shape.kind > UT_SHAPE_THROUGHOUT && change->kind != UT_ROW_FIGURE) {
+        ut_bytes_printf(out, "%s", joint);
+        ut_append_when(comparison, change, out);
+        joint = "; ";
+    }
+    if (!ut_change_is_gated(change) && change->outcome == UT_SLOWER) {
+        ut_bytes_printf(out, "%sa wait, which follows from other work", joint);
+        joint = "; ";
+    }
+    double mean_percent = 100 * (change->weights_ns[UT_AFTER] / change->weights_ns[UT_BEFORE] - 1);
+    if (change->estimate.basis == UT_BASIS_WITHOUT_SPIKES && change->kind != UT_ROW_RANGE &&
+        change->share >= LEAST_NOTABLE_SHARE &&
+        fabs(mean_percent - ut_estimate_percent(&change->estimate, 0)) >= 5)
+        ut_bytes_printf(out, "%s%s with the spikes", joint, signed_percent(mean_percent).text);
+}
+
+/* The first change with this outcome, apart from tails and waits. */
+static const struct ut_change *find_change(const struct ut_comparison *comparison,
+                                           enum ut_row_kind kind, enum ut_outcome outcome)
+{
+    for (size_t i = 0; i < comparison->changes[kind].count; i++) {
+        const struct ut_change *change = &comparison->changes[kind].items[i];
+        if (change->outcome == outcome && ut_change_is_gated(change) && !ut_change_is_tail(change))
+            return change;
+    }
+    return NULL;
+}
+
+static void append_moved(const struct ut_comparison *comparison, const struct ut_change *change,
+                         struct ut_bytes *out)
+{
+    double percent = ut_estimate_percent(&change->estimate, 0);
+    append_full_name(change, out);
+    ut_bytes_printf(out, " is %s %s", percent > 0 ? "up" : "down",
+                    signed_percent(percent).text + 1);
+    if (change->shape.kind != UT_SHAPE_UNKNOWN)
+        ut_bytes_printf(out, ", ");
+    ut_append_when(comparison, change, out);
+    ut_bytes_printf(out, ".");
+}
+
+static const struct ut_change *find_failure(const struct ut_comparison *comparison)
+{
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < comparison->changes[kind].count; i++) {
+            if (comparison->changes[kind].items[i].fails)
+                return &comparison->changes[kind].items[i];
+        }
+    }
+    return NULL;
+}
+
+/* The change that matters most: the bottom line before its parts, and slower before faster. */
+static const struct ut_change *find_lead(const struct ut_comparison *comparison)
+{
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT; kind++) {
+        for (enum ut_outcome outcome = UT_SLOWER; outcome <= UT_FASTER; outcome++) {
+            const struct ut_change *change = find_change(comparison, kind, outcome);
+            if (change)
+                return change;
+        }
+    }
+    return find_failure(comparison);
+}
+
+void ut_append_answer(const struct ut_comparison *comparison, struct ut_bytes *out)
+{
+    const struct ut_change *lead = find_lead(comparison), *failure = find_failure(comparison);
+    if (!comparison->comparable) {
+        ut_bytes_printf(out, "These traces cannot be compared.");
+    } else if (lead) {
+        append_moved(comparison, lead, out);
+        if (failure && lead->outcome == UT_FASTER) {
+            ut_bytes_printf(out, " But ");
+            append_moved(comparison, failure, out);
+        } else if (lead->kind != UT_ROW_FIGURE &&
+                   find_change(comparison, UT_ROW_FIGURE, UT_NOISE)) {
+            ut_bytes_printf(out, " The whole is within noise.");
+        }
+    } else if (!find_change(comparison, UT_ROW_RANGE, UT_NOISE) &&
+               !find_change(comparison, UT_ROW_FIGURE, UT_NOISE)) {
+        ut_bytes_printf(out, "There is too little here to tell change from noise.");
+    } else {
+        bool replaced = find_change(comparison, UT_ROW_HOTSPOT, UT_NEW) ||
+                        find_change(comparison, UT_ROW_HOTSPOT, UT_GONE);
+        ut_bytes_printf(out, "No time changed beyond noise%s.",
+                        replaced ? ", but some work is new or gone" : "");
+    }
+}
+
+bool ut_failure_is_shown(const struct ut_comparison *comparison, const struct ut_change *change)
+{
+    return change->fails && (change->kind != UT_ROW_RANGE || !comparison->failed_hotspots);
+}
+
+void ut_append_failure(const struct ut_comparison *comparison, const struct ut_change *change,
+                       struct ut_bytes *out)
+{
+    append_full_name(change, out);
+    ut_bytes_printf(out, " is %.1f%% slower, above the limit of %g%%",
+                    ut_estimate_percent(&change->estimate, 0), comparison->threshold);
+}
+
+/* An edit seldom moves all work alike, but a machine that is hotter or busier does. */
+static void warn_of_common_move(const struct ut_comparison *comparison, ut_sentences *warnings)
+{
+    const ut_changes *hotspots = &comparison->changes[UT_ROW_HOTSPOT];
+    bool gpu = comparison->runs->sides[UT_AFTER].items[0]->gpu_ranges;
+    UT_VECTOR(double) percents = {0};
+    size_t outcomes[UT_OUTCOME_COUNT] = {0};
+    for (size_t i = 0; i < hotspots->count; i++) {
+        const struct ut_change *change = &hotspots->items[i];
+        double calls_ratio = change->steady_calls[UT_AFTER] / change->steady_calls[UT_BEFORE];
+        if (change->gpu == gpu && change->share >= LEAST_NOTABLE_SHARE &&
+            isfinite(change->estimate.margin) && fabs(calls_ratio - 1) < 0.02 &&
+            ut_change_is_gated(change) && !ut_change_is_edited(change)) {
+            double percent = *UT_PUSH(percents) = ut_estimate_percent(&change->estimate, 0);
+            outcomes[percent > 2 ? UT_SLOWER : percent < -2 ? UT_FASTER : UT_NOISE]++;
+        }
+    }
+    size_t moved = UT_MAX(outcomes[UT_SLOWER], outcomes[UT_FASTER]);
+    if (moved >= 2 && 3 * moved >= 2 * percents.count && find_lead(comparison))
+        ut_bytes_printf(UT_PUSH(*warnings),
+                        "Work that did not change moved too: %zu of %zu hotspots with the same "
+                        "names and calls, typically by %s. The cause may be the machine.",
+                        moved, percents.count,
+                        signed_percent(ut_median(percents.items, percents.count)).text);
+    free(percents.items);
+}
+
+ut_sentences ut_find_warnings(const struct ut_comparison *comparison)
+{
+    ut_sentences warnings = {0};
+    if (!comparison->comparable)
+        return warnings;
+    const struct ut_change *unsure = ut_comparison_least_certain(comparison);
+    bool several = ut_comparison_has_several_runs(comparison);
+    if (!several)
+        warn_of_common_move(comparison, &warnings);
+    if (unsure && !comparison->failures) {
+        struct ut_bytes *sentence = UT_PUSH(warnings);
+        ut_bytes_printf(sentence, "The noise is high: it could hide %s in ",
+                        signed_percent(ut_estimate_percent(&unsure->estimate, 1)).text);
+        append_full_name(unsure, sentence);
+        ut_bytes_printf(sentence, ". More or longer runs, or a quieter machine, would tell.");
+    }
+    if (!several)
+        ut_bytes_printf(
+            UT_PUSH(warnings),
+            "One run a side cannot show how runs differ by chance: give several (--vs), "
+            "or use utrace compare.");
+    return warnings;
+}
+
+static struct ut_short_text calls_text(double calls)
+{
+    struct ut_short_text result;
+    snprintf(result.text, sizeof(result.text), calls < 99.5 ? "%.3g" : "%.0f", calls);
+    return result;
+}
+
+struct ut_cells ut_change_cells(const struct ut_change *change)
+{
+    const struct ut_estimate *estimate = &change->estimate;
+    struct ut_cells cells = {.before = {"-"}, .after = {"-"}};
+    if (change->outcome != UT_NEW)
+        cells.before = ut_duration(estimate->before_ns);
+    if (change->outcome != UT_GONE)
+        cells.after = ut_duration(estimate->after_ns);
+    if (change->outcome != UT_GONE && estimate->before_ns > 0)
+        cells.change = signed_percent(ut_estimate_percent(estimate, 0));
+    if (isfinite(estimate->margin))
+        snprintf(cells.interval.text, sizeof(cells.interval.text), "%.20s to %.20s",
+                 signed_percent(ut_estimate_percent(estimate, -1)).text,
+                 signed_percent(ut_estimate_percent(estimate, 1)).text);
+    if (change->kind == UT_ROW_FIGURE)
+        return cells;
+    struct ut_short_text before = calls_text(change->steady_calls[UT_BEFORE]);
+    cells.calls = calls_text(change->steady_calls[UT_AFTER]);
+    if (strcmp(before.text, cells.calls.text) != 0)
+        snprintf(cells.calls.text, sizeof(cells.calls.text), "%.20s -> %.20s", before.text,
+                 calls_text(change->steady_calls[UT_AFTER]).text);
+    return cells;
+}
+
+const char *ut_basis_mark(enum ut_basis basis)
+{
+    static const char *const marks[] = {"", "*", "^", "~"};
+    return marks[basis];
+}
+
+const char *ut_basis_footnote(enum ut_basis basis)
+{
+    static const char *const footnotes[] = {
+        [UT_BASIS_MEAN] = "",
+        [UT_BASIS_WITHOUT_SPIKES] = "Without a few isolated spikes, which chance explains.",
+        [UT_BASIS_FASTEST] = "From the fastest tenth of all runs, as the means vary too much.",
+        [UT_BASIS_RELATIVE] = "Relative to the other work in each run, as the means vary too much.",
+    };
+    return footnotes[basis];
+}
+
+struct ut_table ut_choose_rows(const struct ut_comparison *comparison, size_t top)
+{
+    struct ut_table table = {0};
+    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT && comparison->comparable; kind++) {
+        size_t shown[UT_OUTCOME_COUNT] = {0};
+        for (size_t i = 0; i < comparison->changes[kind].count; i++) {
+            const struct ut_change *change = &comparison->changes[kind].items[i];
+            size_t limit = top ? top : change->outcome < UT_NEW ? CHANGES_SHOWN : OTHERS_SHOWN;
+            /* Work that took no time outside start-up has nothing to show. */
+            if (kind == UT_ROW_RANGE ? !ut_failure_is_shown(comparison, change)
+                                     : change->share == 0)
+                continue;
+            if (kind != UT_ROW_FIGURE && shown[change->outcome]++ >= limit) {
+                table.hidden[change->outcome] += kind == UT_ROW_HOTSPOT;
+                continue;
+            }
+            *UT_PUSH(table.rows) = change;
+            table.bases |=
+                change->estimate.basis == UT_BASIS_MEAN ? 0 : 1u << change->estimate.basis;
+        }
+    }
+    return table;
+}
