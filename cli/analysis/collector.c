@@ -255,6 +255,9 @@ static void add_range(struct collector *collector, struct track *track,
     struct ut_identities *identities = &analysis->hotspots.identities;
     uint32_t kind =
         ut_work_kind_of(identities, ut_label_of(&analysis->labels, &event->name, event), event);
+    /* A clock may be found faulty at any range. */
+    analysis->clock_estimated |= event->track->clock_estimated;
+    analysis->queue_notes |= event->track->notes;
     track->process->levels |= 1u << event->track->level;
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     ut_nesting_add(&track->nesting, kind, tag_of(collector, event), event);

@@ -80,8 +80,9 @@ struct ut_analysis {
     struct ut_analysis_options options;
     const char *path, *format;
     bool truncated, clock_estimated;
-    bool no_timestamps; /* there are GPU ranges, and none has a duration */
-    bool submits;       /* a thread submitted work */
+    uint8_t queue_notes; /* the ut_queue_note of any queue */
+    bool no_timestamps;  /* there are GPU ranges, and none has a duration */
+    bool submits;        /* a thread submitted work */
     bool presents_with_vsync, presents_without_vsync; /* as far as the presents tell */
     uint64_t dropped, dropped_on_queues, unmatched, instants;
     uint64_t too_deep;          /* scopes left out, for the number that were open */

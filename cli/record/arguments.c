@@ -11,6 +11,7 @@
 enum {
     TRACEPOINTS = 256,
     INDIRECTS,
+    SERIALIZE,
     SHADERS,
     LAST,
     SLOW_FRAME
@@ -25,6 +26,7 @@ static const char help[] =
     "  -o, --output FILE       Where the trace goes; trace.pftrace by default. .gz compresses.\n"
     "      --tracepoints LIST  Switch tracepoints, as in +draw,-barrier; `help` lists them\n"
     "      --indirects         Record the arguments that indirect dispatches and draws read\n"
+    "      --serialize         Drain the GPU between ranges, to show each one's cost alone\n"
     "      --shaders DIR       Save each shader there, under the hash that the report shows\n"
     "      --last SECONDS      Keep only that much. It is written at exit, and as FILE with a\n"
     "                          number on a crash, a GPU hang, SIGUSR1 or\n"
@@ -57,6 +59,9 @@ static bool read_option(int option, struct ut_record_arguments *arguments)
     case TRACEPOINTS:
         arguments->environment.tracepoints = optarg;
         return ut_tracepoints_check(optarg);
+    case SERIALIZE:
+        arguments->environment.serialize = true;
+        return true;
     case INDIRECTS:
         arguments->environment.indirects = true;
         return true;
@@ -78,6 +83,7 @@ int ut_record_read_arguments(int argc, char **argv, struct ut_record_arguments *
         {"output", required_argument, NULL, 'o'},
         {"tracepoints", required_argument, NULL, TRACEPOINTS},
         {"indirects", no_argument, NULL, INDIRECTS},
+        {"serialize", no_argument, NULL, SERIALIZE},
         {"shaders", required_argument, NULL, SHADERS},
         {"last", required_argument, NULL, LAST},
         {"slow-frame", required_argument, NULL, SLOW_FRAME},

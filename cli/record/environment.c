@@ -64,6 +64,7 @@ static bool pass_options(const struct ut_record_environment *environment)
 {
     return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
            (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
+           (!environment->serialize || setenv("UTRACE_SERIALIZE", "1", 1) == 0) &&
            (!environment->tracepoints ||
             setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
 }

@@ -8,6 +8,7 @@ struct ut_record_environment {
     const char *tracepoints; /* may be NULL */
     const char *shaders;     /* the folder to save shaders in, or NULL */
     bool indirects;
+    bool serialize;
 };
 
 /* Sets this process's own variables, for its children to inherit. False after a message. */

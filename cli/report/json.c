@@ -373,6 +373,9 @@ void ut_json_report_members(struct ut_json *json, const struct ut_analysis *anal
     ut_json_integer(json, "too_deep", analysis->too_deep);
     ut_json_bool(json, "merged", analysis->tree.coarse);
     ut_json_bool(json, "clock_estimated", analysis->clock_estimated);
+    ut_json_bool(json, "wrong_period", analysis->queue_notes & UT_NOTE_WRONG_PERIOD);
+    ut_json_bool(json, "serialized", analysis->queue_notes & UT_NOTE_SERIALIZED);
+    ut_json_bool(json, "tiled", analysis->queue_notes & UT_NOTE_TILED);
     ut_json_bool(json, "no_timestamps", analysis->no_timestamps);
     write_answer(json, analysis);
     write_hotspots(json, "hotspots", analysis, analysis->tree.gpu.first_child, top);

@@ -192,7 +192,18 @@ void ut_append_notes(struct ut_bytes *out, const struct ut_analysis *analysis)
         note_missing_names(out, analysis, &steady);
         note_rhythm(out, analysis);
         note_processes(out, analysis, &steady);
-        note_if(out, analysis->clock_estimated,
+        const bool wrong_period = analysis->queue_notes & UT_NOTE_WRONG_PERIOD;
+        note_if(out, analysis->queue_notes & UT_NOTE_SERIALIZED,
+                "Serialized: the GPU was drained between ranges, so each shows its cost alone, and "
+                "frames took longer than they otherwise would.");
+        note_if(
+            out, analysis->queue_notes & UT_NOTE_TILED,
+            "This GPU renders in tiles: each render pass is timed as a whole, and what is inside "
+            "it is not.");
+        note_if(out, wrong_period,
+                "The GPU's clock does not run at the rate that its driver states: GPU times may be "
+                "off, even where they were rescaled.");
+        note_if(out, analysis->clock_estimated && !wrong_period,
                 "The GPU's clock was estimated: durations are exact, their place in time is not.");
     }
     note_if(out, analysis->tree.coarse, "Past the limits on names and paths, some were merged.");

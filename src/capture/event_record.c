@@ -8,7 +8,7 @@
 /* Packed texts follow: the track's name, the event's name, its format, and its group with the NUL.
  * The packed arguments come last. */
 struct stored_event {
-    uint8_t type, track_kind : 4, track_level : 4, clock_estimated, role;
+    uint8_t type, track_kind : 4, track_level : 4, clock_estimated : 1, track_notes : 7, role;
     uint32_t arg_count; /* or HAS_SITE and the site, whose schema has the count */
     uint32_t depth, frame;
     uint64_t track_uuid, time_ns, flow_id, submission_id;
@@ -85,6 +85,7 @@ void ut_event_record_store(const struct ut_event *event, uint32_t site, char *by
         .track_kind = (uint8_t)event->track->kind,
         .track_level = (uint8_t)event->track->level,
         .clock_estimated = event->track->clock_estimated,
+        .track_notes = event->track->notes & 0x7f,
         .role = has_role(event) ? (uint8_t)event->role : 0,
         .arg_count = site ? HAS_SITE | site : arg_count_of(event),
         .depth = event->depth,
@@ -146,6 +147,7 @@ bool ut_event_record_load(struct ut_text bytes, const struct ut_schema *schema,
         .level = stored.track_level < UT_LEVEL_COUNT ? stored.track_level : UT_LEVEL_PROGRAM,
         .uuid = stored.track_uuid,
         .clock_estimated = stored.clock_estimated != 0,
+        .notes = stored.track_notes,
     };
     loaded->event = (struct ut_event){
         .type = (enum ut_event_type)stored.type,

@@ -17,7 +17,8 @@ enum {
     UT_MAX_EVENT_SIZE = 1 << 20
 };
 
-/* A multiple of 8. Of the track, only kind, level, name, clock_estimated and uuid are stored. */
+/* A multiple of 8. Of the track, only kind, level, name, clock_estimated, notes and uuid are
+ * stored. */
 size_t ut_event_record_size(const struct ut_event *event, uint32_t site);
 
 void ut_event_record_store(const struct ut_event *event, uint32_t site, char *bytes);

@@ -13,8 +13,8 @@
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void));
 
 /* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only
- * kind, level, name, clock_estimated and uuid are read, and uuid need only be unique in this copy
- * of the library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */
+ * kind, level, name, clock_estimated, notes and uuid are read, and uuid need only be unique in this
+ * copy of the library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */
 void ut_capture_write(const struct ut_event *event);
 
 /* Counts events that never got as far as ut_capture_write(), and says so once on standard error. */

@@ -131,6 +131,7 @@ struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut
         return NULL;
     known->track.level = described->level;
     known->track.clock_estimated = described->clock_estimated;
+    known->track.notes = described->notes;
     return known;
 }
 

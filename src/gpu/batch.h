@@ -23,9 +23,12 @@ struct ut_slots {
     size_t capacity;
 };
 
-/* Set in an event's `data` where a slot number for its indirect arguments, padded to
- * UT_PAYLOAD_ALIGNMENT, precedes its payload. Offsets are aligned, so the bit is otherwise 0. */
+/* Payload offsets are aligned, which leaves the low bits of an event's `data` for these flags. With
+ * UT_HAS_INDIRECT, the slot number of its indirect arguments precedes the payload, padded to
+ * UT_PAYLOAD_ALIGNMENT. pass_labels.h explains UT_IN_TILED_PASS. */
 #define UT_HAS_INDIRECT 1u
+#define UT_IN_TILED_PASS 2u
+#define UT_EVENT_FLAGS (UT_HAS_INDIRECT | UT_IN_TILED_PASS)
 
 struct ut_gpu_event {
     const struct u_tracepoint *tp; /* NULL after u_trace_disable_event_range() */
@@ -85,7 +88,7 @@ static inline void ut_slots_next_buffer(struct ut_slots *slots)
 
 static inline char *ut_event_data(const struct ut_batch *batch, const struct ut_gpu_event *event)
 {
-    return batch->payloads.data + (event->data & ~UT_HAS_INDIRECT);
+    return batch->payloads.data + (event->data & ~UT_EVENT_FLAGS);
 }
 
 static inline void *ut_event_payload(const struct ut_batch *batch, const struct ut_gpu_event *event)

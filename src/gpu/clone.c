@@ -120,7 +120,7 @@ static bool reserve_slots(struct ut_queue *queue, struct ut_batch *into, struct 
 
 static size_t payload_offset(const struct ut_batch *batch, size_t index)
 {
-    return index < batch->count ? batch->events[index].data & ~UT_HAS_INDIRECT
+    return index < batch->count ? batch->events[index].data & ~UT_EVENT_FLAGS
                                 : batch->payloads.size;
 }
 

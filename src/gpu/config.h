@@ -9,7 +9,14 @@ struct ut_mesa_callbacks {
     u_trace_read_ts_no_flags read_ts;
 };
 
+/* What the library's own back ends can ask for, beyond u_trace_context_params. */
+struct ut_back_end_options {
+    uint8_t track_notes;       /* a set of ut_queue_note */
+    bool reports_missing_ends; /* a range that never ends is the program's mistake */
+};
+
 struct ut_queue_config {
+    struct ut_back_end_options back_end;
     struct u_trace_context *utctx;
     struct u_trace_context_params driver; /* its strings are NULL, as the caller owns them */
     uint64_t serial;                      /* never reused in the process */

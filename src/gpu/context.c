@@ -104,6 +104,17 @@ int u_trace_context_init_sized(struct u_trace_context *utctx,
     return ut_context_init(utctx, known, NULL);
 }
 
+void ut_context_set_options(struct u_trace_context *utctx, struct ut_back_end_options options)
+{
+    if (utctx->ut_queue)
+        utctx->ut_queue->config.back_end = options;
+}
+
+void ut_context_flag_tiled_event(struct u_trace *ut)
+{
+    ut->ut_batch->events[ut->ut_batch->count - 1].data |= UT_IN_TILED_PASS;
+}
+
 bool ut_context_fini(struct u_trace_context *utctx)
 {
     UT_KEEP_ERRNO;

@@ -9,6 +9,12 @@
 int ut_context_init(struct u_trace_context *utctx, struct u_trace_context_params params,
                     const struct ut_mesa_callbacks *mesa);
 
+/* Call before the first flush. Does nothing for a context that failed. */
+void ut_context_set_options(struct u_trace_context *utctx, struct ut_back_end_options options);
+
+/* Call from record_ts, for an event inside a render pass on a GPU that renders in tiles. */
+void ut_context_flag_tiled_event(struct u_trace *ut);
+
 /* Does what u_trace_context_fini() does. Returns false if a callback is stuck and may yet return:
  * the caller must then never free anything that its callbacks use. */
 bool ut_context_fini(struct u_trace_context *utctx);

@@ -8,6 +8,7 @@ library_sources += files(
   'gpu_clock.c',
   'hang.c',
   'mesa_init.c', 'outputs.c',
+  'pass_labels.c',
   'pool.c',
   'queue.c',
   'record.c',

@@ -7,6 +7,9 @@
 #include "capture/gpu_events.h"
 #include "gpu/consumers.h"
 
+/* With more ranges than this open between two batches, the program is surely missing an end. */
+#define MOST_RANGES_ACROSS_BATCHES 64
+
 static void write_to_capture(struct ut_timeline *timeline, const struct ut_event *event)
 {
     if (!ut_capture_is_consuming())
@@ -154,8 +157,28 @@ void ut_timeline_write_hang(struct ut_timeline *timeline, struct ut_event *event
     write_to_capture(timeline, event);
 }
 
+/* Names the innermost open range, if more than `allowed` are open. */
+static void check_for_missing_end(const struct ut_timeline *timeline, size_t allowed)
+{
+    struct ut_point open, next;
+    if (!timeline->config->back_end.reports_missing_ends || !timeline->pairing ||
+        !ut_pairing_open_at(timeline->pairing, allowed, &open))
+        return;
+    static atomic_bool reported;
+    if (atomic_exchange(&reported, true))
+        return;
+    while (ut_pairing_open_at(timeline->pairing, ++allowed, &next))
+        open = next;
+    const struct u_tracepoint *start = open.origin;
+    ut_log(
+        "the GPU range \"%.*s\" starts but never ends, so it is not timed; follow each trace_%s() "
+        "with its end tracepoint, on the same queue",
+        (int)UT_MIN(open.name.text.size, 200), open.name.text.data, start->name);
+}
+
 void ut_timeline_close(struct ut_timeline *timeline)
 {
+    check_for_missing_end(timeline, 0);
     ut_timeline_name(timeline);
     ut_timeline_drop_open_ranges(timeline);
     if (timeline->has_frames)
@@ -168,6 +191,7 @@ void ut_timeline_close(struct ut_timeline *timeline)
     ut_pairing_destroy(timeline->pairing);
     timeline->pairing = NULL;
     ut_fields_fini(&timeline->fields);
+    ut_pass_labels_fini(&timeline->pass_labels);
 }
 
 struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_fields *fields)
@@ -240,6 +264,8 @@ static bool place(struct ut_timeline *timeline, const struct ut_batch *batch,
     }
     if (!placed || placement->estimated || clock->faults)
         timeline->track.clock_estimated = true;
+    if (clock->faults & (UT_CLOCK_WRONG_RATE | UT_CLOCK_SLOW | UT_CLOCK_TOO_LONG))
+        timeline->track.notes |= UT_NOTE_WRONG_PERIOD;
     if (!placed)
         ut_timeline_count_lost(timeline, ut_batch_count_losses(batch, 0, batch->count));
     return placed;
@@ -267,6 +293,8 @@ static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batc
     point.submission_id = batch->submission_id;
     point.frame = timeline->frame;
     point.damaged = !whole;
+    if (UT_UNLIKELY(timeline->pass_labels.text.size) && !(event->data & UT_IN_TILED_PASS))
+        ut_pass_labels_attach(&timeline->pass_labels, &point);
     ut_pairing_add(timeline->pairing, &point);
 }
 
@@ -291,6 +319,8 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
 {
     const uint64_t *times = results->times;
     struct ut_printer *printer = timeline->outputs.printer;
+    timeline->track.notes |= timeline->config->back_end.track_notes;
+    ut_pass_labels_begin_batch(&timeline->pass_labels);
     bool pairs = start_pairing(timeline, batch);
     const uint64_t earlier_end_ns = timeline->clock.last_boot_ns;
     struct ut_placement placement = {0};
@@ -304,6 +334,11 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
         const struct ut_gpu_event *event = &batch->events[i];
         if (!event->tp)
             continue;
+        if (UT_UNLIKELY(event->data & UT_IN_TILED_PASS)) {
+            timeline->track.notes |= UT_NOTE_TILED;
+            if (ut_pass_labels_omit(&timeline->pass_labels, batch, i, &timeline->fields))
+                continue;
+        }
         const void *indirect = ut_results_indirect(results, batch, event);
         if (printer)
             ut_printer_event(printer, times[i], event->tp, ut_event_payload(batch, event),
@@ -315,8 +350,10 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
                            : ut_placement_boot_ns(&placement, times[i]));
     }
 
-    if (pairs)
+    if (pairs) {
         ut_pairing_end_batch(timeline->pairing);
+        check_for_missing_end(timeline, MOST_RANGES_ACROSS_BATCHES);
+    }
     if (printer && ut_printer_end_batch(printer))
         UT_LOG_ONCE("out of memory: the printed trace lacks events");
 }

@@ -9,6 +9,7 @@
 #include "gpu/config.h"
 #include "gpu/gpu_clock.h"
 #include "gpu/outputs.h"
+#include "gpu/pass_labels.h"
 #include "model/pairing.h"
 #include "print/fields.h"
 
@@ -32,6 +33,7 @@ struct ut_timeline {
 
     struct ut_pairing *pairing; /* NULL until something takes ranges */
     struct ut_fields fields;
+    struct ut_pass_labels pass_labels;
 
     uint32_t frame, batch_in_frame;
     uint32_t eof_count; /* the last of the program's counts that was acted on */

@@ -28,6 +28,13 @@ enum ut_track_level {
     UT_LEVEL_COUNT,
 };
 
+/* What a reader of a queue's times must know. A note may appear at any event, and then stays. */
+enum ut_queue_note {
+    UT_NOTE_WRONG_PERIOD = 1 << 0, /* its durations were rescaled, or may be wrong */
+    UT_NOTE_SERIALIZED = 1 << 1,   /* the GPU was drained between ranges */
+    UT_NOTE_TILED = 1 << 2,        /* ranges inside render passes were left out */
+};
+
 struct ut_track {
     /* Small and dense, so that a sink keeps its state for tracks in an array. Reused after
      * TRACK_END. */
@@ -40,6 +47,7 @@ struct ut_track {
     struct ut_text name, process_name;
     enum ut_track_level level;
     bool clock_estimated; /* a queue's durations are exact, but their place in time is not */
+    uint8_t notes;        /* a set of ut_queue_note */
 };
 
 struct ut_name {

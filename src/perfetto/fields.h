@@ -176,6 +176,9 @@ enum ut_fixed_iid {
 #define UT_MARK_UNMATCHED "utrace.unmatched"
 #define UT_MARK_HANG "utrace.hang"
 #define UT_MARK_ESTIMATED_CLOCK "utrace.estimated_clock"
+#define UT_MARK_WRONG_PERIOD "utrace.wrong_period"
+#define UT_MARK_SERIALIZED "utrace.serialized"
+#define UT_MARK_TILED "utrace.tiled"
 
 /* Annotations of track events. */
 #define UT_KEY_FORMAT "name_format"

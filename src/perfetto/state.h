@@ -18,6 +18,8 @@ struct ut_track_state {
     uint64_t described_epoch;
     uint64_t uuid;
     enum ut_track_kind kind;
+    uint8_t marked_notes; /* these two say what has been marked since the track was described */
+    bool marked_estimated;
     union {
         struct {
             uint64_t last_ns;

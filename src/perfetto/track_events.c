@@ -203,10 +203,10 @@ void ut_put_mark(struct ut_encoder *encoder, struct ut_track_state *state,
     close_event(out, open);
 }
 
-void ut_put_estimated_clock_mark(struct ut_encoder *encoder, struct ut_track_state *state,
-                                 uint64_t time_ns)
+void ut_put_note(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns,
+                 const char *category, const char *title)
 {
     struct open_event open = open_event(&encoder->out, state, UT_TYPE_INSTANT, time_ns);
-    put_mark_title(&encoder->out, UT_MARK_ESTIMATED_CLOCK, UT_TEXT("GPU clock estimated"));
+    put_mark_title(&encoder->out, category, ut_text_of(title));
     close_event(&encoder->out, open);
 }

@@ -14,5 +14,7 @@ void ut_put_counter(struct ut_encoder *encoder, struct ut_track_state *state,
 /* A FRAME, LOSS, UNMATCHED or HANG. */
 void ut_put_mark(struct ut_encoder *encoder, struct ut_track_state *state,
                  const struct ut_event *event);
-void ut_put_estimated_clock_mark(struct ut_encoder *encoder, struct ut_track_state *state,
-                                 uint64_t time_ns);
+
+/* An instant without arguments, which says something about all of a queue's times. */
+void ut_put_note(struct ut_encoder *encoder, struct ut_track_state *state, uint64_t time_ns,
+                 const char *category, const char *title);

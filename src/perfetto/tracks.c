@@ -115,16 +115,38 @@ static void put_descriptors(struct ut_bytes *out, const struct ut_sequence *sequ
     ut_pb_close(out, packet);
 }
 
+static void put_new_notes(struct ut_encoder *encoder, struct ut_track_state *state,
+                          const struct ut_event *event)
+{
+    const struct ut_track *track = event->track;
+    const unsigned notes = track->notes & ~state->marked_notes;
+    if (track->clock_estimated && !state->marked_estimated)
+        ut_put_note(encoder, state, event->time_ns, UT_MARK_ESTIMATED_CLOCK, "GPU clock estimated");
+    if (notes & UT_NOTE_WRONG_PERIOD)
+        ut_put_note(encoder, state, event->time_ns, UT_MARK_WRONG_PERIOD, "GPU clock period wrong");
+    if (notes & UT_NOTE_SERIALIZED)
+        ut_put_note(encoder, state, event->time_ns, UT_MARK_SERIALIZED,
+                    "GPU drained between ranges");
+    if (notes & UT_NOTE_TILED)
+        ut_put_note(encoder, state, event->time_ns, UT_MARK_TILED,
+                    "Render passes timed as a whole");
+    state->marked_estimated = track->clock_estimated;
+    state->marked_notes = track->notes;
+}
+
 void ut_put_track(struct ut_encoder *encoder, struct ut_track_state *state,
                   const struct ut_event *event)
 {
-    if (state->described_epoch == encoder->epoch)
-        return;
-    state->described_epoch = encoder->epoch;
-    ut_put_sequence_start(encoder, state->sequence);
-    put_descriptors(&encoder->out, state->sequence, event->track);
-    if (state->kind == UT_TRACK_QUEUE && event->track->clock_estimated)
-        ut_put_estimated_clock_mark(encoder, state, event->time_ns);
+    if (state->described_epoch != encoder->epoch) {
+        state->described_epoch = encoder->epoch;
+        state->marked_estimated = false;
+        state->marked_notes = 0;
+        ut_put_sequence_start(encoder, state->sequence);
+        put_descriptors(&encoder->out, state->sequence, event->track);
+    }
+    if (state->kind == UT_TRACK_QUEUE && (state->marked_notes != event->track->notes ||
+                                          state->marked_estimated != event->track->clock_estimated))
+        put_new_notes(encoder, state, event);
 }
 
 void ut_put_loss_track(struct ut_encoder *encoder, struct ut_track_state *state,

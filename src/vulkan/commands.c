@@ -77,11 +77,8 @@ void ut_vk_commands_destroy(struct ut_vk_commands *commands)
     free(commands);
 }
 
-void u_trace_vk_detach(struct u_trace *ut)
+void ut_vk_commands_remove(struct ut_vk_commands *commands)
 {
-    if (!ut || ut == ut_vk_disabled_trace())
-        return;
-    struct ut_vk_commands *commands = ut_vk_commands_of(ut);
     pthread_mutex_lock(&commands->device->lock);
     ut_map_remove(&commands->device->commands, (uintptr_t)commands->handle);
     pthread_mutex_unlock(&commands->device->lock);

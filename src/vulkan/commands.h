@@ -26,6 +26,12 @@ struct ut_vk_state {
     bool has_captured;       /* the event that is being recorded has indirect arguments */
     bool timestamp_deferred; /* an event refers to the next timestamp, which is yet to be written */
     bool out_of_memory;      /* events need a recording, and none could be allocated */
+
+    /* For mistakes.h. */
+    bool begun, ended; /* u_trace_vk_begin() and u_trace_vk_end() were called */
+    bool has_events;   /* set for an engine only */
+    atomic_bool used;  /* it has been submitted or executed */
+    bool stale;        /* it was recorded again without a begin, so our timestamps are gone */
 };
 
 struct ut_vk_commands {
@@ -46,6 +52,9 @@ struct ut_vk_commands *ut_vk_commands_find(struct u_trace_vk_device *device,
 /* The same, taking the lock itself. */
 struct ut_vk_commands *ut_vk_commands_lookup(struct u_trace_vk_device *device,
                                              VkCommandBuffer handle);
+
+/* Takes it from the device's table, and frees it. */
+void ut_vk_commands_remove(struct ut_vk_commands *commands);
 
 /* Frees it, without taking it from the device's table. Accepts NULL. */
 void ut_vk_commands_destroy(struct ut_vk_commands *commands);

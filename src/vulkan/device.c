@@ -1,6 +1,10 @@
 #include "vulkan/device.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/macros.h"
 
 /* A feature is in either its extension's structure or its core version's. */
 #define HAS_FEATURE(info, feature, own_type, own_tag, core_type, core_tag)      \
@@ -73,8 +77,85 @@ const struct ut_vk_family *ut_vk_family(const struct u_trace_vk_device *device, 
     return index < device->family_count ? &device->families[index] : &unknown;
 }
 
+/* Every GPU of these makers renders in tiles. A translation layer, such as MoltenVK or Venus,
+ * passes the maker on. */
+static bool vendor_makes_tilers(uint32_t vendor)
+{
+    enum {
+        IMAGINATION = 0x1010,
+        APPLE = 0x106b,
+        ARM = 0x13b5,
+        BROADCOM = 0x14e4,
+        QUALCOMM = 0x5143
+    };
+    return vendor == IMAGINATION || vendor == APPLE || vendor == ARM || vendor == BROADCOM ||
+           vendor == QUALCOMM;
+}
+
+/* Some drivers for those GPUs give another vendor, such as Mesa. Older headers lack some names. */
+static bool driver_is_for_tilers(VkDriverId driver)
+{
+    enum {
+        TURNIP = 18,
+        V3DV = 19,
+        PANVK = 20,
+        IMAGINATION_MESA = 25,
+        HONEYKRISP = 26
+    };
+    static const int drivers[] = {
+        VK_DRIVER_ID_IMAGINATION_PROPRIETARY,
+        VK_DRIVER_ID_QUALCOMM_PROPRIETARY,
+        VK_DRIVER_ID_ARM_PROPRIETARY,
+        VK_DRIVER_ID_BROADCOM_PROPRIETARY,
+        TURNIP,
+        V3DV,
+        PANVK,
+        IMAGINATION_MESA,
+        HONEYKRISP,
+    };
+    for (size_t i = 0; i < UT_COUNT(drivers); i++) {
+        if ((int)driver == drivers[i])
+            return true;
+    }
+    return false;
+}
+
+/* Returns 0 where it is unknown. Asking takes an instance extension, which the layer always
+ * enables, or Vulkan 1.1. We are not told the version, but a device has its functions only from
+ * then on. */
+static VkDriverId driver_id(const struct u_trace_vk_device_params *params,
+                            PFN_vkGetDeviceProcAddr get,
+                            const VkPhysicalDeviceProperties *properties)
+{
+    UT_VK_INSTANCE_FUNCTION(params, GetPhysicalDeviceProperties2);
+    UT_VK_INSTANCE_FUNCTION(params, GetPhysicalDeviceProperties2KHR);
+    PFN_vkGetPhysicalDeviceProperties2 ask = GetPhysicalDeviceProperties2KHR;
+    if (!ask && get(params->device, "vkTrimCommandPool"))
+        ask = GetPhysicalDeviceProperties2;
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &driver};
+    if (ask && properties->apiVersion >= VK_API_VERSION_1_2)
+        ask(params->physical_device, &all);
+    return driver.driverID;
+}
+
+/* For a variable that is 0 or 1. */
+static bool read_switch(const char *variable, bool otherwise)
+{
+    const char *value = secure_getenv(variable);
+    if (!value || !*value)
+        return otherwise;
+    if (strcmp(value, "0") == 0 || strcmp(value, "1") == 0)
+        return *value == '1';
+    ut_log("%s: \"%s\" is neither 0 nor 1, and is ignored", variable, value);
+    return otherwise;
+}
+
 static void describe_device(struct u_trace_vk_device *device,
-                            const struct u_trace_vk_device_params *params, bool interposed)
+                            const struct u_trace_vk_device_params *params,
+                            PFN_vkGetDeviceProcAddr get, bool interposed)
 {
     UT_VK_INSTANCE_FUNCTION(params, GetPhysicalDeviceProperties);
     VkPhysicalDeviceProperties properties;
@@ -82,6 +163,10 @@ static void describe_device(struct u_trace_vk_device *device,
     device->period_ns = properties.limits.timestampPeriod;
     device->is_lavapipe = properties.vendorID == VK_VENDOR_ID_MESA &&
                           properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->is_tiler = read_switch("UTRACE_VK_TILER",
+                                   vendor_makes_tilers(properties.vendorID) ||
+                                       driver_is_for_tilers(driver_id(params, get, &properties)));
+    device->serializes = read_switch("UTRACE_SERIALIZE", false);
 
     const VkDeviceCreateInfo *info = params->create_info;
     device->can_suspend = HAS_FEATURE(info, dynamicRendering, DynamicRendering, DYNAMIC_RENDERING,
@@ -116,7 +201,7 @@ const char *ut_vk_device_init(struct u_trace_vk_device *device,
         device->set_submission_id =
             (PFN_ut_vk_set_submission_id)get(params->device, UT_VK_SUBMISSION_ID_NAME);
     }
-    describe_device(device, params, interposer != NULL);
+    describe_device(device, params, get, interposer != NULL);
     ut_vk_calibrator_init(&device->calibrator, params, get);
     ut_vk_memory_init(&device->memory, &device->vk, params);
     ut_vk_queries_init(&device->queries, &device->vk, device->handle);

@@ -47,6 +47,8 @@ struct u_trace_vk_device {
     bool defers_until_first_action; /* see ut_vk_before_action() */
     bool resets_by_host;            /* hostQueryReset is enabled */
     bool is_lavapipe;
+    bool is_tiler;   /* it renders in tiles, so no timestamp is written inside a render pass */
+    bool serializes; /* UTRACE_SERIALIZE: the GPU is drained at each timestamp */
 
     struct ut_vk_calibrator calibrator;
     struct ut_vk_memory memory;

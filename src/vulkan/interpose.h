@@ -2,7 +2,8 @@
  * Threading is as there, and every `ut` comes from u_trace_vk_attach().
  *
  * Tracepoints are safe anywhere. Where Vulkan forbids a timestamp, an end_of_pipe event takes the
- * time of the timestamp before it, and any other that of the next one. Where a whole recording
+ * time of the timestamp before it, and any other that of the next one. On a GPU that renders in
+ * tiles, ranges inside a render pass are left out (gpu/pass_labels.h). Where a whole recording
  * cannot hold timestamps, its trace is disabled and a primary is timed from outside, by `enclose`.
  */
 #pragma once

@@ -8,6 +8,7 @@ library_sources += files(
   'functions.c',
   'lifetime.c',
   'memory.c',
+  'mistakes.c',
   'plan.c',
   'queries.c',
   'queue.c',

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "capture/gpu_events.h"
 #include "vulkan/description.h"
+#include "vulkan/mistakes.h"
 #include "vulkan/slots.h"
 
 /* Each of the program's command buffers may be joined by four of ours: the end of one segment, the
@@ -164,6 +165,10 @@ static void add_timestamp(struct planner *planner, VkPipelineStageFlagBits stage
 {
     VkCommandBuffer commands = ut_vk_execution_begin_commands(planner->execution);
     if (commands) {
+        if (planner->queue->device->serializes) {
+            ut_vk_drain(planner->queue->device, commands);
+            stage = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+        }
         planner->queue->device->vk.CmdWriteTimestamp(commands, stage, pool, query);
         ut_vk_flush_timestamps(planner->queue->device, commands);
     }
@@ -230,6 +235,9 @@ static void read_part(struct planner *planner, struct ut_vk_commands *commands,
         /* It lies inside a suspended pass, and so has no work of its own. */
         rebase.fallback_start = rebase.fallback_end = UT_MAX(planner->result_count, 1) - 1;
     }
+    /* On a tiler, an end in a suspended pass takes the first timestamp after the whole pass. */
+    if (commands->device->is_tiler && !bracketable)
+        rebase.fallback_end = planner->result_count;
     add_events(planner, commands, rebase);
 }
 
@@ -315,8 +323,11 @@ static struct needs count_needs(struct u_trace_vk_queue *queue)
     pthread_mutex_lock(&queue->device->lock);
     for (size_t i = 0; i < plan->input_count; i++) {
         struct ut_vk_commands *commands = ut_vk_commands_find(queue->device, plan->input[i].handle);
-        plan->input[i].commands = commands;
-        if (!commands)
+        if (commands)
+            ut_vk_note_use(commands);
+        /* The GPU would wait for ever for the timestamps of a stale recording. */
+        plan->input[i].commands = commands && !commands->state.stale ? commands : NULL;
+        if (!plan->input[i].commands)
             continue;
         const struct ut_vk_recording *recording = commands->state.recording;
         needs.resets |= recording != NULL;

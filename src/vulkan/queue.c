@@ -5,8 +5,13 @@
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "gpu/context.h"
+#include "model/event.h"
 #include "vulkan/commands.h"
+#include "vulkan/mistakes.h"
 #include "vulkan/slots.h"
+
+/* A program that has drawn this many frames has surely submitted what it recorded for them. */
+#define FRAMES_BEFORE_CHECK 100
 
 /* For events that are not in a command buffer. They use the timestamp of work next to them. */
 static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t offset,
@@ -50,6 +55,11 @@ static void init_context(struct u_trace_vk_queue *queue, const char *name)
     params.capture_data = capture_nothing;
     ut_vk_reader_init(&queue->reader, queue->device, queue->family, &params);
     u_trace_context_init_with(&queue->context, &params);
+    const struct ut_back_end_options options = {
+        .track_notes = queue->device->serializes ? UT_NOTE_SERIALIZED : 0,
+        .reports_missing_ends = !queue->device->interposer.get_device_proc_addr,
+    };
+    ut_context_set_options(&queue->context, options);
 }
 
 struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *device, VkQueue handle,
@@ -111,7 +121,9 @@ void u_trace_vk_end_frame(struct u_trace_vk_queue *queue)
     if (!queue->awaits_work)
         flush_between_submits(queue);
     u_trace_context_process(&queue->context, true);
-    atomic_fetch_add_explicit(&queue->device->frame, 1, memory_order_relaxed);
+    if (atomic_fetch_add_explicit(&queue->device->frame, 1, memory_order_relaxed) ==
+        FRAMES_BEFORE_CHECK)
+        ut_vk_check_for_plain_calls();
 }
 
 struct u_trace *ut_vk_queue_trace(struct u_trace_vk_queue *queue)

@@ -162,6 +162,12 @@ void ut_vk_flush_timestamps(const struct u_trace_vk_device *device, VkCommandBuf
                                       NULL);
 }
 
+void ut_vk_drain(const struct u_trace_vk_device *device, VkCommandBuffer commands)
+{
+    ut_vk_barrier(device, commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0,
+                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0);
+}
+
 void ut_vk_barrier(const struct u_trace_vk_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlags from_stages, VkAccessFlags from_access,
                    VkPipelineStageFlags to_stages, VkAccessFlags to_access)

@@ -70,6 +70,9 @@ void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuf
  * even one that orders nothing, flushes that queue. Other drivers get no command. */
 void ut_vk_flush_timestamps(const struct u_trace_vk_device *device, VkCommandBuffer commands);
 
+/* A barrier that makes all later commands wait for all earlier ones, and flushes no cache. */
+void ut_vk_drain(const struct u_trace_vk_device *device, VkCommandBuffer commands);
+
 /* A global memory barrier. */
 void ut_vk_barrier(const struct u_trace_vk_device *device, VkCommandBuffer commands,
                    VkPipelineStageFlags from_stages, VkAccessFlags from_access,

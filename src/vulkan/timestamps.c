@@ -2,7 +2,9 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
+#include "gpu/context.h"
 #include "vulkan/commands.h"
+#include "vulkan/mistakes.h"
 #include "vulkan/slots.h"
 
 /* The layer reports every action command; an engine reports only passes. */
@@ -20,7 +22,8 @@ static bool awaits_first_action(const struct ut_vk_commands *commands)
 static bool may_stamp(const struct ut_vk_commands *commands)
 {
     const struct ut_vk_state *state = &commands->state;
-    return !state->suspended && !state->paused && !awaits_first_action(commands) &&
+    return !(state->in_pass && commands->device->is_tiler) && !state->stale && !state->suspended &&
+           !state->paused && !awaits_first_action(commands) &&
            !(state->pass.flags & VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT);
 }
 
@@ -70,6 +73,19 @@ void ut_vk_work_follows(struct u_trace *ut)
     state->needs_flush = false;
 }
 
+/* Makes later work wait for all earlier work, and returns the stage at which to take a timestamp.
+ * That is the bottom of the pipe even for a start: some drivers put off a barrier until the next
+ * work, and a render pass allows no barrier at all. */
+static VkPipelineStageFlagBits drain(struct ut_vk_commands *commands)
+{
+    if (!commands->state.in_pass) {
+        ut_vk_set_internal(commands->device, true);
+        ut_vk_drain(commands->device, commands->handle);
+        ut_vk_set_internal(commands->device, false);
+    }
+    return VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+}
+
 static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage)
 {
     struct ut_vk_state *state = &commands->state;
@@ -79,6 +95,8 @@ static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage
     state->timestamp_deferred = false;
     if (!ensure_recording(commands))
         return;
+    if (UT_UNLIKELY(commands->device->serializes))
+        stage = drain(commands);
     ut_vk_recording_stamp(state->recording, commands->handle, stage, width);
     if (!commands->device->is_lavapipe)
         return;
@@ -94,10 +112,12 @@ static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage
         ut_vk_work_follows(&commands->trace);
 }
 
+/* Only starts are deferred, except on a tiler. */
 static void write_deferred_timestamp(struct ut_vk_commands *commands)
 {
     if (commands->state.timestamp_deferred && may_stamp(commands))
-        stamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
+        stamp(commands, commands->device->is_tiler ? VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
+                                                   : VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
 }
 
 static void write_deferred_copies(struct ut_vk_commands *commands)
@@ -119,12 +139,40 @@ static void stamp_while_allowed(struct ut_vk_commands *commands)
         stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }
 
+/* For an event where no timestamp is allowed: whether it takes the time of the timestamp before it,
+ * instead of the next one. As a rule that keeps a range from covering work outside it. But a tiler
+ * runs a pass as a whole, so there a range that holds any part of one must cover all of it. */
+static bool shares_earlier_timestamp(const struct ut_vk_commands *commands, bool is_end)
+{
+    const struct ut_vk_state *state = &commands->state;
+    if (commands->device->is_tiler && (state->in_pass || state->suspended))
+        return !is_end && state->in_pass;
+    return is_end && !state->timestamp_deferred;
+}
+
+static void check_event(struct ut_vk_commands *commands)
+{
+    struct ut_vk_state *state = &commands->state;
+    if (atomic_load_explicit(&state->used, memory_order_relaxed))
+        ut_vk_note_missing_begin(commands);
+    if (!state->has_events)
+        ut_vk_note_first_event(commands);
+    state->has_events = true;
+}
+
 static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t offset,
                              uint32_t flags)
 {
     (void)cs;
     struct ut_vk_commands *commands = ut_vk_commands_of(ut);
     const bool is_end = flags & U_TRACE_END_OF_PIPE;
+    if (!is_interposed(commands))
+        check_event(commands);
+    if (UT_UNLIKELY(commands->device->is_tiler) && commands->state.in_pass) {
+        UT_LOG_ONCE("this GPU renders in tiles, so ranges inside a render pass are not timed; the "
+                    "range around the pass lists their labels");
+        ut_context_flag_tiled_event(ut);
+    }
     /* The event's indirect arguments are copied together, behind one pair of barriers, and before
      * the timestamp so that the range does not include that cost. */
     if (UT_UNLIKELY(commands->state.has_captured))
@@ -135,7 +183,7 @@ static bool record_timestamp(struct u_trace *ut, void *cs, void *slots, uint64_t
     if (UT_LIKELY(may_stamp(commands)))
         stamp(commands,
               is_end ? VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT : VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
-    else if (is_end && number > 0 && !commands->state.timestamp_deferred)
+    else if (number > 0 && shares_earlier_timestamp(commands, is_end))
         number--;
     else
         commands->state.timestamp_deferred = true;
@@ -154,6 +202,9 @@ static void capture_argument(struct u_trace *ut, void *cs, void *slots, uint64_t
         UT_LOG_ONCE("an indirect argument is not captured: its size is not a multiple of 4");
         return;
     }
+    const struct ut_vk_state *state = &commands->state;
+    if (state->used || (state->in_pass && commands->device->is_tiler))
+        return; /* the event will be left out */
     if (!buffer || !*buffer || !size || commands->family->timing != UT_VK_TIMED ||
         !ensure_recording(commands))
         return;
@@ -231,7 +282,9 @@ void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info)
     if (ut == ut_vk_disabled_trace())
         return;
     struct ut_vk_commands *commands = ut_vk_commands_of(ut);
+    ut_vk_note_discarded(&commands->state, commands->primary);
     ut_vk_reset(ut);
+    commands->state.begun = true;
     commands->state.simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 
     /* Decided here for the whole recording, so that no range is left with only its end. */
@@ -244,6 +297,15 @@ void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info)
                                                  inherited_view_mask(info->pInheritanceInfo)};
         u_trace_vk_enter_pass(ut, &pass);
     }
+}
+
+void u_trace_vk_detach(struct u_trace *ut)
+{
+    if (!ut || ut == ut_vk_disabled_trace())
+        return;
+    struct ut_vk_commands *commands = ut_vk_commands_of(ut);
+    ut_vk_note_discarded(&commands->state, commands->primary);
+    ut_vk_commands_remove(commands);
 }
 
 void ut_vk_before_action(struct u_trace *ut)
@@ -315,8 +377,14 @@ void ut_vk_unpause(struct u_trace *ut)
 void u_trace_vk_end(struct u_trace *ut)
 {
     struct ut_vk_commands *commands = ut_vk_commands_of(ut);
-    if (commands->device)
-        write_deferred_copies(commands);
+    if (!commands->device)
+        return;
+    if (commands->state.used)
+        ut_vk_note_missing_begin(commands);
+    if (commands->state.stale)
+        ut_vk_disable(commands); /* or its events would pile up, recording after recording */
+    commands->state.ended = true;
+    write_deferred_copies(commands);
 }
 
 /* A primary that is not traced still takes on the secondary's queries, which a submit must reset.
@@ -351,6 +419,9 @@ void u_trace_vk_execute(struct u_trace_vk_device *device, VkCommandBuffer handle
     for (uint32_t i = 0; commands && i < count; i++) {
         struct ut_vk_commands *secondary = ut_vk_commands_lookup(device, secondaries[i]);
         if (!secondary)
+            continue;
+        ut_vk_note_use(secondary);
+        if (secondary->state.stale)
             continue;
         const enum ut_vk_opening opening = secondary->state.opening;
         if (i == 0 && opening == UT_VK_OPENS_CLEAN) {

@@ -1,4 +1,4 @@
-/* A pass that is suspended across three command buffers, with secondaries and indirect draws. */
+/* Scenes with render passes. */
 #include "stage.h"
 
 #include "busy.frag.h"
@@ -122,8 +122,7 @@ static VkCommandBuffer record_last(const struct scene *scene)
     return commands.handle;
 }
 
-/* For engines only. In round r, draw i has 3 * r vertices and i + 1 instances. */
-void scene_passes(struct stage *stage, long view_mask)
+static struct scene create_scene(struct stage *stage, long view_mask)
 {
     const VkPipelineRenderingCreateInfo rendering = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
@@ -136,9 +135,21 @@ void scene_passes(struct stage *stage, long view_mask)
     const struct vkx_graphics_info graphics = {VKX_SPIRV(cover_vert), VKX_SPIRV(busy_frag),
                                                stage->bindings.layout, STAGE_SIZE,
                                                .next = &rendering};
-    struct scene scene = {stage, (uint32_t)view_mask, vkx_create_image(&stage->vk, image),
+    return (struct scene){stage, (uint32_t)view_mask, vkx_create_image(&stage->vk, image),
                           vkx_create_graphics_pipeline(&stage->vk, graphics)};
+}
 
+static void destroy_scene(struct scene *scene)
+{
+    vkDestroyPipeline(scene->stage->vk.device, scene->pipeline, NULL);
+    vkx_destroy_image(&scene->stage->vk, &scene->image);
+}
+
+/* A pass that is suspended across three command buffers, with secondaries and indirect draws. For
+ * engines only. In round r, draw i has 3 * r vertices and i + 1 instances. */
+void scene_passes(struct stage *stage, long view_mask)
+{
+    struct scene scene = create_scene(stage, view_mask);
     const VkCommandBuffer handles[] = {record_first(&scene), record_middle(&scene),
                                        record_last(&scene)};
     VkDrawIndirectCommand *draws = stage->buffer.data;
@@ -147,6 +158,52 @@ void scene_passes(struct stage *stage, long view_mask)
             draws[i] = (VkDrawIndirectCommand){3 * round, i + 1, 0, 0};
         VKX_CHECK(stage_run(stage, stage_batch(handles, 3)));
     }
-    vkDestroyPipeline(stage->vk.device, scene.pipeline, NULL);
-    vkx_destroy_image(&stage->vk, &scene.image);
+    destroy_scene(&scene);
+}
+
+static void labelled_draw(const struct scene *scene, struct commands commands, const char *name,
+                          uint32_t vertices)
+{
+    vkCmdBindPipeline(commands.handle, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->pipeline);
+    stage_open(scene->stage, commands, name);
+    vkCmdDraw(commands.handle, vertices, 1, 0, 0);
+    stage_close(scene->stage, commands);
+}
+
+/* In the range "scene", a pass with a clear and three labelled draws, which may be suspended
+ * between two command buffers. Then a pass with one draw, in a range that ends inside it. */
+void scene_labelled_pass(struct stage *stage, long suspended)
+{
+    struct scene scene = create_scene(stage, 0);
+    struct commands commands = stage_primary(stage, "first", 0);
+    VkCommandBuffer handles[2] = {commands.handle};
+    vkx_transition(commands.handle, scene.image.handle, VK_IMAGE_LAYOUT_UNDEFINED,
+                   VK_IMAGE_LAYOUT_GENERAL);
+    stage_open(stage, commands, "scene");
+    begin_rendering(&scene, commands, suspended ? VK_RENDERING_SUSPENDING_BIT : 0);
+    vkCmdClearAttachments(commands.handle, 1,
+                          &(VkClearAttachment){.aspectMask = VK_IMAGE_ASPECT_COLOR_BIT}, 1,
+                          &(VkClearRect){.rect.extent = STAGE_SIZE, .layerCount = 1});
+    labelled_draw(&scene, commands, "terrain", 30);
+    labelled_draw(&scene, commands, "sky", 3);
+    if (suspended) {
+        end_rendering(commands);
+        stage_end(commands);
+        commands = stage_primary(stage, "second", 0);
+        handles[1] = commands.handle;
+        begin_rendering(&scene, commands, VK_RENDERING_RESUMING_BIT);
+    }
+    labelled_draw(&scene, commands, "terrain", 30);
+    end_rendering(commands);
+    stage_close(stage, commands);
+
+    vkx_barrier(commands.handle);
+    stage_open(stage, commands, "ends inside");
+    begin_rendering(&scene, commands, 0);
+    vkCmdDraw(commands.handle, 3, 1, 0, 0);
+    stage_close(stage, commands);
+    end_rendering(commands);
+    stage_end(commands);
+    VKX_CHECK(stage_run(stage, stage_batch(handles, suspended ? 2 : 1)));
+    destroy_scene(&scene);
 }

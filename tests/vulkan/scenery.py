@@ -15,7 +15,8 @@ MODES = ["engine", "layer"]
 
 @functools.cache
 def program(variant, failing_allocator=False):
-    sources = [HERE / name for name in ("scenes.c", "stage.c", "stalls.c", "passes.c")]
+    sources = [HERE / name for name in ("scenes.c", "stage.c", "stalls.c", "passes.c",
+                                        "mistakes.c")]
     return build(variant).compile(
         sources + [FAILING_ALLOCATOR] * failing_allocator, vkx=True,
         definitions=[HERE / "tracepoints.py"],
@@ -36,6 +37,12 @@ class Outcome:
 
     def named(self, name):
         return [found for found in self.ranges if found["name"] == name]
+
+    def durations(self, name):
+        return [found["dur"] for found in self.named(name)]
+
+    def report(self, *options):
+        return run([build().utrace, "report", *options, self.trace]).stdout
 
     @property
     def counts(self):

@@ -22,6 +22,9 @@ static const struct {
     {"event", scene_event},
     {"loss", scene_loss},
     {"passes", scene_passes},
+    {"overlap", scene_overlap},
+    {"labelled_pass", scene_labelled_pass},
+    {"mistake", scene_mistake},
     {"bare_wait", scene_bare_wait},
     {"trailing_wait", scene_trailing_wait},
     {"second_batch", scene_second_batch},
@@ -121,6 +124,20 @@ void scene_observed(struct stage *stage, long groups)
     VKX_CHECK(vkQueueWaitIdle(stage->vk.queue));
     printf("observed %" PRIu64 " %" PRIu64 "\n", begun_ns, running_ns);
     vkx_destroy_target(&stage->vk, &target);
+}
+
+/* One heavy dispatch and three with a fiftieth of its work, with no barrier between them. */
+void scene_overlap(struct stage *stage, long count)
+{
+    const struct commands commands = stage_primary(stage, "overlap", 0);
+    stage_dispatch_unordered(stage, commands, "heavy", 100);
+    for (int i = 0; i < 3; i++)
+        stage_dispatch_unordered(stage, commands, "light", 2);
+    stage_end(commands);
+    for (long i = 0; i < count; i++) {
+        VKX_CHECK(stage_run(stage, stage_batch(&commands.handle, 1)));
+        u_trace_vk_end_frame(stage->queue);
+    }
 }
 
 static void submit2(const struct stage *stage, const VkCommandBuffer handles[3])

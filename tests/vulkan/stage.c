@@ -133,8 +133,8 @@ void stage_fill(const struct stage *stage, struct commands commands, const char 
     stage_close(stage, commands);
 }
 
-void stage_dispatch(struct stage *stage, struct commands commands, const char *name,
-                    uint32_t groups)
+void stage_dispatch_unordered(struct stage *stage, struct commands commands, const char *name,
+                              uint32_t groups)
 {
     if (!stage->compute)
         stage->compute =
@@ -145,6 +145,12 @@ void stage_dispatch(struct stage *stage, struct commands commands, const char *n
     stage_open(stage, commands, name);
     vkCmdDispatch(commands.handle, groups, 1, 1);
     stage_close(stage, commands);
+}
+
+void stage_dispatch(struct stage *stage, struct commands commands, const char *name,
+                    uint32_t groups)
+{
+    stage_dispatch_unordered(stage, commands, name, groups);
     vkx_barrier(commands.handle);
 }
 

@@ -43,6 +43,9 @@ void stage_close(const struct stage *stage, struct commands commands);
 void stage_fill(const struct stage *stage, struct commands commands, const char *name);
 void stage_dispatch(struct stage *stage, struct commands commands, const char *name,
                     uint32_t groups);
+/* The same, with no barrier after it. */
+void stage_dispatch_unordered(struct stage *stage, struct commands commands, const char *name,
+                              uint32_t groups);
 
 VkSubmitInfo stage_batch(const VkCommandBuffer *handles, uint32_t count);
 VkResult stage_submit(const struct stage *stage, const VkSubmitInfo *batches, uint32_t count,
@@ -68,3 +71,6 @@ void scene_trailing_wait(struct stage *stage, long unused);
 void scene_event(struct stage *stage, long set_after_ms);
 void scene_loss(struct stage *stage, long count);
 void scene_passes(struct stage *stage, long view_mask);
+void scene_overlap(struct stage *stage, long count);
+void scene_labelled_pass(struct stage *stage, long suspended);
+void scene_mistake(struct stage *stage, long count);

@@ -1,12 +1,12 @@
 """Whatever the GPU's clock does, work stays between its submit and its fence, and the user is told.
 
 Each test submits 2 ms of work 40 times."""
+import json
 import re
 
 import pytest
 
 from scenery import MODES, play
-from support import sql
 from test_vulkan_clocks import GROUP_NS, assert_in_windows
 
 GROUPS = 200
@@ -26,20 +26,15 @@ def messages(outcome):
 
 
 def is_marked_as_estimated(outcome):
-    return bool(sql(outcome.trace, "select 1 from slice where category = "
-                                   "'utrace.estimated_clock'")[0])
-
-
-def durations(outcome, name="work"):
-    return [found["dur"] for found in outcome.named(name)]
+    return json.loads(outcome.report("--json"))["clock_estimated"]
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_an_honest_clock_gets_no_message_and_no_mark(tmp_path, mode):
     outcome = steady(tmp_path, mode)
     assert_in_windows(outcome)
-    assert durations(outcome) == [WORK_NS] * 40
-    assert durations(outcome, "step") == [WORK_NS] * 40 * (mode == "layer")
+    assert outcome.durations("work") == [WORK_NS] * 40
+    assert outcome.durations("step") == [WORK_NS] * 40 * (mode == "layer")
     assert (outcome.stderr, is_marked_as_estimated(outcome)) == ("", False)
 
 
@@ -49,7 +44,7 @@ def test_an_honest_clock_gets_no_message_and_no_mark(tmp_path, mode):
 def test_a_calibration_that_is_off(tmp_path, mode, offset_ms, place):
     outcome = steady(tmp_path, mode, calibration_offset_ms=offset_ms)
     assert_in_windows(outcome)
-    assert durations(outcome) == [WORK_NS] * 40
+    assert outcome.durations("work") == [WORK_NS] * 40
     [message] = messages(outcome)
     assert re.match(rf"{MISCALIBRATED}: it puts work 11\.\d+ s {place}", message)
     assert is_marked_as_estimated(outcome)
@@ -67,7 +62,7 @@ def test_a_calibration_that_is_off(tmp_path, mode, offset_ms, place):
 def test_a_clock_that_is_not_continuous(tmp_path, fake, expected):
     outcome = steady(tmp_path, **fake)
     assert_in_windows(outcome)
-    assert durations(outcome) == durations(outcome, "step") == [WORK_NS] * 40
+    assert outcome.durations("work") == outcome.durations("step") == [WORK_NS] * 40
     [message] = messages(outcome)
     assert message.startswith(expected)
     assert is_marked_as_estimated(outcome)
@@ -77,14 +72,14 @@ def test_a_clock_that_is_not_continuous(tmp_path, fake, expected):
 def test_an_estimate_follows_a_jump(tmp_path, fake):
     outcome = steady(tmp_path, calibration="none", **fake)
     assert_in_windows(outcome)
-    assert durations(outcome) == [WORK_NS] * 40
+    assert outcome.durations("work") == [WORK_NS] * 40
     assert outcome.stderr == ""
 
 
 @pytest.mark.parametrize("jump_ms", [11850, -11850])
 def test_work_during_which_the_clock_jumped_is_dropped(tmp_path, jump_ms):
     outcome = steady(tmp_path, "engine", jump_at=20, jump_ms=jump_ms, jump="during work")
-    assert (durations(outcome), outcome.dropped) == ([WORK_NS] * 39, 1)
+    assert (outcome.durations("work"), outcome.dropped) == ([WORK_NS] * 39, 1)
     assert any(text.startswith("jumped while work was running") for text in messages(outcome))
 
 
@@ -93,15 +88,17 @@ def test_work_during_which_the_clock_jumped_is_dropped(tmp_path, jump_ms):
 def test_a_wrong_period_is_measured_and_corrected(tmp_path, mode, claimed_ns, true_ns):
     outcome = steady(tmp_path, mode, period_ns=claimed_ns, true_period_ns=true_ns)
     assert_in_windows(outcome)
-    assert durations(outcome) == [pytest.approx(WORK_NS, rel=0.001)] * 40
+    assert outcome.durations("work") == [pytest.approx(WORK_NS, rel=0.001)] * 40
     [message] = messages(outcome)
     assert f"wrong period: it runs about {claimed_ns / true_ns:.3g} times as fast" in message
-    assert is_marked_as_estimated(outcome)
+    report = outcome.report()
+    assert "does not run at the rate" in report and "durations are exact" not in report
 
 
 @pytest.mark.parametrize("claimed_ns, true_ns", [(1, 52.083), (52.083, 1)])
 def test_a_wrong_period_is_named_without_calibration(tmp_path, claimed_ns, true_ns):
     outcome = steady(tmp_path, calibration="none", period_ns=claimed_ns, true_period_ns=true_ns)
     assert "has a wrong period" in messages(outcome)[-1]
+    assert json.loads(outcome.report("--json"))["wrong_period"]
     for found, (before, _) in zip(outcome.named("work"), outcome.windows, strict=True):
         assert before <= found["ts"]

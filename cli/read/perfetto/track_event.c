@@ -209,6 +209,12 @@ static void read_mark(struct ut_trace_reader *reader, struct ut_read_sequence *s
         emit_on(reader, track, UT_EVENT_HANG);
     else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_ESTIMATED_CLOCK)))
         track->track.clock_estimated = true;
+    else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_WRONG_PERIOD)))
+        track->track.notes |= UT_NOTE_WRONG_PERIOD;
+    else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_SERIALIZED)))
+        track->track.notes |= UT_NOTE_SERIALIZED;
+    else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_TILED)))
+        track->track.notes |= UT_NOTE_TILED;
 }
 
 void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
