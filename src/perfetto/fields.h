@@ -59,6 +59,7 @@ enum ut_descriptor_field {
     UT_DESCRIPTOR_PARENT_UUID = 5,
     UT_DESCRIPTOR_COUNTER = 8,
     UT_DESCRIPTOR_STATIC_NAME = 10,
+    UT_DESCRIPTOR_DESCRIPTION = 14,
 };
 
 enum ut_process_field {
@@ -179,6 +180,10 @@ enum ut_fixed_iid {
 #define UT_MARK_WRONG_PERIOD "utrace.wrong_period"
 #define UT_MARK_SERIALIZED "utrace.serialized"
 #define UT_MARK_TILED "utrace.tiled"
+
+/* The description of a queue's track gives its level. The program's own queues have none. */
+#define UT_DESCRIPTION_INTERPOSER "Traced by an interposer"
+#define UT_DESCRIPTION_DRIVER "Traced by the driver"
 
 /* Annotations of track events. */
 #define UT_KEY_FORMAT "name_format"

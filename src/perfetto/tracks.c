@@ -109,6 +109,10 @@ static void put_descriptors(struct ut_bytes *out, const struct ut_sequence *sequ
     } else {
         put_name(out, UT_DESCRIPTOR_NAME, track->name);
     }
+    if (track->kind == UT_TRACK_QUEUE && track->level != UT_LEVEL_PROGRAM)
+        ut_pb_text(out, UT_DESCRIPTOR_DESCRIPTION,
+                   track->level == UT_LEVEL_DRIVER ? UT_TEXT(UT_DESCRIPTION_DRIVER)
+                                                   : UT_TEXT(UT_DESCRIPTION_INTERPOSER));
     if (track->kind == UT_TRACK_COUNTER)
         ut_pb_close(out, ut_pb_open(out, UT_DESCRIPTOR_COUNTER));
     ut_pb_close(out, descriptor);

@@ -8,6 +8,7 @@
 struct description {
     uint64_t uuid, process_uuid;
     int32_t pid, tid;
+    enum ut_track_level level;
     bool is_thread, is_process;
     struct ut_text name, process_name;
 };
@@ -30,6 +31,7 @@ static void apply_description(struct ut_track *track, const struct description *
     track->process_uuid = description->process_uuid;
     track->pid = description->pid;
     track->tid = description->tid;
+    track->level = description->level;
     track->name = description->name;
     track->process_name = description->process_name;
 }
@@ -98,6 +100,14 @@ static void inherit_process(const struct ut_read_tracks *tracks, struct descript
         child->process_uuid = ut_hash_number((uint32_t)child->pid + UINT64_C(1));
 }
 
+static enum ut_track_level level_described_as(struct ut_text text)
+{
+    if (ut_text_equal(text, UT_TEXT(UT_DESCRIPTION_DRIVER)))
+        return UT_LEVEL_DRIVER;
+    return ut_text_equal(text, UT_TEXT(UT_DESCRIPTION_INTERPOSER)) ? UT_LEVEL_INTERPOSER
+                                                                   : UT_LEVEL_PROGRAM;
+}
+
 void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text message)
 {
     struct description next = {0};
@@ -111,6 +121,8 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text mes
         } else if (field.number == UT_DESCRIPTOR_NAME ||
                    field.number == UT_DESCRIPTOR_STATIC_NAME) {
             next.name = field.bytes;
+        } else if (field.number == UT_DESCRIPTOR_DESCRIPTION) {
+            next.level = level_described_as(field.bytes);
         } else if (field.number == UT_DESCRIPTOR_PROCESS) {
             next.is_process = true;
             next.pid = (int32_t)ut_pb_find(field.bytes, UT_PROCESS_PID).value;
@@ -135,7 +147,7 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text mes
 void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
                             int32_t pid)
 {
-    struct description next = {.uuid = uuid, .name = name, .pid = pid};
+    struct description next = {.uuid = uuid, .name = name, .pid = pid, .level = UT_LEVEL_DRIVER};
     inherit_process(&reader->tracks, &next, 0);
     describe(reader, next);
 }
