@@ -65,6 +65,16 @@ foreach file : ['utraceConfig.cmake', 'utraceConfigVersion.cmake']
   )
 endforeach
 
+# The script that moves a Mesa tree onto this installation
+
+if standalone
+  install_data('..' / 'scripts' / 'use-in-mesa',
+    rename: 'utrace-use-in-mesa',
+    install_dir: get_option('bindir'),
+    install_mode: 'rwxr-xr-x',
+  )
+endif
+
 # The command's manual and completion
 
 if have_cli

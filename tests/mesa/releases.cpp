@@ -1,0 +1,1 @@
+#include "releases.c" // NOLINT(bugprone-suspicious-include)

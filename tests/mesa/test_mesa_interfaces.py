@@ -1,0 +1,114 @@
+"""The interfaces of each Mesa since 24.3, and what scripts/use-in-mesa refuses."""
+import gzip
+import json
+import sys
+
+import pytest
+
+from support import GENERATOR_DIR, ROOT, build, run, sql
+
+STRICT = ["-Werror", "-Wshadow", "-Wconversion", "-Wcast-function-type", "-Wpointer-arith"]
+COMPILERS = [("gcc", "c"), ("clang", "c"), ("gcc", "cpp"), ("clang", "cpp")]
+
+
+@pytest.mark.parametrize("release, cc, language", [
+    *((243, *compiler) for compiler in COMPILERS), (250, "gcc", "c"), (261, "gcc", "c"),
+    (261, "gcc", "cpp"), (999, "clang", "c"), (999, "gcc", "cpp")])
+def test_callbacks_and_macros_of_each_release(tmp_path, release, cc, language):
+    program = build().compile(f"tests/mesa/releases.{language}", cc=cc,
+                              flags=[*STRICT, f"-DMESA={release}"])
+    trace = tmp_path / "trace.pftrace"
+    done = run([program], {"MESA_GPU_TRACES": "print", "UTRACE_PFTRACE": trace})
+    assert done.stderr == ""
+    # Only on the development branch does a batch with no events make a frame.
+    assert done.stdout.splitlines()[1:] == [
+        "0000000000001007        +0: blit", "ELAPSED: 0 ns", "END OF FRAME 0",
+        *["END OF FRAME 1"] * (release == 999)]
+    if cc == "gcc" and (release, language) in [(243, "c"), (243, "cpp"), (261, "c"), (999, "cpp")]:
+        links, = sql(trace, "select a.name as a, b.name as b, b.dur from flow join slice a on "
+                            "a.id = slice_out join slice b on b.id = slice_in order by a.ts")
+        assert [(link["a"], link["b"]) for link in links] == [("present", "commit"),
+                                                              ("commit", "shown")]
+        assert links[1]["dur"] == 700
+
+
+@pytest.mark.parametrize("cc, language", COMPILERS)
+@pytest.mark.parametrize("mistake", ["-DRECORD_RESULT=int", "-DOFFSET_TYPE=uint32_t"])
+def test_a_wrong_signature_is_still_an_error(cc, language, mistake):
+    done = run([cc, "-fsyntax-only", "-Werror", "-D_GNU_SOURCE", "-DMESA=250", mistake,
+                f"-I{ROOT / 'include'}", f"-I{ROOT / 'include/mesa'}",
+                ROOT / f"tests/mesa/releases.{language}"], check=False)
+    assert done.returncode != 0
+    assert ("u_trace_record_ts" if "RECORD" in mistake else "u_trace_read_ts") in done.stderr
+
+
+def test_null_callbacks_print_frames_and_a_reset_closes_the_files(tmp_path):
+    program = build().compile("tests/mesa/releases.c", cc="clang", flags=[*STRICT, "-DMESA=999"])
+    done = run([program, "print", "text-%i", "print_json", "json", "print", "again-%i.gz"],
+               cwd=tmp_path)
+    assert done.stdout + done.stderr == ""
+    assert (tmp_path / "text-0").read_text() == "END OF FRAME 0\nEND OF FRAME 1\n"
+    assert json.loads((tmp_path / "json").read_text()) == [{"frame": 0, "batches": []},
+                                                           {"frame": 1, "batches": []}]
+    assert gzip.decompress((tmp_path / "again-0.gz").read_bytes()).count(b"END OF FRAME") == 2
+
+
+def generate(folder, before="", code=""):
+    run([sys.executable, "-B", "-c", f"""
+from u_trace import TRACEPOINTS, Tracepoint, TracepointArg, utrace_generate
+Tracepoint("draw", [TracepointArg("int", "mode", "%s", to_prim_type="name_of({{}})")])
+{before}
+utrace_generate("out.c", "out.h", "void *pctx", additional_code={code!r})
+"""], {"PYTHONPATH": GENERATOR_DIR}, cwd=folder)
+    return (folder / "out.h").read_text(), (folder / "out.c").read_text()
+
+
+def test_a_definition_file_can_switch_printing_off(tmp_path):
+    assert "name_of" in generate(tmp_path)[1]
+    assert "name_of" not in generate(
+        tmp_path, 'TRACEPOINTS["draw"].can_generate_print = lambda: False')[1]
+
+
+@pytest.mark.parametrize("code, in_header", [
+    ("#define DRAW(x) \\\n    do { int y = x; trace_draw(y); } while (0)", True),
+    ("static ALWAYS_INLINE void draw(struct u_trace *ut) { int x = 1; if (x) { x = 2; } }", True),
+    ("enum mode { FAST = 1 }; const char *name_of(int); static const int most = 3;", True),
+    ("static const char *name_of(int mode) { return \"inline\"; }", False),
+    ("int draws = 0;", False),
+    ("static int draws;", False),
+])
+def test_additional_code_ends_the_header_where_a_header_can_hold_it(tmp_path, code, in_header):
+    header, source = generate(tmp_path, code=code)
+    assert (code in header, code in source) == (in_header, not in_header)
+    if in_header:
+        assert header.index(code) > header.index("trace_draw(")
+
+
+def use_in_mesa(tree, *options, utrace=True):
+    env = ({"PKG_CONFIG_PATH": build().prefix / "lib/pkgconfig"} if utrace
+           else {"PKG_CONFIG_LIBDIR": tree})
+    done = run([ROOT / "scripts/use-in-mesa", *options, tree], env, check=False)
+    assert done.returncode == 1 and done.stdout == ""
+    return done.stderr
+
+
+@pytest.mark.parametrize("version, options, utrace, message", [
+    ("22.3.6", [], True, "Mesa 22.3.6 is not supported: this script knows Mesa 24.3 to 26.1"),
+    ("27.0.0-devel", [], True, "Mesa 27.0.0-devel is not supported"),
+    ("27.0.0", ["--force"], True, "Mesa 27.0.0 has a layout that this script doesn't know: "
+                                  "src/util/meson.build should have the line"),
+    ("25.0.7", [], False, "pkg-config finds no utrace"),
+])
+def test_the_script_refuses_and_changes_nothing(tmp_path, version, options, utrace, message):
+    files = {"VERSION": f"{version}\n", "meson.build": "subdir('include')\n",
+             "src/util/meson.build": "", "src/util/perf/u_trace.h": "original"}
+    (tmp_path / "src/util/perf").mkdir(parents=True)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert message in use_in_mesa(tmp_path, *options, utrace=utrace)
+    assert {str(file.relative_to(tmp_path)): file.read_text()
+            for file in tmp_path.rglob("*") if file.is_file()} == files
+
+
+def test_the_script_names_a_folder_that_is_no_mesa(tmp_path):
+    assert f"{tmp_path} is not a Mesa source tree" in use_in_mesa(tmp_path)
