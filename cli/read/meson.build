@@ -12,6 +12,7 @@ cli_sources += files(
   'mesa/tracepoints.c',
   'perfetto/clocks.c',
   'perfetto/compressed.c',
+  'perfetto/driver_queues.c',
   'perfetto/framing.c',
   'perfetto/interned.c',
   'perfetto/packet.c',

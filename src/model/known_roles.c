@@ -30,6 +30,14 @@ static const struct known_role scopes[] = {
     KNOWN("vkAllocateMemory", ALLOCATE),
     KNOWN("vkMapMemory", MAP),
     KNOWN("vkCreateSwapchain", CREATE),
+
+    /* Mesa's own scopes, which bear the names of its functions. */
+    KNOWN("vk_common_WaitForFences", WAIT_GPU),
+    KNOWN("vk_common_WaitSemaphores", WAIT_GPU),
+    KNOWN("vk_common_QueueWaitIdle", WAIT_GPU),
+    KNOWN("vk_common_DeviceWaitIdle", WAIT_GPU),
+    KNOWN("wsi_QueuePresentKHR", PRESENT),
+    KNOWN("wsi_AcquireNextImage", WAIT_DISPLAY),
 };
 
 /* A driver calls a range one thing in its print formats, and may call it another in Perfetto. */
@@ -48,9 +56,39 @@ static const struct known_role ranges[] = {
     KNOWN("copy_buffer", TRANSFER),
 };
 
+/* In a Perfetto file, these are looked up only for the queues that a driver wrote. */
+static const struct known_role drivers_ranges[] = {
+    /* ANV, hasvk and iris. A frame lasts from one present to the next. */
+    KNOWN("frame", INTERVAL),
+    KNOWN("batch", CONTAINER),
+    KNOWN("cmd-buffer", CONTAINER),
+    KNOWN("blorp", TRANSFER),
+    KNOWN("rays", DISPATCH),
+
+    /* Turnip and freedreno. */
+    KNOWN("secondary_cmd_buffer", CONTAINER),
+    KNOWN("Secondary Command Buffer", CONTAINER),
+    KNOWN("Annotation", LABEL),
+    KNOWN("Surface", PASS),
+    KNOWN("Draw", DRAW),
+    KNOWN("Compute", DISPATCH),
+    KNOWN("Blit", TRANSFER),
+
+    /* PanVK. */
+    KNOWN("cmdbuf", CONTAINER),
+    KNOWN("CMDBUF", CONTAINER),
+    KNOWN("render", PASS),
+    KNOWN("RENDER", PASS),
+    KNOWN("dispatch", DISPATCH),
+    KNOWN("dispatch_indirect", DISPATCH),
+    KNOWN("DISPATCH", DISPATCH),
+    KNOWN("meta", TRANSFER),
+    KNOWN("META", TRANSFER),
+};
+
 enum u_trace_role ut_known_scope_role(struct ut_text name)
 {
-    if (name.size < 2 || memcmp(name.data, "vk", 2) != 0)
+    if (name.size < 2 || (memcmp(name.data, "vk", 2) != 0 && memcmp(name.data, "ws", 2) != 0))
         return U_TRACE_ROLE_NONE;
     for (const struct known_role *known = scopes; known < scopes + UT_COUNT(scopes); known++) {
         if (name.size >= known->name.size &&
@@ -60,11 +98,35 @@ enum u_trace_role ut_known_scope_role(struct ut_text name)
     return U_TRACE_ROLE_NONE;
 }
 
-enum u_trace_role ut_known_range_role(struct ut_text name)
+static enum u_trace_role find(const struct known_role *table, size_t count, struct ut_text name)
 {
-    for (const struct known_role *known = ranges; known < ranges + UT_COUNT(ranges); known++) {
+    for (const struct known_role *known = table; known < table + count; known++) {
         if (ut_text_equal(name, known->name))
             return known->role;
     }
     return U_TRACE_ROLE_NONE;
+}
+
+enum u_trace_role ut_known_range_role(struct ut_text name)
+{
+    return find(ranges, UT_COUNT(ranges), name);
+}
+
+enum u_trace_role ut_known_driver_role(struct ut_text name)
+{
+    return find(drivers_ranges, UT_COUNT(drivers_ranges), name);
+}
+
+/* Only Intel's tracepoints, which have a prefix, are known to leave the GPU idle in a "frame" and
+ * busy all through a "batch". */
+enum u_trace_role ut_known_tracepoint_role(struct ut_text tracepoint, struct ut_text range)
+{
+    const struct ut_text intel = UT_TEXT("intel_");
+    enum u_trace_role role = ut_known_range_role(range);
+    bool is_intels =
+        tracepoint.size > intel.size && memcmp(tracepoint.data, intel.data, intel.size) == 0;
+    if (role || (!is_intels && (ut_text_equal(range, UT_TEXT("frame")) ||
+                                ut_text_equal(range, UT_TEXT("batch")))))
+        return role;
+    return ut_known_driver_role(range);
 }

@@ -128,7 +128,8 @@ enum u_trace_role ut_tracepoint_role(const struct u_tracepoint *tp)
     enum u_trace_role role = stated_role(tp);
     if (role || tp->type == u_tracepoint_type_marker)
         return role;
-    role = ut_known_range_role(ut_text_of(tp->range_name ? tp->range_name : tp->name));
+    role = ut_known_tracepoint_role(ut_text_of(tp->name),
+                                    ut_text_of(tp->range_name ? tp->range_name : tp->name));
     for (uint32_t i = 0; !role && tp->print_fields && i < tp->field_count; i++) {
         if (tp->fields[i].flags & U_TRACE_FIELD_NAMES_RANGE)
             role = U_TRACE_ROLE_LABEL;

@@ -63,7 +63,7 @@ static uint32_t define(struct ut_mesa_tracepoints *tracepoints, struct ut_text n
         .key = key,
         .full_name = ut_intern_text(&tracepoints->full_names, id),
         .name = parts.kind == UT_POINT_END ? (struct ut_name){.id = 0} : range,
-        .role = ut_known_range_role(parts.range),
+        .role = ut_known_tracepoint_role(name, parts.range),
         .is_annotation = memmem(name.data, name.size, annotation.data, annotation.size) != NULL,
     };
     return id;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/names.h"
+#include "read/perfetto/driver_queues.h"
 #include "read/perfetto/reader.h"
 
 struct ut_read_entry {
@@ -9,6 +10,12 @@ struct ut_read_entry {
     int32_t pid;                  /* of a graphics context */
     enum u_trace_role range_role; /* of the ranges that bear it as their name */
     bool may_be_label; /* a stage without a role, until its first range has been looked at */
+
+    /* These are filled in when a driver first uses the entry as a hardware queue. */
+    bool is_queue;
+    struct ut_driver_queue queue;
+    uint64_t engine_hash;
+
     char bytes[];
 };
 

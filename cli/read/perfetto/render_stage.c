@@ -1,5 +1,6 @@
 /* Render stages: GPU ranges, from utrace or from a driver, named by iid or by the older index. */
 #include "base/hash.h"
+#include "model/known_roles.h"
 #include "read/perfetto/interned.h"
 #include "read/perfetto/tracks.h"
 #include "read/scan.h"
@@ -185,23 +186,53 @@ static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct u
     return ut_reader_check(reader, &pb);
 }
 
-static struct ut_read_track *foreign_queue(struct ut_trace_reader *reader,
+/* Returns NULL for a queue that was never defined. */
+static const struct ut_read_entry *foreign_queue(struct ut_trace_reader *reader,
+                                                 const struct ut_read_packet *packet,
+                                                 const struct fields *fields)
+{
+    struct ut_read_entry *entry = resolve(reader, packet, UT_SPECIFICATIONS_QUEUE, fields->queue);
+    if (entry && !entry->is_queue) {
+        entry->is_queue = true;
+        entry->queue = ut_driver_queue_of(entry->name.text, !fields->queue.is_iid);
+        entry->engine_hash = ut_hash_bytes(entry->queue.engine.data, entry->queue.engine.size, 0);
+    }
+    return entry;
+}
+
+static struct ut_read_track *foreign_track(struct ut_trace_reader *reader,
                                            const struct ut_read_packet *packet,
-                                           const struct fields *fields)
+                                           const struct fields *fields,
+                                           const struct ut_read_entry *queue)
 {
     const struct ut_read_entry *context =
         ut_map_get(&packet->sequence->tables[UT_TABLE_CONTEXT], fields->context);
     int32_t pid = context && !packet->pid ? context->pid : packet->pid;
     uint64_t writer = pid ? (uint64_t)(uint32_t)pid << 32 : packet->sequence->id;
-    uint64_t uuid = key_of(writer, fields->gpu_id * 2 + fields->queue.is_iid, fields->queue.number);
+    bool is_part = queue && queue->queue.engine.size;
+    /* Each of a process's Intel and AMD contexts has queues of its own, under the same names. */
+    uint64_t number = is_part ? queue->engine_hash + (fields->queue.is_iid ? fields->context : 0)
+                              : fields->queue.number;
+    uint64_t uuid = key_of(writer, fields->gpu_id * 2 + fields->queue.is_iid, number);
 
     struct ut_read_track *track = ut_read_track(reader, packet->sequence, uuid, UT_TRACK_QUEUE);
-    if (track && !track->track.name.size) {
-        struct ut_read_entry *name =
-            resolve(reader, packet, UT_SPECIFICATIONS_QUEUE, fields->queue);
-        ut_read_describe_queue(reader, uuid, ut_read_entry_text(name), pid);
-    }
+    if (track && !track->track.name.size)
+        ut_read_describe_queue(reader, uuid,
+                               is_part ? queue->queue.engine : ut_read_entry_text(queue), pid);
     return track;
+}
+
+static enum u_trace_role role_of(const struct ut_read_entry *queue,
+                                 const struct ut_read_entry *stage, const struct fields *fields)
+{
+    if (queue && queue->queue.role)
+        return queue->queue.role;
+    if (queue && queue->queue.is_mesas && fields->stage.is_iid &&
+        fields->stage.number >= UT_FIRST_MESA_LABEL_IID)
+        return U_TRACE_ROLE_LABEL;
+    if (!stage)
+        return U_TRACE_ROLE_NONE;
+    return queue && !stage->range_role ? ut_known_driver_role(stage->name.text) : stage->range_role;
 }
 
 void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
@@ -219,9 +250,10 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     if (!fields.has_id)
         return;
 
+    const struct ut_read_entry *queue = is_ours ? NULL : foreign_queue(reader, packet, &fields);
     struct ut_read_track *track =
         is_ours ? ut_read_track(reader, packet->sequence, fields.context, UT_TRACK_QUEUE)
-                : foreign_queue(reader, packet, &fields);
+                : foreign_track(reader, packet, &fields, queue);
     if (!track)
         return;
     struct ut_event *event = &reader->event;
@@ -234,7 +266,7 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     if (reader->args.count && is_ours)
         restore_types(&reader->args, ut_map_get(&packet->sequence->tables[UT_TABLE_STAGE_SCHEMA],
                                                 fields.stage.number));
-    event->role = stage ? stage->range_role : U_TRACE_ROLE_NONE;
+    event->role = role_of(queue, stage, &fields);
 
     /* A driver that subtracts a start from an earlier end writes a huge duration. */
     if (event->duration_ns > INT64_MAX || event->time_ns + event->duration_ns < event->time_ns) {
@@ -243,5 +275,9 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     } else {
         bool is_instant = is_ours && !fields.has_duration;
         ut_reader_emit(reader, &track->track, is_instant ? UT_EVENT_INSTANT : UT_EVENT_RANGE);
+        if (queue && queue->queue.ends_frames) {
+            ut_reader_begin_event(reader, event->time_ns + event->duration_ns);
+            ut_reader_emit(reader, &track->track, UT_EVENT_FRAME);
+        }
     }
 }
