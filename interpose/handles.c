@@ -16,11 +16,15 @@ static struct ut_handle_entry *embedded;
  */
 static atomic_ulong removals;
 
-static _Thread_local struct {
+struct lookup {
     const void *key;
     void *record;
     unsigned long removals;
-} cached;
+};
+
+/* A thread's last two lookups, since calls on a command buffer and on its device often alternate.
+ */
+static _Thread_local struct lookup cache[2];
 
 static void take_lock(void)
 {
@@ -66,22 +70,29 @@ bool ut_handle_add(const void *key, void *record)
     return added;
 }
 
+__attribute__((noinline)) static void *find_uncached(const void *key, unsigned long now)
+{
+    struct lookup found = cache[1];
+    if (found.key != key || found.removals != now) {
+        take_lock();
+        const struct ut_handle_entry *entry = *link_to_embedded(key);
+        found =
+            (struct lookup){key, entry ? entry->record : ut_map_get(&records, (uintptr_t)key), now};
+        release_lock();
+    }
+    if (found.record) {
+        cache[1] = cache[0];
+        cache[0] = found;
+    }
+    return found.record;
+}
+
 void *ut_handle_find(const void *key)
 {
     const unsigned long now = atomic_load_explicit(&removals, memory_order_relaxed);
-    if (UT_LIKELY(cached.key == key && cached.removals == now))
-        return cached.record;
-
-    take_lock();
-    const struct ut_handle_entry *entry = *link_to_embedded(key);
-    void *record = entry ? entry->record : ut_map_get(&records, (uintptr_t)key);
-    release_lock();
-    if (record) {
-        cached.key = key;
-        cached.record = record;
-        cached.removals = now;
-    }
-    return record;
+    if (UT_LIKELY(cache[0].key == key && cache[0].removals == now))
+        return cache[0].record;
+    return find_uncached(key, now);
 }
 
 void ut_handle_remove(const void *key)

@@ -18,7 +18,7 @@ void ut_handle_add_embedded(struct ut_handle_entry *entry, const void *key, void
 /* Returns false when memory runs out. */
 bool ut_handle_add(const void *key, void *record);
 
-/* Returns NULL for an unknown key. Takes no lock when a thread repeats its last lookup. */
+/* Returns NULL for an unknown key. Takes no lock when a thread repeats a recent lookup. */
 void *ut_handle_find(const void *key);
 
 /* Call before the object is destroyed: another thread may be given the same handle at once. */

@@ -7,11 +7,23 @@
 
 #define SET_SEPARATOR ", "
 
+/* Libraries and compilers give these names to every shader, so they tell none apart. */
+static bool is_generic(const char *name)
+{
+    static const char *const generic[] = {"",        "main",  "vertex", "fragment",
+                                          "compute", "input", "stdin"};
+    for (size_t i = 0; i < UT_COUNT(generic); i++) {
+        if (strcmp(name, generic[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A name from a better source replaces the earlier ones, and one from the same source joins them.
  */
 static void offer_name(struct ut_program *program, enum ut_name_source source, const char *name)
 {
-    if (!*name || source < program->name_source)
+    if (is_generic(name) || source < program->name_source)
         return;
     if (source > program->name_source)
         program->name[0] = '\0';
@@ -28,8 +40,15 @@ void ut_program_add_stage(struct ut_program *program, const struct ut_shader_sta
     program->hash +=
         ut_hash_bytes(stage->entry_point, strlen(stage->entry_point),
                       stage->code_hash + ut_hash_number(stage->constants_hash + stage->stage));
-    if (strcmp(stage->entry_point, "main") != 0)
-        offer_name(program, UT_NAME_ENTRY_POINT, stage->entry_point);
+    /* A function's name is only a hint, and a generated one ("_12") not even that, so the hash
+     * stays beside it. */
+    if (*stage->only_function && *stage->only_function != '_') {
+        char hint[UT_PROGRAM_NAME_SIZE];
+        (void)snprintf(hint, sizeof(hint), "%s() %08x", stage->only_function,
+                       (unsigned)(program->hash >> 32));
+        offer_name(program, UT_NAME_FUNCTION, hint);
+    }
+    offer_name(program, UT_NAME_ENTRY_POINT, stage->entry_point);
     offer_name(program, UT_NAME_SOURCE_FILE, stage->source_file);
     offer_name(program, UT_NAME_MODULE, stage->module_name);
 }

@@ -17,6 +17,7 @@
 /* Where a name comes from, worst first. */
 enum ut_name_source {
     UT_NAME_NONE,
+    UT_NAME_FUNCTION,
     UT_NAME_ENTRY_POINT,
     UT_NAME_SOURCE_FILE,
     UT_NAME_MODULE,
@@ -28,6 +29,7 @@ struct ut_shader_stage {
     uint64_t constants_hash; /* of its specialisation constants */
     uint32_t stage;          /* the API's number for it */
     const char *entry_point, *source_file, *module_name;
+    const char *only_function; /* of a compute shader that has one function besides main() */
 };
 
 /* Zeroed means that it has no stages. It holds no pointers, and may be copied. */

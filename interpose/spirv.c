@@ -11,6 +11,7 @@ enum {
     MAGIC = 0x07230203,
     HEADER_WORDS = 5,
     OP_SOURCE = 3,
+    OP_NAME = 5,
     OP_STRING = 7,
     OP_EXT_INST_IMPORT = 11,
     OP_EXT_INST = 12,
@@ -138,6 +139,23 @@ static void read_source_file(struct ut_spirv_summary *summary, struct module mod
     }
 }
 
+/* glslang names a function after its signature, as in "blur(vi2;". */
+static void read_only_function(struct ut_spirv_summary *summary, struct module module)
+{
+    struct ut_text found = UT_TEXT("");
+    FOR_EACH_DECLARATION(at, module)
+    {
+        const struct ut_text name = is(at, OP_NAME, 3) ? string_at(at, 2) : UT_TEXT("");
+        const char *end = memchr(name.data, '(', name.size);
+        if (end && found.size)
+            return;
+        if (end)
+            found = (struct ut_text){name.data, (size_t)(end - name.data)};
+    }
+    (void)snprintf(summary->only_function, sizeof(summary->only_function), "%.*s", (int)found.size,
+                   found.data);
+}
+
 void ut_spirv_summarize(struct ut_spirv_summary *summary, const uint32_t *code, size_t size)
 {
     *summary = (struct ut_spirv_summary){0};
@@ -145,6 +163,7 @@ void ut_spirv_summarize(struct ut_spirv_summary *summary, const uint32_t *code, 
         return;
     const struct module module = {code + HEADER_WORDS, code + size / sizeof(*code)};
     read_source_file(summary, module);
+    read_only_function(summary, module);
     FOR_EACH_DECLARATION(at, module)
     {
         if (!is(at, OP_ENTRY_POINT, 4) || at[1] != MODEL_COMPUTE ||

@@ -16,6 +16,8 @@ struct ut_spirv_dimension {
 struct ut_spirv_summary {
     /* The source file in the debug information, without its folder; "" if there is none. */
     char source_file[64];
+    /* The function besides main(), if the module names exactly one; otherwise "". */
+    char only_function[40];
     uint32_t kernel_count;
     struct ut_spirv_kernel {
         uint64_t name_hash;

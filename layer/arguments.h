@@ -15,7 +15,7 @@ struct ut_layer_formats {
     uint32_t formats[UT_LAYER_MAX_COLORS];
 };
 
-/* Its attachments are those of the first subpass; the operations those of the first attachment. */
+/* The formats are those of the first subpass, and the operations those of its first attachment. */
 struct ut_layer_pass {
     uint32_t width, height, layers, samples, subpasses, view_mask;
     struct ut_layer_formats color_formats;
@@ -37,7 +37,7 @@ struct ut_layer_shaders {
     const struct ut_program *program;
 };
 
-/* The masks are those of all its barriers; the layouts those of the first image barrier. */
+/* The masks combine all barriers of a command. The layouts are its first image barrier's. */
 struct ut_layer_barrier {
     VkFlags64 src_stages, dst_stages, src_access, dst_access;
     uint32_t memory_barriers, buffer_barriers, image_barriers;

@@ -86,17 +86,17 @@ void ut_layer_buffer_requirements(struct ut_layer_device *device,
     free(chain_copies);
 }
 
-void ut_layer_buffer_located(struct ut_layer_device *device, VkBuffer handle,
-                             VkDeviceAddress address)
+void ut_layer_buffer_set_address(struct ut_layer_device *device, VkBuffer handle,
+                                 VkDeviceAddress address)
 {
     const struct buffer *buffer =
         device->captures_indirects ? find(device, UT_LAYER_BUFFER, handle) : NULL;
     if (!buffer || !buffer->may_capture)
         return;
-    struct buffer located = *buffer;
-    located.address = address;
-    ut_objects_add(&device->tables[UT_LAYER_ADDRESSED_BUFFER], (uint64_t)handle, &located,
-                   sizeof(located));
+    struct buffer addressed = *buffer;
+    addressed.address = address;
+    ut_objects_add(&device->tables[UT_LAYER_ADDRESSED_BUFFER], (uint64_t)handle, &addressed,
+                   sizeof(addressed));
 }
 
 uint64_t ut_layer_fill_size(struct ut_layer_device *device, VkBuffer handle, VkDeviceSize offset,
@@ -137,7 +137,8 @@ struct address_search {
     struct buffer *found;
 };
 
-/* Copies what it finds, since a record is replaced whenever the program asks for the address. */
+/* The match is copied while the table is locked, because another thread replaces the record if it
+ * asks for the buffer's address again. */
 static bool holds_address(void *record, const void *wanted)
 {
     const struct buffer *buffer = record;

@@ -5,7 +5,7 @@
 
 #include "commands.h"
 
-/* These call `next`, with the usage that capturing indirect arguments needs. */
+/* These call `next`, after adding the usage that capturing indirect arguments needs. */
 VkResult ut_layer_buffer_create(struct ut_layer_device *device, PFN_vkCreateBuffer next,
                                 const VkBufferCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkBuffer *handle);
@@ -14,8 +14,9 @@ void ut_layer_buffer_requirements(struct ut_layer_device *device,
                                   const VkDeviceBufferMemoryRequirements *info,
                                   VkMemoryRequirements2 *requirements);
 
-void ut_layer_buffer_located(struct ut_layer_device *device, VkBuffer handle,
-                             VkDeviceAddress address);
+/* Remembers the result of vkGetBufferDeviceAddress. */
+void ut_layer_buffer_set_address(struct ut_layer_device *device, VkBuffer handle,
+                                 VkDeviceAddress address);
 
 /* The bytes that vkCmdFillBuffer writes. */
 uint64_t ut_layer_fill_size(struct ut_layer_device *device, VkBuffer handle, VkDeviceSize offset,

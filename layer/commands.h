@@ -12,9 +12,9 @@ struct ut_layer_commands {
     bool is_secondary;
     char name[128];
 
-    /* The rest describes the present recording. */
+    /* The members below describe the current recording. */
     VkCommandBufferUsageFlags usage;
-    bool ended_performance_query;                   /* and no action has followed */
+    bool ended_performance_query;                   /* and no action has followed it */
     const struct ut_layer_render_pass *render_pass; /* or NULL */
     uint32_t subpass;
     struct ut_layer_bindings bindings;

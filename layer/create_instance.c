@@ -12,7 +12,8 @@
 static struct ut_layer_instance reserve_instance;
 static struct ut_reserve reserve = {.record = &reserve_instance, .size = sizeof(reserve_instance)};
 
-/* The layer has its own copy of the library, so only the environment can start it. */
+/* Hooks are chosen when a device is created, so a capture that the program starts later can't turn
+ * them on. Only the environment can. */
 static bool any_output_is_wanted(void)
 {
     const struct ut_settings *settings = ut_settings();

@@ -47,6 +47,9 @@ struct ut_layer_device {
     bool has_creation_feedback;
     atomic_bool marks_frames; /* it has used VK_EXT_frame_boundary, so presents end no frames */
 
+    /* The fence of the last acquire, until a submit uses it. A wait for it is for the display. */
+    _Atomic uint64_t acquire_fence;
+
     pthread_mutex_t queues_lock;
     struct ut_layer_queue *queues;
 };

@@ -19,7 +19,8 @@ static bool is_listed(const char *const *names, uint32_t count, const char *name
     return false;
 }
 
-/* `*owned` is NULL or the list itself, from an earlier call. False when memory runs out. */
+/* Adds `name` to a copy of a list of extensions, which `*owned` then holds in place of any earlier
+ * copy. Returns false when memory runs out. */
 static bool enable(const char *const **names, uint32_t *count, const char ***owned,
                    const char *name)
 {
@@ -55,17 +56,18 @@ static bool enable_if_offered(struct ut_layer_device_request *request,
                   &request->extensions, name);
 }
 
-/* False where the chain has no structure of that type. */
+/* Turns on the VkBool32 at `offset` in a copy of the program's structure of that type. Returns
+ * false if the chain has no such structure. */
 static bool set_feature(struct ut_layer_device_request *request, VkStructureType type, size_t size,
                         size_t offset)
 {
-    const void *theirs = ut_vk_find_struct(request->info.pNext, type);
-    char *ours =
-        theirs ? ut_layer_chain_unshare(&request->info.pNext, theirs, size, &request->chain_copies)
-               : NULL;
-    if (ours)
-        memcpy(ours + offset, &(VkBool32){VK_TRUE}, sizeof(VkBool32));
-    return theirs;
+    const void *original = ut_vk_find_struct(request->info.pNext, type);
+    char *copy = original ? ut_layer_chain_unshare(&request->info.pNext, original, size,
+                                                   &request->chain_copies)
+                          : NULL;
+    if (copy)
+        memcpy(copy + offset, &(VkBool32){VK_TRUE}, sizeof(VkBool32));
+    return original;
 }
 
 static void enable_host_reset(struct ut_layer_device_request *request)

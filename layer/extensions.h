@@ -15,7 +15,8 @@ struct ut_layer_device_request {
 /* Changes `info`, which is the caller's copy. Returns memory to free once it has been used. */
 void *ut_layer_extend_instance(VkInstanceCreateInfo *info);
 
-/* Changes `request->info`; the rest starts zeroed. What can't be added is left out. */
+/* The caller sets `request->info` and zeroes the other members. What the device does not offer is
+ * left out. */
 void ut_layer_extend_device(struct ut_layer_device_request *request,
                             const struct ut_layer_instance *instance,
                             const struct ut_layer_gpu *gpu);

@@ -9,7 +9,7 @@ void ut_layer_image_add(struct ut_layer_device *device, VkImage handle,
 void ut_layer_view_add(struct ut_layer_device *device, VkImageView handle,
                        const VkImageViewCreateInfo *info);
 
-/* Never NULL: what is unknown is all zeros. A view has its image's size. */
+/* These never return NULL: an unknown handle gives zeros. A view has its image's size. */
 const struct ut_layer_image *ut_layer_image_find(struct ut_layer_device *device, VkImage handle);
 const struct ut_layer_image *ut_layer_view_find(struct ut_layer_device *device, VkImageView handle);
 

@@ -82,6 +82,9 @@ static void add_stage(struct ut_program *program, struct ut_layer_device *device
                                       .entry_point = stage->pName,
                                       .source_file = module->spirv.source_file,
                                       .module_name = ut_name_list_text(&name),
+                                      .only_function = stage->stage == VK_SHADER_STAGE_COMPUTE_BIT
+                                                           ? module->spirv.only_function
+                                                           : "",
                                   });
     ut_bytes_fini(&name);
 

@@ -9,7 +9,7 @@ void ut_layer_pool_add(struct ut_layer_device *device, VkCommandPool handle,
 void ut_layer_pool_reset(struct ut_layer_device *device, VkCommandPool handle);
 void ut_layer_pool_remove(struct ut_layer_device *device, VkCommandPool handle);
 
-/* For pools that the program did not destroy before their device. */
+/* Frees the records of pools that the program did not destroy before their device. */
 void ut_layer_pools_remove(struct ut_layer_device *device);
 
 void ut_layer_commands_add(struct ut_layer_device *device, const VkCommandBufferAllocateInfo *info,

@@ -7,7 +7,8 @@ struct ut_layer_queue {
     VkQueue handle;
     struct ut_layer_device *device;
     struct ut_layer_queue *next_of_device;
-    /* Guards `backend`, since a queue may be created to need no synchronisation by the program. */
+    /* Guards `backend`, because several threads may use an internally synchronised queue at once.
+     */
     pthread_mutex_t lock;
     struct u_trace_vk_queue *backend;
 };
@@ -25,5 +26,6 @@ void ut_layer_queues_remove(struct ut_layer_device *device);
 
 void ut_layer_end_frame(struct ut_layer_queue *queue);
 
-/* Ends the frame if the chain, of a batch that was just submitted, says so. */
+/* Ends the frame if `chain`, the pNext of a submit or present, has a VkFrameBoundaryEXT that says
+ * so. */
 void ut_layer_frame_may_end(struct ut_layer_queue *queue, const void *chain);

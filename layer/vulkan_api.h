@@ -33,7 +33,7 @@ typedef struct {
     void *pNext;
     VkBool32 frameBoundary;
 } VkPhysicalDeviceFrameBoundaryFeaturesEXT;
-/* Only its first members. */
+/* The layer reads only these first members of it. */
 typedef struct {
     VkStructureType sType;
     const void *pNext;

@@ -123,7 +123,8 @@ RESOURCES = [
     forget("DestroyBuffer", "buffer", "BUFFER", "ADDRESSED_BUFFER"),
     Hook("GetDeviceBufferMemoryRequirements",
          instead="ut_layer_buffer_requirements(self, next, pInfo, pMemoryRequirements)"),
-    Hook("GetBufferDeviceAddress", after=["ut_layer_buffer_located(self, pInfo->buffer, result)"]),
+    Hook("GetBufferDeviceAddress",
+         after=["ut_layer_buffer_set_address(self, pInfo->buffer, result)"]),
     Hook("CreateImage", on_success="ut_layer_image_add(self, *pImage, pCreateInfo)"),
     forget("DestroyImage", "image", "IMAGE", "IMAGE_NAME"),
     Hook("CreateImageView", on_success="ut_layer_view_add(self, *pView, pCreateInfo)"),
@@ -221,6 +222,8 @@ def submit(version: str) -> Hook:
     each = "for (uint32_t i = 0; i < submitCount; i++) "
     return Hook(f"QueueSubmit{version}", skips_tracer=True,
                 before=[STOP_POLLING, "ut_thread_times_sample()",
+                        "if (fence && (uint64_t)fence == self->device->acquire_fence) "
+                        "self->device->acquire_fence = 0",
                         f"{each}ut_layer_note_signals{version}(self->device, &pSubmits[i])",
                         "pthread_mutex_lock(&self->lock)"],
                 instead=f"u_trace_vk_submit{version}(self->backend, submitCount, pSubmits, fence)",
@@ -247,13 +250,18 @@ def wait(commands: str, for_what: str, poll: Poll | None = None) -> Hook:
 
 
 WAITS = [
-    wait("WaitForFences", "GPU", Poll("*pFences", when="timeout == 0")),
+    Hook("WaitForFences", poll=Poll("*pFences", when="timeout == 0"), scope=role("WAIT_GPU"),
+         before_scope=[STOP_POLLING,
+                       "if (fenceCount == 1 && (uint64_t)*pFences == self->acquire_fence) { "
+                       f'U_TRACE_SCOPE_WITH(({role("WAIT_DISPLAY")}), "vkWaitForFences"); '
+                       "return next(device, fenceCount, pFences, waitAll, timeout); }"]),
     wait("WaitSemaphores", "GPU", Poll("*$pSemaphores", when="timeout == 0")),
     wait("GetQueryPoolResults", "GPU",
          Poll("queryPool + firstQuery", when="!(flags & VK_QUERY_RESULT_WAIT_BIT)")),
     wait("QueueWaitIdle DeviceWaitIdle", "GPU"),
-    wait("AcquireNextImageKHR AcquireNextImage2KHR WaitForPresentKHR WaitForPresent2KHR",
-         "DISPLAY"),
+    wait("AcquireNextImageKHR AcquireNextImage2KHR", "DISPLAY")._replace(
+        after=["if ($fence) self->acquire_fence = (uint64_t)$fence"]),
+    wait("WaitForPresentKHR WaitForPresent2KHR", "DISPLAY"),
     Hook("GetFenceStatus", skips_tracer=True, poll=Poll("fence")),
     Hook("GetEventStatus", poll=Poll("event", is_finished="result != VK_EVENT_RESET")),
     Hook("GetSemaphoreCounterValue", poll=Poll(

@@ -46,7 +46,7 @@ static void start(size_t memory_limit)
 }
 
 /* "+a1" starts a at time 1, "-a2" ends it, "!a3" is an instant, "?a4" may be either, and "-*5" ends
- * anything. "=x" after one is an argument; "|" ends a batch. */
+ * anything. "=x" after one is an argument; "|" ends a batch. Q is a queue label. */
 static void feed(const char *script)
 {
     static const char kinds[] = "!+-?";
@@ -61,6 +61,7 @@ static void feed(const char *script)
             .kind = (enum ut_point_kind)(strchr(kinds, *at) - kinds),
             .key = at[1] == '*' ? UT_PAIRING_ANY_KEY : (uint64_t)at[1],
             .name.text = {at + 1, *at != '-'},
+            .role = at[1] == 'Q' ? U_TRACE_ROLE_INTERVAL : U_TRACE_ROLE_NONE,
             .time_ns = strtoul(at + 2, &end, 10),
         };
         struct ut_arg arg = {.name = {at, 1}, .value = {end + 1, 1}};
@@ -139,6 +140,14 @@ CASE(a_start_that_never_has_an_end_is_an_instant)
     assert_memory_equal(written.data, "p@1+2 .t@2 ", 11);
 }
 
+CASE(a_queue_label_that_never_ends_does_not_nest_later_work)
+{
+    assert_string_equal(paired("+Q1 +Q2 +Q3 -Q4 -Q5 -Q6"), "Q@1+5 .Q@2+3 ..Q@3+1 ");
+    assert_string_equal(paired("+Q1 +Q2 +Q3 +Q4 | +Q5 +a6 -a7 |"),
+                        "Q@1 unmatched:1 .Q@2 unmatched:1 ..Q@3 unmatched:1 | Q@4 unmatched:1 "
+                        ".a@6+1 | Q@5 unmatched:1 ");
+}
+
 CASE(a_batch_past_the_limit_leaves_in_parts)
 {
     start(1 << 16);
@@ -174,6 +183,7 @@ int main(void)
         cmocka_unit_test(strays_are_counted),
         cmocka_unit_test(an_end_renames_a_range_that_lets_it),
         cmocka_unit_test(a_start_that_never_has_an_end_is_an_instant),
+        cmocka_unit_test(a_queue_label_that_never_ends_does_not_nest_later_work),
         cmocka_unit_test(a_batch_past_the_limit_leaves_in_parts),
         cmocka_unit_test(open_starts_are_bounded_and_all_accounted_for),
     };

@@ -50,6 +50,8 @@ def test_ffmpeg(tmp_path):
     plain, traced = (re.findall(r"^0,.* (\w{32})$", done.stdout, re.M) for done in (alone, trace))
     assert len(plain) == 10 and traced == plain
     assert trace.counts["compute"] == 20
+    assert [f"gblur() {found.args['shader'][:8]}" for found in trace.named("compute")] == (
+        trace.values("compute", "shader_name"))
     assert validation_messages(trace) <= validation_messages(alone)
 
 
