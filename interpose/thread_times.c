@@ -1,6 +1,7 @@
 #include "interpose/thread_times.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,10 +10,11 @@
 
 #include "base/clock.h"
 #include "base/keep_errno.h"
-#include "base/macros.h"
 
 /* A sample takes five system calls. This interval keeps them well under 1% of the thread's time. */
 #define MIN_INTERVAL_NS (2 * UT_NS_PER_MS)
+
+static atomic_uint render_cores;
 
 /* The file's three numbers are the time on a core, the time waiting for one, and how often the
  * thread was given one. A kernel that does not count them writes zeros. */
@@ -35,6 +37,14 @@ static bool read_runnable_ns(uint64_t *runnable_ns)
     return size > 0 && strtoull(end, NULL, 10) > 0;
 }
 
+void ut_thread_times_note_software_device(void)
+{
+    UT_KEEP_ERRNO;
+    cpu_set_t cores;
+    render_cores =
+        sched_getaffinity(getpid(), sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
+
 void ut_thread_times_sample(void)
 {
     static _Thread_local uint64_t next_ns;
@@ -46,13 +56,16 @@ void ut_thread_times_sample(void)
     next_ns = now_ns + MIN_INTERVAL_NS;
 
     UT_KEEP_ERRNO;
-    uint64_t runnable_ns = 0;
-    const bool has_runnable = read_runnable_ns(&runnable_ns);
-    const struct u_trace_arg args[] = {
+    struct u_trace_arg args[5] = {
         U_TRACE_ROLE(THREAD_TIMES),
         U_TRACE_NS("process_running_ns", ut_clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
         U_TRACE_NS("running_ns", ut_clock_ns(CLOCK_THREAD_CPUTIME_ID)),
-        U_TRACE_NS("runnable_ns", runnable_ns),
     };
-    u_trace_instant_args(U_TRACE_GROUP, "thread_times", args, UT_COUNT(args) - !has_runnable);
+    uint32_t count = 3;
+    uint64_t runnable_ns;
+    if (read_runnable_ns(&runnable_ns))
+        args[count++] = U_TRACE_NS("runnable_ns", runnable_ns);
+    if (render_cores)
+        args[count++] = U_TRACE_UINT("render_cores", render_cores);
+    u_trace_instant_args(U_TRACE_GROUP, "thread_times", args, count);
 }

@@ -84,6 +84,8 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
     if (instance->traces) {
         ut_layer_extend_device(&request, instance, &device->gpu);
         device->has_creation_feedback = request.has_creation_feedback;
+        if (device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+            ut_thread_times_note_software_device();
         ut_thread_times_sample();
     }
     VkResult result;

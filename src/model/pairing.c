@@ -258,6 +258,9 @@ static void close_record(struct ut_pairing *pairing, size_t position, enum state
     struct record *record = open_record(pairing, position);
     pairing->unconfirmed_count -= record->state == UNCONFIRMED;
     record->state = state;
+    /* It leaves after the work that was recorded inside it, and must not look like its parent. */
+    if (state == UNENDED)
+        record->depth = UT_NO_DEPTH;
     pairing->first_closed = UT_MIN(pairing->first_closed, pairing->open[position]);
 }
 
@@ -345,6 +348,7 @@ static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
            point->key != UT_PAIRING_ANY_KEY)
         position--;
     if (!position) {
+        pairing->unended_name_hash = 0; /* the program may end that label after all */
         if (pairing->lost_starts)
             pairing->lost_starts--;
         else
@@ -380,34 +384,40 @@ static bool is_same_interval(const struct ut_pairing *pairing, const struct reco
 
 /* Some programs begin a queue label for each step and never end it. Left open, these would nest all
  * later work ever deeper. A label may well be nested in one of the same name, but not many times.
- */
-static void give_up_repeated_intervals(struct ut_pairing *pairing, const struct ut_point *point)
+ * Returns whether `point` starts such a label, after giving up those of its name that are open. */
+static bool never_ends(struct ut_pairing *pairing, const struct ut_point *point)
 {
+    const uint64_t name_hash =
+        ut_hash_bytes(point->name.text.data, point->name.text.size, point->key);
+    if (name_hash == pairing->unended_name_hash)
+        return true;
+
     uint32_t first = pairing->open_count;
     while (first && is_same_interval(pairing, open_record(pairing, first - 1), point))
         first--;
     const uint32_t count = pairing->open_count - first;
-    const uint64_t name_hash =
-        ut_hash_bytes(point->name.text.data, point->name.text.size, point->key);
-    if (count < (name_hash == pairing->unended_name_hash ? 1 : MAX_REPEATED_INTERVALS))
-        return;
+    if (count < MAX_REPEATED_INTERVALS)
+        return false;
     pairing->unended_name_hash = name_hash;
     for (uint32_t i = first; i < pairing->open_count; i++)
         close_record(pairing, i, UNENDED);
     remove_open(pairing, first, count);
+    return true;
 }
 
 static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
 {
     enum state state = first_state(pairing, point);
-    if (UT_UNLIKELY(point->role == U_TRACE_ROLE_INTERVAL) && state == OPEN)
-        give_up_repeated_intervals(pairing, point);
+    if (UT_UNLIKELY(point->role == U_TRACE_ROLE_INTERVAL) && state == OPEN &&
+        never_ends(pairing, point))
+        state = UNENDED;
+    const bool opens = state == OPEN || state == UNCONFIRMED;
     if (!UT_ARRAY_RESERVE(pairing->records, pairing->capacity, pairing->count + 1)) {
         pairing->lost++;
         pairing->lost_starts += state == OPEN;
         return;
     }
-    if (UT_UNLIKELY(state != INSTANT && pairing->open_count == UT_PAIRING_MAX_OPEN))
+    if (UT_UNLIKELY(opens && pairing->open_count == UT_PAIRING_MAX_OPEN))
         discard_outermost(pairing, UT_PAIRING_MAX_OPEN / 2, UNENDED);
 
     struct record *record = &pairing->records[pairing->count];
@@ -421,7 +431,7 @@ static void add_record(struct ut_pairing *pairing, const struct ut_point *point)
     record->keeps_name = point->keeps_name;
     record->end = (struct half){0};
     record->damaged = !store_half(&record->start, &pairing->start_bytes, point);
-    if (state != INSTANT) {
+    if (opens) {
         pairing->open[pairing->open_count++] = (uint32_t)pairing->count;
         pairing->unconfirmed_count += state == UNCONFIRMED;
         pairing->first_closed += pairing->first_closed == pairing->count;

@@ -144,8 +144,8 @@ CASE(a_queue_label_that_never_ends_does_not_nest_later_work)
 {
     assert_string_equal(paired("+Q1 +Q2 +Q3 -Q4 -Q5 -Q6"), "Q@1+5 .Q@2+3 ..Q@3+1 ");
     assert_string_equal(paired("+Q1 +Q2 +Q3 +Q4 | +Q5 +a6 -a7 |"),
-                        "Q@1 unmatched:1 .Q@2 unmatched:1 ..Q@3 unmatched:1 | Q@4 unmatched:1 "
-                        ".a@6+1 | Q@5 unmatched:1 ");
+                        "........Q@1 unmatched:1 ........Q@2 unmatched:1 ........Q@3 unmatched:1 "
+                        "Q@4 unmatched:1 | Q@5 unmatched:1 a@6+1 | ");
 }
 
 CASE(a_batch_past_the_limit_leaves_in_parts)
