@@ -246,8 +246,9 @@ u_trace_context_init_any(struct u_trace_context *utctx, void *pctx, uint32_t tim
                          u_trace_delete_flush_data delete_flush_data);
 
 /* Retires all that was flushed, then closes the outputs. When a batch outlasts the hang timeout, it
- * and those behind it are dropped; if u_trace_read_ts is what blocks, their buffers and flush data
- * are never deleted. No callback starts afterwards, except from u_trace_fini(). May be repeated. */
+ * and those behind it are dropped. If a callback is what blocks, it may still be running when this
+ * returns, and their buffers and flush data are never deleted. No callback starts afterwards,
+ * except from u_trace_fini(). May be repeated. */
 U_TRACE_API void u_trace_context_fini(struct u_trace_context *utctx);
 
 /* Hands flushed batches to the background thread. `eof` ends the frame, if that holds a batch. */

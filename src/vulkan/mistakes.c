@@ -73,7 +73,8 @@ void ut_vk_note_missing_begin(struct ut_vk_commands *commands)
 void ut_vk_note_use(struct ut_vk_commands *commands)
 {
     struct ut_vk_state *state = &commands->state;
-    if (!is_checked(commands) || atomic_exchange(&state->used, true))
+    /* Tracing may have stopped since it was recorded. */
+    if (!(state->has_events || is_checked(commands)) || atomic_exchange(&state->used, true))
         return;
     counts[commands->primary].used += state->has_events;
     if (!state->begun)
