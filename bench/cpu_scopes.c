@@ -130,14 +130,13 @@ static double check_capture(void)
     return (double)status.st_size;
 }
 
-static double row_beside_floor(const char *name, struct bench_work work, long iterations,
-                               double budget)
+static void row_beside_floor(const char *name, struct bench_work work, long iterations,
+                             double budget)
 {
     start_capture();
     struct bench_result result = bench_compare(work, bench_floor, iterations);
-    double size = check_capture();
+    check_capture();
     bench_row(name, result.ours, result.baseline, "ns", budget);
-    return size / (double)made;
 }
 
 struct crowd {
@@ -187,6 +186,17 @@ static void row_of_crowd(const char *name, int threads)
     }
     check_capture();
     bench_row(name, bench_median(ours, 11), bench_median(floor, 11), "ns", 1.2);
+}
+
+static double bytes_at_a_million_a_second(void)
+{
+    start_capture();
+    for (double start = bench_now_ns(); made < 1000000;) {
+        run_plain(NULL, 1);
+        while (bench_now_ns() - start < (double)made * 1000)
+            continue;
+    }
+    return check_capture() / (double)made;
 }
 
 /* Many times what the buffer holds, at a steady pace: it is the drain that is on trial. */
@@ -241,7 +251,7 @@ int main(int argc, char **argv)
 
     bench_row_at_most("CPU scope, off",
                       bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
-    double bytes = row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
+    row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
     row_beside_floor("CPU scope, ten times the events", plain, 10L * ROUND, 1.2);
     row_under_recorder(argv[0]);
     row_of_crowd("CPU scope, 2 threads at once", FEW);
@@ -251,6 +261,7 @@ int main(int argc, char **argv)
     row_beside_floor("CPU scope with a format, 200,000 names",
                      (struct bench_work){run_formatted, settle, &many_names}, ROUND, 1.6);
     row_sustained();
-    bench_row_at_most("File bytes for a scope", bytes, "B", 28);
+    bench_row_at_most("File bytes for a scope, at a million a second",
+                      bytes_at_a_million_a_second(), "B", 8);
     return 0;
 }

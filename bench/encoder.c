@@ -1,4 +1,5 @@
-/* What the Perfetto encoder costs the drain, write() included, and how large its events are. */
+/* What the Perfetto encoder costs the drain, write() included, and how large its events are: as it
+ * writes during a backlog, and with compression, as it does otherwise. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@ struct writing {
     struct ut_sink *sink;
     struct ut_event event;
     long count;
+    uint64_t noise;
 };
 
 static void write_events(void *data, long iterations)
@@ -20,9 +22,12 @@ static void write_events(void *data, long iterations)
     struct ut_event *event = &writing->event;
     struct ut_event end = {.type = UT_EVENT_END, .track = event->track};
     for (long i = 0; i < iterations; i++) {
-        event->time_ns += 1000;
+        /* Even times would compress far better than real ones. */
+        writing->noise = writing->noise * 6364136223846793005u + 1442695040888963407u;
+        event->time_ns += 900 + (writing->noise >> 56);
+        event->duration_ns = 400 + (writing->noise >> 48 & 0xff);
         writing->sink->write(writing->sink, event);
-        end.time_ns = event->time_ns + 500;
+        end.time_ns = event->time_ns + event->duration_ns;
         if (event->type == UT_EVENT_BEGIN)
             writing->sink->write(writing->sink, &end);
     }
@@ -30,10 +35,11 @@ static void write_events(void *data, long iterations)
 }
 
 /* Returns the file's bytes for each. */
-static double measure(const char *name, struct ut_event event)
+static double measure(const char *name, struct ut_event event, bool compresses)
 {
+    setenv("UTRACE_COMPRESS", compresses ? "1" : "0", true);
     struct ut_output *output = ut_output_open(PATH, 0);
-    struct writing writing = {output ? ut_perfetto_file_create(output) : NULL, event, 0};
+    struct writing writing = {output ? ut_perfetto_file_create(output) : NULL, event, 0, 0};
     if (!writing.sink)
         exit(EXIT_FAILURE);
     struct bench_result result = bench_compare(
@@ -51,25 +57,34 @@ int main(void)
 {
     const struct ut_track thread = {.kind = UT_TRACK_THREAD, .uuid = 2, .process_uuid = 1};
     const struct ut_track queue = {.kind = UT_TRACK_QUEUE, .uuid = UINT64_MAX, .process_uuid = 1};
-    const struct ut_arg size[] = {ut_text_arg(UT_TEXT("width"), UT_TEXT("1920")),
-                                  ut_text_arg(UT_TEXT("height"), UT_TEXT("1080"))};
+    const struct ut_arg size[] = {ut_uint_arg(UT_TEXT("width"), 1920, U_TRACE_UNIT_PIXELS),
+                                  ut_uint_arg(UT_TEXT("height"), 1080, U_TRACE_UNIT_PIXELS)};
+    struct ut_schema *schema = ut_schema_create(U_TRACE_ROLE_PASS, UT_TEXT("render_pass"), size, 2);
+    if (!schema)
+        return EXIT_FAILURE;
+    schema->id = 2;
 
     struct ut_event scope = {
         .type = UT_EVENT_BEGIN, .track = &thread, .name = {UT_TEXT("draw"), 1}};
-    double bytes = measure("Encode and write a scope / floor", scope);
-    bench_row_at_most("Encoded scope of 500 ns", bytes, "bytes", 28);
+    measure("Encode and write a scope / floor", scope, false);
+    double bytes = measure("The same, compressed / floor", scope, true);
+    bench_row_at_most("A scope of 500 ns in the file", bytes, "bytes", 8);
 
     scope.name = (struct ut_name){UT_TEXT("upload 4096 bytes to vertices"), 0};
     scope.format = (struct ut_name){UT_TEXT("upload %u bytes to %s"), 2};
-    measure("Encode and write a formatted scope / floor", scope);
+    measure("Encode and write a formatted scope / floor", scope, false);
 
     struct ut_event range = {.type = UT_EVENT_RANGE,
                              .track = &queue,
                              .name = {UT_TEXT("render_pass"), 1},
-                             .duration_ns = 500,
+                             .role = schema->role,
+                             .schema = schema,
                              .submission_id = 7,
                              .args = size,
                              .arg_count = 2};
-    measure("Encode and write a GPU range / floor", range);
+    measure("Encode and write a GPU range / floor", range, false);
+    bytes = measure("The same, compressed / floor", range, true);
+    bench_row_at_most("A GPU range in the file", bytes, "bytes", 30);
+    ut_schema_destroy(schema);
     return 0;
 }

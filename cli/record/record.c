@@ -13,6 +13,7 @@
 #include "record/collector.h"
 #include "record/flight.h"
 #include "record/program.h"
+#include "record/repack.h"
 #include "report/summary.h"
 
 #define NAP_NS (5 * UT_NS_PER_MS)
@@ -144,6 +145,8 @@ int ut_record_main(int argc, char **argv)
     ut_collector_fini(&recording.collector);
     bool whole = close_sink(&recording);
     status = ut_program_finish(&recording.program);
+    if (whole && recording.collector.has_events)
+        ut_repack_trace(recording.path);
     say_what_was_recorded(&recording, whole);
     return status == UT_EXIT_OK && !whole ? UT_EXIT_FAILURE : status;
 }

@@ -15,7 +15,7 @@ static void remove_edge(struct ut_named_track *track, size_t index)
 
 bool ut_named_track_reserve(struct ut_named_track *track)
 {
-    /* The begin of the end that has waited longest will hardly come any more. */
+    /* Evict the end that has waited longest, since its begin is the least likely to come. */
     for (size_t i = 0; track->count == MAX_EDGES && i < track->count; i++) {
         if (track->edges[i].is_end)
             remove_edge(track, i);

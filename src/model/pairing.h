@@ -41,7 +41,7 @@ struct ut_point {
     struct ut_name name;
     enum u_trace_role role; /* a range has that of its start, or else of an end that names it */
     bool keeps_name;        /* a start that its end can't rename */
-    bool damaged;           /* its arguments could not be had: its event counts as lost */
+    bool damaged;           /* its arguments could not be read: its event counts as lost */
     uint64_t time_ns;
     uint64_t submission_id; /* a range takes this and the frame from its start */
     uint32_t frame;

@@ -40,7 +40,8 @@ struct daemon_transport {
     atomic_bool clear_asked;
 };
 
-/* Of all transports, since a busy one overwrites the names of a quiet one in the same buffer. */
+/* This counts the bytes of all transports, since a busy one overwrites the names of a quiet one in
+ * the same buffer. */
 static atomic_size_t total_bytes;
 
 static struct daemon_transport *daemon_of(struct ut_transport *transport)

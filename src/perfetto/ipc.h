@@ -11,7 +11,7 @@
 #include "base/bytes.h"
 #include "base/descriptor.h"
 
-/* How long we wait for the daemon before we take it for stalled. */
+/* How long we wait for the daemon before we treat it as stalled. */
 #define UT_DAEMON_PATIENCE_MS 500
 
 enum ut_method {
@@ -24,7 +24,7 @@ enum ut_method {
 };
 
 struct ut_ipc {
-    pthread_mutex_t lock; /* over all but the receiver's own fields; taken last */
+    pthread_mutex_t lock; /* guards all but the receiver's fields; the innermost lock */
     struct ut_descriptor socket;
     int error; /* what ended the connection, as a negative errno; -EBADF if the program did */
     bool is_bound;
@@ -32,7 +32,7 @@ struct ut_ipc {
     uint64_t last_request, commands_request;
     struct ut_bytes outbox;
 
-    /* The receiver's own. */
+    /* Only the receiving thread uses these. */
     struct ut_bytes inbox;
     size_t inbox_read;
     struct ut_descriptor passed; /* the last descriptor that the daemon sent */

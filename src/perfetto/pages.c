@@ -33,7 +33,7 @@ static bool map(struct ut_pages *pages, int fd, size_t page_size, uint32_t count
     void *memory = mmap(NULL, count * page_size, PROT_READ | PROT_WRITE, flags, fd, 0);
     if (memory == MAP_FAILED)
         return false;
-    /* So a forked child has nothing to unmap. */
+    /* A forked child does not inherit the mapping, so it has nothing to unmap. */
     madvise(memory, count * page_size, MADV_DONTFORK);
     *pages = (struct ut_pages){memory, page_size, count, .is_private = fd < 0};
     return true;

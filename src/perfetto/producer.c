@@ -35,7 +35,7 @@ static struct ut_ipc ipc = UT_IPC_INIT;
 static pthread_mutex_t recordings_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ut_recordings recordings = {.ipc = &ipc};
 
-/* Over what follows. Nothing here is allocated, so a forked child finds it all usable. */
+/* Guards the fields below. Nothing here is allocated, so a forked child finds it all usable. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char suffixed_sources[MAX_SOURCES][MAX_SOURCE_NAME];
 static size_t suffixed_count;
@@ -112,7 +112,7 @@ static void *keep_connected(void *unused)
         if (ut_ipc_connect(&ipc, socket_name))
             serve();
         ut_ipc_disconnect(&ipc);
-        /* A daemon that keeps hanging up at once is backed off from like an absent one. */
+        /* If the daemon keeps disconnecting at once, retry as slowly as if it were absent. */
         if (ut_boot_ns() - start_ns > LAST_RETRY_MS * UT_NS_PER_MS)
             retry_ms = FIRST_RETRY_MS;
         ut_futex_wait(&is_stopping, false, retry_ms * UT_NS_PER_MS);

@@ -26,7 +26,7 @@ static void answer(struct ut_recordings *recordings, enum ut_method method, uint
     ut_bytes_fini(&arguments);
 }
 
-/* Behind traced_relay no descriptor can come. */
+/* traced_relay cannot pass a descriptor on, so the pages are then private. */
 static bool set_up_memory(struct ut_recordings *recordings, struct ut_text command)
 {
     struct ut_descriptor *memory = &recordings->ipc->passed;
@@ -93,7 +93,8 @@ static void attach(struct ut_recordings *recordings, struct ut_recording *record
     UT_LOG_ONCE("out of resources; a Perfetto recording lacks this process");
 }
 
-/* The slot that has losses to tell this session of, else a free one, and last one with others'. */
+/* Prefers a slot that holds this session's unreported losses, then an empty one, and last a slot
+ * that holds another session's losses. */
 static struct ut_recording *find_slot(struct ut_recordings *recordings,
                                       const struct ut_source_config *config)
 {
@@ -158,7 +159,7 @@ static void stop(struct ut_recordings *recordings, uint64_t instance)
     answer(recordings, UT_METHOD_NOTIFY_STOPPED, INSTANCE_ID, instance);
 }
 
-/* Clearing costs little, so all recordings do it, whichever were asked. */
+/* Clearing state costs little, so all recordings do it, not only those that the daemon named. */
 static void clear_state(struct ut_recordings *recordings)
 {
     for (size_t i = 0; i < UT_MAX_TRANSPORTS; i++) {

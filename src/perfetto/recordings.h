@@ -15,7 +15,7 @@ struct ut_recording {
     struct ut_losses left_over;
 };
 
-/* Zeroed, but for `host` and `ipc`, means none. */
+/* Set `host` and `ipc`, and zero the rest. */
 struct ut_recordings {
     const struct ut_sink_host *host;
     struct ut_ipc *ipc;
@@ -26,5 +26,5 @@ struct ut_recordings {
 /* Carries out a GetAsyncCommandResponse. False where it is malformed. */
 bool ut_recordings_obey(struct ut_recordings *recordings, struct ut_text command);
 
-/* Ends them all, passing on what still can be, and lets go of the shared memory. */
+/* Ends all recordings, sends what can still be sent, and unmaps the shared memory. */
 void ut_recordings_end(struct ut_recordings *recordings);

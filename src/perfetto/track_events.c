@@ -75,10 +75,20 @@ static void prepare_annotations(struct annotations *annotations, struct ut_encod
     }
 }
 
+/* The Perfetto UI keeps only 32 bits of a pointer value, so an id is written as text. */
+static void put_id(struct ut_bytes *out, union ut_number id)
+{
+    size_t text = ut_pb_open(out, UT_ANNOTATION_STRING);
+    ut_notation_print(out, UT_NOTATION_HEX, U_TRACE_VALUE_UINT, id);
+    ut_pb_close(out, text);
+}
+
 static void put_typed_value(struct ut_bytes *out, const struct ut_arg *arg)
 {
     const bool is_hex = arg->notation.conversion == 'x' || arg->notation.conversion == 'p';
-    if (arg->type == U_TRACE_VALUE_REAL)
+    if (arg->type == U_TRACE_VALUE_UINT && arg->unit == U_TRACE_UNIT_ID)
+        put_id(out, arg->number);
+    else if (arg->type == U_TRACE_VALUE_REAL)
         ut_pb_fixed64(out, UT_ANNOTATION_DOUBLE, arg->number.uint);
     else if (arg->type == U_TRACE_VALUE_INT)
         ut_pb_uint(out, UT_ANNOTATION_INT, arg->number.uint);

@@ -4,7 +4,8 @@
 
 #include "base/digits.h"
 
-/* A voice that holds this much interrupts the speaker, whose frame is then written in two parts. */
+/* A contributor that holds this much interrupts the frame owner, whose frame is then written in two
+ * parts. */
 #define MAX_HELD (8 << 20)
 
 #define JSON_FRAME_END UT_TEXT("\n]}")
@@ -35,103 +36,106 @@ static struct ut_text without_comma(struct ut_text text)
     return (struct ut_text){text.data + 1, text.size - 1};
 }
 
-/* `text` starts with a frame, and that with a comma. */
+/* `text` must start with a comma and then the opening of a frame. */
 static void emit_frames(struct ut_document *document, struct ut_text text)
 {
     emit(document, document->has_frames ? text : without_comma(text));
     document->has_frames = true;
 }
 
-static void emit_held(struct ut_document *document, struct ut_voice *voice)
+static void emit_held(struct ut_document *document, struct ut_contributor *contributor)
 {
-    if (voice->held.size)
-        emit_frames(document, ut_bytes_text(&voice->held));
-    ut_bytes_fini(&voice->held);
-    if (voice->in_frame)
-        document->speaker = voice;
+    if (contributor->held.size)
+        emit_frames(document, ut_bytes_text(&contributor->held));
+    ut_bytes_fini(&contributor->held);
+    if (contributor->in_frame)
+        document->frame_owner = contributor;
 }
 
-/* With no speaker: writes the frames that are complete, then lets a waiting voice go on. */
+/* With no frame owner: writes the frames that are complete, then lets a waiting contributor go on.
+ */
 static void pass_the_word(struct ut_document *document)
 {
-    struct ut_voice *waiting = NULL;
-    for (struct ut_voice **link = &document->voices, *voice; (voice = *link);) {
-        if (!voice->in_frame)
-            emit_held(document, voice);
-        else if (voice->held.size && (!waiting || voice->held.size > waiting->held.size))
-            waiting = voice;
-        if (!voice->in_frame && voice->has_left) {
-            *link = voice->next;
-            free(voice);
+    struct ut_contributor *waiting = NULL;
+    for (struct ut_contributor **link = &document->contributors, *contributor;
+         (contributor = *link);) {
+        if (!contributor->in_frame)
+            emit_held(document, contributor);
+        else if (contributor->held.size &&
+                 (!waiting || contributor->held.size > waiting->held.size))
+            waiting = contributor;
+        if (!contributor->in_frame && contributor->has_left) {
+            *link = contributor->next;
+            free(contributor);
         } else {
-            link = &voice->next;
+            link = &contributor->next;
         }
     }
     if (waiting)
         emit_held(document, waiting);
 }
 
-static void end_speakers_frame(struct ut_document *document)
+static void end_open_frame(struct ut_document *document)
 {
     emit(document, JSON_FRAME_END);
-    document->speaker->in_frame = false;
-    document->speaker = NULL;
+    document->frame_owner->in_frame = false;
+    document->frame_owner = NULL;
 }
 
-/* Whether the voice is to hold `size` more bytes, for which it then has room. If not, the file is
- * the voice's to write. */
-static bool must_hold(struct ut_document *document, struct ut_voice *voice, size_t size)
+/* Whether the contributor is to hold `size` more bytes, for which it then has room. If not, the
+ * file is the contributor's to write. */
+static bool must_hold(struct ut_document *document, struct ut_contributor *contributor, size_t size)
 {
-    if (!document->speaker || document->speaker == voice)
+    if (!document->frame_owner || document->frame_owner == contributor)
         return false;
-    /* With room for the frame's end, that never fails. */
-    if (voice->held.size + size < MAX_HELD &&
-        ut_bytes_room(&voice->held, size + JSON_FRAME_END.size))
+    /* This also reserves room for the frame's end, so that ending it cannot fail. */
+    if (contributor->held.size + size < MAX_HELD &&
+        ut_bytes_room(&contributor->held, size + JSON_FRAME_END.size))
         return true;
-    end_speakers_frame(document);
-    emit_held(document, voice);
+    end_open_frame(document);
+    emit_held(document, contributor);
     return false;
 }
 
-static struct ut_text json_frame_start(char room[static 80], const struct ut_voice *voice,
-                                       uint32_t frame)
+static struct ut_text json_frame_start(char room[static 80],
+                                       const struct ut_contributor *contributor, uint32_t frame)
 {
     char *at = ut_digits_decimal(stpcpy(room, ",\n{\"frame\": "), frame);
-    if (voice->number)
-        at = ut_digits_decimal(stpcpy(at, ", \"ctx\": "), voice->number);
+    if (contributor->number)
+        at = ut_digits_decimal(stpcpy(at, ", \"ctx\": "), contributor->number);
     return (struct ut_text){room, (size_t)(stpcpy(at, ", \"batches\": [") - room)};
 }
 
-static void add_json_batch(struct ut_document *document, struct ut_voice *voice, uint32_t frame,
-                           struct ut_text text)
+static void add_json_batch(struct ut_document *document, struct ut_contributor *contributor,
+                           uint32_t frame, struct ut_text text)
 {
     char room[80];
     struct ut_text start = {0};
-    if (!voice->in_frame) {
-        start = json_frame_start(room, voice, frame);
-        voice->has_batch = false;
+    if (!contributor->in_frame) {
+        start = json_frame_start(room, contributor, frame);
+        contributor->has_batch = false;
     }
-    if (text.size && !voice->has_batch) {
+    if (text.size && !contributor->has_batch) {
         text = without_comma(text);
-        voice->has_batch = true;
+        contributor->has_batch = true;
     }
-    if (must_hold(document, voice, start.size + text.size)) {
-        ut_bytes_append(&voice->held, start.data, start.size);
-        ut_bytes_append(&voice->held, text.data, text.size);
+    if (must_hold(document, contributor, start.size + text.size)) {
+        ut_bytes_append(&contributor->held, start.data, start.size);
+        ut_bytes_append(&contributor->held, text.data, text.size);
         return;
     }
     if (start.size)
         emit_frames(document, start);
     emit(document, text);
-    document->speaker = voice;
+    document->frame_owner = contributor;
 }
 
-static void end_text_frame(struct ut_document *document, const struct ut_voice *voice)
+static void end_text_frame(struct ut_document *document, const struct ut_contributor *contributor)
 {
     char line[80];
-    char *at = ut_digits_decimal(stpcpy(line, "END OF FRAME "), voice->frame);
-    if (voice->number)
-        at = stpcpy(ut_digits_decimal(stpcpy(at, " (ctx "), voice->number), ")");
+    char *at = ut_digits_decimal(stpcpy(line, "END OF FRAME "), contributor->frame);
+    if (contributor->number)
+        at = stpcpy(ut_digits_decimal(stpcpy(at, " (ctx "), contributor->number), ")");
     *at++ = '\n';
     emit(document, (struct ut_text){line, (size_t)(at - line)});
 }
@@ -146,63 +150,64 @@ void ut_document_init(struct ut_document *document, enum ut_print_format format,
              format == UT_PRINT_CSV ? UT_TEXT("frame,batch,time_ns,event,\n") : UT_TEXT("["));
 }
 
-struct ut_voice *ut_document_join(struct ut_document *document)
+struct ut_contributor *ut_document_join(struct ut_document *document)
 {
-    struct ut_voice *voice = calloc(1, sizeof(*voice));
-    if (voice) {
-        voice->number = document->voice_count++;
-        voice->next = document->voices;
-        document->voices = voice;
+    struct ut_contributor *contributor = calloc(1, sizeof(*contributor));
+    if (contributor) {
+        contributor->number = document->contributor_count++;
+        contributor->next = document->contributors;
+        document->contributors = contributor;
     }
-    return voice;
+    return contributor;
 }
 
-void ut_document_add_batch(struct ut_document *document, struct ut_voice *voice, uint32_t frame,
-                           struct ut_text text)
+void ut_document_add_batch(struct ut_document *document, struct ut_contributor *contributor,
+                           uint32_t frame, struct ut_text text)
 {
-    if (frame != voice->frame)
-        ut_document_end_frame(document, voice);
+    if (frame != contributor->frame)
+        ut_document_end_frame(document, contributor);
     if (document->format == UT_PRINT_JSON)
-        add_json_batch(document, voice, frame, text);
+        add_json_batch(document, contributor, frame, text);
     else
         emit(document, text);
-    voice->frame = frame;
-    voice->in_frame = true;
+    contributor->frame = frame;
+    contributor->in_frame = true;
 }
 
-void ut_document_end_frame(struct ut_document *document, struct ut_voice *voice)
+void ut_document_end_frame(struct ut_document *document, struct ut_contributor *contributor)
 {
-    if (!voice->in_frame)
+    if (!contributor->in_frame)
         return;
-    voice->in_frame = false;
+    contributor->in_frame = false;
     if (document->format == UT_PRINT_TEXT) {
-        end_text_frame(document, voice);
-    } else if (document->speaker == voice) {
-        end_speakers_frame(document);
+        end_text_frame(document, contributor);
+    } else if (document->frame_owner == contributor) {
+        end_open_frame(document);
         pass_the_word(document);
     } else if (document->format == UT_PRINT_JSON) {
-        ut_bytes_append(&voice->held, JSON_FRAME_END.data, JSON_FRAME_END.size);
+        ut_bytes_append(&contributor->held, JSON_FRAME_END.data, JSON_FRAME_END.size);
     }
 }
 
-void ut_document_leave(struct ut_document *document, struct ut_voice *voice)
+void ut_document_leave(struct ut_document *document, struct ut_contributor *contributor)
 {
-    ut_document_end_frame(document, voice);
-    voice->has_left = true;
-    if (!document->speaker)
+    ut_document_end_frame(document, contributor);
+    contributor->has_left = true;
+    if (!document->frame_owner)
         pass_the_word(document);
     ut_document_flush(document);
-    if (!document->voices && document->output && document->format == UT_PRINT_JSON)
+    if (!document->contributors && document->output && document->format == UT_PRINT_JSON)
         ut_output_write_trailer(document->output, JSON_END.data, JSON_END.size);
 }
 
 void ut_document_finish(struct ut_document *document)
 {
-    while (document->speaker)
-        ut_document_end_frame(document, document->speaker);
-    for (struct ut_voice *voice = document->voices; voice; voice = voice->next) {
-        if (voice->in_frame && document->format == UT_PRINT_TEXT)
-            end_text_frame(document, voice);
+    while (document->frame_owner)
+        ut_document_end_frame(document, document->frame_owner);
+    for (struct ut_contributor *contributor = document->contributors; contributor;
+         contributor = contributor->next) {
+        if (contributor->in_frame && document->format == UT_PRINT_TEXT)
+            end_text_frame(document, contributor);
     }
     if (document->format == UT_PRINT_JSON)
         emit(document, JSON_END);

@@ -33,7 +33,7 @@ static void unlock_files(void)
     pthread_mutex_unlock(&files_lock);
 }
 
-/* Another thread may have been changing a document, so the child never looks into one. */
+/* Another thread may have been changing a document at the fork, so the child must not use any. */
 static void forget_parents_files(void)
 {
     for (struct ut_print_file *file = files; file; file = file->next) {

@@ -9,7 +9,7 @@ struct ut_print_file;
 struct ut_print_file *ut_print_file_acquire(enum ut_print_format format, const char *pattern,
                                             unsigned context);
 
-/* The last file to be let go stays open, so that a context made later adds to it. */
+/* The file that was released last stays open, so that a later context appends to it. */
 void ut_print_file_release(struct ut_print_file *file);
 
 /* NULL, with nothing to unlock, where the file is the parent's in a forked child. */

@@ -21,8 +21,8 @@
 struct ut_printer {
     enum ut_print_format format;
     struct ut_print_file *file;
-    struct ut_voice *voice;
-    unsigned number; /* in its file; those after the first say it in each row */
+    struct ut_contributor *contributor;
+    unsigned number; /* among its file's contexts; all but the first print it in each row */
 
     struct ut_bytes text;
     uint32_t frame, printed, dropped;
@@ -42,16 +42,16 @@ struct ut_printer *ut_printer_open(enum ut_print_format format, const char *patt
         return NULL;
     struct ut_printer *printer = calloc(1, sizeof(*printer));
     struct ut_document *document = ut_print_file_lock(file);
-    struct ut_voice *voice = printer ? ut_document_join(document) : NULL;
-    if (voice)
+    struct ut_contributor *contributor = printer ? ut_document_join(document) : NULL;
+    if (contributor)
         *printer = (struct ut_printer){.format = document->format,
                                        .file = file,
-                                       .voice = voice,
-                                       .number = voice->number,
+                                       .contributor = contributor,
+                                       .number = contributor->number,
                                        .round = "00000000",
                                        .round_size = 8};
     ut_print_file_unlock(file);
-    if (voice)
+    if (contributor)
         return printer;
 
     free(printer);
@@ -65,7 +65,7 @@ void ut_printer_begin_frame(struct ut_printer *printer, uint32_t frame)
 {
     struct ut_document *document = ut_print_file_lock(printer->file);
     if (document) {
-        ut_document_add_batch(document, printer->voice, frame, UT_TEXT(""));
+        ut_document_add_batch(document, printer->contributor, frame, UT_TEXT(""));
         ut_print_file_unlock(printer->file);
     }
 }
@@ -215,7 +215,7 @@ uint32_t ut_printer_end_batch(struct ut_printer *printer)
 
     struct ut_document *document = ut_print_file_lock(printer->file);
     if (document) {
-        ut_document_add_batch(document, printer->voice, printer->frame,
+        ut_document_add_batch(document, printer->contributor, printer->frame,
                               ut_bytes_text(&printer->text));
         ut_print_file_unlock(printer->file);
     }
@@ -228,7 +228,7 @@ void ut_printer_end_frame(struct ut_printer *printer)
 {
     struct ut_document *document = ut_print_file_lock(printer->file);
     if (document) {
-        ut_document_end_frame(document, printer->voice);
+        ut_document_end_frame(document, printer->contributor);
         ut_print_file_unlock(printer->file);
     }
 }
@@ -249,7 +249,7 @@ void ut_printer_close(struct ut_printer *printer)
     struct ut_document *document = ut_print_file_lock(printer->file);
     if (!document)
         return; /* the parent's thread may have been in the middle of changing it */
-    ut_document_leave(document, printer->voice);
+    ut_document_leave(document, printer->contributor);
     ut_print_file_unlock(printer->file);
     ut_print_file_release(printer->file);
     ut_bytes_fini(&printer->text);

@@ -135,7 +135,8 @@ def check_overflow(trace, rounds, errors):
 
 def test_a_full_buffer_under_a_stopped_recorder(trace):
     argv = [scopes(), "overflow", 20_000]
-    with Running(*traced("recorder", trace, argv, {"UTRACE_BUFFER_MB": 1})) as recorder:
+    env = {"UTRACE_BUFFER_MB": 1, "UTRACE_COMPRESS": 0}
+    with Running(*traced("recorder", trace, argv, env)) as recorder:
         recorder.expect("started")
         recorder.send_signal(signal.SIGSTOP)
         recorder.resume()
@@ -252,7 +253,7 @@ def test_the_drain_sleeps_while_idle_and_wakes_for_one_scope(trace):
                    and trace.stat().st_size > 0)
         program.resume()
         program.expect("woken")
-        wait_until(lambda: b"brief" in trace.read_bytes())
+        wait_until(lambda: "brief" in counts(trace))
         program.finish()
     assert slices(trace) == {**PAIR, ("brief", 0): 1}
 

@@ -101,6 +101,7 @@ def test_any_text_is_safe(tmp_path):
     trace = stream.write(tmp_path)
     assert [row[0] for row in tree(trace)] == [
         name for name in ["a\ufffdb\ufffd", *names[1:]] for _ in range(3)]
+    stream.replay(trace, env={"UTRACE_COMPRESS": 0})
     assert b"a\xffb" not in trace.read_bytes()
 
 

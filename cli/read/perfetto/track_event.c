@@ -23,6 +23,11 @@ static void add_arg(struct ut_trace_reader *reader, const struct ut_read_sequenc
     switch (value->number) {
     case UT_ANNOTATION_STRING:
         arg.value = value->bytes;
+        if (arg.unit == U_TRACE_UNIT_ID &&
+            ut_notation_scan(arg.value, UT_NOTATION_HEX, U_TRACE_VALUE_UINT, &arg.number)) {
+            arg.type = U_TRACE_VALUE_UINT;
+            arg.notation = UT_NOTATION_HEX;
+        }
         break;
     case UT_ANNOTATION_STRING_IID:
         arg.value = ut_read_entry_text(

@@ -164,7 +164,7 @@ bool ut_read_is_loss_track(const struct ut_trace_reader *reader, uint64_t uuid)
     return descriptor && ut_text_equal(descriptor->description.name, UT_TEXT("utrace losses"));
 }
 
-/* Blank but for its index. */
+/* Returns a track in which only the index is set. */
 static struct ut_read_track *take_track(struct ut_trace_reader *reader)
 {
     struct ut_read_tracks *tracks = &reader->tracks;

@@ -1,0 +1,5 @@
+"""These tests read their traces as those of the readers do."""
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "readers"))
