@@ -30,6 +30,11 @@ struct kept_track {
     struct kept_event **open; /* scopes that began before the window */
     size_t open_count, open_capacity;
     size_t open_unkept; /* those inside them that there was no room for */
+
+    /* After memory has run out, these keep each END with its own BEGIN. */
+    size_t dropped_depth; /* scopes that are open, but whose BEGIN was dropped */
+    size_t ends_to_keep;  /* ENDs that wait for room, the last of them at `end_ns` */
+    uint64_t end_ns;
 };
 
 struct track_slot {
@@ -42,6 +47,7 @@ struct ut_window {
     struct ut_sink sink;
     struct ut_fifo events;
     uint64_t length_ns, newest_ns;
+    uint64_t dropped, last_drop_ns; /* for lack of memory */
     struct track_slot *slots;
     size_t slot_capacity;
     struct ut_bytes *names; /* by id */
@@ -141,6 +147,8 @@ static const struct kept_event *oldest_event(const struct ut_window *window)
 static void forget_old_events(struct ut_window *window)
 {
     uint64_t start_ns = window->newest_ns - UT_MIN(window->newest_ns, window->length_ns);
+    if (window->last_drop_ns < start_ns)
+        window->dropped = 0;
     for (const struct kept_event *kept; (kept = oldest_event(window)); forget_event(window, kept)) {
         if (kept->time_ns < start_ns)
             continue;
@@ -176,21 +184,14 @@ static bool is_plain(struct ut_window *window, const struct ut_event *event)
             keep_name(window, event->name));
 }
 
-static void write_event(struct ut_sink *sink, const struct ut_event *event)
+/* False when memory runs out. */
+static bool keep_event(struct ut_window *window, const struct ut_event *event)
 {
-    struct ut_window *window = UT_CONTAINER_OF(sink, struct ut_window, sink);
-    struct kept_track *track = keep_track(window, event->track);
-    if (track && event->type == UT_EVENT_TRACK_RENAMED) {
-        copy_track(track, event->track);
-        return;
-    }
     bool plain = is_plain(window, event);
     size_t size = plain ? 0 : ut_event_record_size(event, 0);
-    struct kept_event *kept = track ? ut_fifo_push(&window->events, sizeof(*kept) + size) : NULL;
-    if (!kept) {
-        UT_LOG_ONCE("the recorder is out of memory, and loses events");
-        return;
-    }
+    struct kept_event *kept = ut_fifo_push(&window->events, sizeof(*kept) + size);
+    if (!kept)
+        return false;
 
     uint32_t name_id = event->type == UT_EVENT_BEGIN ? event->name.id : 0;
     *kept = (struct kept_event){leaving_time(window, event), event->track->index, event->type,
@@ -201,6 +202,68 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
         window->slots[event->track->index].is_live = false;
     if (window->events.memory > (size_t)UT_WINDOW_MAX_MB << 20)
         forget_old_events(window);
+    return true;
+}
+
+/* Whether all the ENDs that waited for room are in the queue now. */
+static bool keep_waiting_ends(struct ut_window *window, struct kept_track *track)
+{
+    for (; track->ends_to_keep; track->ends_to_keep--) {
+        const struct ut_event end = {
+            .type = UT_EVENT_END, .track = &track->track, .time_ns = track->end_ns};
+        if (!keep_event(window, &end))
+            return false;
+    }
+    return true;
+}
+
+/* `track` is NULL where there was no memory even for that. */
+static void drop_event(struct ut_window *window, struct kept_track *track,
+                       const struct ut_event *event)
+{
+    UT_LOG_ONCE("the recorder is out of memory, and loses events");
+    window->last_drop_ns = ut_boot_ns();
+    if (event->type == UT_EVENT_LOSS)
+        window->dropped += event->count;
+    else if (event->type != UT_EVENT_END && event->type != UT_EVENT_TRACK_END)
+        window->dropped++;
+
+    if (track && event->type == UT_EVENT_BEGIN) {
+        track->dropped_depth++;
+    } else if (track && event->type == UT_EVENT_END && track->dropped_depth) {
+        track->dropped_depth--;
+    } else if (track && event->type == UT_EVENT_END) {
+        track->ends_to_keep++;
+        track->end_ns = event->time_ns;
+    }
+}
+
+static void write_event(struct ut_sink *sink, const struct ut_event *event)
+{
+    struct ut_window *window = UT_CONTAINER_OF(sink, struct ut_window, sink);
+    struct kept_track *track = keep_track(window, event->track);
+    if (track && event->type == UT_EVENT_TRACK_RENAMED) {
+        copy_track(track, event->track);
+        return;
+    }
+    bool may_keep = track && (event->type == UT_EVENT_TRACK_END ||
+                              (!track->dropped_depth && keep_waiting_ends(window, track)));
+    if (!may_keep || !keep_event(window, event))
+        drop_event(window, track, event);
+}
+
+static void report_drops(const struct ut_window *window, struct ut_sink *sink)
+{
+    for (size_t index = 0; window->dropped && index < window->slot_capacity; index++) {
+        const struct kept_track *track = window->slots[index].oldest;
+        if (track) {
+            sink->write(sink, &(struct ut_event){.type = UT_EVENT_LOSS,
+                                                 .track = &track->track,
+                                                 .time_ns = window->last_drop_ns,
+                                                 .count = window->dropped});
+            return;
+        }
+    }
 }
 
 static void replay_event(struct ut_window *window, const struct kept_event *kept,
@@ -226,6 +289,7 @@ static void replay_event(struct ut_window *window, const struct kept_event *kept
 void ut_window_replay(struct ut_window *window, struct ut_sink *sink)
 {
     forget_old_events(window);
+    report_drops(window, sink);
     for (size_t index = 0; index < window->slot_capacity; index++) {
         const struct kept_track *track = window->slots[index].replayed =
             window->slots[index].oldest;
