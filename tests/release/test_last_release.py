@@ -124,7 +124,8 @@ def shape(value, path=""):
 
 @pytest.mark.parametrize("command,arguments", [
     ("report", ["t.pftrace"]), ("report", ["--by", "width", "--frames", "1:2", "t.pftrace"]),
-    ("diff", ["t.pftrace", "t.pftrace"]), ("diff", ["--fail-above", "5", "t.pftrace", "t.pftrace"])])
+    ("diff", ["t.pftrace", "t.pftrace"]),
+    ("diff", ["--fail-above", "5", "t.pftrace", "t.pftrace"])])
 def test_json_keeps_its_keys(command, arguments, tmp_path, program):
     trace = tmp_path / "t.pftrace"
     demo = program("demo", released())["static"][0]
