@@ -45,7 +45,8 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
     return true;
 }
 
-/* Every user can see the socket's name. Root's programs may give up their privileges. */
+/* Every user can see the socket's name, so only our own user and root may join. Root's recorder
+ * admits everyone, since its programs may change their user. */
 static bool may_join(int fd, struct ucred *peer)
 {
     socklen_t size = sizeof(*peer);
@@ -148,7 +149,8 @@ static bool drain_client(struct ut_collector *collector, struct ut_client *clien
     uint32_t requests = atomic_load(&header->snapshot_requests);
     collector->snapshot_requested |= requests != client->snapshot_requests;
     client->snapshot_requests = requests;
-    collector->client_crashed |= !alive && !client->replaced && !atomic_load(&header->said_goodbye);
+    collector->client_crashed |=
+        !alive && !client->replaced && !atomic_load(&header->exited_normally);
     *size += ut_source_drain(client->source);
     return alive;
 }

@@ -79,7 +79,8 @@ static void watch_frames(struct ut_flight *flight, const struct ut_event *event)
                           (size_t)event->track->index + 1))
         return;
     struct frame_end *previous = &flight->frame_ends[event->track->index];
-    /* A queue or a thread that sat out some frames is not slow. */
+    /* Only consecutive frames count: a queue or a thread that had no work for some frames is not
+     * slow. */
     if (event->type == UT_EVENT_FRAME && previous->time_ns && event->frame == previous->frame + 1 &&
         event->time_ns > previous->time_ns + flight->slow_frame_ns &&
         event->time_ns >= flight->quiet_until_ns) {

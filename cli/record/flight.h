@@ -19,5 +19,5 @@ struct ut_sink *ut_flight_sink(struct ut_flight *flight);
 /* Writes a snapshot now. `reason` completes "written because ...". */
 void ut_flight_snapshot(struct ut_flight *flight, const char *reason);
 
-/* Has one written in a moment, unless such snapshots come too often. */
+/* Schedules a snapshot for a moment later, unless too many have been written that way. */
 void ut_flight_incident(struct ut_flight *flight, const char *reason);

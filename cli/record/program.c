@@ -35,7 +35,7 @@ static int catch_signals(void)
     return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static _Noreturn void become(char **argv, int error_pipe)
+static _Noreturn void exec_program(char **argv, int error_pipe)
 {
     sigaction(SIGCHLD, &original_sigchld, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
@@ -52,7 +52,7 @@ static int spawn(struct ut_program *program, char **argv)
         return errno;
     program->pid = fork();
     if (program->pid == 0)
-        become(argv, error_pipe[1]);
+        exec_program(argv, error_pipe[1]);
     if (program->pid < 0)
         error = errno;
     close(error_pipe[1]);
@@ -127,8 +127,8 @@ static void take_signal(struct ut_program *program, const struct signalfd_siginf
         program->stop_signal = number;
 
     if (program->pid) {
-        /* The terminal's keys signal our whole process group, and twice often means "don't save".
-         */
+        /* Ctrl-C signals our whole process group, so the program has this signal already. Many
+         * programs take a second one as an order to quit without saving. */
         bool has_it =
             info->ssi_code == SI_KERNEL && number != SIGHUP && getpgid(program->pid) == getpgrp();
         if (!has_it)
@@ -164,7 +164,7 @@ static void explain_wait(struct ut_program *program)
            "Ctrl-C%s%.*s",
            program->name, pids.size ? ":" : "", (int)pids.size, pids.size ? pids.data : "");
     ut_bytes_fini(&pids);
-    program->said_waiting = true;
+    program->reported_waiting = true;
 }
 
 void ut_program_update(struct ut_program *program)
@@ -173,12 +173,12 @@ void ut_program_update(struct ut_program *program)
     while (read(program->signal_fd, &info, sizeof(info)) == sizeof(info))
         take_signal(program, &info);
     reap(program);
-    if (!program->pid && program->has_children && !program->said_waiting && !program->stop_signal &&
-        ut_boot_ns() - program->ended_ns > QUIET_WAIT_NS)
+    if (!program->pid && program->has_children && !program->reported_waiting &&
+        !program->stop_signal && ut_boot_ns() - program->ended_ns > QUIET_WAIT_NS)
         explain_wait(program);
 }
 
-bool ut_program_is_given_up(const struct ut_program *program)
+bool ut_program_wait_has_timed_out(const struct ut_program *program)
 {
     return program->give_up_ns && ut_boot_ns() >= program->give_up_ns;
 }

@@ -15,7 +15,7 @@ struct ut_program {
     bool got_usr1;   /* the caller clears it */
     int stop_signal; /* the last one that asked us to end, or 0 */
     uint64_t ended_ns, give_up_ns;
-    bool said_waiting;
+    bool reported_waiting;
 };
 
 /* Set `keeps_usr1` first. False, after a message, where it cannot be run. */
@@ -24,8 +24,9 @@ bool ut_program_start(struct ut_program *program, char **argv);
 /* Passes signals on and reaps children. Never waits. */
 void ut_program_update(struct ut_program *program);
 
-/* Whether the user has had enough of waiting for the processes that it left behind. */
-bool ut_program_is_given_up(const struct ut_program *program);
+/* Whether we were told to stop, and the processes that the program left behind have had their time
+ * to exit. */
+bool ut_program_wait_has_timed_out(const struct ut_program *program);
 
 /* Gives signals their usual effect back, says so if one killed the program, and returns its exit
  * status as a shell would. */

@@ -16,8 +16,8 @@
 #include "record/repack.h"
 #include "report/summary.h"
 
-#define NAP_NS (5 * UT_NS_PER_MS)
-#define IDLE_NAP_NS (250 * UT_NS_PER_MS)
+#define POLL_PERIOD_NS (5 * UT_NS_PER_MS)
+#define IDLE_POLL_PERIOD_NS (250 * UT_NS_PER_MS)
 
 struct recording {
     struct ut_output *output; /* the sink's */
@@ -59,14 +59,14 @@ static void take_snapshots(struct recording *recording)
     recording->program.got_usr1 = collector->snapshot_requested = collector->client_crashed = false;
 }
 
-static void nap(const struct recording *recording, size_t drained)
+static void wait_for_work(const struct recording *recording, size_t drained)
 {
-    struct pollfd wakers[] = {{.fd = recording->collector.listen_fd, .events = POLLIN},
-                              {.fd = recording->program.signal_fd, .events = POLLIN}};
-    uint64_t nap_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_NAP_NS : NAP_NS;
+    struct pollfd descriptors[] = {{.fd = recording->collector.listen_fd, .events = POLLIN},
+                                   {.fd = recording->program.signal_fd, .events = POLLIN}};
+    uint64_t timeout_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS;
     if (!recording->collector.client_count)
-        nap_ns = IDLE_NAP_NS;
-    poll(wakers, UT_COUNT(wakers), (int)(nap_ns / UT_NS_PER_MS));
+        timeout_ns = IDLE_POLL_PERIOD_NS;
+    poll(descriptors, UT_COUNT(descriptors), (int)(timeout_ns / UT_NS_PER_MS));
 }
 
 static void follow_program(struct recording *recording)
@@ -76,14 +76,14 @@ static void follow_program(struct recording *recording)
         size_t drained = ut_collector_drain(&recording->collector);
         if (recording->flight)
             take_snapshots(recording);
-        if (ut_program_is_given_up(&recording->program) ||
+        if (ut_program_wait_has_timed_out(&recording->program) ||
             (!recording->program.has_children && !recording->collector.client_count))
             return;
         if (recording->collector.has_events && ut_boot_ns() >= flush_due_ns) {
             recording->sink->flush(recording->sink);
             flush_due_ns = ut_boot_ns() + UT_FLUSH_PERIOD_NS;
         }
-        nap(recording, drained);
+        wait_for_work(recording, drained);
     }
 }
 

@@ -21,8 +21,8 @@ struct kept_event {
     uint32_t detail : 27; /* the name's id if plain, or else the size of what follows */
 };
 
-/* One of the tracks that have had an index. Each has a TRACK_END in the queue, except the newest.
- */
+/* An index is reused after its track ends, so the window keeps a list of tracks for each index.
+ * Each has a TRACK_END in the queue, except the newest. */
 struct kept_track {
     struct kept_track *next;
     struct ut_track track;
@@ -159,8 +159,9 @@ static void forget_old_events(struct ut_window *window)
     }
 }
 
-/* The time by which an event leaves the window. The program chooses a named track's times, so they
- * are not trusted; nor does a hang, which is noticed long after its cause, move the window on. */
+/* The time that decides when an event leaves the window. A thread's events use their own. Others
+ * use the time of their arrival, because a named track's times are whatever the program gave. A
+ * hang does not advance the window, since it is noticed long after its cause. */
 static uint64_t leaving_time(struct ut_window *window, const struct ut_event *event)
 {
     if (event->track->kind == UT_TRACK_THREAD && event->type != UT_EVENT_TRACK_END) {

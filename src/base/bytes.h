@@ -1,4 +1,4 @@
-/* Growing memory. Zeroed means empty. Not thread safe. */
+/* A byte buffer and arrays that grow. Zeroed means empty. Not thread safe. */
 #pragma once
 
 #include <stdbool.h>

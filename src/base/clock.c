@@ -9,7 +9,8 @@ int64_t ut_clock_offset_to_boot(clockid_t clock)
     if (clock == CLOCK_BOOTTIME)
         return 0;
 
-    /* The narrowest bracket is the one that no interrupt fell into. */
+    /* The clock is read between two reads of boot time. The try in which those are closest was
+     * disturbed least. */
     uint64_t narrowest = UINT64_MAX;
     int64_t offset = 0;
     for (int i = 0; i < OFFSET_TRIES; i++) {

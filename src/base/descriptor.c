@@ -44,20 +44,20 @@ void ut_descriptor_close(struct ut_descriptor *descriptor)
     descriptor->fd = -1;
 }
 
-static bool becomes_writable(int fd, int patience_ms)
+static bool becomes_writable(int fd, int timeout_ms)
 {
-    int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, patience_ms);
+    int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, timeout_ms);
     if (ready == 0)
         errno = ETIMEDOUT;
     return ready > 0;
 }
 
-static int write_all(int fd, const char *data, size_t size, int patience_ms)
+static int write_all(int fd, const char *data, size_t size, int timeout_ms)
 {
     /* A pipe that is writable takes PIPE_BUF bytes without blocking, whatever its flags are. */
-    bool may_block = patience_ms != UT_NEVER_WAITS && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+    bool may_block = timeout_ms != UT_NEVER_WAITS && !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     while (size > 0) {
-        bool ready = patience_ms == UT_NEVER_WAITS || becomes_writable(fd, patience_ms);
+        bool ready = timeout_ms == UT_NEVER_WAITS || becomes_writable(fd, timeout_ms);
         ssize_t written = ready ? write(fd, data, may_block ? UT_MIN(size, PIPE_BUF) : size) : -1;
         if (written >= 0) {
             data += written;
@@ -69,8 +69,8 @@ static int write_all(int fd, const char *data, size_t size, int patience_ms)
     return 0;
 }
 
-/* Takes back the signal that our write raised, unless one was waiting for the program already. */
-static void swallow(int signal_number, const sigset_t *pending_before)
+/* Discards the signal that our write raised, unless one was already pending for the program. */
+static void discard_signal(int signal_number, const sigset_t *pending_before)
 {
     if (sigismember(pending_before, signal_number))
         return;
@@ -80,7 +80,7 @@ static void swallow(int signal_number, const sigset_t *pending_before)
     sigtimedwait(&one, NULL, &(struct timespec){0});
 }
 
-int ut_write_quietly(int fd, const void *data, size_t size, int patience_ms)
+int ut_write_quietly(int fd, const void *data, size_t size, int timeout_ms)
 {
     sigset_t quiet, mask, pending;
     sigemptyset(&quiet);
@@ -89,9 +89,9 @@ int ut_write_quietly(int fd, const void *data, size_t size, int patience_ms)
     pthread_sigmask(SIG_BLOCK, &quiet, &mask);
     sigpending(&pending);
 
-    int result = write_all(fd, data, size, patience_ms);
+    int result = write_all(fd, data, size, timeout_ms);
     if (result == -EPIPE || result == -EFBIG)
-        swallow(result == -EPIPE ? SIGPIPE : SIGXFSZ, &pending);
+        discard_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ, &pending);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return result;
 }

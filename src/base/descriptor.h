@@ -27,9 +27,9 @@ void ut_descriptor_close(struct ut_descriptor *descriptor);
 UT_BEGIN_SHARED
 
 /* Writes all of `data` and raises neither SIGPIPE nor SIGXFSZ. Gives up with -ETIMEDOUT when a
- * reader takes nothing for `patience_ms`; pass UT_NEVER_WAITS for a regular file. 0, or a negative
+ * reader takes nothing for `timeout_ms`; pass UT_NEVER_WAITS for a regular file. 0, or a negative
  * errno. */
-int ut_write_quietly(int fd, const void *data, size_t size, int patience_ms);
+int ut_write_quietly(int fd, const void *data, size_t size, int timeout_ms);
 
 UT_END_SHARED
 

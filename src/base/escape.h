@@ -1,4 +1,5 @@
-/* Keeps users' text as text. Each function appends to `out`, which `text` must not point into. */
+/* Escapes users' text for each kind of output. Each function appends to `out`, which `text` must
+ * not point into. */
 #pragma once
 
 #include <stdbool.h>

@@ -10,10 +10,11 @@
 
 enum {
     MAX_MESSAGE = 4096,
-    PATIENCE_MS = 500
+    TIMEOUT_MS = 500
 };
 
-/* Messages quote names that the program chose; none of them may steer a terminal. */
+/* Messages quote names that the program chose, and control characters in those could command a
+ * terminal. */
 static void replace_controls(unsigned char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
@@ -38,5 +39,5 @@ void ut_log(const char *format, ...)
 
     replace_controls((unsigned char *)line, size);
     line[size++] = '\n';
-    ut_write_quietly(STDERR_FILENO, line, size, PATIENCE_MS);
+    ut_write_quietly(STDERR_FILENO, line, size, TIMEOUT_MS);
 }

@@ -16,7 +16,7 @@
 
 enum {
     MAX_ENDING = 16,
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
     MAX_RENAMES = 8,
     READER_TRIES = 100,
     READER_PAUSE_US = 10000
@@ -52,7 +52,7 @@ static int open_path(struct ut_output *output)
     return ut_descriptor_adopt(&output->descriptor, fd) ? 0 : -errno;
 }
 
-/* The lock marks a live writer, and goes with it however it dies. */
+/* A writer holds a lock on its file, which the kernel releases when the process ends. */
 static bool is_held_by_another(const struct ut_output *output)
 {
     return output->descriptor.is_file && flock(output->descriptor.fd, LOCK_EX | LOCK_NB) != 0 &&
@@ -173,7 +173,7 @@ static int write_stdout(const void *data, size_t size)
     if (fstat(STDOUT_FILENO, &status) != 0)
         return -errno;
     bool has_reader = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(STDOUT_FILENO);
-    return ut_write_quietly(STDOUT_FILENO, data, size, has_reader ? PATIENCE_MS : UT_NEVER_WAITS);
+    return ut_write_quietly(STDOUT_FILENO, data, size, has_reader ? TIMEOUT_MS : UT_NEVER_WAITS);
 }
 
 static int write_at_end(const struct ut_output *output, const void *data, size_t size)
@@ -201,12 +201,12 @@ static int write_file(struct ut_output *output, struct ut_text block)
 static int write_stream(const struct ut_output *output, const void *data, size_t size)
 {
     return ut_descriptor_is_ours(&output->descriptor)
-               ? ut_write_quietly(output->descriptor.fd, data, size, PATIENCE_MS)
+               ? ut_write_quietly(output->descriptor.fd, data, size, TIMEOUT_MS)
                : -EBADF;
 }
 
-/* The block's last `ending_size` bytes hold only until the next block. A stream gets them when it
- * is closed. */
+/* The block's last `ending_size` bytes are a trailer. In a file, the next block overwrites them. A
+ * pipe gets only the last trailer, when it is closed. */
 static int write_block(struct ut_output *output, struct ut_text block, size_t ending_size)
 {
     size_t size = block.size - ending_size;

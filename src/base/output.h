@@ -36,8 +36,8 @@ bool ut_output_write_trailer(struct ut_output *output, const void *data, size_t 
 /* Has every later write fail quietly. */
 void ut_output_cancel(struct ut_output *output);
 
-/* In a forked child: lets go of the parent's file. Frees nothing, since a thread that the child
- * does not have may have been using it. */
+/* In a forked child: closes the child's descriptor of the parent's file. It frees nothing, because
+ * another thread of the parent may have been changing the structure. */
 void ut_output_forget(struct ut_output *output);
 
 /* The name that was really opened; owned by `output`. */

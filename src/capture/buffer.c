@@ -14,21 +14,23 @@
 #include "capture/ticks.h"
 
 enum {
-    PARKING_PLACES = 4,
+    MAX_SPARE_CHUNKS = 4,
     DROPS_PER_RECORDER_CHECK = 4096,
     WAIT_STEPS = 200
 };
 
-atomic_uint ut_buffer_doorbell;
+atomic_uint ut_buffer_drain_state;
 
 static struct ut_region region;
 static atomic_bool exists;
 static atomic_uint readers;
 static pid_t recorder;
-static struct ut_chunk *_Atomic parked[PARKING_PLACES];
+static struct ut_chunk *_Atomic spare_chunks[MAX_SPARE_CHUNKS];
 
-/* One more than the count of releases at which a search or a wait last failed; 0 for never. */
-static atomic_uint full_at, stalled_at;
+/* These save repeating a search for a free chunk, or a wait for one, that cannot succeed because no
+ * chunk has been freed since it last failed. Each holds the header's `releases` at that failure
+ * plus one, or 0. */
+static atomic_uint search_failed_at, wait_failed_at;
 
 /* The kernel's random bytes are the same for the whole process and new after exec. They also seed
  * the stack protector, so only a fraction of their hash leaves the process. */
@@ -38,13 +40,13 @@ static uint32_t image_number(void)
     return random ? (uint32_t)ut_hash_bytes(random, 16, 0) : 0;
 }
 
-static void inherit_sites(const struct ut_region *created, const struct ut_region *parents)
+static void inherit_sites(const struct ut_region *created, const struct ut_region *inherited)
 {
-    uint32_t used = atomic_load(&parents->header->sites_used);
-    used = UT_MIN(used, UT_MIN(created->sites_size, parents->sites_size));
-    memcpy(created->sites, parents->sites, used);
+    uint32_t used = atomic_load(&inherited->header->sites_used);
+    used = UT_MIN(used, UT_MIN(created->sites_size, inherited->sites_size));
+    memcpy(created->sites, inherited->sites, used);
     atomic_store(&created->header->sites_used, used);
-    munmap(parents->header, parents->size);
+    munmap(inherited->header, inherited->size);
 }
 
 int ut_buffer_create(int fd, size_t size)
@@ -55,7 +57,7 @@ int ut_buffer_create(int fd, size_t size)
         return -errno;
     struct ut_region created = ut_region_at(memory, size);
     madvise(memory, size, MADV_DONTDUMP);
-    /* One fault for 64 chunks, where the system allows it. */
+    /* With huge pages, one page fault serves 64 chunks. */
     madvise(created.chunks, (size_t)created.chunk_count * UT_CHUNK_SIZE, MADV_HUGEPAGE);
 
     struct ut_region_header *header = created.header;
@@ -78,12 +80,12 @@ const struct ut_region *ut_buffer(void)
     return atomic_load_explicit(&exists, memory_order_acquire) ? &region : NULL;
 }
 
-void ut_buffer_forget(void)
+void ut_buffer_after_fork(void)
 {
     exists = false;
-    readers = full_at = stalled_at = ut_buffer_doorbell = 0;
-    for (size_t i = 0; i < PARKING_PLACES; i++)
-        parked[i] = NULL;
+    readers = search_failed_at = wait_failed_at = ut_buffer_drain_state = 0;
+    for (size_t i = 0; i < MAX_SPARE_CHUNKS; i++)
+        spare_chunks[i] = NULL;
 }
 
 void ut_buffer_add_local_reader(void)
@@ -102,11 +104,11 @@ bool ut_buffer_is_current(const struct ut_chunk *chunk)
     return chunk->readers == atomic_load(&readers);
 }
 
-void ut_buffer_ring(unsigned depth)
+void ut_buffer_wake_drain(enum ut_drain_state at_least)
 {
-    if (atomic_load(&ut_buffer_doorbell) >= depth &&
-        atomic_exchange(&ut_buffer_doorbell, UT_DRAIN_AWAKE) != UT_DRAIN_AWAKE)
-        ut_futex_wake(&ut_buffer_doorbell);
+    if (atomic_load(&ut_buffer_drain_state) >= at_least &&
+        atomic_exchange(&ut_buffer_drain_state, UT_DRAIN_RUNNING) != UT_DRAIN_RUNNING)
+        ut_futex_wake(&ut_buffer_drain_state);
 }
 
 /* The lowest free chunk is the one most likely to be faulted in, and in a cache. */
@@ -117,21 +119,21 @@ static uint32_t find_free(uint32_t from, uint32_t limit)
     return from;
 }
 
-static uint32_t claim(void)
+static uint32_t claim_free_chunk(void)
 {
     unsigned releases = atomic_load(&region.header->releases);
-    if (atomic_load(&full_at) == releases + 1)
+    if (atomic_load(&search_failed_at) == releases + 1)
         return region.chunk_count;
     for (uint32_t index = 0; (index = find_free(index, region.chunk_count)) < region.chunk_count;) {
         unsigned char free_state = 0;
         if (atomic_compare_exchange_strong(&region.states[index], &free_state, UT_CHUNK_OPEN))
             return index;
     }
-    atomic_store(&full_at, releases + 1);
+    atomic_store(&search_failed_at, releases + 1);
     return region.chunk_count;
 }
 
-static void touch(uint32_t index)
+static void note_chunk_used(uint32_t index)
 {
     atomic_uint *touched = &region.header->chunks_touched;
     for (unsigned known = atomic_load(touched); known <= index;) {
@@ -142,10 +144,10 @@ static void touch(uint32_t index)
 
 struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
 {
-    uint32_t index = claim();
+    uint32_t index = claim_free_chunk();
     if (index == region.chunk_count)
         return NULL;
-    touch(index);
+    note_chunk_used(index);
 
     struct ut_chunk *chunk = ut_region_chunk(&region, index);
     struct ut_record *first = (struct ut_record *)(chunk + 1);
@@ -153,12 +155,12 @@ struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
     memcpy(first + 1, writer, sizeof(*writer));
     chunk->inline_part.used = sizeof(*chunk) + sizeof(*first) + sizeof(*writer);
     chunk->readers = atomic_load(&readers);
-    chunk->ticket = atomic_fetch_add(&region.header->next_ticket, 1);
-    /* A reader that sees its bit sees all of the above. */
+    chunk->sequence = atomic_fetch_add(&region.header->next_sequence, 1);
+    /* This store publishes the chunk: a reader that sees its bit also sees all of the above. */
     atomic_store(&region.states[index], (unsigned char)(UT_CHUNK_OPEN | chunk->readers));
 
     if (index >= region.chunk_count / 8)
-        ut_buffer_ring(UT_DRAIN_NAPPING);
+        ut_buffer_wake_drain(UT_DRAIN_POLLING);
     return chunk;
 }
 
@@ -168,21 +170,21 @@ void ut_buffer_close_chunk(struct ut_chunk *chunk)
                       UT_CHUNK_OPEN);
 }
 
-void ut_buffer_park_chunk(struct ut_chunk *chunk)
+void ut_buffer_put_spare_chunk(struct ut_chunk *chunk)
 {
-    for (size_t i = 0; i < PARKING_PLACES; i++) {
+    for (size_t i = 0; i < MAX_SPARE_CHUNKS; i++) {
         struct ut_chunk *none = NULL;
-        if (atomic_compare_exchange_strong(&parked[i], &none, chunk))
+        if (atomic_compare_exchange_strong(&spare_chunks[i], &none, chunk))
             return;
     }
     ut_buffer_close_chunk(chunk);
 }
 
-struct ut_chunk *ut_buffer_adopt_chunk(void)
+struct ut_chunk *ut_buffer_take_spare_chunk(void)
 {
     struct ut_chunk *chunk = NULL;
-    for (size_t i = 0; i < PARKING_PLACES && !chunk; i++)
-        chunk = atomic_exchange(&parked[i], NULL);
+    for (size_t i = 0; i < MAX_SPARE_CHUNKS && !chunk; i++)
+        chunk = atomic_exchange(&spare_chunks[i], NULL);
     return chunk;
 }
 
@@ -190,16 +192,16 @@ void ut_buffer_wait_for_readers(void)
 {
     uint32_t half = region.chunk_count / 2;
     unsigned releases = atomic_load(&region.header->releases);
-    /* Readers that have freed nothing since the last wait are not worth another. */
-    if (atomic_load(&stalled_at) == releases + 1)
+    /* The readers have freed nothing since the last wait timed out, so they are stuck. */
+    if (atomic_load(&wait_failed_at) == releases + 1)
         return;
     for (int step = 0; step < WAIT_STEPS; step++) {
         if (find_free(0, half) < half || atomic_load(&region.header->releases) != releases)
             return;
-        ut_buffer_ring(UT_DRAIN_NAPPING);
+        ut_buffer_wake_drain(UT_DRAIN_POLLING);
         nanosleep(&(struct timespec){.tv_nsec = UT_NS_PER_MS}, NULL);
     }
-    atomic_store(&stalled_at, releases + 1);
+    atomic_store(&wait_failed_at, releases + 1);
 }
 
 uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
@@ -212,14 +214,15 @@ uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
             return 0;
     } while (!atomic_compare_exchange_weak(&region.header->sites_used, &offset, offset + size));
 
-    /* The memory is still zero, which terminates both. */
+    /* The memory is still zero, so both strings are terminated. */
     memcpy(region.sites + offset, group, group_size);
     memcpy(region.sites + offset + group_size + 1, name.data, name.size);
     return offset / UT_SITE_ALIGN + 1;
 }
 
-/* Its chunks would otherwise stay full for ever, and starve the sinks in this process. */
-static bool dismiss_dead_recorder(void)
+/* If the recorder has died, frees the chunks that wait for it. They would otherwise stay in use for
+ * ever, and leave no room for the sinks in this process. */
+static bool remove_dead_recorder(void)
 {
     if (!(atomic_load(&readers) & UT_READER_RECORDER) || recorder <= 0 || kill(recorder, 0) == 0 ||
         errno != ESRCH)
@@ -235,8 +238,8 @@ void ut_buffer_count_dropped(uint64_t count)
 {
     uint64_t before =
         atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
-    ut_buffer_ring(UT_DRAIN_NAPPING);
-    if (before % DROPS_PER_RECORDER_CHECK == 0 && !dismiss_dead_recorder() && atomic_load(&readers))
+    ut_buffer_wake_drain(UT_DRAIN_POLLING);
+    if (before % DROPS_PER_RECORDER_CHECK == 0 && !remove_dead_recorder() && atomic_load(&readers))
         UT_LOG_ONCE("events are being dropped, and the trace counts them (UTRACE_BUFFER_MB=%zu is "
                     "the room for those that wait)",
                     region.size >> 20);

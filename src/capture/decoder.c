@@ -98,7 +98,7 @@ static inline void write_scope(struct run *run, enum ut_event_type type, uint64_
 {
     run->event.type = type;
     run->event.time_ns = thread_time(run, stamp);
-    run->thread->announced = true;
+    run->thread->has_events = true;
     ut_stream_write(run->decoder->tracks.stream, &run->event);
 }
 
@@ -198,7 +198,7 @@ static enum outcome write_loaded(struct run *run, uint64_t stamp)
         if (event->submission_id)
             event->submission_id += run->decoder->submission_offset;
         event->track = &known->track;
-        known->announced = true;
+        known->has_events = true;
         ut_stream_write(tracks->stream, event);
     }
     return WRITTEN;

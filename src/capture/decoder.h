@@ -1,4 +1,5 @@
-/* Turns one region's records into events. It trusts none of them. Not thread safe. */
+/* Turns the records of one region into events. It validates every record, because the program may
+ * have overwritten them. Not thread safe. */
 #pragma once
 
 #include "capture/event_record.h"

@@ -24,7 +24,7 @@ static struct {
     struct ut_output *output;                /* the file's */
     struct ut_sink *file, *sysprof;
 
-    /* What a forked child carries on: */
+    /* A forked child keeps these, so that it opens the same kinds of destination. */
     bool was_opened, connects;
     char file_pattern[PATH_MAX]; /* empty where no file is being recorded */
 } destinations;
@@ -34,7 +34,7 @@ unsigned ut_destinations_domains(void)
     return destinations.has_recorder ? UT_DOMAIN_ALL : ut_drain_domains();
 }
 
-int ut_destinations_need_buffer(void)
+int ut_destinations_ensure_buffer(void)
 {
     int error = ut_buffer() ? 0 : ut_buffer_create(-1, ut_settings()->buffer_size);
     if (error)
@@ -44,11 +44,11 @@ int ut_destinations_need_buffer(void)
 
 int ut_destinations_attach(struct ut_sink *sink, unsigned domains)
 {
-    int error = destinations.closed ? -ESHUTDOWN : ut_destinations_need_buffer();
+    int error = destinations.closed ? -ESHUTDOWN : ut_destinations_ensure_buffer();
     return error ? error : ut_drain_attach(sink, domains);
 }
 
-/* Takes the sink, and returns it or NULL. */
+/* Attaches a sink that this file owns, and returns it. On failure it closes it and returns NULL. */
 static struct ut_sink *attach_own(struct ut_sink *sink)
 {
     if (!sink || ut_destinations_attach(sink, UT_DOMAIN_ALL) == 0)
@@ -116,7 +116,7 @@ void ut_destinations_connect(const struct ut_sink_host *host)
         UT_LOG_ONCE("cannot connect to Perfetto's daemon: %s", strerror(-error));
 }
 
-/* 0 where there is no regular file. */
+/* A hash that changes when the file is written or replaced. 0 where there is no regular file. */
 static uint64_t fingerprint(const char *path)
 {
     struct stat status;
@@ -127,8 +127,10 @@ static uint64_t fingerprint(const char *path)
     return ut_hash_bytes(facts, sizeof(facts), 0);
 }
 
-/* The file is opened with the first event. By then a child, a parent or another copy may have
- * written it and gone, and its lock with it. */
+/* A trace from an earlier run is overwritten, but one from this run must not be. The file is opened
+ * only with the first event, and by then a child process or another copy of the library may have
+ * written it and released its lock. Comparing the file with its state at load tells the two cases
+ * apart. */
 void ut_destinations_note_start(void)
 {
     const char *path = secure_getenv("UTRACE_PFTRACE");
@@ -176,7 +178,7 @@ void ut_destinations_close(void)
 {
     destinations.closed = true;
     if (ut_buffer())
-        atomic_store(&ut_buffer()->header->said_goodbye, true);
+        atomic_store(&ut_buffer()->header->exited_normally, true);
     ut_drain_stop_thread();
     destinations.output = NULL;
     close_own(&destinations.file, false);
@@ -188,14 +190,14 @@ bool ut_destinations_are_closed(void)
     return destinations.closed;
 }
 
-void ut_destinations_forget(void)
+void ut_destinations_after_fork(void)
 {
     if (destinations.output)
         ut_output_forget(destinations.output);
     destinations.output = NULL;
     destinations.file = destinations.sysprof = NULL;
     destinations.has_recorder = false;
-    ut_drain_forget();
+    ut_drain_after_fork();
     ut_producer_forget();
     ut_gpuvis_after_fork();
 }

@@ -12,11 +12,11 @@ void ut_destinations_note_start(void);
 /* Opens what the environment asks for; in a forked child, what its parent had. Keeps `host`. */
 void ut_destinations_open(const struct ut_sink_host *host);
 
-/* The domains that they want, all together. */
+/* The union of the domains that the destinations want. */
 unsigned ut_destinations_domains(void);
 
-/* Makes the buffer, if nothing has needed it yet. */
-int ut_destinations_need_buffer(void);
+/* Creates the buffer in private memory, unless it exists already. */
+int ut_destinations_ensure_buffer(void);
 
 /* As u_trace_capture_start() and u_trace_capture_stop(). */
 int ut_destinations_start_file(const char *pattern);
@@ -28,9 +28,10 @@ void ut_destinations_connect(const struct ut_sink_host *host);
 /* Adds a sink that its owner detaches from the drain and closes. */
 int ut_destinations_attach(struct ut_sink *sink, unsigned domains);
 
-/* At exit: writes what is left, and refuses new ones from then on. The recorder goes on reading. */
+/* At exit: writes the remaining events, closes the file and sysprof, and refuses new destinations
+ * from then on. The recorder goes on reading. */
 void ut_destinations_close(void);
 bool ut_destinations_are_closed(void);
 
-/* In a forked child: lets go of the parent's, without touching them. */
-void ut_destinations_forget(void);
+/* In a forked child: drops the parent's destinations, without writing to them. */
+void ut_destinations_after_fork(void);

@@ -15,7 +15,7 @@ enum {
     MAX_SINKS = 32
 };
 
-#define NAP_NS (10 * UT_NS_PER_MS)
+#define POLL_PERIOD_NS (10 * UT_NS_PER_MS)
 
 struct attachment {
     struct ut_sink *sink;
@@ -31,7 +31,7 @@ static struct {
     pthread_t thread;
     bool has_thread;
     atomic_bool stopping;
-    atomic_uint callers; /* wait for the lock, which is not fair */
+    atomic_uint waiting_callers; /* other threads that wait for the lock */
 } drain = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void fan_out(struct ut_sink *sink, const struct ut_event *event)
@@ -55,7 +55,8 @@ static void note_backlog(struct ut_sink *sink)
     }
 }
 
-static void route(void)
+/* A single sink that takes everything is called directly, which saves a call for each event. */
+static void choose_stream_sink(void)
 {
     static struct ut_sink all_sinks = {.write = fan_out, .note_backlog = note_backlog};
     bool direct = drain.sink_count == 1 && drain.sinks[0].domains == UT_DOMAIN_ALL;
@@ -72,7 +73,7 @@ static int flush_sinks(void)
     return first_error;
 }
 
-static size_t pass(bool flush)
+static size_t drain_once(bool flush)
 {
     pthread_mutex_lock(&drain.lock);
     size_t size = ut_source_drain(drain.source);
@@ -82,22 +83,23 @@ static size_t pass(bool flush)
     return size;
 }
 
-/* Returns whether the doorbell stayed silent. */
-static bool doze(unsigned depth, uint64_t timeout_ns)
+/* Waits while the drain's state is `state`. Returns whether no writer woke it. */
+static bool wait_in_state(unsigned state, uint64_t timeout_ns)
 {
     if (!drain.stopping)
-        ut_futex_wait(&ut_buffer_doorbell, depth, timeout_ns);
-    return atomic_load(&ut_buffer_doorbell) == depth;
+        ut_futex_wait(&ut_buffer_drain_state, state, timeout_ns);
+    return atomic_load(&ut_buffer_drain_state) == state;
 }
 
-/* The inline path rings no bell, so the nudge sends each thread's next event through the library.
- * One more pass catches the events that were under way just then. */
+/* The inline path never wakes the drain. Invalidating the state sends each thread's next event
+ * through the library, which does. An event that had already passed the inline check is still
+ * missed, so one more pass follows a period later. */
 static void sleep_until_needed(void)
 {
-    atomic_store(&ut_buffer_doorbell, UT_DRAIN_ASLEEP);
-    ut_state_nudge();
-    if (doze(UT_DRAIN_ASLEEP, UT_FLUSH_PERIOD_NS) && pass(true) == 0) {
-        while (!drain.stopping && doze(UT_DRAIN_ASLEEP, UT_FOREVER))
+    atomic_store(&ut_buffer_drain_state, UT_DRAIN_IDLE);
+    ut_state_invalidate();
+    if (wait_in_state(UT_DRAIN_IDLE, UT_FLUSH_PERIOD_NS) && drain_once(true) == 0) {
+        while (!drain.stopping && wait_in_state(UT_DRAIN_IDLE, UT_FOREVER))
             continue;
     }
 }
@@ -105,10 +107,11 @@ static void sleep_until_needed(void)
 static void *run(void *unused)
 {
     uint64_t flush_due_ns = 0;
+    /* `unflushed` counts the bytes since the last flush. A whole period with none means idle. */
     for (size_t unflushed = 1; !drain.stopping;) {
         uint64_t now = ut_boot_ns();
         bool flush = now >= flush_due_ns;
-        size_t size = pass(flush);
+        size_t size = drain_once(flush);
         unflushed += size;
         if (flush) {
             if (!unflushed)
@@ -116,11 +119,13 @@ static void *run(void *unused)
             flush_due_ns = ut_boot_ns() + UT_FLUSH_PERIOD_NS;
             unflushed = 0;
         }
-        while (drain.callers)
+        /* The lock is not fair, so a busy drain could otherwise keep these threads out. */
+        while (drain.waiting_callers)
             usleep(100);
-        atomic_store(&ut_buffer_doorbell, UT_DRAIN_NAPPING);
-        doze(UT_DRAIN_NAPPING, size >= UT_BUSY_BYTES ? UT_BUSY_NAP_NS : NAP_NS);
-        atomic_store(&ut_buffer_doorbell, UT_DRAIN_AWAKE);
+        atomic_store(&ut_buffer_drain_state, UT_DRAIN_POLLING);
+        wait_in_state(UT_DRAIN_POLLING,
+                      size >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS);
+        atomic_store(&ut_buffer_drain_state, UT_DRAIN_RUNNING);
     }
     return unused;
 }
@@ -131,7 +136,7 @@ static int start(void)
         ut_log("cannot trace: out of memory");
         return -ENOMEM;
     }
-    route();
+    choose_stream_sink();
     drain.source = ut_source_create(ut_buffer(), UT_READER_LOCAL, getpid(), drain.stream);
     if (!drain.source)
         return -ENOMEM;
@@ -147,9 +152,9 @@ static int start(void)
 
 static void lock_and_drain(void)
 {
-    drain.callers++;
+    drain.waiting_callers++;
     pthread_mutex_lock(&drain.lock);
-    drain.callers--;
+    drain.waiting_callers--;
     if (drain.source)
         ut_source_drain(drain.source);
 }
@@ -164,7 +169,7 @@ int ut_drain_attach(struct ut_sink *sink, unsigned domains)
     }
     if (!error) {
         drain.sinks[drain.sink_count++] = (struct attachment){sink, domains};
-        route();
+        choose_stream_sink();
     }
     pthread_mutex_unlock(&drain.lock);
     return error;
@@ -177,7 +182,7 @@ void ut_drain_detach(struct ut_sink *sink)
         if (drain.sinks[i].sink == sink) {
             ut_source_refresh_names(drain.source);
             drain.sinks[i] = drain.sinks[--drain.sink_count];
-            route();
+            choose_stream_sink();
         }
     }
     pthread_mutex_unlock(&drain.lock);
@@ -202,18 +207,18 @@ unsigned ut_drain_domains(void)
 void ut_drain_stop_thread(void)
 {
     drain.stopping = true;
-    ut_buffer_ring(UT_DRAIN_NAPPING);
+    ut_buffer_wake_drain(UT_DRAIN_POLLING);
     if (drain.has_thread)
         pthread_join(drain.thread, NULL);
     drain.has_thread = false;
 }
 
-void ut_drain_forget(void)
+void ut_drain_after_fork(void)
 {
     pthread_mutex_init(&drain.lock, NULL);
     drain.sink_count = 0;
     drain.stream = NULL;
     drain.source = NULL;
     drain.has_thread = false;
-    drain.callers = 0;
+    drain.waiting_callers = 0;
 }

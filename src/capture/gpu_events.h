@@ -8,9 +8,9 @@
 
 /* Starts what the environment asks for, once. Calls `changed`, now and whenever the answer changes,
  * with whether anything takes GPU events. There is one listener; it must not call back in here.
- * Before a flush or the end of a recording it calls `settle`, with no lock held, to wait a bounded
+ * Before a flush or the end of a recording it calls `wait`, with no lock held, to wait a bounded
  * time for finished batches to be written. */
-void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void));
+void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void));
 
 /* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only
  * kind, level, name, clock_estimated, notes and uuid are read, and uuid need only be unique in this

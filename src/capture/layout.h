@@ -1,10 +1,18 @@
-/* The memory that a program's threads write and the drain reads, perhaps from another process.
+/* The region: the memory that a program's threads write records into and that a drain reads,
+ * perhaps from another process. Start here to read this folder.
  *
  *     header | chunk states | sites | chunks
  *
- * It holds no pointers and is the same for 32-bit and 64-bit programs. A thread owns one chunk at a
- * time and appends records to it. Each reader has a bit in every chunk's state, and keeps its own
- * position. */
+ * A thread owns one chunk at a time and appends records to it. A site is a name that is stored
+ * once, so that records can refer to it by number. The region holds no pointers, and is the same
+ * for 32-bit and 64-bit programs.
+ *
+ * It has at most two readers: the drain thread in the program, and `utrace record`. Each has a bit
+ * in every chunk's state, and keeps its own position in each chunk.
+ *
+ *     writing:  inline path, writer.h -> buffer.h -> the region
+ *     reading:  the region -> source.h -> decoder.h -> stream.h -> a sink
+ *     control:  session.h -> destinations.h -> drain.h, recorder_link.h */
 #pragma once
 
 #include <assert.h>
@@ -49,22 +57,22 @@ struct ut_region_header {
     uint32_t magic;
     uint32_t counter;
     int32_t pid;
-    uint32_t image; /* the same for every copy of the library in a process, and new after exec */
-    uint32_t copy;  /* tells those copies apart */
+    uint32_t image; /* identifies the program in this process; changes with exec */
+    uint32_t copy;  /* random; tells the regions of one process apart */
     atomic_uint sites_used;
     atomic_uint snapshot_requests;
-    atomic_uint said_goodbye; /* it called exit(), or unloaded the library */
+    atomic_uint exited_normally; /* it called exit(), or unloaded the library */
     char process_name[96];
 
-    alignas(64) atomic_uint next_ticket; /* orders the chunks; wraps */
-    atomic_uint chunks_touched;          /* no chunk from this index on was ever used */
-    alignas(64) atomic_uint releases;    /* counts chunks that became free */
+    alignas(64) atomic_uint next_sequence; /* for the next chunk that is opened; wraps */
+    atomic_uint chunks_touched;            /* no chunk from this index on was ever used */
+    alignas(64) atomic_uint releases;      /* counts chunks that became free */
     alignas(64) _Atomic uint64_t dropped;
 };
 static_assert(sizeof(struct ut_region_header) == 320, "one layout for all programs");
 
-/* Where the parts lie in a mapping. All of it follows from the size, so a reader need trust
- * nothing. */
+/* Where the parts lie in a mapping. All of it is computed from the mapping's size, so a reader does
+ * not depend on anything that the program could have overwritten. */
 struct ut_region {
     struct ut_region_header *header;
     atomic_uchar *states;
@@ -91,8 +99,8 @@ static inline struct ut_region ut_region_at(void *memory, size_t size)
 
 struct ut_chunk {
     struct u_trace_chunk inline_part;
-    uint32_t ticket; /* a thread's later chunk has a later one */
-    uint32_t readers;
+    uint32_t sequence; /* chunks are read in this order, which is the order of opening */
+    uint32_t readers;  /* the UT_READER_ bits that it was opened for */
 };
 
 static inline struct ut_chunk *ut_region_chunk(const struct ut_region *region, uint32_t index)
@@ -112,7 +120,7 @@ enum {
     UT_SITE_ALIGN = 8
 };
 
-/* Borrows both from the region. False where `id` is no site. */
+/* Points `group` and `name` into the region. False where `id` is outside the table. */
 static inline bool ut_region_site(const struct ut_region *region, uint32_t id,
                                   struct ut_text *group, struct ut_text *name)
 {

@@ -10,7 +10,7 @@
 #include "capture/buffer.h"
 
 enum {
-    PATIENCE_S = 2
+    CONNECT_TIMEOUT_S = 2
 };
 
 socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name)
@@ -21,16 +21,16 @@ socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name)
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
 }
 
-static int reach(int socket_fd, const char *name, struct ucred *recorder)
+static int connect_to_recorder(int socket_fd, const char *name, struct ucred *recorder)
 {
     struct sockaddr_un address;
     socklen_t length = ut_recorder_address(&address, name), size = sizeof(*recorder);
-    struct timeval patience = {.tv_sec = PATIENCE_S};
-    setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    struct timeval timeout = {.tv_sec = CONNECT_TIMEOUT_S};
+    setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
     if (TEMP_FAILURE_RETRY(connect(socket_fd, (struct sockaddr *)&address, length)) != 0 ||
         getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, recorder, &size) != 0)
         return -errno;
-    /* Anyone may take the name once the recorder is gone. */
+    /* Once the recorder has gone, another user could listen under its name. */
     return recorder->uid == geteuid() || recorder->uid == 0 ? 0 : -EACCES;
 }
 
@@ -42,36 +42,36 @@ static int create_buffer(int memory_fd, size_t size)
         size = (size_t)limit.rlim_cur / UT_CHUNK_SIZE * UT_CHUNK_SIZE;
     if (size < UT_MIN_REGION_SIZE)
         return -EFBIG;
-    /* The seal spares the recorder a SIGBUS. */
+    /* The seal forbids shrinking the memory, which would kill the recorder with SIGBUS. */
     if (ftruncate(memory_fd, (off_t)size) != 0 || fcntl(memory_fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
         return -errno;
     return ut_buffer_create(memory_fd, size);
 }
 
-/* One byte, with room for one descriptor. */
-struct envelope {
+/* A message of one byte, with room for one descriptor. */
+struct fd_message {
     struct msghdr message;
     struct iovec body;
     char byte;
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static struct msghdr *prepare(struct envelope *envelope)
+static struct msghdr *init_message(struct fd_message *storage)
 {
-    *envelope = (struct envelope){
-        .message = {.msg_iov = &envelope->body,
+    *storage = (struct fd_message){
+        .message = {.msg_iov = &storage->body,
                     .msg_iovlen = 1,
-                    .msg_control = envelope->control,
-                    .msg_controllen = sizeof(envelope->control)},
-        .body = {&envelope->byte, 1},
+                    .msg_control = storage->control,
+                    .msg_controllen = sizeof(storage->control)},
+        .body = {&storage->byte, 1},
     };
-    return &envelope->message;
+    return &storage->message;
 }
 
 static int send_descriptor(int socket_fd, int fd)
 {
-    struct envelope envelope;
-    struct msghdr *message = prepare(&envelope);
+    struct fd_message storage;
+    struct msghdr *message = init_message(&storage);
     struct cmsghdr *header = CMSG_FIRSTHDR(message);
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
@@ -81,10 +81,10 @@ static int send_descriptor(int socket_fd, int fd)
 
 int ut_recorder_receive(int socket_fd)
 {
-    struct envelope envelope;
-    if (recvmsg(socket_fd, prepare(&envelope), MSG_CMSG_CLOEXEC) < 0)
+    struct fd_message storage;
+    if (recvmsg(socket_fd, init_message(&storage), MSG_CMSG_CLOEXEC) < 0)
         return -errno;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&envelope.message);
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&storage.message);
     int fd = -ENOMSG;
     if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len >= CMSG_LEN(sizeof(fd)))
         memcpy(&fd, CMSG_DATA(header), sizeof(fd));
@@ -107,7 +107,7 @@ int ut_recorder_join(const char *name, size_t buffer_size)
 {
     struct ucred recorder = {0};
     int socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    int error = socket_fd < 0 ? -errno : reach(socket_fd, name, &recorder);
+    int error = socket_fd < 0 ? -errno : connect_to_recorder(socket_fd, name, &recorder);
     if (!error)
         error = share_buffer(socket_fd, buffer_size);
     if (socket_fd >= 0)

@@ -1,5 +1,6 @@
-/* How a copy of the library finds `utrace record`: it sends its region's descriptor in one message
- * to an abstract socket, which no launcher can close and which leaves no file. Then it hangs up. */
+/* How a copy of the library joins `utrace record`: it connects to the recorder's socket, sends its
+ * region's descriptor, and disconnects. The socket has an abstract address rather than an inherited
+ * descriptor, which a launcher might close, or a path, which would leave a file behind. */
 #pragma once
 
 #include <stddef.h>

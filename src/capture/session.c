@@ -19,11 +19,11 @@
 static struct {
     atomic_bool started, takes_cpu, takes_gpu;
     void (*gpu_listener)(bool wanted);
-    void (*_Atomic settle_gpu)(void);
+    void (*_Atomic wait_for_gpu)(void);
 } session;
 
-/* Tells both kinds of event source what is wanted of them now. */
-static void publish(void)
+/* Switches CPU and GPU events on or off, according to what the destinations want now. */
+static void update_event_sources(void)
 {
     unsigned domains = ut_destinations_domains();
     bool cpu = domains & UT_DOMAIN_CPU, gpu = domains & UT_DOMAIN_GPU;
@@ -36,49 +36,51 @@ static void publish(void)
         session.gpu_listener(gpu);
 }
 
-static void settle_gpu(void)
+/* Lets GPU work that has finished reach the buffer, before a flush or the end of a recording. */
+static void wait_for_gpu(void)
 {
     UT_KEEP_ERRNO;
     ut_session_start();
-    void (*settle)(void) = session.settle_gpu;
-    if (settle && session.takes_gpu)
-        settle();
+    void (*wait)(void) = session.wait_for_gpu;
+    if (wait && session.takes_gpu)
+        wait();
 }
 
+/* Perfetto's daemon starts and stops its recordings through these three. */
 static int host_attach(struct ut_sink *sink, unsigned domains)
 {
     UT_LOCK_SESSION;
     int error = ut_destinations_attach(sink, domains);
-    publish();
+    update_event_sources();
     return error;
 }
 
 static void host_flush(void)
 {
-    settle_gpu();
+    wait_for_gpu();
     UT_LOCK_SESSION;
     ut_drain_flush();
 }
 
 static void host_detach(struct ut_sink *sink)
 {
-    settle_gpu();
+    wait_for_gpu();
     UT_LOCK_SESSION;
     ut_drain_detach(sink);
-    publish();
+    update_event_sources();
 }
 
 static const struct ut_sink_host host = {host_attach, host_flush, host_detach};
 
 void ut_session_start(void)
 {
-    if (UT_LIKELY(session.started) || ut_session_lock_is_mine())
+    if (UT_LIKELY(session.started) || ut_session_lock_is_held())
         return;
     UT_LOCK_SESSION;
     if (session.started)
         return;
     ut_destinations_open(&host);
-    publish();
+    update_event_sources();
     session.started = true;
 }
 
@@ -90,9 +92,9 @@ bool ut_session_takes_cpu(void)
 const struct ut_region *ut_session_buffer(void)
 {
     ut_session_start();
-    if (!ut_buffer() && !ut_session_lock_is_mine()) {
+    if (!ut_buffer() && !ut_session_lock_is_held()) {
         UT_LOCK_SESSION;
-        ut_destinations_need_buffer();
+        ut_destinations_ensure_buffer();
     }
     return ut_buffer();
 }
@@ -102,15 +104,15 @@ void ut_session_start_gpuvis(void)
     ut_session_start();
     UT_LOCK_SESSION;
     ut_gpuvis_take_scopes();
-    publish();
+    update_event_sources();
 }
 
-void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*settle)(void))
+void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void))
 {
     ut_session_start();
     UT_LOCK_SESSION;
     session.gpu_listener = changed;
-    session.settle_gpu = settle;
+    session.wait_for_gpu = wait;
     changed(session.takes_gpu);
 }
 
@@ -140,23 +142,23 @@ int u_trace_capture_start(const char *path)
     ut_session_start();
     UT_LOCK_SESSION;
     int error = ut_destinations_start_file(path);
-    publish();
+    update_event_sources();
     return error;
 }
 
 int u_trace_capture_flush(void)
 {
-    settle_gpu();
+    wait_for_gpu();
     UT_LOCK_SESSION;
     return ut_drain_flush();
 }
 
 int u_trace_capture_stop(void)
 {
-    settle_gpu();
+    wait_for_gpu();
     UT_LOCK_SESSION;
     int error = ut_destinations_stop_file();
-    publish();
+    update_event_sources();
     return error;
 }
 
@@ -174,28 +176,28 @@ void u_trace_capture_snapshot(void)
         atomic_fetch_add(&ut_buffer()->header->snapshot_requests, 1);
 }
 
-/* Most children exec at once, so nothing is opened until the child's first event. No lock is taken
- * before the fork, which must not wait for a disk: whatever other threads were using is abandoned
- * instead. */
+/* Most children exec at once, so nothing is opened until the child's first event. The capture takes
+ * no lock before a fork, because its locks are held while writing to a disk. The child instead
+ * abandons everything that other threads may have been using. */
 static void after_fork_in_child(void)
 {
     session.started = session.takes_cpu = false;
-    ut_session_lock_forget();
-    ut_state_forget();
-    ut_writer_forget();
-    ut_buffer_forget();
-    ut_destinations_forget();
+    ut_session_lock_after_fork();
+    ut_state_after_fork();
+    ut_writer_after_fork();
+    ut_buffer_after_fork();
+    ut_destinations_after_fork();
 }
 
 static void finish_exit(void)
 {
-    if (ut_session_lock_is_mine())
+    if (ut_session_lock_is_held())
         return;
     ut_producer_stop();
     UT_LOCK_SESSION;
     ut_writer_unhook();
     ut_destinations_close();
-    publish();
+    update_event_sources();
 }
 
 /* Nothing is opened or started at load. That waits for ut_session_start(). */

@@ -1,5 +1,7 @@
-/* What records in this process, from the first event to exit or fork. It also implements
- * <utrace/capture.h> and capture/gpu_events.h. Thread safe; every call keeps errno. */
+/* The session decides what is recorded in this process, from the first event until exit or fork. It
+ * takes the session's lock, has destinations.h open and close the outputs, and then switches the
+ * CPU and GPU events on or off to match. It also implements <utrace/capture.h> and
+ * capture/gpu_events.h. Thread safe; every call keeps errno. */
 #pragma once
 
 #include <stdbool.h>

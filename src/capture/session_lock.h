@@ -1,5 +1,5 @@
-/* The lock around all that starts and stops recordings. No event takes it once tracing has begun.
- */
+/* The lock that is held while a recording is started or stopped. Once the session has started, no
+ * event takes it. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,9 +16,10 @@ void ut_session_unlock(const struct ut_session_guard *guard);
     const struct ut_session_guard guard __attribute__((cleanup(ut_session_unlock), unused)) = \
         ut_session_lock()
 
-/* Whether this thread holds it. What the holder calls may be traced itself, an allocator for one,
- * and a signal handler may call exit(). */
-bool ut_session_lock_is_mine(void);
+/* Whether this thread holds the lock or is waiting for it. The holder can enter the library again,
+ * through an allocator that has scopes or a signal handler that calls exit(), and must not then
+ * wait for itself. */
+bool ut_session_lock_is_held(void);
 
-/* In a forked child: frees it from a thread that the child does not have. */
-void ut_session_lock_forget(void);
+/* In a forked child: resets the lock, which a thread of the parent may have held. */
+void ut_session_lock_after_fork(void);

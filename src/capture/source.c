@@ -27,7 +27,7 @@ struct position {
 };
 
 struct waiting_chunk {
-    uint32_t age; /* in tickets */
+    uint32_t age; /* how many chunks have been opened since */
     uint32_t index;
 };
 
@@ -38,7 +38,7 @@ struct ut_source {
     struct ut_decoder decoder;
     uint64_t dropped, names_due_ns;
     uint32_t faulted_in; /* chunks */
-    bool said_damaged;
+    bool reported_damage;
     struct position *positions;
     struct waiting_chunk *waiting;
     uint64_t copy[UT_CHUNK_SIZE / sizeof(uint64_t)];
@@ -89,19 +89,20 @@ static int oldest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-/* A thread takes a ticket only after its previous chunk was published and filled. So among the
- * chunks with tickets from before the scan, none has a predecessor that the scan can miss or find
- * unfinished. */
+/* Lists the chunks that this reader has not finished, oldest first, so that each thread's records
+ * are read in order. A chunk that is opened during the scan is left for the next pass, because the
+ * scan may already have passed that thread's previous chunk. A thread takes a sequence number only
+ * after its previous chunk is complete, so the chunks with older numbers are safe. */
 static size_t list_waiting(struct ut_source *source)
 {
     const struct ut_region *region = &source->region;
-    uint32_t next_ticket = atomic_load(&region->header->next_ticket);
+    uint32_t next_sequence = atomic_load(&region->header->next_sequence);
     uint32_t touched = atomic_load(&region->header->chunks_touched);
     size_t count = 0;
     for (uint32_t index = 0; index < UT_MIN(touched, region->chunk_count); index++) {
         if (!(atomic_load(&region->states[index]) & source->reader))
             continue;
-        uint32_t age = next_ticket - ut_region_chunk(region, index)->ticket;
+        uint32_t age = next_sequence - ut_region_chunk(region, index)->sequence;
         if ((int32_t)age > 0)
             source->waiting[count++] = (struct waiting_chunk){age, index};
     }
@@ -113,33 +114,34 @@ static void skip_damage(struct ut_source *source, struct position *position)
 {
     position->damaged = true;
     source->decoder.lost++;
-    if (!source->said_damaged)
+    if (!source->reported_damage)
         ut_log("process %d has overwritten its trace buffer; some events are lost", source->pid);
-    source->said_damaged = true;
+    source->reported_damage = true;
 }
 
 static size_t read_chunk(struct ut_source *source, uint32_t index)
 {
     const struct ut_chunk *chunk = ut_region_chunk(&source->region, index);
     struct position *position = &source->positions[index];
-    /* In this order: once the chunk is seen closed, its size is final. */
+    /* The state is read first: if the chunk is closed, the size that is read next is final. */
     bool open = atomic_load(&source->region.states[index]) & UT_CHUNK_OPEN;
     uint32_t used = __atomic_load_n(&chunk->inline_part.used, __ATOMIC_ACQUIRE);
 
     uint32_t from = UT_MAX(position->offset, sizeof(*chunk));
     size_t size = 0;
     if (!position->damaged && used != from) {
-        bool sound = used > from && used <= UT_CHUNK_SIZE && used % 8 == 0;
-        if (sound) {
-            /* A copy cannot change between a check and a use. */
+        bool is_valid = used > from && used <= UT_CHUNK_SIZE && used % 8 == 0;
+        if (is_valid) {
+            /* The decoder gets a copy, which the program cannot change between a check and a
+             * use. */
             size = used - from;
             memcpy(source->copy, (const char *)chunk + from, size);
             ut_stream_sample_clocks(source->decoder.tracks.stream);
-            sound =
+            is_valid =
                 ut_decoder_run(&source->decoder, (struct ut_text){(const char *)source->copy, size},
                                &position->writer);
         }
-        if (!sound)
+        if (!is_valid)
             skip_damage(source, position);
         position->offset = used;
     }
@@ -166,8 +168,8 @@ static bool write_losses(struct ut_source *source)
     return count > 0;
 }
 
-/* A scope on a fresh page costs several times more, so the reader pays for pages before a busy
- * program reaches them. */
+/* The first write to a page costs a page fault. The reader takes those faults, ahead of the
+ * program. */
 static void fault_in_ahead(struct ut_source *source)
 {
     const struct ut_region *region = &source->region;
@@ -193,14 +195,14 @@ static size_t count_closed(const struct ut_source *source, size_t waiting_count)
  * full: when a sixteenth of it is waiting, or once the program has gained a few chunks on us. */
 static size_t read_waiting(struct ut_source *source)
 {
-    const atomic_uint *next_ticket = &source->region.header->next_ticket;
+    const atomic_uint *next_sequence = &source->region.header->next_sequence;
     struct ut_sink *sink = source->decoder.tracks.stream->sink;
-    const uint32_t first_ticket = atomic_load(next_ticket);
+    const uint32_t first_ticket = atomic_load(next_sequence);
     const size_t count = list_waiting(source), at_first = count_closed(source, count);
     const size_t limit = UT_MIN(source->region.chunk_count / 16, at_first + MAX_CHUNKS_GAINED);
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t opened = atomic_load(next_ticket) - first_ticket;
+        const uint32_t opened = atomic_load(next_sequence) - first_ticket;
         if (sink->note_backlog && (uint64_t)at_first + opened > limit + i)
             sink->note_backlog(sink);
         size += read_chunk(source, source->waiting[i].index);

@@ -1,14 +1,16 @@
-/* One reader of one region: the drain, both in the program and in the recorder. The region may
- * belong to a process that is dead, or that scribbles over it. Not thread safe. */
+/* A source reads one region for one reader, chunk by chunk, and has the decoder turn the records
+ * into events. Both the drain thread and the recorder use it. The region may belong to a process
+ * that has died, or that overwrites it by mistake. Not thread safe. */
 #pragma once
 
 #include "base/clock.h"
 #include "capture/layout.h"
 #include "capture/stream.h"
 
-/* How a reader paces itself. Short naps keep a busy program on few, warm chunks. */
+/* After a pass that read UT_BUSY_BYTES or more, a reader polls again this soon. A busy program then
+ * reuses a few chunks, which stay in the cache. */
 #define UT_BUSY_BYTES ((size_t)8 * UT_CHUNK_SIZE)
-#define UT_BUSY_NAP_NS UT_NS_PER_MS
+#define UT_BUSY_POLL_PERIOD_NS UT_NS_PER_MS
 #define UT_FLUSH_PERIOD_NS (100 * UT_NS_PER_MS)
 
 struct ut_source;

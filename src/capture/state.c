@@ -66,9 +66,9 @@ void ut_state_set(bool on)
     update_public_state();
 }
 
-void ut_state_nudge(void)
+void ut_state_invalidate(void)
 {
-    /* Losing the race is as good as winning it: the state has changed. */
+    /* If the exchange fails, another thread has changed the state, which serves as well. */
     uint32_t state = ut_state();
     if (state >= UT_FIRST_STATE)
         __atomic_compare_exchange_n(&ut_cpu_state, &state, fresh_state(), false, __ATOMIC_SEQ_CST,
@@ -76,7 +76,7 @@ void ut_state_nudge(void)
     update_public_state();
 }
 
-void ut_state_forget(void)
+void ut_state_after_fork(void)
 {
     __atomic_store_n(&ut_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
     update_public_state();

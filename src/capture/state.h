@@ -1,4 +1,8 @@
-/* u_trace_cpu_state, the one word that the inline path checks. Thread safe. */
+/* u_trace_cpu_state, the one global word that the inline path checks. Thread safe.
+ *
+ * Each thread caches the value that it last saw in the library, and takes the inline path only
+ * while the two are equal. So any change of the word sends each thread's next event through the
+ * library. While scopes are on, the value itself means nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,17 +11,17 @@
 /* While scopes are on, the state is at least this. Smaller numbers are free to be tokens. */
 #define UT_FIRST_STATE 16u
 
-/* Never the state: a thread that holds it stays off the inline path. */
+/* The state never has this value, so a thread that caches it stays off the inline path. */
 #define UT_NO_STATE UINT32_MAX
 
-/* Turns scopes on or off. Either way, each thread comes by the library with its next event. */
+/* Turns scopes on or off. Either way, it invalidates every thread's cached state. */
 void ut_state_set(bool on);
 
-/* Has each thread come by the library with its next event, and changes nothing else. */
-void ut_state_nudge(void);
+/* Invalidates every thread's cached state, and changes nothing else. */
+void ut_state_invalidate(void);
 
 /* In a forked child: the next scope starts the library again. */
-void ut_state_forget(void);
+void ut_state_after_fork(void);
 
-/* All that was done before the state was set is visible after this. */
+/* An acquire load: whatever was done before the state was set is visible afterwards. */
 uint32_t ut_state(void);

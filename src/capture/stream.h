@@ -1,5 +1,6 @@
-/* What all the regions that feed one sink share: the numbering of names and tracks, and the clocks.
- * Zero it and set `sink`. Not thread safe. */
+/* A stream is the flow of events into one sink. It holds what all the regions that feed the sink
+ * must share: the ids of names, the indices of tracks, and the conversion of ticks to time. Zero it
+ * and set `sink`. Not thread safe. */
 #pragma once
 
 #include "base/intern.h"
@@ -9,6 +10,7 @@
 struct ut_stream {
     struct ut_sink *sink;
     struct ut_intern names;
+    /* For regions whose ticks are boot time already, and for those that use the counter. */
     struct ut_tick_map boot_clock, counter_clock;
     enum ut_counter counter; /* this machine's; set by ut_stream_sample_clocks() */
     uint32_t *free_indices;
@@ -24,9 +26,10 @@ static inline void ut_stream_write(const struct ut_stream *stream, const struct 
 /* Call it before the first event is made, and every now and then while events are read. */
 void ut_stream_sample_clocks(struct ut_stream *stream);
 
-/* The id for a name that will come again; 0 where too many are known. */
+/* Interns a name that is expected to recur. Returns 0 once the table is full. */
 uint32_t ut_stream_name_id(struct ut_stream *stream, struct ut_text name);
 
+/* Allocates and frees the `index` of a track. */
 uint32_t ut_stream_take_index(struct ut_stream *stream);
 void ut_stream_return_index(struct ut_stream *stream, uint32_t index);
 

@@ -14,8 +14,8 @@ enum {
     SAMPLE_TRIES = 5
 };
 
-/* A pair is good to some 20 ns, so pairs this far apart give the rate to a few parts in a million.
- */
+/* A sample is accurate to about 20 ns, so samples this far apart give the rate to a few parts in a
+ * million. */
 #define SAMPLE_SPACING_NS (10 * UT_NS_PER_MS)
 #define FIRST_SPACING_NS UT_NS_PER_MS
 
@@ -107,7 +107,8 @@ void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter)
             nanosleep(&(struct timespec){.tv_nsec = (long)(FIRST_SPACING_NS - elapsed)}, NULL);
     }
 
-    /* The narrowest bracket is the one that no interrupt fell into. */
+    /* Boot time is read between two reads of the counter. The try in which those are closest was
+     * disturbed least. */
     uint64_t narrowest = UINT64_MAX, stamp = 0, ns = 0;
     for (int i = 0; i < SAMPLE_TRIES; i++) {
         uint64_t before = ut_counter_stamp(counter);

@@ -11,36 +11,37 @@
  * UT_COUNTER_BOOT_NS. Reads a file. */
 enum ut_counter ut_counter_detect(void);
 
-/* The first word of a record, without its type. Stamps wrap, so only their differences mean
- * anything. */
+/* Reads the counter, shifted as in the first word of a record. Such stamps wrap, so only their
+ * differences mean anything. */
 uint64_t ut_counter_stamp(enum ut_counter counter);
 
-/* Holds from just after the previous sample up to its own. */
+/* The conversion for the stamps between the previous sample and this one, (stamp, ns). */
 struct ut_tick_segment {
     uint64_t stamp, ns;
     double ns_per_stamp;
-    int64_t first, last; /* the stamps that it serves, less `stamp` */
+    int64_t first, last; /* the range of stamps that it covers, relative to `stamp` */
 };
 
 enum {
     UT_TICK_SEGMENTS = 256
 };
 
-/* A line through recent pairs of counter and clock, so that a slewed clock is followed and no error
- * adds up. Zeroed means empty. Not thread safe. */
+/* Converts by linear interpolation between recent samples of both the counter and boot time. So it
+ * follows a clock that NTP adjusts, and errors do not accumulate. Zeroed means empty. Not thread
+ * safe. */
 struct ut_tick_map {
     struct ut_tick_segment current, segments[UT_TICK_SEGMENTS];
     uint64_t count;
 };
 
-/* Adds a pair that is later than all before it. Two are needed before converting. */
+/* Adds a sample that is later than all before it. Two are needed before converting. */
 void ut_tick_map_add(struct ut_tick_map *map, uint64_t stamp, uint64_t ns);
 
-/* Adds the present moment, unless the last pair is very recent. The second call may take a
- * millisecond. */
+/* Samples the clocks now, unless the last sample is very recent. The second call may sleep for a
+ * millisecond, to get a usable rate. */
 void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter);
 
-/* The slow half of ut_tick_map_convert(). */
+/* The slow path of ut_tick_map_convert(): makes the segment that covers `stamp` current. */
 void ut_tick_map_select(struct ut_tick_map *map, uint64_t stamp);
 
 static inline uint64_t ut_tick_map_convert(struct ut_tick_map *map, uint64_t stamp)

@@ -42,8 +42,8 @@ static struct ut_map *map_of(struct ut_tracks *tracks, enum ut_track_kind kind)
     return kind == UT_TRACK_COUNTER ? &tracks->counters : &tracks->others;
 }
 
-static void tell_sink(const struct ut_tracks *tracks, const struct ut_track *track,
-                      enum ut_event_type type)
+static void write_track_event(const struct ut_tracks *tracks, const struct ut_track *track,
+                              enum ut_event_type type)
 {
     ut_stream_write(tracks->stream,
                     &(struct ut_event){.type = type, .track = track, .time_ns = ut_boot_ns()});
@@ -57,8 +57,8 @@ void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, st
     ut_bytes_clear(&known->name);
     ut_bytes_append(&known->name, name.data, name.size);
     known->track.name = ut_bytes_text(&known->name);
-    if (known->announced)
-        tell_sink(tracks, &known->track, UT_EVENT_TRACK_RENAMED);
+    if (known->has_events)
+        write_track_event(tracks, &known->track, UT_EVENT_TRACK_RENAMED);
 }
 
 static struct ut_known_track *add(struct ut_tracks *tracks, enum ut_track_kind kind, uint64_t key,
@@ -81,8 +81,8 @@ static struct ut_known_track *add(struct ut_tracks *tracks, enum ut_track_kind k
 
 static void destroy(struct ut_tracks *tracks, struct ut_known_track *known)
 {
-    if (known->announced)
-        tell_sink(tracks, &known->track, UT_EVENT_TRACK_END);
+    if (known->has_events)
+        write_track_event(tracks, &known->track, UT_EVENT_TRACK_END);
     ut_stream_return_index(tracks->stream, known->track.index);
     ut_bytes_fini(&known->name);
     ut_bytes_fini(&known->parts);
@@ -107,7 +107,8 @@ struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
     struct ut_text name = {writer->name, strnlen(writer->name, sizeof(writer->name))};
     known = add(tracks, UT_TRACK_THREAD, writer->id, name);
     if (known) {
-        /* By tid, so that every copy of the library in the process comes to the same. */
+        /* The uuid comes from the tid, so that all copies of the library give a thread one
+         * track. */
         known->track.tid = writer->tid;
         known->track.uuid = derive_uuid(tracks, UT_TRACK_THREAD, (uint32_t)writer->tid);
     }
@@ -122,7 +123,7 @@ struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut
                                     ((uint64_t)tracks->copy << 8 | described->kind);
     struct ut_known_track *known = ut_map_get(map_of(tracks, described->kind), key);
     if (!known) {
-        /* A counter has no state, and comes back under the same uuid. */
+        /* Counter tracks can be evicted, since they hold no state and get the same uuid again. */
         if (is_counter && tracks->counters.count == MAX_COUNTERS)
             end_all(tracks, &tracks->counters);
         known = add(tracks, described->kind, key, described->name);
@@ -152,7 +153,7 @@ void ut_tracks_refresh_names(struct ut_tracks *tracks, int pid, bool all)
 {
     for (size_t i = 0; i < tracks->threads.capacity; i++) {
         struct ut_known_track *thread = tracks->threads.slots[i].value;
-        if (thread && thread->announced && (all || thread->active)) {
+        if (thread && thread->has_events && (all || thread->active)) {
             thread->active = false;
             refresh_name(tracks, thread, pid);
         }
@@ -170,6 +171,6 @@ void ut_tracks_fini(struct ut_tracks *tracks)
     end_all(tracks, &tracks->threads);
     end_all(tracks, &tracks->counters);
     end_all(tracks, &tracks->others);
-    tell_sink(tracks, &tracks->process, UT_EVENT_TRACK_END);
+    write_track_event(tracks, &tracks->process, UT_EVENT_TRACK_END);
     ut_stream_return_index(tracks->stream, tracks->process.index);
 }

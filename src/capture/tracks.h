@@ -1,4 +1,5 @@
-/* The tracks of one region, as its reader knows them. Not thread safe. */
+/* The tracks that a reader has met in one region: threads, counters, named tracks and GPU queues.
+ * Not thread safe. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,9 +14,9 @@ struct ut_known_track {
 
     /* For a thread: */
     uint64_t last_ns;
-    struct ut_bytes parts; /* of an event that is not whole yet */
-    bool announced;        /* the sink has had an event on it */
-    bool active;           /* it has had one since its name was last looked up */
+    struct ut_bytes parts; /* the parts so far of an event that is too large for one record */
+    bool has_events;       /* the sink has had an event on it */
+    bool active;           /* it has had an event since its name was last looked up */
 };
 
 struct ut_tracks {
@@ -35,14 +36,14 @@ struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
                                         const struct ut_writer_record *writer);
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
 
-/* Tells the sink, if the name is new. */
+/* Copies the name, and tells the sink if it has changed. */
 void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, struct ut_text name);
 
-/* Threads get their names at any time, also from other threads: looks up the active ones under
- * /proc/PID. */
+/* A thread can be renamed at any time, also by another thread. This looks up the names under
+ * /proc/PID: of all threads, or of those that have had an event since the last look. */
 void ut_tracks_refresh_names(struct ut_tracks *tracks, int pid, bool all);
 
-/* Tells the sink, and frees it. */
+/* Tells the sink that the track has ended, and frees it. */
 void ut_tracks_end(struct ut_tracks *tracks, struct ut_known_track *known);
 
 /* Ends them all. */

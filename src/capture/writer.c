@@ -94,8 +94,8 @@ static void on_thread_exit(void *unused)
         prctl(PR_GET_NAME, self.identity.name);
         if (has_room(WRITER_SIZE) || switch_chunk())
             put_identity(UT_RECORD_WRITER_EXIT);
-        ut_buffer_park_chunk(own_chunk());
-        ut_buffer_ring(UT_DRAIN_ASLEEP);
+        ut_buffer_put_spare_chunk(own_chunk());
+        ut_buffer_wake_drain(UT_DRAIN_IDLE);
     }
     reset_thread();
 }
@@ -113,7 +113,7 @@ static void introduce_thread(void)
     self.identity.tid = gettid();
     prctl(PR_GET_NAME, self.identity.name);
 
-    u_trace_this_thread.chunk = (struct u_trace_chunk *)ut_buffer_adopt_chunk();
+    u_trace_this_thread.chunk = (struct u_trace_chunk *)ut_buffer_take_spare_chunk();
     if (has_room(WRITER_SIZE)) {
         put_identity(UT_RECORD_WRITER);
     } else if (own_chunk()) {
@@ -143,7 +143,7 @@ static bool make_room(uint32_t size)
         ready = switch_chunk();
     if (ready && state >= UT_FIRST_STATE && !self.dropped_depth && inline_allowed)
         thread->state = state;
-    ut_buffer_ring(UT_DRAIN_ASLEEP);
+    ut_buffer_wake_drain(UT_DRAIN_IDLE);
     return ready;
 }
 
@@ -277,7 +277,7 @@ bool ut_writer_put_event(const struct ut_event *event)
     return false;
 }
 
-void ut_writer_forget(void)
+void ut_writer_after_fork(void)
 {
     reset_thread();
 }

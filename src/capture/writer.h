@@ -33,7 +33,7 @@ void ut_writer_end_scope(void);
 void ut_writer_end_dropped(void);
 
 /* In a forked child: the thread lets go of its parent's chunk and open scopes. */
-void ut_writer_forget(void);
+void ut_writer_after_fork(void);
 
 /* Before the library is unloaded: exiting threads no longer call it. */
 void ut_writer_unhook(void);

@@ -13,13 +13,13 @@
 #include "base/log.h"
 #include "model/named_track.h"
 #include "sinks/sysprof_feeder.h"
-#include "sinks/sysprof_words.h"
+#include "sinks/sysprof_texts.h"
 
 #define MAX_OPEN_SCOPES 4096
 
 struct open_scope {
     uint64_t time_ns;
-    struct ut_bytes texts; /* stays with its place in the array, to be used again */
+    struct ut_bytes texts; /* its memory is reused by the next scope at this index */
 };
 
 struct track {
@@ -86,7 +86,7 @@ static struct ut_sysprof_item mark_of(uint64_t duration_ns)
 
 static void write_mark(struct sysprof_sink *sysprof, const struct ut_event *event)
 {
-    ut_sysprof_word_mark(&sysprof->texts, event);
+    ut_sysprof_mark_texts(&sysprof->texts, event);
     push(sysprof, mark_of(event->type == UT_EVENT_RANGE ? event->duration_ns : 0), event->time_ns,
          &sysprof->texts);
 }
@@ -101,7 +101,7 @@ static void write_frame(struct sysprof_sink *sysprof, const struct ut_event *eve
 
 static void write_counter(struct sysprof_sink *sysprof, const struct ut_event *event)
 {
-    ut_sysprof_word_counter(&sysprof->texts, event->track->name);
+    ut_sysprof_counter_texts(&sysprof->texts, event->track->name);
     struct ut_sysprof_item item = {.kind = UT_SYSPROF_COUNTER, .value = event->value};
     push(sysprof, item, event->time_ns, &sysprof->texts);
 }
@@ -139,7 +139,7 @@ static bool begin_scope(struct sysprof_sink *sysprof, struct track *track,
     }
     struct open_scope *scope = &track->scopes[track->count++];
     scope->time_ns = event->time_ns;
-    ut_sysprof_word_mark(&scope->texts, event);
+    ut_sysprof_mark_texts(&scope->texts, event);
     return true;
 }
 
@@ -237,7 +237,8 @@ static int sysprof_flush(struct ut_sink *sink)
         if (try_push(sysprof, item, sysprof->dropped_ns, &sysprof->texts))
             sysprof->dropped = 0;
     }
-    /* The clocks part only while the machine sleeps. Following their jitter would misnest marks. */
+    /* The two clocks diverge only while the machine is suspended. Following the jitter of each
+     * measurement would break the nesting of marks. */
     int64_t offset_ns = ut_clock_offset_to_boot(CLOCK_MONOTONIC);
     if (offset_ns - sysprof->monotonic_to_boot_ns > UT_NS_PER_MS)
         sysprof->monotonic_to_boot_ns = offset_ns;
@@ -318,7 +319,7 @@ void ut_sysprof_mark(uint64_t start_ns, uint64_t duration_ns, const char *group,
     item.time_ns = (int64_t)start_ns;
     pthread_mutex_lock(&direct.lock);
     if (direct.feeder) {
-        ut_sysprof_word_mark(
+        ut_sysprof_mark_texts(
             &direct.texts, &(struct ut_event){.track = &thread, .name.text = name, .group = group});
         direct.dropped +=
             direct.texts.failed ||

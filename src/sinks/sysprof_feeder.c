@@ -21,7 +21,7 @@ enum {
     /* Sysprof empties the ring of 128 KiB every 5 ms. This pace lets it be 25 ms late. */
     BURST_SIZE = 20 << 10,
     PAUSE_US = 5000,
-    ANSWER_PATIENCE_MS = 1000,
+    ANSWER_TIMEOUT_MS = 1000,
 };
 
 /* FEEDING and ABANDONED each follow only from CONNECTING. */
@@ -43,19 +43,20 @@ struct ut_sysprof_feeder {
     struct ut_bytes queue;
     bool is_closing;
 
-    /* The thread's own. */
+    /* Only the feeder's thread uses these. */
     struct ut_intern counters;
     unsigned first_counter_id;
     size_t burst;
 };
 
-/* While the thread asks for its ring: when our patience with that ends. Otherwise 0. */
-static _Atomic uint64_t asking_until_ns;
+/* While the thread waits for sysprof to send its ring, the time at which a fork stops waiting for
+ * that. Otherwise 0. */
+static _Atomic uint64_t handshake_deadline_ns;
 
-/* Sysprof's library holds a lock while it asks, which a child would inherit and never get. */
+/* Sysprof's library holds a lock during the handshake. In a child it would stay locked for ever. */
 static void before_fork(void)
 {
-    while (ut_boot_ns() < asking_until_ns)
+    while (ut_boot_ns() < handshake_deadline_ns)
         usleep(100);
 }
 
@@ -161,7 +162,7 @@ static void *run(void *argument)
     sysprof_collector_init();
     /* The first such call asks sysprof for the ring, and is the only one that can block. */
     feeder->first_counter_id = reserve_counter_ids();
-    asking_until_ns = 0;
+    handshake_deadline_ns = 0;
     if (stop_connecting(feeder, FEEDING)) {
         ut_futex_wake(&feeder->phase);
         feed_until_closed(feeder);
@@ -181,9 +182,9 @@ struct ut_sysprof_feeder *ut_sysprof_feeder_create(void)
     static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_SYSPROF,
                                               .before_fork = before_fork};
     ut_lifecycle_register(&hooks);
-    asking_until_ns = ut_boot_ns() + ANSWER_PATIENCE_MS * UT_NS_PER_MS;
+    handshake_deadline_ns = ut_boot_ns() + ANSWER_TIMEOUT_MS * UT_NS_PER_MS;
     if (ut_thread_start(&feeder->thread, "utrace-sysprof", run, feeder) != 0) {
-        asking_until_ns = 0;
+        handshake_deadline_ns = 0;
         free_feeder(feeder);
         return NULL;
     }
@@ -223,7 +224,7 @@ int ut_sysprof_feeder_destroy(struct ut_sysprof_feeder *feeder)
     pthread_mutex_unlock(&feeder->lock);
     wake(feeder);
 
-    for (int i = 0; i < ANSWER_PATIENCE_MS && atomic_load(&feeder->phase) == CONNECTING; i++)
+    for (int i = 0; i < ANSWER_TIMEOUT_MS && atomic_load(&feeder->phase) == CONNECTING; i++)
         ut_futex_wait(&feeder->phase, CONNECTING, UT_NS_PER_MS);
     if (stop_connecting(feeder, ABANDONED))
         return -ETIMEDOUT;

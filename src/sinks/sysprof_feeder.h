@@ -18,7 +18,7 @@ struct ut_sysprof_item {
     enum ut_sysprof_kind kind;
     int64_t time_ns, duration_ns; /* of a mark, on the monotonic clock */
     double value;                 /* of a counter */
-    bool is_urgent;               /* may use the queue's reserve: for news of what was dropped */
+    bool is_urgent;               /* may use the queue's reserve, to report dropped events */
 };
 
 struct ut_sysprof_feeder;

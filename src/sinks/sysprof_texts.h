@@ -7,6 +7,6 @@
 
 /* The message has a name that is too long for its field, a GPU queue's or named track's name, and
  * the arguments. */
-void ut_sysprof_word_mark(struct ut_bytes *texts, const struct ut_event *event);
+void ut_sysprof_mark_texts(struct ut_bytes *texts, const struct ut_event *event);
 
-void ut_sysprof_word_counter(struct ut_bytes *texts, struct ut_text name);
+void ut_sysprof_counter_texts(struct ut_bytes *texts, struct ut_text name);

@@ -1,4 +1,4 @@
-#include "sinks/sysprof_words.h"
+#include "sinks/sysprof_texts.h"
 
 #include "base/escape.h"
 
@@ -42,7 +42,7 @@ static void add_part(struct ut_bytes *texts, size_t message, struct ut_text part
     ut_utf8_repair(texts, part);
 }
 
-void ut_sysprof_word_mark(struct ut_bytes *texts, const struct ut_event *event)
+void ut_sysprof_mark_texts(struct ut_bytes *texts, const struct ut_event *event)
 {
     const struct ut_track *track = event->track;
     bool is_thread = track->kind == UT_TRACK_THREAD;
@@ -67,7 +67,7 @@ void ut_sysprof_word_mark(struct ut_bytes *texts, const struct ut_event *event)
     terminate(texts, message, MAX_MESSAGE);
 }
 
-void ut_sysprof_word_counter(struct ut_bytes *texts, struct ut_text name)
+void ut_sysprof_counter_texts(struct ut_bytes *texts, struct ut_text name)
 {
     ut_bytes_clear(texts);
     add_string(texts, UT_TEXT("utrace"), MAX_GROUP);
