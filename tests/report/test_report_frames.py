@@ -2,6 +2,7 @@
 import pytest
 
 from perfetto.replaying import QUEUE, THREAD, Stream
+from programs import INTERPOSER, Program, compute, delays, hotspots, label
 from reporting import MS, causes, game, report, save, sums, utrace, write_csv
 
 
@@ -140,3 +141,105 @@ def test_a_program_that_never_presents(tmp_path):
     text = utrace("report", save(stream, tmp_path)).stdout
     assert "no frames in 39.0 ms\nGPU-bound: the GPU was busy for 92% of the run." in text
     assert "mean  GPU ranges\n        4   36.0 ms   36.0 ms  100.0%    9.00 ms  compute\n" in text
+
+
+def tokens(name, count=12):
+    """Every 10 ms: an instant, a label around two dispatches, and a scope around it all."""
+    program = Program()
+    for number in range(count):
+        if name == "scope":
+            program.stream.add("begin", program.thread, program.now, name=name)
+        work = compute(MS, pipeline="first"), compute(2 * MS + number, pipeline="last")
+        program.submit(label(name, *work) if name == "label" else label("", *work))
+        program.sleep(10 * MS)
+        if name == "instant":
+            program.stream.add("instant", program.queue, program.now - 1, name=name)
+        if name == "scope":
+            program.stream.add("end", program.thread, program.now)
+    program.stream.add("frame", program.queue, program.now, frame=0)
+    return program
+
+
+@pytest.mark.parametrize("name", ["scope", "label", "instant", "last"])
+def test_any_name_can_end_frames(tmp_path, name):
+    program = tokens(name)
+    assert program.report(tmp_path)["frames"] == 0
+    result = program.report(tmp_path, "--frame-on", name)
+    assert result["frames"] == 12
+    assert result["frame_time"]["median_ns"] == 10 * MS + (name in ("label", "last"))
+    assert hotspots(program.report(tmp_path, "--frame-on", name, "--frames", 7))[0][1:] == (
+        1, 2 * MS + 7)
+
+
+@pytest.mark.parametrize("name", ["scope", "label", "instant"])
+def test_a_rhythm_is_suggested(tmp_path, name):
+    program = tokens(name)
+    program.stream.lines = [line.replace("name=\t", "name=cmd_buffer\t").replace(
+        "role=label", "role=label" if name == "label" else "role=container")
+        for line in program.stream.lines]
+    assert program.report(tmp_path)["suggested_frame_on"] == name
+    assert f"Try --frame-on '{name}': it recurs about every 10.0 ms.\n" in program.text()
+
+
+def test_no_rhythm_is_suggested_where_there_is_none(tmp_path):
+    program = Program()
+    for gap in (1, 30, 2, 9, 70, 3, 20, 1, 8, 50):
+        program.submit(compute(1000))
+        program.sleep(gap * MS)
+    assert "suggested_frame_on" not in program.report(tmp_path)
+
+
+@pytest.mark.parametrize("option, message", [
+    ("--frame-on=tokne", "is named 'tokne'"), ("--time=5:", "nothing in the time")])
+def test_picking_nothing_is_refused(tmp_path, option, message):
+    done = utrace("report", option, save(game(20), tmp_path), check=False)
+    assert (done.returncode, done.stdout) == (1, "") and message in done.stderr
+
+
+@pytest.mark.parametrize("seconds, frames, numbers", [
+    ("0.02:0.05", 3, range(2, 5)), ("0.175:", 2, range(18, 20)), (":0.025", 2, range(3))])
+def test_time_picks_seconds_from_the_first_event(tmp_path, seconds, frames, numbers):
+    program = Program(start=5000 * MS)
+    for number in range(20):
+        program.submit(compute(MS + number))
+        program.sleep(10 * MS)
+        program.present()
+    result = program.report(tmp_path, "--time", seconds)
+    assert result["frames"] == frames
+    assert hotspots(result) == [("compute", len(numbers), len(numbers) * MS + sum(numbers))]
+
+
+def test_a_device_made_again_does_not_shift_its_work(tmp_path):
+    program = Program()
+    for frame in range(30):
+        if frame == 5:
+            program.queue = program.track(QUEUE, "graphics", level=INTERPOSER)
+        own_number = frame if frame < 5 else frame - 5
+        program.submit(label("hitch" if frame == 20 else "scene", compute(MS)), frame=own_number)
+        program.stream.add("frame", program.queue, program.gpu_done, frame=own_number)
+        program.sleep(5 * MS)
+        program.present()
+    assert hotspots(program.report(tmp_path, "--frames", 20)) == [("hitch > compute", 1, MS)]
+
+
+@pytest.mark.parametrize("presents", [True, False])
+def test_a_second_process_does_not_distort_the_worst_frames(tmp_path, presents):
+    program = Program()
+    other = Program(program.stream, pid=200)
+    for frame in range(100):
+        program.run(12 * MS if frame == 60 else 2 * MS, "update")
+        program.submit(compute(3 * MS, pipeline="scene"))
+        program.wait()
+        program.present()
+    for _ in range(10):
+        other.submit(compute(10 * MS, pipeline="launcher"))
+        other.run(50 * MS, "browse")
+        if presents:
+            other.present()
+    result = program.report(tmp_path)
+    worst = result["worst_frames"][0]
+    assert (worst["pid"], worst["frame"], delays(worst)) == (100, 60, [("update", 10 * MS)])
+    text = program.text()
+    assert "then 99 frames in 505 ms, 196.0 a second\n" in text
+    assert "GPU busy                3.00 ms   3.00 ms   3.00 ms   3.00 ms\n" in text
+    assert "the ranges include game (pid 200)" in text

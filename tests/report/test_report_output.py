@@ -82,7 +82,7 @@ def crashed(tmp_path):
 def test_names_what_was_unfinished_hung_dropped_and_unmatched(crashed):
     text = utrace("report", crashed).stdout
     assert "No verdict: all of the GPU's work was dropped from the trace." in text
-    assert [line for line in text.split("\n\n")[-1].splitlines() if "Begun" not in line] == [
+    assert text.splitlines()[-4:] == [
         "Hang on graphics (pid 100): GPU hang: submission_number=7, inside=shadows",
         "Left unfinished on main (pid 100, tid 11): run > load forest",
         "Left unfinished on worker (pid 100, tid 12): decode",
@@ -148,6 +148,7 @@ def test_a_trace_with_nothing_in_it(tmp_path):
     "report", "report a b", "report --top 0 a", "report --top x a", "report --frames 5:4 a",
     "report --frames x a", "report --frames= a", "report --frames 1:2:3 a", "report --frames -1 a",
     "report --by= a", "report --by a,,b a", "report --by a,b,c,d,e,f,g,h,i a",
+    "report --time 5 a", "report --time 2:1 a", "report --time x: a", "report --frame-on= a",
     "report --json --html x a", "report --nope a", "diff a", "diff - -", "diff a b c",
     "diff --fail-above -1 a b", "diff --fail-above nan a b"])
 def test_wrong_usage(arguments):
@@ -172,3 +173,19 @@ def test_a_failed_report_leaves_files_alone(tmp_path):
         done = utrace("report", "--html", target, source, check=False)
         assert done.returncode == 1 and message in done.stderr
     assert (trace.read_bytes(), page.read_text()) == (content, "earlier")
+
+
+def test_long_lists_obey_top(tmp_path):
+    stream = Stream()
+    for number in range(1, 31):
+        queue = stream.track(QUEUE)
+        stream.add("begin", stream.track(THREAD), 5, name="open")
+        stream.add("hang", queue, 7, name="GPU hang")
+        stream.add("unmatched", queue, 9, name=f"label {number % 15}", count=number)
+    trace = save(stream, tmp_path)
+    for options, rows in ([], 5), (["--top", 2], 2), (["--top", 50], 30):
+        text = utrace("report", *options, trace).stdout
+        assert (text.count("Hang on"), text.count("Left unfinished")) == (rows, rows)
+    assert ": label 0 (45), label 14 (43) and 13 more; see --top\n" in utrace(
+        "report", "--top", 2, trace).stdout
+    assert report(trace, "--top", 1)["unmatched_ranges"] == [{"name": "label 0", "count": 45}]
