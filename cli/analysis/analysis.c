@@ -51,7 +51,11 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
     analysis->path = strcmp(path, "-") == 0 ? "standard input" : path;
 
     struct ut_sink *sink = ut_collector_create(analysis);
-    struct ut_read_options reading = {.wants_args = true, .progress = ut_progress};
+    struct ut_read_options reading = {
+        .wants_args = options->by.count || (options->observer && options->observer->tag),
+        .wants_arg = ut_arg_identifies_work,
+        .progress = ut_progress,
+    };
     struct ut_read_result result = {0};
     bool read = ut_read_trace(path, &reading, sink, &result);
     ut_progress_end();

@@ -69,6 +69,11 @@ static inline enum field field_of(struct ut_text name)
     return FIELD_COUNT;
 }
 
+bool ut_arg_identifies_work(struct ut_text name)
+{
+    return field_of(name) < BYTES;
+}
+
 static void find_fields(const struct ut_event *event, struct fields *fields)
 {
     fields->present = 0;

@@ -44,6 +44,9 @@ static inline bool ut_role_has_identity(enum u_trace_role role)
            role == U_TRACE_ROLE_DISPATCH;
 }
 
+/* Whether a range's argument of this name may go into its kind. */
+bool ut_arg_identifies_work(struct ut_text name);
+
 /* The slow half of ut_work_kind_of(). */
 uint32_t ut_work_kind_find(struct ut_identities *identities, uint32_t label,
                            const struct ut_event *range);

@@ -7,6 +7,7 @@ struct ut_read_job {
     struct ut_input *input; /* at the start of the trace */
     struct ut_sink *sink;
     bool wants_args;
+    bool (*wants_arg)(struct ut_text name);
     char line_break;
 };
 

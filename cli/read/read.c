@@ -84,7 +84,10 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
                    struct ut_read_result *result)
 {
     struct ut_input input;
-    struct ut_read_job job = {.input = &input, .sink = sink, .wants_args = options->wants_args};
+    struct ut_read_job job = {.input = &input,
+                              .sink = sink,
+                              .wants_args = options->wants_args,
+                              .wants_arg = options->wants_arg};
     result->format = ut_input_open(&input, path, options) ? read_any_format(&job) : NULL;
     result->truncated = input.truncated;
     ut_input_close(&input);

@@ -8,6 +8,9 @@
 
 struct ut_read_options {
     bool wants_args; /* without it, a reader may leave out all arguments but a hang's */
+    /* Where set, GPU ranges have at least the arguments whose names it accepts, perhaps as text. In
+     * Mesa's print formats, which are slow to take apart, only passes and dispatches do. */
+    bool (*wants_arg)(struct ut_text name);
     /* Called now and then, where set. `total` is 0 for a pipe. */
     void (*progress)(uint64_t done, uint64_t total);
 };

@@ -209,7 +209,7 @@ static void attach_args(struct ut_mesa_stream *stream, const struct ut_mesa_trac
     struct ut_text label = tracepoint->is_annotation ? label_of(&stream->args) : UT_TEXT("");
     if (label.size)
         point->name = ut_name_of(&stream->tracepoints.event_names, label);
-    if (stream->job->wants_args) {
+    if (ut_mesa_passes_args_on(stream, tracepoint)) {
         point->args = stream->args.args;
         point->arg_count = (uint32_t)stream->args.count;
     }

@@ -29,10 +29,18 @@ static inline const struct ut_mesa_tracepoint *ut_mesa_look_up(struct ut_mesa_st
     return ut_mesa_tracepoint(&stream->tracepoints, stream->job->input, name);
 }
 
+static inline bool ut_mesa_passes_args_on(const struct ut_mesa_stream *stream,
+                                          const struct ut_mesa_tracepoint *tracepoint)
+{
+    return stream->job->wants_args ||
+           ((tracepoint->role == U_TRACE_ROLE_PASS || tracepoint->role == U_TRACE_ROLE_DISPATCH) &&
+            stream->job->wants_arg);
+}
+
 static inline bool ut_mesa_needs_args(const struct ut_mesa_stream *stream,
                                       const struct ut_mesa_tracepoint *tracepoint)
 {
-    return stream->job->wants_args || tracepoint->is_annotation;
+    return ut_mesa_passes_args_on(stream, tracepoint) || tracepoint->is_annotation;
 }
 
 /* Adds one piece of a list of arguments that was split at its commas: a new argument where it
