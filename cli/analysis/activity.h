@@ -7,7 +7,8 @@
 struct ut_placement {
     struct ut_frame *frame;   /* or NULL */
     struct ut_process *owner; /* whose frames it may delay; or NULL */
-    bool selected, steady;
+    bool selected;            /* by its frame's number */
+    bool steady;
 };
 
 struct ut_interval {

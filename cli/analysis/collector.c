@@ -148,7 +148,7 @@ static void note_feeding(struct track *track)
     }
 }
 
-static bool is_cue(const struct collector *collector, struct ut_text name)
+static inline bool is_cue(const struct collector *collector, struct ut_text name)
 {
     struct ut_text wanted = collector->analysis->options.frame_on;
     return UT_UNLIKELY(wanted.size) && ut_text_equal(name, wanted);

@@ -89,8 +89,9 @@ struct ut_process {
     char name[UT_MAX_TRACK_NAME];
     int32_t pid;
     uint32_t index;
-    uint64_t first_ns; /* of its events */
-    bool submits;      /* a thread was seen to submit */
+    uint64_t first_ns;     /* of its events */
+    uint32_t render_cores; /* how many cores a software driver may render on; 0 without one */
+    bool submits;          /* a thread was seen to submit */
 
     /* Several levels of a process may trace the same GPU work; see analysis/levels.h. */
     unsigned levels;           /* a bit for each that has ranges */

@@ -257,7 +257,8 @@ static struct ut_text cache_of(struct ut_identities *identities, const struct fi
     if (fields->present >> CACHE_HIT & 1)
         return fields->args[CACHE_HIT]->number.uint ? UT_TEXT("hit") : UT_TEXT("miss");
     struct ut_text cache = text_of(identities, fields, CACHE);
-    return ut_text_equal(cache, UT_TEXT("unknown")) ? UT_TEXT("") : keep(identities, cache);
+    bool tells = ut_text_equal(cache, UT_TEXT("hit")) || ut_text_equal(cache, UT_TEXT("miss"));
+    return tells ? keep(identities, cache) : UT_TEXT("");
 }
 
 static void replace_text(struct ut_text *text, struct ut_text newer)

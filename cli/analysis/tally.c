@@ -32,40 +32,66 @@ static bool numbers_its_frames(const struct ut_analysis *analysis,
            (track->level != UT_LEVEL_DRIVER || process->levels == 1u << UT_LEVEL_DRIVER);
 }
 
-/* `when_ns` and `number` (or UT_NO_FRAME) say when the span's work was issued. */
-static inline struct ut_placement place(struct ut_tally *tally, struct ut_process *process,
-                                        const struct ut_span *span, uint64_t when_ns,
-                                        uint32_t number)
+/* `when_ns` and `number` (or UT_NO_FRAME) say when the span's work was issued. Fills in the
+ * placement as if the span started within the selected time, and says for which times it holds. */
+static void place(struct ut_tally *tally, struct ut_process *process, const struct ut_span *span,
+                  uint64_t when_ns, uint32_t number)
 {
     struct ut_analysis *analysis = tally->analysis;
+    struct ut_recent_placement *recent = &tally->recent;
     const struct ut_selection *selection = &analysis->frames.selection;
     struct ut_process *owner = process->list ? process : analysis->frames.busiest;
-    bool in_time = ut_selects_time(selection, span->start_ns);
+    *recent = (struct ut_recent_placement){
+        .track = span->track, .submission = span->submission, .frame = span->frame};
     if (!owner) {
-        return (struct ut_placement){
-            .selected = in_time &&
-                        ut_selects_number(selection, span->frame == UT_NO_FRAME ? 0 : span->frame),
-            .steady = when_ns >= analysis->frameless_startup.end_ns,
-        };
+        uint64_t steady_ns = analysis->frameless_startup.end_ns;
+        recent->placement.selected =
+            ut_selects_number(selection, span->frame == UT_NO_FRAME ? 0 : span->frame);
+        recent->placement.steady = when_ns >= steady_ns;
+        recent->valid = when_ns >= steady_ns ? (struct ut_period){steady_ns, UINT64_MAX}
+                                             : (struct ut_period){0, steady_ns};
+        return;
     }
 
     struct ut_frame *frame = ut_frames_find(owner, when_ns, number);
+    if (frame && frame->number == number)
+        recent->valid.until_ns = UINT64_MAX;
+    else if (frame)
+        recent->valid = (struct ut_period){frame->start_ns, frame->end_ns};
     if (frame && (frame != &owner->unmarked || number == UT_NO_FRAME))
         number = frame->number;
     if (frame == &owner->unmarked && tally->all_marked)
         frame = NULL;
-    /* A whole frame is picked with its work, although the GPU may run that after the frame. */
-    bool selected = (frame && frame->serial && frame->selected) ||
-                    (in_time && ut_selects_number(selection, number));
+    recent->frame_is_selected = frame && frame->serial && frame->selected;
 
     /* A process without frames works for the one that has them only if that has no GPU work. */
     if (owner != process && owner->levels)
-        return (struct ut_placement){.selected = selected, .steady = true};
-    return (struct ut_placement){frame, owner, selected, frame && ut_frame_is_steady(frame)};
+        recent->placement.steady = true;
+    else
+        recent->placement = (struct ut_placement){
+            .frame = frame, .owner = owner, .steady = frame && ut_frame_is_steady(frame)};
+    recent->placement.selected = ut_selects_number(selection, number);
 }
 
-static void add_to_series(struct ut_tally *tally, struct ut_series **series, uint64_t step,
-                          uint64_t value)
+/* Most spans belong where the one before them did. */
+static inline bool is_placed_as_recent(const struct ut_tally *tally, const struct ut_span *span)
+{
+    const struct ut_recent_placement *recent = &tally->recent;
+    return span->track == recent->track && span->submission == recent->submission &&
+           span->frame == recent->frame && span->charged_from_ns >= recent->valid.from_ns &&
+           span->charged_from_ns < recent->valid.until_ns;
+}
+
+/* A frame is picked with all its work, although the GPU may run that after the selected time. */
+static inline bool is_selected(const struct ut_tally *tally, const struct ut_span *span)
+{
+    return tally->recent.frame_is_selected ||
+           (tally->recent.placement.selected &&
+            ut_selects_time(&tally->analysis->frames.selection, span->start_ns));
+}
+
+static inline void add_to_series(struct ut_tally *tally, struct ut_series **series, uint64_t step,
+                                 uint64_t value)
 {
     if (UT_UNLIKELY(!*series)) {
         if (!tally->series_left)
@@ -83,20 +109,21 @@ static inline void add_to_sums(struct ut_sums *sums, const struct ut_span *span)
     sums->self_ns += span->self_ns;
 }
 
-static inline void add_to_profiles(struct ut_analysis *analysis, const struct ut_span *span,
-                                   const struct ut_placement *placement, uint32_t detail)
+UT_ALWAYS_INLINE void add_to_profiles(struct ut_analysis *analysis, const struct ut_span *span,
+                                      const struct ut_placement *placement, uint32_t detail)
 {
     struct ut_profile *startup = &analysis->frameless_startup;
     if (placement->owner) {
         ut_worst_add(&analysis->worst, &analysis->hotspots, placement->owner, span, detail);
-        startup = placement->owner->figures ? &placement->owner->figures->startup : NULL;
+        startup = placement->owner->figures ? placement->owner->figures->startup : NULL;
     }
     if (startup && ut_profile_overlaps(startup, span))
         ut_profile_add(startup, &analysis->hotspots, span, detail);
 }
 
-static inline void add_to_hotspot(struct ut_tally *tally, struct ut_hotspot *hotspot,
-                                  const struct ut_span *span, const struct ut_placement *placement)
+UT_ALWAYS_INLINE void add_to_hotspot(struct ut_tally *tally, struct ut_hotspot *hotspot,
+                                     const struct ut_span *span,
+                                     const struct ut_placement *placement)
 {
     const struct ut_frame *frame = placement->frame;
     add_to_sums(&hotspot->all, span);
@@ -115,8 +142,8 @@ static inline void add_to_hotspot(struct ut_tally *tally, struct ut_hotspot *hot
         add_to_series(tally, &hotspot->by_frame, frame->ordinal, span->self_ns);
 }
 
-static inline void add_to_path(struct ut_tally *tally, struct ut_path *path,
-                               const struct ut_span *span, const struct ut_placement *placement)
+UT_ALWAYS_INLINE void add_to_path(struct ut_tally *tally, struct ut_path *path,
+                                  const struct ut_span *span, const struct ut_placement *placement)
 {
     struct ut_analysis *analysis = tally->analysis;
     struct ut_observer *observer = analysis->options.observer;
@@ -138,17 +165,20 @@ static inline void add_to_path(struct ut_tally *tally, struct ut_path *path,
 }
 
 /* The time of the submit is the surest way to a range's frame, where threads mark the frames. */
-static struct ut_placement place_range(struct ut_tally *tally, const struct ut_track_info *track,
-                                       const struct ut_span *span)
+static void place_range(struct ut_tally *tally, const struct ut_track_info *track,
+                        const struct ut_span *span)
 {
     struct ut_process *process = track->process;
     const struct ut_submit *submit = NULL;
     if (span->submission && (!process->list || process->list == &process->of_threads))
         submit = ut_submits_find(&tally->submits, process->index, span->submission);
-    if (submit)
-        return place(tally, process, span, submit->time_ns, UT_NO_FRAME);
-    return place(tally, process, span, span->charged_from_ns,
-                 numbers_its_frames(tally->analysis, track) ? span->frame : UT_NO_FRAME);
+    if (submit) {
+        place(tally, process, span, submit->time_ns, UT_NO_FRAME);
+        tally->recent.valid = (struct ut_period){0, UINT64_MAX};
+    } else {
+        place(tally, process, span, span->charged_from_ns,
+              numbers_its_frames(tally->analysis, track) ? span->frame : UT_NO_FRAME);
+    }
 }
 
 void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
@@ -161,25 +191,27 @@ void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
     span->node = work->nodes[tree];
     span->hotspot = span->counted ? work->hotspot->index : UT_NO_HOTSPOT;
 
-    struct ut_placement placement = place_range(tally, track, span);
+    const struct ut_placement *placement = &tally->recent.placement;
+    if (!is_placed_as_recent(tally, span))
+        place_range(tally, track, span);
     if (span->counted)
-        add_to_profiles(analysis, span, &placement, UT_NO_DETAIL);
-    if (!placement.selected)
+        add_to_profiles(analysis, span, placement, UT_NO_DETAIL);
+    if (!is_selected(tally, span))
         return;
 
     struct ut_path *path = ut_path_of(&tally->paths, span->node, true);
     if (UT_UNLIKELY(!path->range))
         path->range = ut_paths_range(&tally->paths, span->node->label, true, tree);
-    add_to_path(tally, path, span, &placement);
+    add_to_path(tally, path, span, placement);
     if (span->counted)
-        add_to_hotspot(tally, work->hotspot, span, &placement);
+        add_to_hotspot(tally, work->hotspot, span, placement);
     else
         analysis->repeated[tree].track = span->track;
 
     bool gives_busy_time = !(track->process->levels_not_busy >> track->level & 1);
     if (span->busy && gives_busy_time)
-        ut_intervals_add(&tally->intervals[UT_GPU_BUSY], track->process, span, &placement);
-    for (int i = 0; gives_busy_time != span->counted && i <= placement.steady; i++)
+        ut_intervals_add(&tally->intervals[UT_GPU_BUSY], track->process, span, placement);
+    for (int i = 0; gives_busy_time != span->counted && i <= placement->steady; i++)
         add_to_sums(span->counted ? &tally->only_counted[i] : &tally->only_busy[i], span);
 }
 
@@ -202,7 +234,7 @@ static void add_waiting(struct ut_tally *tally, const struct ut_track_info *trac
         ut_intervals_add(&tally->intervals[for_display ? UT_WAIT_FOR_DISPLAY : wait],
                          track->process, span, placement);
     }
-    if (!placement->steady || !(feeds_gpu || for_display))
+    if (!placement->steady || !(feeds_gpu || for_display) || !analysis->idle.periods.count)
         return;
     uint64_t idle_ns = ut_idle_add_scope(&analysis->idle, span);
     hotspot->gpu_idle_ns += feeds_gpu ? idle_ns : 0;
@@ -217,20 +249,23 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     struct ut_path *path = ut_path_of(&tally->paths, span->node, false);
     span->hotspot = path->hotspot->index;
 
-    struct ut_placement placement = place(tally, track->process, span, span->start_ns, UT_NO_FRAME);
-    add_to_profiles(analysis, span, &placement, detail);
-    if (!placement.selected)
+    const struct ut_placement *placement = &tally->recent.placement;
+    if (!is_placed_as_recent(tally, span))
+        place(tally, track->process, span, span->start_ns, UT_NO_FRAME);
+    add_to_profiles(analysis, span, placement, detail);
+    if (!is_selected(tally, span))
         return;
 
     if (UT_UNLIKELY(!path->range))
         path->range = ut_paths_range(&tally->paths, span->node->label, false, UT_COUNTED_TREE);
-    add_to_path(tally, path, span, &placement);
-    add_to_hotspot(tally, path->hotspot, span, &placement);
-    add_waiting(tally, track, path->hotspot, span, &placement);
+    add_to_path(tally, path, span, placement);
+    add_to_hotspot(tally, path->hotspot, span, placement);
+    add_waiting(tally, track, path->hotspot, span, placement);
 }
 
 void ut_tally_end_round(struct ut_tally *tally)
 {
+    tally->recent = (struct ut_recent_placement){0};
     for (enum ut_activity i = UT_WAIT_FOR_GPU; i < UT_UNION_ACTIVITIES; i++)
         ut_intervals_unite(&tally->intervals[i], i, tally->analysis);
 

@@ -7,12 +7,22 @@
 #include "analysis/rhythm.h"
 #include "analysis/submits.h"
 
+/* Where the last span belonged. That also holds for others with the same track, submission and
+ * frame number that are charged from a time in `valid`. */
+struct ut_recent_placement {
+    struct ut_placement placement;
+    bool frame_is_selected;
+    uint32_t track, submission, frame;
+    struct ut_period valid;
+};
+
 struct ut_tally {
     struct ut_analysis *analysis;
     struct ut_paths paths;
     struct ut_submits submits;
     struct ut_rhythms rhythms;
     struct ut_intervals intervals[UT_UNION_ACTIVITIES];
+    struct ut_recent_placement recent;
     size_t series_left, value_budget;
     /* The self times of levels that give the busy time but are not counted, and the reverse. */
     struct ut_sums only_busy[2], only_counted[2]; /* in all, and after start-up */

@@ -1,7 +1,5 @@
 #include "analysis/thread_times.h"
 
-#include <stdio.h>
-
 #define MAX_THREADS 32768
 
 uint64_t ut_event_number(const struct ut_event *event, struct ut_text name, uint64_t otherwise)
@@ -28,20 +26,29 @@ struct ut_thread_load *ut_thread_load_of(struct ut_thread_times *times, struct u
     return thread;
 }
 
+/* Any thread samples the whole process, so these samples may come out of time order. */
+static void add_process_sample(struct ut_thread_times *times, struct ut_process *process,
+                               const struct ut_event *sample)
+{
+    uint64_t running_ns = ut_event_number(sample, UT_TEXT("process_running_ns"), 0);
+    struct ut_thread_load *all =
+        running_ns ? ut_thread_load_of(times, process, UT_ALL_THREADS) : NULL;
+    if (!all || sample->time_ns <= all->latest.until_ns || running_ns < all->latest.running_ns)
+        return;
+    process->render_cores = (uint32_t)ut_event_number(sample, UT_TEXT("render_cores"), 0);
+    if (all->latest.until_ns)
+        *UT_PUSH(times->periods) = (struct ut_sampled_period){
+            all, {all->latest.until_ns, sample->time_ns, running_ns - all->latest.running_ns, 0}};
+    all->latest = (struct ut_thread_period){.until_ns = sample->time_ns, .running_ns = running_ns};
+}
+
 void ut_thread_times_add(struct ut_thread_times *times, struct ut_process *process,
                          const struct ut_event *sample)
 {
-    int32_t tid = (int32_t)ut_event_number(sample, UT_TEXT("tid"), (uint32_t)sample->track->tid);
-    struct ut_thread_load *thread = ut_thread_load_of(times, process, tid);
+    add_process_sample(times, process, sample);
+    struct ut_thread_load *thread = ut_thread_load_of(times, process, sample->track->tid);
     if (!thread || sample->time_ns <= thread->latest.until_ns)
         return;
-
-    const struct ut_arg *named =
-        ut_arg_find(sample->args, sample->arg_count, UT_TEXT("thread_name"));
-    struct ut_text name = named ? named->value : sample->track->name;
-    if (name.size && (named || tid == sample->track->tid))
-        snprintf(thread->name, sizeof(thread->name), "%.*s",
-                 (int)UT_MIN(name.size, sizeof(thread->name)), name.data);
 
     struct ut_thread_period before = thread->latest;
     struct ut_thread_period *now = &thread->latest;

@@ -3,8 +3,10 @@
 
 #include "analysis/frames.h"
 
+/* As a thread's id: the sum of all threads of its process. */
+#define UT_ALL_THREADS (-1)
+
 struct ut_thread_load {
-    char name[UT_MAX_TRACK_NAME];
     struct ut_process *process;
     int32_t tid;
     uint32_t track;                 /* the one that holds its scopes, or UINT32_MAX */

@@ -149,26 +149,25 @@ static bool waits_for_display(const struct evidence *found)
            (double)ut_distribution_percentile(&frames->time, 50) >= SHORTEST_REFRESH_NS;
 }
 
-static double load_of(const struct ut_thread_load *thread, uint64_t length_ns)
-{
-    return percent(thread->running_ns + thread->runnable_ns,
-                   UT_MAX(thread->sampled_ns, length_ns / 2));
-}
-
-/* Of those that feed no GPU. NULL where none was sampled. */
-static const struct ut_thread_load *busiest_other_thread(const struct evidence *found)
+/* For how long the threads that feed no GPU ran, in percent of one core. What a software driver
+ * may have spent on rendering is left out, and so is polling. */
+static double other_threads_load(const struct evidence *found)
 {
     const struct ut_thread_times *times = &found->analysis->thread_times;
     const struct ut_process *main = found->analysis->frames.main;
-    const struct ut_thread_load *busiest = NULL;
-    uint64_t length_ns = found->steady.length_ns;
+    double load = 0, render_cores = 0;
     for (size_t i = 0; i < times->threads.count; i++) {
         const struct ut_thread_load *thread = times->threads.items[i];
-        if (!thread->feeds_gpu && (!main || thread->process == main) &&
-            (!busiest || load_of(thread, length_ns) > load_of(busiest, length_ns)))
-            busiest = thread;
+        if (!thread->sampled_ns || (main ? thread->process != main : !thread->process->submits))
+            continue;
+        double own = 100 * (double)thread->running_ns /
+                     (double)UT_MAX(thread->sampled_ns, found->steady.length_ns / 2);
+        load += thread->tid == UT_ALL_THREADS ? own : thread->feeds_gpu ? -own : 0;
+        render_cores = fmax(render_cores, thread->process->render_cores);
     }
-    return busiest;
+    double busy = percent(ut_steady_activity_ns(found->analysis, &found->steady, UT_GPU_BUSY),
+                          found->steady.length_ns);
+    return load - render_cores * busy - found->shares.of[UT_HELPER_WAIT];
 }
 
 /* Without samples, only scopes can show that the CPU was at work. */
@@ -207,16 +206,11 @@ static void blame_cpu(const struct evidence *found, struct ut_verdict *verdict)
 static void explain_spare_time(const struct evidence *found, struct ut_verdict *verdict)
 {
     const double *of = found->shares.of;
-    const struct ut_thread_load *other = busiest_other_thread(found);
-    double other_load = other ? load_of(other, found->steady.length_ns) : 0;
-    /* A thread that polls, or that a software driver renders on, runs while the GPU is busy. */
-    double spare = 100 - found->busy - found->working;
-    if (other && other_load - found->busy >= spare * SATURATED / 100 - NOTICEABLE &&
-        other_load - found->busy >= NOTICEABLE) {
+    double others = other_threads_load(found), spare = 100 - found->busy - found->working;
+    if (others >= fmax(spare * SATURATED / 100 - NOTICEABLE, NOTICEABLE)) {
         verdict->bound = UT_BOUND_CPU;
         verdict->title = "CPU-bound";
-        add_evidence(verdict, "; thread %s (%d) was at work for %.0f%%", other->name,
-                     (int)other->tid, other_load);
+        add_evidence(verdict, ", while other threads used %.0f%% of a core", others);
     } else if (!found->shares.sampled || of[UT_WAIT_FOR_GPU] - found->busy >= SUBSTANTIAL) {
         verdict->title = "Waiting on untraced work";
     } else {

@@ -13,8 +13,8 @@ enum ut_bound {
 
 struct ut_verdict {
     enum ut_bound bound;
-    const char *title;  /* static */
-    char evidence[512]; /* it may hold a thread's name, unescaped */
+    const char *title; /* static */
+    char evidence[512];
 };
 
 struct ut_verdict ut_find_verdict(const struct ut_analysis *analysis);

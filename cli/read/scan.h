@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 /* For those that become a few instructions where their caller's constants are known. */
-#define UT_ALWAYS_INLINE static inline __attribute__((always_inline))
 
 static inline bool ut_is_digit(char c)
 {

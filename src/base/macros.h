@@ -11,6 +11,7 @@
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 #define UT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UT_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UT_PRINTF(format_index, first_index) \
     __attribute__((format(printf, format_index, first_index)))
 

@@ -49,8 +49,8 @@ static struct ut_range_node *add_child(struct ut_range_tree *tree, struct ut_ran
     return node;
 }
 
-struct ut_range_node *ut_range_tree_child(struct ut_range_tree *tree, struct ut_range_node *parent,
-                                          uint32_t label)
+struct ut_range_node *ut_range_tree_add(struct ut_range_tree *tree, struct ut_range_node *parent,
+                                        uint32_t label)
 {
     struct ut_range_node *node = ut_range_tree_find(tree, parent, label);
     if (node)

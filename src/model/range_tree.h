@@ -17,6 +17,7 @@
 
 struct ut_range_node {
     struct ut_range_node *parent, *first_child, *next_sibling;
+    struct ut_range_node *recent_child; /* the last that was looked up, which is often the next */
     uint32_t label;
     uint32_t depth; /* 1 for a child of a root */
     uint64_t count, total_ns;
@@ -43,9 +44,18 @@ struct ut_text ut_range_tree_text(const struct ut_range_tree *tree, uint32_t lab
 struct ut_range_node *ut_range_tree_find(const struct ut_range_tree *tree,
                                          const struct ut_range_node *parent, uint32_t label);
 
+/* The slow half of ut_range_tree_child(). */
+struct ut_range_node *ut_range_tree_add(struct ut_range_tree *tree, struct ut_range_node *parent,
+                                        uint32_t label);
+
 /* Finds or adds a node. Past a limit it has another parent. NULL when memory runs out. */
-struct ut_range_node *ut_range_tree_child(struct ut_range_tree *tree, struct ut_range_node *parent,
-                                          uint32_t label);
+static inline struct ut_range_node *
+ut_range_tree_child(struct ut_range_tree *tree, struct ut_range_node *parent, uint32_t label)
+{
+    if (!parent->recent_child || parent->recent_child->label != label)
+        parent->recent_child = ut_range_tree_add(tree, parent, label);
+    return parent->recent_child;
+}
 
 static inline void ut_range_node_add(struct ut_range_node *node, uint64_t total_ns,
                                      uint64_t self_ns)

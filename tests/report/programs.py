@@ -15,16 +15,19 @@ class Program:
         self.queue = self.track(QUEUE, "graphics", level=INTERPOSER)
         self.now = self.gpu_done = start
         self.running = self.runnable = self.frame = self.submits = 0
+        self.others_running, self.render_cores = 1, 0
         self.sample()
 
     def track(self, kind, name, **fields):
         return self.stream.track(kind, name, pid=self.pid, **fields)
 
-    def sample(self, **other_thread):
-        times = {"running_ns:uint:ns": self.running, "runnable_ns:uint:ns": self.runnable}
+    def sample(self):
+        times = {"running_ns:uint:ns": self.running, "runnable_ns:uint:ns": self.runnable,
+                 "process_running_ns:uint:ns": self.running + self.others_running,
+                 "render_cores:uint": self.render_cores}
         if self.sampled:
             self.stream.add("instant", self.thread, self.now, name="thread_times",
-                            role="thread_times", **(other_thread or times))
+                            role="thread_times", **times)
 
     def run(self, duration, name=None, **fields):
         self.running += duration

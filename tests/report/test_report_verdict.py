@@ -96,14 +96,15 @@ def slow_presents_without_vsync(program):
 def another_thread_does_the_work(program):
     program.submit(compute(MS))
     program.sleep(10 * MS)
-    program.sample(**{"tid:uint": 7, "thread_name": "decoder", "running_ns:uint": program.now})
+    program.others_running += 9 * MS
     program.present()
 
 
 def software_driver_threads_are_no_cpu_work(program):
     program.submit(compute(5 * MS))
     program.sleep(REFRESH)
-    program.sample(**{"tid:uint": 7, "running_ns:uint": program.frame * 5 * MS})
+    program.render_cores = 4
+    program.others_running += 18 * MS
     program.present()
 
 
@@ -137,7 +138,7 @@ def played(frame, **options):
     (software_driver_renders_in_present, "gpu", "GPU-bound"),
     (software_driver_copies_in_present, "cpu", "CPU-bound"),
     (slow_presents_without_vsync, "cpu", "100% to present"),
-    (another_thread_does_the_work, "cpu", "thread decoder (7) was at work for"),
+    (another_thread_does_the_work, "cpu", "while other threads used 90% of a core"),
     (software_driver_threads_are_no_cpu_work, "idle", "Idle: "),
     (waits_for_more_than_is_traced, "unknown", "Waiting on untraced work"),
 ])
