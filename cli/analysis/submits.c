@@ -1,6 +1,7 @@
 #include "analysis/submits.h"
 
 #define ROUNDS_KEPT 3
+#define MOST_WARM_UP_SUBMITS 16
 
 /* With fewer submits than this after it, even the first use of a new shader is not start-up. */
 #define LEAST_STEADY_SUBMITS 8
@@ -70,8 +71,8 @@ static int compare_periods(const void *left, const void *right)
 }
 
 /* Programs compile shaders when they first need them, so start-up goes on for as long as compiles
- * keep coming. It ends at a pause in them that is longer than the run so far, and leaves at least
- * half of the submits. */
+ * keep coming. It ends at a pause in them that has many submits and is longer than the run so far,
+ * and leaves at least half of the submits. */
 struct ut_submit ut_submits_first_steady(const struct ut_submits *submits, uint64_t origin_ns,
                                          struct ut_period *compiles, size_t compile_count)
 {
@@ -84,12 +85,12 @@ struct ut_submit ut_submits_first_steady(const struct ut_submits *submits, uint6
 
     for (size_t i = 0; i < compile_count; i++) {
         uint64_t end_ns = by_time[first].time_ns;
-        if (compiles[i].from_ns > end_ns && compiles[i].from_ns - end_ns > end_ns - origin_ns)
-            break;
         size_t next = first;
         while (next < count && by_time[next].time_ns < compiles[i].until_ns)
             next++;
-        if (next > count / 2 || next == count)
+        bool pauses = next - first > MOST_WARM_UP_SUBMITS && compiles[i].from_ns > end_ns &&
+                      compiles[i].from_ns - end_ns > end_ns - origin_ns;
+        if (pauses || next > count / 2 || next == count)
             break;
         first = next;
     }

@@ -115,7 +115,7 @@ UT_ALWAYS_INLINE void add_to_profiles(struct ut_analysis *analysis, const struct
     struct ut_profile *startup = &analysis->frameless_startup;
     if (placement->owner) {
         ut_worst_add(&analysis->worst, &analysis->hotspots, placement->owner, span, detail);
-        startup = placement->owner->figures ? placement->owner->figures->startup : NULL;
+        startup = placement->owner->figures ? &placement->owner->figures->startup : NULL;
     }
     if (startup && ut_profile_overlaps(startup, span))
         ut_profile_add(startup, &analysis->hotspots, span, detail);

@@ -195,3 +195,4 @@ enum ut_fixed_iid {
 /* Extra data of render stages. */
 #define UT_KEY_STAGE_DEPTH "utrace.depth"
 #define UT_KEY_STAGE_FRAME "utrace.frame"
+#define UT_KEY_STAGE_OVERLAP "utrace.overlap_ns"

@@ -1,5 +1,7 @@
 #include "perfetto/stages.h"
 
+#include <stdlib.h>
+
 #include "base/digits.h"
 #include "base/hash.h"
 #include "perfetto/encode.h"
@@ -12,7 +14,7 @@ enum {
     MAX_SHORT_TEXT = 60,
     SHORT_EXTRA_ROOM = 6 + 2 * MAX_SHORT_TEXT + UT_DIGITS_ROOM,
     /* All of a stage's packet but its arguments. */
-    HEAD_ROOM = 128 + 2 * SHORT_EXTRA_ROOM,
+    HEAD_ROOM = 128 + 3 * SHORT_EXTRA_ROOM,
 };
 
 /* Unique across processes, which share no counter, and above the iid of every stage name. */
@@ -111,7 +113,7 @@ static inline char *close_short_extra(char *extra, size_t name_size, char *end)
 }
 
 __attribute__((always_inline)) static inline char *store_own_extra(char *at, struct ut_text name,
-                                                                   uint32_t value)
+                                                                   uint64_t value)
 {
     memcpy(at + 4, name.data, name.size);
     return close_short_extra(at, name.size, ut_digits_decimal(at + 6 + name.size, value));
@@ -158,9 +160,16 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
 {
     struct ut_bytes *out = &encoder->out;
     bool is_range = event->type == UT_EVENT_RANGE;
-    uint64_t end_ns = event->time_ns + (is_range ? event->duration_ns : 0);
-    struct ut_lane *lane = ut_lanes_place(
-        &state->queue.lanes, (struct ut_lane_range){event->time_ns, end_ns, event->depth});
+    if (!state->queue.overlap)
+        state->queue.overlap = calloc(1, sizeof(struct ut_overlap));
+    if (!state->queue.overlap) {
+        out->failed = true;
+        return;
+    }
+    uint64_t start_ns = ut_overlap_drawn_start(state->queue.overlap, event);
+    uint64_t end_ns = is_range ? event->time_ns + event->duration_ns : start_ns;
+    struct ut_lane *lane =
+        ut_lanes_place(&state->queue.lanes, (struct ut_lane_range){start_ns, end_ns, event->depth});
     if (!lane) {
         out->failed = true;
         return;
@@ -178,12 +187,12 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
     size_t packet = (size_t)(at - out->data);
     memcpy(at, state->sequence->prefix, sizeof(state->sequence->prefix));
     at += state->sequence->prefix_size;
-    at = ut_pb_store_field(at, UT_PACKET_TIMESTAMP, UT_PB_VARINT, event->time_ns);
+    at = ut_pb_store_field(at, UT_PACKET_TIMESTAMP, UT_PB_VARINT, start_ns);
     at = ut_pb_store_long_head(at, UT_PACKET_RENDER_STAGE);
     size_t stage = (size_t)(at - out->data);
     /* What changes with every range comes first, so that the rest compresses as one match. */
     if (is_range)
-        at = ut_pb_store_field(at, UT_STAGE_DURATION, UT_PB_VARINT, event->duration_ns);
+        at = ut_pb_store_field(at, UT_STAGE_DURATION, UT_PB_VARINT, end_ns - start_ns);
     at = ut_pb_store_field(at, UT_STAGE_EVENT_ID, UT_PB_VARINT, ++encoder->stage_count);
     if (event->submission_id)
         at = ut_pb_store_field(at, UT_STAGE_SUBMISSION_ID, UT_PB_VARINT, event->submission_id);
@@ -194,6 +203,8 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
         at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_DEPTH), event->depth);
     if (event->frame != UT_NO_FRAME)
         at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_FRAME), event->frame);
+    if (start_ns != event->time_ns)
+        at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_OVERLAP), start_ns - event->time_ns);
     out->size = (size_t)(at - out->data);
     put_args(encoder, event);
     ut_pb_close_long(out, stage);

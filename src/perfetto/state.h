@@ -6,6 +6,7 @@
 #include "model/named_track.h"
 #include "model/sink.h"
 #include "perfetto/lanes.h"
+#include "perfetto/overlap.h"
 #include "perfetto/results.h"
 #include "perfetto/sequence.h"
 #include "perfetto/transport.h"
@@ -34,7 +35,8 @@ struct ut_track_state {
         struct ut_named_track named;
         struct {
             struct ut_lanes lanes;
-            uint32_t ordinal; /* among the process's queues of this name, from 1 */
+            struct ut_overlap *overlap; /* NULL before the first range */
+            uint32_t ordinal;           /* among the process's queues of this name, from 1 */
         } queue;
     };
 };

@@ -60,6 +60,8 @@ void ut_track_state_release(struct ut_encoder *encoder, struct ut_track_state *s
         ut_named_track_fini(&state->named);
     else if (state->kind == UT_TRACK_QUEUE)
         ut_lanes_fini(&state->queue.lanes);
+    if (state->kind == UT_TRACK_QUEUE)
+        free(state->queue.overlap);
     memset(state, 0, sizeof(*state));
 }
 

@@ -36,19 +36,36 @@ def test_queues_of_the_same_name_stay_apart(tmp_path):
         "gfx (game 100)", "gfx #2 (game 100)", "gfx (game 200)", "gfx"]
 
 
-def test_overlapping_range_takes_its_children_to_another_lane(tmp_path):
+def test_a_pipelined_range_is_drawn_from_the_end_of_the_one_before(tmp_path):
     stream = Stream()
     queue = stream.track(QUEUE, "gfx", pid=0)
     stream.range(queue, 100, 200, "a", depth=0)
-    stream.range(queue, 110, 120, "a child", depth=1)
+    stream.range(queue, 100, 190, "heavy", depth=1)
+    stream.range(queue, 101, 200, "light", depth=1)
     stream.range(queue, 150, 300, "b", depth=0)
-    stream.range(queue, 160, 170, "b child", depth=1)
-    stream.range(queue, 165, 180, "b's overlapping child", depth=1)
+    stream.add("instant", queue, 151, name="mark", depth=1)
+    stream.range(queue, 160, 290, "b child", depth=1)
+    trace = stream.write(tmp_path)
+    assert rows(trace, "select name, ts, dur, extract_arg(arg_set_id, 'utrace.overlap_ns') "
+                       "from gpu_slice order by ts, name") == [
+        ("a", 100, 100, None), ("heavy", 100, 90, None), ("light", 190, 10, "89"),
+        ("b", 200, 100, "50"), ("b child", 200, 90, "40"), ("mark", 200, 0, "49")]
+    assert {lane for _, lane in rows(trace, LANES)} == {"gfx"}
+
+
+def test_a_range_that_overtakes_another_takes_its_children_to_another_lane(tmp_path):
+    stream = Stream()
+    queue = stream.track(QUEUE, "gfx", pid=0)
+    stream.range(queue, 100, 300, "a", depth=0)
+    stream.range(queue, 110, 120, "a child", depth=1)
+    stream.range(queue, 150, 200, "b", depth=0)
+    stream.range(queue, 160, 180, "b child", depth=1)
+    stream.range(queue, 165, 170, "b's overtaking child", depth=1)
     stream.range(queue, 300, 400, "c", depth=0)
     trace = stream.write(tmp_path)
     assert tree(trace, "gpu_slice") == [
-        ("a", 100, 100, None), ("a child", 110, 10, "a"), ("b", 150, 150, None),
-        ("b child", 160, 10, "b"), ("b's overlapping child", 165, 15, None), ("c", 300, 100, None)]
+        ("a", 100, 200, None), ("a child", 110, 10, "a"), ("b", 150, 50, None),
+        ("b child", 160, 20, "b"), ("b's overtaking child", 165, 5, None), ("c", 300, 100, None)]
     assert [lane for _, lane in rows(trace, LANES)] == [
         "gfx", "gfx", "gfx lane 2", "gfx lane 2", "gfx lane 3", "gfx"]
 
@@ -94,8 +111,11 @@ def test_no_range_lies_under_a_stranger(tmp_path, late_share):
 
     for i in range(100):
         add(f"{i}/", 1000 * i, 1000 * i + generator.randrange(100, 1000 if late_share else 2500), 0)
-    found = tree(stream.write(tmp_path), "gpu_slice")
-    assert {row[:3] for row in found} == made
+    trace = stream.write(tmp_path)
+    found = tree(trace, "gpu_slice")
+    assert set(rows(trace, "select name, ts - early, dur + early from (select *, coalesce(cast("
+                           "extract_arg(arg_set_id, 'utrace.overlap_ns') as int), 0) as early "
+                           "from gpu_slice)")) == made
     nested = [(name, parent) for name, _, _, parent in found if parent]
     assert len(nested) > 1000
     assert [pair for pair in nested if not pair[0].startswith(pair[1])] == []

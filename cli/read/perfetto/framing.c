@@ -148,6 +148,7 @@ void ut_perfetto_read(const struct ut_read_job *job)
         .input = job->input,
         .sink = job->sink,
         .wants_args = job->wants_args,
+        .wants_arg = job->wants_arg,
     };
     struct ut_bytes unpacked = {0};
     for (struct ut_text packet = {0}; next_packet(&reader, &packet);) {

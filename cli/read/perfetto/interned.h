@@ -16,6 +16,7 @@ struct ut_read_entry {
     struct ut_driver_queue queue;
     uint64_t engine_hash;
 
+    uint64_t wanted_args, unwanted_args; /* of a stage: a bit for each place that is known */
     char bytes[];
 };
 

@@ -53,6 +53,7 @@ struct ut_trace_reader {
     struct ut_input *input;
     struct ut_sink *sink;
     bool wants_args;
+    bool (*wants_arg)(struct ut_text name);
     uint64_t packet_offset;
     size_t state_size;
 

@@ -19,7 +19,10 @@ struct fields {
     uint64_t context, gpu_id;
     struct reference queue, stage;
     struct ut_text specifications;
-    struct ut_pb_field own_name; /* UT_STAGE_NAME or UT_STAGE_NAME_IID, where it has one */
+    struct ut_pb_field own_name;       /* UT_STAGE_NAME or UT_STAGE_NAME_IID, where it has one */
+    uint64_t overlap_ns;               /* how much earlier the range was stamped than it is drawn */
+    unsigned arg_count;                /* of those seen so far, wanted or not */
+    struct ut_read_entry *known_stage; /* of our own ranges, once an argument has been seen */
 };
 
 static uint64_t writer_of(const struct ut_read_packet *packet)
@@ -60,7 +63,7 @@ static struct ut_read_entry *resolve(struct ut_trace_reader *reader,
 }
 
 /* Reads one of utrace's own numbers, whose bytes up to the digits are always the same. */
-UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key, uint32_t *number)
+UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key, uint64_t *number)
 {
     size_t head_size = key.size + 4;
     if (UT_UNLIKELY(message.size <= head_size))
@@ -69,11 +72,7 @@ UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key,
     bool is_own = (memcmp(head + 2, key.data, key.size) == 0) &
                   (head[0] == (UT_EXTRA_NAME << 3 | UT_PB_BYTES)) & (head[1] == (char)key.size) &
                   (value_head[0] == (UT_EXTRA_VALUE << 3 | UT_PB_BYTES));
-    uint64_t value;
-    if (UT_UNLIKELY(!is_own || !ut_take_number(&message, &value)))
-        return false;
-    *number = (uint32_t)value;
-    return true;
+    return is_own && ut_take_number(&message, number);
 }
 
 static void add_arg(struct ut_trace_reader *reader, struct ut_text message)
@@ -125,20 +124,58 @@ static struct ut_name read_own_name(struct ut_trace_reader *reader,
                               ut_map_get(&sequence->tables[UT_TABLE_EVENT_NAME], name->value));
 }
 
-static inline void read_extra(struct ut_trace_reader *reader, bool is_ours, struct ut_text message)
+/* Our own numbers come first, in this order. */
+UT_ALWAYS_INLINE bool read_own_numbers(struct ut_event *event, struct ut_text message,
+                                       struct fields *fields)
 {
-    struct ut_event *event = &reader->event;
-    if (is_ours && event->frame == UT_NO_FRAME && reader->args.count == 0 &&
-        ((event->depth == UT_NO_DEPTH &&
-          read_own_extra(message, UT_TEXT(UT_KEY_STAGE_DEPTH), &event->depth)) ||
-         read_own_extra(message, UT_TEXT(UT_KEY_STAGE_FRAME), &event->frame)))
+    uint64_t number;
+    bool before_frame = event->frame == UT_NO_FRAME && !fields->overlap_ns;
+    if (before_frame && event->depth == UT_NO_DEPTH &&
+        read_own_extra(message, UT_TEXT(UT_KEY_STAGE_DEPTH), &number))
+        event->depth = (uint32_t)number;
+    else if (before_frame && read_own_extra(message, UT_TEXT(UT_KEY_STAGE_FRAME), &number))
+        event->frame = (uint32_t)number;
+    else
+        return message.size > 4 && message.data[1] == sizeof(UT_KEY_STAGE_OVERLAP) - 1 &&
+               !fields->overlap_ns &&
+               read_own_extra(message, UT_TEXT(UT_KEY_STAGE_OVERLAP), &fields->overlap_ns);
+    return true;
+}
+
+/* Our own ranges of one stage have their arguments in the same places, so the caller is asked about
+ * each place only once. */
+static bool is_wanted(struct ut_trace_reader *reader, struct ut_read_entry *stage, uint64_t place,
+                      struct ut_text message)
+{
+    bool wanted = reader->wants_arg(ut_pb_find(message, UT_EXTRA_NAME).bytes);
+    if (stage)
+        *(wanted ? &stage->wanted_args : &stage->unwanted_args) |= place;
+    return wanted;
+}
+
+static inline void read_extra(struct ut_trace_reader *reader,
+                              const struct ut_read_sequence *sequence, struct ut_text message,
+                              struct fields *fields)
+{
+    if (sequence->is_ours && !fields->arg_count) {
+        if (read_own_numbers(&reader->event, message, fields))
+            return;
+        if (fields->stage.is_iid)
+            fields->known_stage =
+                ut_map_get(&sequence->tables[UT_TABLE_SPECIFICATION], fields->stage.number);
+    }
+    struct ut_read_entry *stage = fields->known_stage;
+    uint64_t place = fields->arg_count < 64 ? UINT64_C(1) << fields->arg_count : 0;
+    fields->arg_count++;
+    if (stage && stage->unwanted_args & place)
         return;
-    if (reader->wants_args)
+    if (reader->wants_args || (stage && stage->wanted_args & place) ||
+        (reader->wants_arg && is_wanted(reader, stage, place, message)))
         add_arg(reader, message);
 }
 
-static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct ut_text message,
-                          struct fields *fields)
+static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
+                          struct ut_text message, struct fields *fields)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(message);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
@@ -177,7 +214,7 @@ static inline bool decode(struct ut_trace_reader *reader, bool is_ours, struct u
                 fields->own_name = field;
             break;
         case UT_STAGE_EXTRA:
-            read_extra(reader, is_ours, field.bytes);
+            read_extra(reader, sequence, field.bytes, fields);
             break;
         default:
             break;
@@ -241,7 +278,7 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     bool is_ours = packet->sequence->is_ours;
     struct fields fields = {0};
     ut_reader_begin_event(reader, packet->time_ns);
-    if (!decode(reader, is_ours, message, &fields))
+    if (!decode(reader, packet->sequence, message, &fields))
         return;
     if (fields.specifications.data) {
         read_specifications(reader, writer_of(packet), fields.specifications);
@@ -257,16 +294,23 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
     if (!track)
         return;
     struct ut_event *event = &reader->event;
-    struct ut_read_entry *stage = resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage);
+    struct ut_read_entry *stage =
+        fields.known_stage ? fields.known_stage
+                           : resolve(reader, packet, UT_SPECIFICATIONS_STAGE, fields.stage);
     event->name = UT_UNLIKELY(fields.own_name.number)
                       ? read_own_name(reader, packet->sequence, &fields.own_name)
                       : ut_read_entry_name(reader, stage);
     if (UT_UNLIKELY(is_ours && stage && stage->may_be_label))
         detect_label(stage, message);
-    if (reader->args.count && is_ours)
+    if (reader->args.count && is_ours && reader->wants_args)
         restore_types(&reader->args, ut_map_get(&packet->sequence->tables[UT_TABLE_STAGE_SCHEMA],
                                                 fields.stage.number));
     event->role = role_of(queue, stage, &fields);
+
+    if (fields.overlap_ns && fields.overlap_ns <= event->time_ns) {
+        event->time_ns -= fields.overlap_ns;
+        event->duration_ns += fields.has_duration ? fields.overlap_ns : 0;
+    }
 
     /* A driver that subtracts a start from an earlier end writes a huge duration. */
     if (event->duration_ns > INT64_MAX || event->time_ns + event->duration_ns < event->time_ns) {
