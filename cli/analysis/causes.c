@@ -180,7 +180,7 @@ static void split_untraced(const struct search *search, uint64_t parts_ns[UT_CAU
     parts_ns[UT_CAUSE_ASLEEP] = UT_MIN(asleep_ns, left_ns);
     left_ns -= parts_ns[UT_CAUSE_ASLEEP];
     parts_ns[UT_CAUSE_RUNNABLE] =
-        ut_prorate(left_ns, 0, running_ns + runnable_ns + 1, 0, runnable_ns);
+        ut_prorate(left_ns, 0, UT_MAX(running_ns + runnable_ns, 1), 0, runnable_ns);
     parts_ns[UT_CAUSE_RUNNING] = left_ns - parts_ns[UT_CAUSE_RUNNABLE];
 }
 

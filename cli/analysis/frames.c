@@ -213,7 +213,7 @@ static void admit(struct ut_frames *frames, struct ut_process *process, struct u
     frame->selected =
         ut_selects_number(selection, frame->number) &&
         ut_selects_time(selection, frame->timed ? frame->start_ns : process->first_ns) &&
-        ut_selects_time(selection, frame->end_ns);
+        (!frame->end_ns || frame->end_ns - 1 <= selection->last_ns);
     frame->ordinal = (uint32_t)frames->summary.count;
     count_frame(&frames->summary, frame, !frames->serial);
     if (process->figures) {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #define SHORT_HASH 8
+#define MOST_VARIANTS 8
 #define GPU_TITLE_PARTS 5
 #define CPU_TITLE_PARTS 3
 
@@ -34,6 +35,16 @@ static bool names_its_contents(const struct ut_hotspot *hotspot)
            (hotspot->role == U_TRACE_ROLE_LABEL || hotspot->role == U_TRACE_ROLE_NONE);
 }
 
+/* A named pass is one hotspot although the pipelines that it draws with change. So is any pass with
+ * very many sets of them, or very many sizes, as when a toolkit redraws only what has changed. */
+static uint32_t widen(const struct ut_work_kind *kinds, uint32_t kind, bool labelled)
+{
+    if (labelled || kinds[kind].attachments.size ||
+        kinds[kinds[kind].any_pipelines].pipeline_sets > MOST_VARIANTS)
+        kind = kinds[kind].any_pipelines;
+    return kinds[kinds[kind].any_size].sizes > MOST_VARIANTS ? kinds[kind].any_size : kind;
+}
+
 struct ut_hotspot *ut_hotspots_gpu(struct ut_hotspots *hotspots, struct ut_hotspot *parent,
                                    uint32_t kind, const struct ut_range_node *node)
 {
@@ -42,17 +53,17 @@ struct ut_hotspot *ut_hotspots_gpu(struct ut_hotspots *hotspots, struct ut_hotsp
         parent->parent->role != U_TRACE_ROLE_INTERVAL)
         parent = parent->parent;
 
-    /* A named pass is one hotspot, although the pipelines that it draws with change. */
     const struct ut_work_kind *work = &hotspots->identities.kinds.items[kind];
     bool labelled = parent->labelled || names_its_contents(parent);
-    uint32_t key_kind = labelled || work->attachments.size ? work->general : kind;
+    uint32_t key_kind = widen(hotspots->identities.kinds.items, kind, labelled);
 
     uint64_t key = (uint64_t)(parent->node ? parent->index + 1 : 0) << 32 | key_kind;
     struct ut_hotspot *hotspot = ut_map_get(&hotspots->by_parent_and_kind, key);
     if (hotspot)
         return hotspot;
     hotspot = ut_hotspots_add(hotspots, parent, node, work->role);
-    hotspot->kind = kind;
+    hotspot->kind = key_kind;
+    hotspot->first_kind = kind;
     hotspot->labelled = labelled;
     if (!ut_map_put(&hotspots->by_parent_and_kind, key, hotspot))
         ut_out_of_memory();
@@ -73,8 +84,6 @@ static void append_identity(const struct ut_hotspots *hotspots, const struct ut_
     struct ut_text name = work->name.size ? work->name : work->attachments;
     struct ut_text hash = {work->shader.data, UT_MIN(work->shader.size, SHORT_HASH)};
     bool is_pass = work->role == U_TRACE_ROLE_PASS;
-    if (is_pass && work->attachments.size && work->general != hotspot->kind)
-        name = work->attachments;
 
     bool label_suffices = hotspot->labelled && !hotspot->ambiguous;
     if (label_suffices && !is_pass) {

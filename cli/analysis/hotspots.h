@@ -21,7 +21,7 @@ struct ut_hotspot {
     uint64_t spread_ns; /* the self time of scopes that last many frames, which `by_frame` lacks */
     uint64_t gpu_idle_ns; /* of its steady total on the feeding threads, the GPU idled this long */
     uint32_t index;       /* in the list */
-    uint32_t kind;        /* of GPU work */
+    uint32_t kind, first_kind; /* of GPU work: what it all has in common, and the first of it */
     enum u_trace_role role;
     bool gpu;
     bool labelled;  /* a label around it names it */

@@ -32,8 +32,8 @@ enum field {
 
 /* What a dispatch or a draw, and what a pass, is known by. The rest follows from these. */
 #define SHADER_FIELDS (1u << SHADER | 1u << SHADER_NAME | 1u << PIPELINE)
-#define TARGET_FIELDS \
-    (1u << ATTACHMENTS | 1u << WIDTH | 1u << HEIGHT | 1u << COLOR_FORMATS | 1u << DEPTH_FORMAT)
+#define SIZE_FIELDS (1u << WIDTH | 1u << HEIGHT)
+#define TARGET_FIELDS (SIZE_FIELDS | 1u << ATTACHMENTS | 1u << COLOR_FORMATS | 1u << DEPTH_FORMAT)
 
 struct fields {
     const struct ut_arg *args[FIELD_COUNT]; /* valid where `present` has the bit */
@@ -183,6 +183,14 @@ static void put_index(struct ut_map *map, uint64_t hash, size_t index_plus_one)
 static uint32_t find_kind(struct ut_identities *identities, uint32_t label, enum u_trace_role role,
                           const struct fields *fields, unsigned key_fields);
 
+static uint32_t find_wider_kind(struct ut_identities *identities, uint32_t label,
+                                const struct fields *fields, unsigned kept_fields)
+{
+    struct fields kept = *fields;
+    kept.present &= kept_fields;
+    return find_kind(identities, label, U_TRACE_ROLE_PASS, &kept, SHADER_FIELDS | TARGET_FIELDS);
+}
+
 static uint32_t add_kind(struct ut_identities *identities, uint32_t label, enum u_trace_role role,
                          const struct fields *fields)
 {
@@ -202,14 +210,20 @@ static uint32_t add_kind(struct ut_identities *identities, uint32_t label, enum 
         kind.size = keep_joined(identities, fields, LOCAL_X, LOCAL_Z, "x");
     }
 
-    bool has_general = is_pass && number_of(identities, fields, PIPELINES) > 1;
-    if (has_general) {
-        struct fields target = *fields;
-        target.present &= TARGET_FIELDS;
-        kind.general = find_kind(identities, label, role, &target, TARGET_FIELDS);
-    } else {
-        kind.general = (uint32_t)identities->kinds.count;
+    bool has_sets = is_pass && number_of(identities, fields, PIPELINES) > 1;
+    bool has_size = is_pass && fields->present & SIZE_FIELDS;
+    if (has_sets) {
+        kind.any_pipelines = find_wider_kind(identities, label, fields, TARGET_FIELDS);
+        identities->kinds.items[kind.any_pipelines].pipeline_sets++;
     }
+    if (has_size) {
+        kind.any_size = find_wider_kind(identities, label, fields, ~SIZE_FIELDS);
+        identities->kinds.items[kind.any_size].sizes++;
+    }
+    if (!has_sets)
+        kind.any_pipelines = (uint32_t)identities->kinds.count;
+    if (!has_size)
+        kind.any_size = (uint32_t)identities->kinds.count;
     *UT_PUSH(identities->kinds) = kind;
     identities->distinct_kinds += fields->present != 0;
     return (uint32_t)identities->kinds.count - 1;

@@ -15,8 +15,10 @@ struct ut_work_kind {
     struct ut_text shader;      /* the hash, in hexadecimal */
     struct ut_text shaders;     /* the short hashes of a pass's pipelines */
     struct ut_text size, formats;
-    /* For a pass with several pipelines: the same kind without regard to them. Otherwise itself. */
-    uint32_t general;
+    /* The same kind of pass with any set of several pipelines, and with any size. Each is this
+     * kind itself where there is nothing to leave out. */
+    uint32_t any_pipelines, any_size;
+    uint32_t pipeline_sets, sizes; /* how many kinds point to this one in those two ways */
 };
 
 /* What a scope compiled, allocated or made. */

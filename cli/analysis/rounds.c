@@ -62,6 +62,20 @@ static void select_from_origin(struct ut_analysis *analysis)
     };
 }
 
+/* GPU work that is running at `time_ns` was submitted before it, and may run for long. */
+static uint64_t end_of_running_work_ns(const struct ut_rounds *rounds, uint64_t time_ns)
+{
+    uint64_t end_ns = time_ns;
+    for (size_t list = 0; list < UT_COUNT(rounds->ranges); list++) {
+        for (size_t i = 0; i < rounds->ranges[list].spans.count; i++) {
+            const struct ut_span *span = &rounds->ranges[list].spans.items[i];
+            if (span->busy && span->charged_from_ns < time_ns)
+                end_ns = UT_MAX(end_ns, span->end_ns);
+        }
+    }
+    return end_ns;
+}
+
 /* Start-up ends with the first frames. As long as there are none, it ends by the submits. */
 static void admit_frames(struct ut_rounds *rounds)
 {
@@ -81,7 +95,7 @@ static void admit_frames(struct ut_rounds *rounds)
             ut_submits_first_steady(&rounds->tally.submits, analysis->origin_ns,
                                     rounds->compiles.items, rounds->compiles.count);
         frameless->start_ns = UT_MIN(analysis->origin_ns, first.time_ns);
-        frameless->end_ns = first.time_ns;
+        frameless->end_ns = end_of_running_work_ns(rounds, first.time_ns);
         frameless->track = first.track;
         ut_tally_move_to_startup(&rounds->tally, frameless);
     }

@@ -170,7 +170,8 @@ static void place_range(struct ut_tally *tally, const struct ut_track_info *trac
 {
     struct ut_process *process = track->process;
     const struct ut_submit *submit = NULL;
-    if (span->submission && (!process->list || process->list == &process->of_threads))
+    if (span->submission && (process->list ? process->list == &process->of_threads
+                                           : tally->analysis->frames.busiest != NULL))
         submit = ut_submits_find(&tally->submits, process->index, span->submission);
     if (submit) {
         place(tally, process, span, submit->time_ns, UT_NO_FRAME);

@@ -143,7 +143,7 @@ static void write_hotspot(struct ut_json *json, const struct ut_analysis *analys
     if (hotspot->node)
         ut_json_path(json, &analysis->labels, hotspot->node);
     if (hotspot->node && hotspot->gpu) {
-        const struct ut_work_kind *work = &analysis->hotspots.identities.kinds.items[hotspot->kind];
+        const struct ut_work_kind *work = &analysis->hotspots.identities.kinds.items[hotspot->first_kind];
         write_if_known(json, "shader", work->shader);
         write_if_known(json, "shader_name", work->name);
         write_if_known(json, "shaders", work->shaders);

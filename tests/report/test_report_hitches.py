@@ -151,6 +151,18 @@ def test_start_up_of_a_program_without_frames(tmp_path):
     assert (result["bound"], result["steady"]["time_ns"]) == ("gpu", 20 * MS)
 
 
+def test_start_up_includes_the_gpu_work_that_it_submitted(tmp_path):
+    program = Program()
+    compiles(program)
+    for job in range(20):
+        program.submit(compute(MS if job else 500 * MS))
+        program.run(1000)
+    program.poll()
+    result = program.report(tmp_path)
+    assert (result["startup"]["time_ns"], result["steady"]["time_ns"]) == (530 * MS, 19 * MS)
+    assert (result["bound"], result["gpu_idle"]["total_ns"]) == ("gpu", 0)
+
+
 def test_a_recording_that_begins_late_has_no_start_up(tmp_path):
     program = Program()
     program.frame = 500

@@ -65,6 +65,11 @@ def test_a_named_pass_stays_whole_when_its_pipelines_change(tmp_path):
     assert titles(tmp_path, label("scene", *passes))[0] == ["scene > render_pass 64x32"]
 
 
+def test_a_pass_with_very_many_sizes_stays_whole(tmp_path):
+    passes = [render_pass(5, width, shader=A, shader_name="spinner") for width in range(1, 30)]
+    assert titles(tmp_path, *passes)[0] == ["render_pass spinner"]
+
+
 def test_secondary_command_buffers_and_untimed_commands(tmp_path):
     program = Program()
     secondary = ("secondary_cmd_buffer", 0, {"role": "container"}, compute(5, pipeline="x"))
