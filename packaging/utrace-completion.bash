@@ -4,7 +4,7 @@ _utrace_options() {
     local comparing='--fail-above --json --markdown --html --frames --time --frame-on --by --top'
     case $1 in
     record) echo --output --tracepoints --indirects --serialize --shaders --last --slow-frame ;;
-    report) echo --json --html --frames --by --top ;;
+    report) echo --json --html --frames --time --frame-on --by --top ;;
     diff) echo --vs "$comparing" ;;
     compare) echo --runs --warmup --keep --tracepoints "$comparing" ;;
     convert) echo --output ;;

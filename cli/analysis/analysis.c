@@ -72,14 +72,8 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
 
 static void free_paths(const struct ut_range_node *node)
 {
-    for (; node; node = ut_range_node_next(node)) {
-        struct ut_path *path = node->data;
-        if (path) {
-            free(path->by_frame);
-            free(path->by_call);
-            free(path);
-        }
-    }
+    for (; node; node = ut_range_node_next(node))
+        free(node->data);
 }
 
 void ut_analysis_destroy(struct ut_analysis *analysis)

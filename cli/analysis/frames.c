@@ -292,30 +292,6 @@ struct ut_frame *ut_frames_find(struct ut_process *process, uint64_t start_ns, u
     return start_ns >= list->frames.items[index].start_ns ? &list->frames.items[index] : NULL;
 }
 
-static void merge_columns(struct ut_chart_column *into, const struct ut_chart_column *from)
-{
-    if (!into->count)
-        into->first_number = from->first_number;
-    into->count += from->count;
-    into->sum_ns += from->sum_ns;
-    into->max_ns = UT_MAX(into->max_ns, from->max_ns);
-    into->gpu_sum_ns += from->gpu_sum_ns;
-}
-
-static void add_to_chart(struct ut_frame_summary *summary, const struct ut_frame *frame)
-{
-    while (frame->ordinal >> summary->chart_shift >= UT_CHART_COLUMNS) {
-        for (size_t i = 1; i < UT_CHART_COLUMNS; i++) {
-            merge_columns(&summary->chart[i / 2], &summary->chart[i]);
-            summary->chart[i] = (struct ut_chart_column){0};
-        }
-        summary->chart_shift++;
-    }
-    merge_columns(&summary->chart[frame->ordinal >> summary->chart_shift],
-                  &(struct ut_chart_column){frame->number, 1, frame->time_ns, frame->time_ns,
-                                            frame->activity_ns[UT_GPU_BUSY]});
-}
-
 static void add_to_summary(struct ut_frame_summary *summary, const struct ut_frame *frame,
                            size_t *budget)
 {
@@ -332,11 +308,7 @@ static void retire(struct ut_frames *frames, const struct ut_frame *frame)
         frames->retired(frames->context, frame);
     if (!ut_frame_is_steady(frame))
         return;
-    struct ut_frame_summary *summary = &frames->summary;
-    ut_series_add(&summary->time_series, summary->time.count, frame->time_ns);
-    ut_series_add(&summary->gpu_series, summary->time.count, frame->activity_ns[UT_GPU_BUSY]);
-    add_to_chart(summary, frame);
-    add_to_summary(summary, frame, &frames->budget);
+    add_to_summary(&frames->summary, frame, &frames->budget);
     if (frame->process->figures)
         add_to_summary(&frame->process->figures->summary, frame, &frames->budget);
 }

@@ -7,12 +7,10 @@
 #include "analysis/distribution.h"
 #include "analysis/memory.h"
 #include "analysis/profile.h"
-#include "analysis/series.h"
 #include "base/map.h"
 #include "model/charging.h"
 #include "model/event.h"
 
-#define UT_CHART_COLUMNS 1024
 #define UT_MAX_TRACK_NAME 96
 
 /* What is measured in each frame. A feeding thread is one that submits or presents. */
@@ -55,20 +53,12 @@ struct ut_frame_list {
     size_t cursor;                     /* where the last search by time ended */
 };
 
-struct ut_chart_column {
-    uint32_t first_number, count;
-    uint64_t sum_ns, max_ns, gpu_sum_ns;
-};
-
 /* The steady frames are the selected ones after start-up. */
 struct ut_frame_summary {
     uint64_t count;                                           /* of selected frames */
     struct ut_distribution time, activity[UT_ACTIVITY_COUNT]; /* of the steady ones */
-    struct ut_series time_series, gpu_series;
     uint64_t total_ns[UT_ACTIVITY_COUNT]; /* with start-up, and the work outside any frame */
-    struct ut_chart_column chart[UT_CHART_COLUMNS];
-    unsigned chart_shift;               /* a column has 1 << chart_shift frames */
-    uint32_t first_number, last_number; /* of all frames, selected or not */
+    uint32_t first_number, last_number;   /* of all frames, selected or not */
 };
 
 /* What is kept for each of the first processes that have frames. */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #define SHORT_HASH 8
+#define MAX_AMBIGUITY 2
 #define MOST_VARIANTS 8
 #define GPU_TITLE_PARTS 5
 #define CPU_TITLE_PARTS 3
@@ -39,7 +40,7 @@ static bool names_its_contents(const struct ut_hotspot *hotspot)
  * very many sets of them, or very many sizes, as when a toolkit redraws only what has changed. */
 static uint32_t widen(const struct ut_work_kind *kinds, uint32_t kind, bool labelled)
 {
-    if (labelled || kinds[kind].attachments.size ||
+    if (labelled || kinds[kind].attachments.size || kinds[kind].labels.size ||
         kinds[kinds[kind].any_pipelines].pipeline_sets > MOST_VARIANTS)
         kind = kinds[kind].any_pipelines;
     return kinds[kinds[kind].any_size].sizes > MOST_VARIANTS ? kinds[kind].any_size : kind;
@@ -76,29 +77,39 @@ static void append_word(struct ut_bytes *out, struct ut_text word)
     ut_bytes_append(out, word.data, word.size);
 }
 
+/* Some libraries name every shader after its stage, which says nothing. */
+static struct ut_text name_of(const struct ut_hotspots *hotspots, const struct ut_work_kind *work)
+{
+    struct ut_text range = ut_label_parts(hotspots->labels, work->label).name;
+    return work->name.size && !ut_text_equal(work->name, range) ? work->name : work->attachments;
+}
+
 /* Takes the best name there is, and adds the lesser ones only where it must. */
 static void append_identity(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
                             struct ut_bytes *out)
 {
     const struct ut_work_kind *work = kind_of(hotspots, hotspot);
-    struct ut_text name = work->name.size ? work->name : work->attachments;
-    struct ut_text hash = {work->shader.data, UT_MIN(work->shader.size, SHORT_HASH)};
+    struct ut_text name = name_of(hotspots, work);
     bool is_pass = work->role == U_TRACE_ROLE_PASS;
+    bool has_label = hotspot->labelled || work->labels.size;
+    bool nameless = !has_label && !name.size;
+    if (has_label && !hotspot->ambiguity &&
+        (is_pass ||
+         (hotspot->parent->node &&
+          ut_text_equal(name,
+                        ut_label_parts(hotspots->labels, hotspot->parent->node->label).name))))
+        name.size = 0;
 
-    bool label_suffices = hotspot->labelled && !hotspot->ambiguous;
-    if (label_suffices && !is_pass) {
-        struct ut_text label = ut_label_parts(hotspots->labels, hotspot->parent->node->label).name;
-        label_suffices = !name.size || ut_text_equal(name, label);
-    }
-    bool needs_hash = !label_suffices && (!name.size || hotspot->ambiguous);
-    if (!label_suffices)
-        append_word(out, name);
-    if (needs_hash)
-        append_word(out, hash);
-    if (is_pass || (needs_hash && !name.size))
+    append_word(out, name);
+    if (nameless || hotspot->ambiguity)
+        append_word(out,
+                    (struct ut_text){work->shader.data, UT_MIN(work->shader.size, SHORT_HASH)});
+    if (nameless || is_pass)
         append_word(out, work->size);
-    if (needs_hash)
+    if (nameless || hotspot->ambiguity == MAX_AMBIGUITY)
         append_word(out, work->formats);
+    if (work->labels.size)
+        ut_bytes_printf(out, " [%s]", work->labels.data);
 }
 
 static void append_part(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
@@ -149,11 +160,13 @@ void ut_hotspot_title(const struct ut_hotspots *hotspots, const struct ut_hotspo
                       struct ut_bytes *out)
 {
     ut_hotspot_subtree_title(hotspots, hotspot, out);
-    if (hotspot->role == U_TRACE_ROLE_CONTAINER && hotspot->first_child)
+    if ((hotspot->role == U_TRACE_ROLE_CONTAINER || hotspot->role == U_TRACE_ROLE_LABEL) &&
+        hotspot->first_child)
         ut_bytes_printf(out, " (between its ranges)");
 }
 
-void ut_hotspots_finish(struct ut_hotspots *hotspots)
+/* Raises to `ambiguity` the siblings whose titles are still equal. */
+static void find_equal_titles(struct ut_hotspots *hotspots, uint8_t ambiguity)
 {
     struct ut_map by_title = {0};
     struct ut_bytes title = {0};
@@ -166,12 +179,18 @@ void ut_hotspots_finish(struct ut_hotspots *hotspots)
         uint64_t hash = ut_hash_bytes(title.data, title.size, (uintptr_t)hotspot->parent);
         struct ut_hotspot *twin = ut_map_get(&by_title, hash);
         if (twin)
-            twin->ambiguous = hotspot->ambiguous = true;
+            twin->ambiguity = hotspot->ambiguity = ambiguity;
         else if (!ut_map_put(&by_title, hash, hotspot))
             ut_out_of_memory();
     }
     ut_map_fini(&by_title);
     ut_bytes_fini(&title);
+}
+
+void ut_hotspots_finish(struct ut_hotspots *hotspots)
+{
+    for (uint8_t ambiguity = 1; ambiguity <= MAX_AMBIGUITY; ambiguity++)
+        find_equal_titles(hotspots, ambiguity);
 }
 
 bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
@@ -180,7 +199,7 @@ bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_h
         hotspot->role != U_TRACE_ROLE_DISPATCH)
         return false;
     const struct ut_work_kind *work = kind_of(hotspots, hotspot);
-    return !hotspot->labelled && !work->name.size && !work->attachments.size;
+    return !hotspot->labelled && !work->labels.size && !name_of(hotspots, work).size;
 }
 
 static int compare_hotspots(const void *left, const void *right, void *steady)

@@ -24,9 +24,9 @@ struct ut_hotspot {
     uint32_t kind, first_kind; /* of GPU work: what it all has in common, and the first of it */
     enum u_trace_role role;
     bool gpu;
-    bool labelled;  /* a label around it names it */
-    bool ambiguous; /* a sibling would have the same short title */
-    bool remainder; /* it stands for the GPU work that a program's own ranges leave out */
+    bool labelled;     /* a label around it names it */
+    uint8_t ambiguity; /* how many lesser names its title needs, to differ from its siblings' */
+    bool remainder;    /* it stands for the GPU work that a program's own ranges leave out */
 };
 
 /* Set `labels`; zero the rest. */

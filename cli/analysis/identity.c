@@ -18,6 +18,7 @@ enum field {
     LOCAL_Y,
     LOCAL_Z,
     ATTACHMENTS,
+    LABELS,
     WIDTH,
     HEIGHT,
     COLOR_FORMATS,
@@ -31,9 +32,10 @@ enum field {
 };
 
 /* What a dispatch or a draw, and what a pass, is known by. The rest follows from these. */
-#define SHADER_FIELDS (1u << SHADER | 1u << SHADER_NAME | 1u << PIPELINE)
+#define SHADER_FIELDS (1u << SHADER | 1u << SHADER_NAME | 1u << PIPELINE | 1u << LABELS)
 #define SIZE_FIELDS (1u << WIDTH | 1u << HEIGHT)
-#define TARGET_FIELDS (SIZE_FIELDS | 1u << ATTACHMENTS | 1u << COLOR_FORMATS | 1u << DEPTH_FORMAT)
+#define TARGET_FIELDS \
+    (SIZE_FIELDS | 1u << ATTACHMENTS | 1u << LABELS | 1u << COLOR_FORMATS | 1u << DEPTH_FORMAT)
 
 struct fields {
     const struct ut_arg *args[FIELD_COUNT]; /* valid where `present` has the bit */
@@ -50,6 +52,7 @@ static inline enum field field_of(struct ut_text name)
     MATCH("bytes", BYTES);
     MATCH("cache", CACHE);
     MATCH("shader", SHADER);
+    MATCH("labels", LABELS);
     MATCH("height", HEIGHT);
     MATCH("shaders", SHADERS);
     MATCH("cs_hash", SHADER);
@@ -200,6 +203,7 @@ static uint32_t add_kind(struct ut_identities *identities, uint32_t label, enum 
         .role = role,
         .name = keep_name(identities, fields),
         .shader = keep_shader(identities, fields),
+        .labels = keep(identities, text_of(identities, fields, LABELS)),
     };
     if (is_pass) {
         kind.attachments = keep(identities, text_of(identities, fields, ATTACHMENTS));

@@ -12,6 +12,7 @@ struct ut_work_kind {
     enum u_trace_role role;
     struct ut_text name;        /* of its shaders or its pipeline */
     struct ut_text attachments; /* their names */
+    struct ut_text labels;      /* those inside a pass that a tiler cannot time */
     struct ut_text shader;      /* the hash, in hexadecimal */
     struct ut_text shaders;     /* the short hashes of a pass's pipelines */
     struct ut_text size, formats;

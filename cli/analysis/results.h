@@ -16,7 +16,6 @@ struct ut_analysis_options {
     struct ut_text frame_on;    /* the name that ends a frame; empty for the trace's own marks */
     struct ut_by by;
     struct ut_observer *observer; /* may be NULL */
-    bool for_diff;                /* follow each path's total over the run */
 };
 
 #define UT_ANALYSIS_DEFAULTS \
@@ -36,8 +35,7 @@ struct ut_path {
     struct ut_range_stats *range; /* NULL until a selected range has finished here */
     struct ut_hotspot *hotspot;   /* of a CPU path */
     struct ut_sums steady;
-    struct ut_series *by_frame, *by_call; /* either may be NULL */
-    uint32_t index;                       /* dense */
+    uint32_t index; /* dense */
 };
 
 /* A thread, named track or queue, which a span's `track` is the index of. */

@@ -151,11 +151,6 @@ UT_ALWAYS_INLINE void add_to_path(struct ut_tally *tally, struct ut_path *path,
         observer->span(observer, analysis, span, placement->frame);
 
     uint64_t total_ns = span->end_ns - span->start_ns;
-    if (analysis->options.for_diff) {
-        add_to_series(tally, &path->by_call, span->node->count, total_ns);
-        add_to_series(tally, &path->by_frame, placement->frame ? placement->frame->ordinal : 0,
-                      placement->frame ? total_ns : 0);
-    }
     if (placement->steady)
         add_to_sums(&path->steady, span);
     ut_range_node_add(span->node, total_ns, span->self_ns);

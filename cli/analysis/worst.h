@@ -10,9 +10,6 @@ struct ut_worst_frame {
     uint32_t number;
     uint64_t start_ns, end_ns, time_ns;
     struct ut_profile profile;
-    UT_VECTOR(struct ut_span) spans; /* for a timeline: the longest, where there are many */
-    uint64_t shortest_kept_ns;
-    uint64_t span_count;
 };
 
 struct ut_worst_frames {

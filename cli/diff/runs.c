@@ -93,11 +93,8 @@ static struct key hotspot_key(struct matching *matching, const struct ut_hotspot
     if (!hotspot->gpu)
         return key;
 
-    /* A named pass is one hotspot, whichever pipelines it happened to begin with. */
-    const struct ut_work_kind *kinds = analysis->hotspots.identities.kinds.items;
-    const struct ut_work_kind *kind = &kinds[hotspot->kind];
-    if (hotspot->labelled || kind->attachments.size)
-        kind = &kinds[kind->general];
+    const struct ut_work_kind *kind = &analysis->hotspots.identities.kinds.items[hotspot->kind];
+    key = extend_exact_key(key, kind->labels);
     key =
         extend_exact_key(extend_key(extend_key(key, kind->name), kind->attachments), kind->shader);
     /* Work with a name is still the same at another size. Without one, the size is all it has. */

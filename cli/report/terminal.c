@@ -70,16 +70,6 @@ void ut_print_label(const struct ut_terminal *terminal, const struct ut_analysis
     ut_bytes_fini(&text);
 }
 
-void ut_print_path(const struct ut_terminal *terminal, const struct ut_analysis *analysis,
-                   const struct ut_range_node *node, uint32_t parts)
-{
-    if (parts > 1) {
-        ut_print_path(terminal, analysis, node->parent, parts - 1);
-        fprintf(terminal->out, " %s>%s ", terminal->dim, terminal->plain);
-    }
-    ut_print_label(terminal, analysis, node->label);
-}
-
 void ut_print_losses(const struct ut_terminal *terminal, const struct ut_analysis *analysis)
 {
     bool whole = !analysis->dropped && !analysis->unmatched && !analysis->truncated;

@@ -32,9 +32,5 @@ void ut_print_text(const struct ut_terminal *terminal, struct ut_text text, size
 void ut_print_label(const struct ut_terminal *terminal, const struct ut_analysis *analysis,
                     uint32_t label);
 
-/* The node's label, after those of its ancestors, up to `parts` in all. */
-void ut_print_path(const struct ut_terminal *terminal, const struct ut_analysis *analysis,
-                   const struct ut_range_node *node, uint32_t parts);
-
 /* One line: what was dropped, unmatched or cut short, even where nothing was. */
 void ut_print_losses(const struct ut_terminal *terminal, const struct ut_analysis *analysis);

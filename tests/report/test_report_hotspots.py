@@ -35,6 +35,8 @@ def titles(tmp_path, *work):
     (label("post", label("bloom", compute(5, shader=A, shader_name="blur"))),
      "post > bloom > compute blur", False),
     (label("blur", compute(5, shader=A, shader_name="blur")), "blur > compute", False),
+    (compute(5, shader=A, shader_name="compute"), "compute 3fa2c1d0", True),
+    (render_pass(5, shader=A, labels="terrain, sky"), "render_pass 64x32 [terrain, sky]", False),
 ])
 def test_takes_the_best_name_there_is(tmp_path, work, title, hinted):
     assert titles(tmp_path, work) == ([title], hinted)
