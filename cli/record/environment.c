@@ -51,6 +51,8 @@ static bool enable_interposer(const struct ut_interposer *interposer)
         if (!ut_interposer_find(interposer, interposer->files[i], path))
             continue;
         found = true;
+        if (interposer->lists_folder)
+            *strrchr(path, '/') = '\0';
         if (!add_to_lists(interposer, path))
             return false;
     }

@@ -11,6 +11,7 @@ const struct ut_interposer ut_interposers[] = {
         .title = "the Vulkan layer",
         .files = {"VkLayer_utrace_gpu.32.json", "VkLayer_utrace_gpu.json"},
         .folders = {UT_LAYER_FOLDER_FROM_BIN, "../layer"},
+        .lists_folder = true,
         .path_variable = "VK_ADD_LAYER_PATH",
         .overriding_variable = "VK_LAYER_PATH",
         .name_variable = "VK_INSTANCE_LAYERS",

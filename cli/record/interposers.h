@@ -15,6 +15,10 @@ struct ut_interposer {
     /* Where they are installed, and where a build folder has them, from the folder of `utrace`. */
     const char *folders[2];
 
+    /* The list gets the files' folder instead of the files. Vulkan's loader takes either, but
+     * Steam's container runtime only looks into folders. */
+    bool lists_folder;
+
     /* The colon-separated list that gets their paths. If the user has set `overriding_variable`,
      * which may be NULL, the loader reads only that one. */
     const char *path_variable, *overriding_variable;

@@ -11,5 +11,5 @@ endforeach
 cli_arguments = [
   '-DUT_HAVE_LAYER=@0@'.format(is_variable('layer_toggles_header').to_int()),
   '-DUT_LAYER_FOLDER_FROM_BIN="@0@"'.format(
-    '/'.join(bin_to_prefix) / get_option('datadir') / 'vulkan/explicit_layer.d'),
+    '/'.join(bin_to_prefix) / get_option('datadir') / 'utrace/vulkan'),
 ]

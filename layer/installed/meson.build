@@ -6,9 +6,13 @@ library_from_manifest = run_command(python, '-c',
   check: true,
 ).stdout().strip()
 
-configure_file(
+installed_manifest = configure_file(
   input: '../manifest.json.in',
   output: manifest_name,
   configuration: {'FOLDER': library_from_manifest, 'BITS': pointer_bits},
   install_dir: manifest_dir,
 )
+
+# `utrace record` gives the loader a folder, which must hold no other layer. This one lies as deep
+# as the first, so the same relative path leads to the library.
+install_data(installed_manifest, install_dir: get_option('datadir') / 'utrace/vulkan')

@@ -48,8 +48,9 @@ def test_an_installation_can_be_moved(tmp_path):
 def test_a_32_bit_build_beside_it_is_offered_and_passed_over(tmp_path):
     prefix = shutil.copytree(build().prefix, tmp_path / "prefix", symlinks=True)
     for name in ("VkLayer_utrace_gpu.32.json", "libVkLayer_utrace_gpu.so"):
-        shutil.copy(build("i686").make("layer") / name, prefix / "share/vulkan/explicit_layer.d")
+        shutil.copy(build("i686").make("layer") / name, prefix / "share/utrace/vulkan")
     record = [prefix / "bin/utrace", "record", "-o", tmp_path / "trace.pftrace", "--"]
-    assert run([*record, "printenv", "VK_ADD_LAYER_PATH"]).stdout.count(".json") == 2
+    assert run([*record, "printenv", "VK_ADD_LAYER_PATH"]).stdout == \
+        f"{prefix}/share/utrace/vulkan\n"
     assert "compute_indirect" in run([*record, scenes("default"), "dispatches"],
                                      vulkan_env()).stderr

@@ -128,7 +128,7 @@ def test_our_layer_goes_above_the_users(tmp_path):
     assert (words, toggles) == ("indirects,markers", "+draw,-barrier")
 
 
-def test_a_32_bit_layer_in_the_same_prefix_is_offered_too(tmp_path):
+def test_the_loader_gets_the_folder_of_both_manifests_once(tmp_path):
     manifests = [tmp_path / "layer" / f"VkLayer_utrace_gpu{bits}.json" for bits in ("", ".32")]
     for folder in ("bin", "layer"):
         (tmp_path / folder).mkdir()
@@ -136,7 +136,7 @@ def test_a_32_bit_layer_in_the_same_prefix_is_offered_too(tmp_path):
         manifest.touch()
     utrace = shutil.copy(build().utrace, tmp_path / "bin")
     done = run([utrace, "record", "printenv", "VK_ADD_LAYER_PATH"], cwd=tmp_path)
-    assert done.stdout == f"{manifests[0]}:{manifests[1]}\n"
+    assert done.stdout == f"{tmp_path}/layer\n"
 
 
 @pytest.mark.parametrize("words,message", [
