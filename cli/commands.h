@@ -12,3 +12,4 @@ int ut_report_main(int argc, char **argv);
 int ut_diff_main(int argc, char **argv);
 int ut_compare_main(int argc, char **argv);
 int ut_convert_main(int argc, char **argv);
+int ut_doctor_main(int argc, char **argv);

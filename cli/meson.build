@@ -7,6 +7,7 @@ cli_sources += files('convert/convert.c', 'convert/replacement.c')
 subdir('analysis')
 subdir('report')
 subdir('diff')
+subdir('doctor')
 cli_sources += files('compare/compare.c', 'compare/recorder.c')
 
 cli_includes = include_directories('.')
@@ -16,6 +17,7 @@ cli_dependencies = [
   dependency('zlib'),
   dependency('libzstd'),
   cc.find_library('m'),
+  cc.find_library('dl', required: false),
 ]
 
 utrace = executable('utrace', cli_sources,

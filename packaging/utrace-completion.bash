@@ -8,6 +8,7 @@ _utrace_options() {
     diff) echo --vs "$comparing" ;;
     compare) echo --runs --warmup --keep --tracepoints "$comparing" ;;
     convert) echo --output ;;
+    doctor) echo --json ;;
     '') echo --version ;;
     esac
 }
@@ -55,7 +56,7 @@ _utrace() {
     elif [[ $cur == -* ]]; then
         _utrace_offer --help "$(_utrace_options "$command")"
     elif [[ -z $command || $command == help ]]; then
-        _utrace_offer record report diff compare convert help
+        _utrace_offer record report diff compare convert doctor help
     else
         _filedir
     fi

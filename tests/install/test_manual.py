@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT, build, need_programs, run
 
-COMMANDS = ["record", "report", "diff", "compare", "convert"]
+COMMANDS = ["record", "report", "diff", "compare", "convert", "doctor"]
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 

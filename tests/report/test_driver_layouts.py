@@ -44,7 +44,8 @@ def interned_trace(ranges, labels=()):
     names = dict.fromkeys(name for each in ranges for name in each[:2])
     iids = {name: index + (FIRST_LABEL_IID if name in labels else 2)
             for index, name in enumerate(names)}
-    tables = [(23, [(1, 1), (2, 700)]), *((24, [(1, iid), (2, name)]) for name, iid in iids.items())]
+    tables = [(23, [(1, 1), (2, 700)]),
+              *((24, [(1, iid), (2, name)]) for name, iid in iids.items())]
     return packet(CLEARED, (12, tables)) + b"".join(
         packet((8, start), (53, [(1, number), (2, duration), (5, 1), (13, iids[queue]),
                                  (14, iids[stage])]))
@@ -55,7 +56,8 @@ def indexed_trace(ranges, labels=()):
     """As Turnip and freedreno write. Only labels are interned."""
     queues, stages = (list(dict.fromkeys(each[part] for each in ranges)) for part in (0, 1))
     lists = [*((2, [(1, name)]) for name in queues), *((3, [(1, name)]) for name in stages)]
-    interned = [(24, [(1, FIRST_LABEL_IID + index), (2, name)]) for index, name in enumerate(labels)]
+    interned = [(24, [(1, FIRST_LABEL_IID + index), (2, name)])
+                for index, name in enumerate(labels)]
     return packet(CLEARED, (79, 700), (12, interned), (53, [(7, lists)])) + b"".join(
         packet((8, start), (79, 700), (53, [
             (1, 0), (2, duration), (3, queues.index(queue)),
@@ -66,8 +68,9 @@ def indexed_trace(ranges, labels=()):
 
 def presents(wait_ms=0):
     """Mesa's own CPU scopes."""
-    scopes = [(start + first * MS, name, duration * MS) for start in STARTS for first, name, duration
-              in [(0, "vk_common_WaitForFences", wait_ms), (9, "wsi_QueuePresentKHR", 1)]]
+    scopes = [(start + first * MS, name, duration * MS) for start in STARTS
+              for first, name, duration in [(0, "vk_common_WaitForFences", wait_ms),
+                                            (9, "wsi_QueuePresentKHR", 1)]]
     return packet(CLEARED, thread(5, 700, 700, "game"), sequence=3) + b"".join(
         packet((8, start), event(BEGIN, (11, 5), (23, name)), sequence=3) +
         packet((8, start + duration), event(END, (11, 5)), sequence=3)
@@ -118,7 +121,8 @@ def test_turnip_in_perfetto(tmp_path):
     main = "GPU Queue 0"
     result = report(tmp_path, indexed_trace([
         (main, "Command Buffer", 1, 3), ("GPU Queue 1", "Concurrent Binning", 1.1, 1.5),
-        ("Annotations", "scene", 1.1, 2.9), (main, "Render Pass", 1.2, 2.8), (main, "GMEM", 1.5, 2.5),
+        ("Annotations", "scene", 1.1, 2.9), (main, "Render Pass", 1.2, 2.8),
+        (main, "GMEM", 1.5, 2.5),
     ], labels=["scene"]) + presents(wait_ms=3), "--frame-on", "wsi_QueuePresentKHR")
     assert_busy_for_a_fifth(result)
     assert self_times(result) == pytest.approx({

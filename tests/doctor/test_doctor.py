@@ -1,0 +1,104 @@
+"""`utrace doctor`, on the software drivers and on models of real GPUs."""
+import json
+import shutil
+
+import pytest
+
+from support import build, run, validated, vulkan_env
+from support.gpu_model import model_env
+
+CHECKS = ["clock_rate", "resolution", "scaling", "separation", "placement", "results", "overhead"]
+
+
+def doctor(env, *options, utrace=None):
+    return run([utrace or build().utrace, "doctor", *options], env, 300, check=False)
+
+
+def examine(env, utrace=None):
+    """Returns the one device, and its checks by name."""
+    done = doctor(env, "--json", utrace=utrace)
+    result = json.loads(done.stdout)
+    device, = result["devices"]
+    assert done.stderr == "" and done.returncode == (0 if result["trusted"] else 1)
+    assert device["trusted"] == result["trusted"]
+    return device, {check["name"]: check for check in device["checks"]}
+
+
+def failures(checks):
+    return {name: check["text"] for name, check in checks.items() if check["status"] == "fail"}
+
+
+@pytest.mark.parametrize("stack, name, estimated", [("debian", "llvmpipe", False),
+                                                    ("swiftshader", "SwiftShader", True)])
+def test_software_drivers_pass(stack, name, estimated):
+    device, checks = examine(vulkan_env(stack))
+    assert (list(checks), failures(checks), device["messages"]) == (CHECKS, {}, [])
+    assert name in device["name"] and device["clock_estimated"] == estimated
+
+
+def test_a_pipelined_gpu_passes_with_the_models_own_figures():
+    device, checks = examine({**model_env(model="pipelined"), "UTRACE_VK_TRACEPOINT": "-all"})
+    heavy = 4 * device["unit_workgroups"]
+    assert failures(checks) == {}
+    assert checks["scaling"]["value"] == 4
+    assert checks["separation"]["value"] == round(heavy / (heavy + 3 * (heavy // 50)), 2)
+
+
+@pytest.mark.parametrize("true_period_ns", [2, 0.5])
+def test_a_wrong_period_fails_and_is_named(true_period_ns):
+    _, checks = examine(model_env(model="pipelined", period_ns=1, true_period_ns=true_period_ns))
+    assert "wrong timestamp period: 1 ns, where a tick takes" in failures(checks)["clock_rate"]
+    assert checks["clock_rate"]["value"] == pytest.approx(1 / true_period_ns, rel=0.2)
+
+
+def test_a_wrong_calibration_is_reported_and_worked_around():
+    device, checks = examine(model_env(model="pipelined", calibration_offset_ms=11850))
+    assert failures(checks) == {} and device["clock_estimated"]
+    assert any("calibrated wrongly" in message for message in device["messages"])
+
+
+def test_a_coarse_clock_fails():
+    _, checks = examine(model_env(model="pipelined", period_ns=1_000_000))
+    assert "resolution" in failures(checks)
+
+
+def test_a_lost_device_fails_in_plain_words():
+    done = doctor(model_env(lose_at=3))
+    assert done.returncode == 1
+    assert "  FAIL  It cannot be checked: the device was lost in vkWaitForFences.\n" in done.stdout
+    assert "cannot be trusted on this device" in done.stdout
+
+
+def test_a_missing_layer_fails(tmp_path):
+    device, checks = examine(vulkan_env(), shutil.copy(build().utrace, tmp_path))
+    assert list(failures(checks)) == ["completeness"]
+    assert "the Vulkan layer is not installed" in device["messages"][0]
+
+
+def test_the_workload_is_valid_vulkan(tmp_path):
+    """The workload alone, since the validation layer's cost would be taken for the GPU's."""
+    with open(tmp_path / "run", "w+b") as shared:
+        shared.truncate(1 << 16)
+        done = run([build().utrace, "doctor", "--workload=Vulkan:0"], validated("new"), 300,
+                   stdin=shared)
+        assert b"llvmpipe" in shared.read()
+    assert done.stdout + done.stderr == ""
+
+
+def test_without_a_device(tmp_path):
+    done = doctor({"VK_ICD_FILENAMES": tmp_path / "none.json"})
+    assert (done.returncode, done.stdout) == (
+        1, "Vulkan: no Vulkan driver is installed\nThere is no device to check.\n")
+
+
+def test_without_the_vulkan_library(tmp_path):
+    (tmp_path / "libvulkan.so.1").write_text("not a library")
+    done = doctor({"LD_LIBRARY_PATH": tmp_path}, "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["trusted"], result["devices"]) == (1, False, [])
+    assert result["unavailable"][0].startswith("Vulkan: cannot load Vulkan: ")
+
+
+@pytest.mark.parametrize("word", ["extra", "--workload=Vulkan:0", "--fast"])
+def test_wrong_usage(word):
+    assert doctor({}, word).returncode == 2
