@@ -9,9 +9,10 @@
  *     timeline.c  places them in time (gpu_clock.c) and writes the outputs     } thread
  *     pool.c      takes it back
  *
- * worker.c owns the threads, and hang.c describes a batch that never finishes. Above the queue,
- * context.c has the public calls and registry.c lists all queues. Each part knows only the parts
- * that it points to, never the queue. docs/architecture.md gives the order of the locks. */
+ * worker.c owns the threads, hang.c describes a batch that never finishes, and pass_labels.c
+ * handles the ranges that a tiler cannot time. Above the queue, context.c has the public calls and
+ * registry.c lists all queues. Each part knows only the parts that it points to, never the queue.
+ * docs/architecture.md gives the order of the locks. */
 #pragma once
 
 #include "gpu/backlog.h"

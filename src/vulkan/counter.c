@@ -5,7 +5,7 @@
 /* Wider counters last for years, and would overflow if a wrap were added to them. */
 #define WIDEST_WRAPPING_BITS 48
 
-/* Of all the tick counts that read as `raw`, the closest to `near`. */
+/* Many tick counts give the reading `raw`, one in each wrap. Returns the closest to `near`. */
 static int64_t unwrap(const struct ut_vk_counter *counter, uint64_t raw, int64_t near)
 {
     const unsigned unused_bits = 64 - counter->bits;
@@ -13,7 +13,7 @@ static int64_t unwrap(const struct ut_vk_counter *counter, uint64_t raw, int64_t
     return (int64_t)((uint64_t)near + (uint64_t)((int64_t)(ahead << unused_bits) >> unused_bits));
 }
 
-/* Scaling the distance from the origin, not the reading, keeps every digit in a double. */
+/* Only the distance from the origin is scaled: a whole reading would lose digits in a double. */
 static uint64_t ticks_to_ns(const struct ut_vk_counter *counter, int64_t ticks)
 {
     const double ns = (double)ticks * counter->period_ns + (ticks < 0 ? -0.5 : 0.5);

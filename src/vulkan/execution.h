@@ -6,10 +6,10 @@
 
 #include "vulkan/recording.h"
 
-/* One occurrence of one of the program's primaries. */
+/* One of the program's primary command buffers in a submit. One that comes twice has two parts. */
 struct ut_vk_part {
     struct ut_vk_recording *recording; /* a reference, or NULL */
-    struct ut_vk_query_run bracket;    /* timestamps of ours before and after it, or none */
+    struct ut_vk_query_run bracket;    /* our own timestamps around it, if it holds none */
     bool read_recording;
     uint32_t first_result, first_word;
 };
@@ -68,11 +68,11 @@ struct ut_vk_executions {
     struct ut_vk_execution_list read, unread, idle;
 };
 
-/* An empty one. NULL on failure. */
+/* Returns an empty execution, reused or new, or NULL on failure. */
 struct ut_vk_execution *ut_vk_execution_take(struct ut_vk_executions *executions,
                                              struct u_trace_vk_device *device, uint32_t family);
 
-/* Gives it room for results. False on failure, or where too many wait to be read. */
+/* Allocates memory for the results. False on failure, or where too many executions are unread. */
 bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
                              const struct ut_vk_executions *executions, uint64_t result_count,
                              uint64_t word_count);
@@ -81,15 +81,15 @@ bool ut_vk_execution_reserve(struct ut_vk_execution *execution,
 VkCommandBuffer ut_vk_execution_begin_commands(struct ut_vk_execution *execution);
 void ut_vk_execution_end_commands(struct ut_vk_execution *execution, VkCommandBuffer commands);
 
-/* Tells the queue's worker how the submit went, and keeps it until it can be used again. */
+/* Tells the worker how the submit went, and keeps the execution in a list until it has ended. */
 void ut_vk_execution_finish_submit(struct ut_vk_executions *executions,
                                    struct ut_vk_execution *execution, enum ut_vk_status status);
 
-/* Takes back those that have ended. Never waits. */
+/* Makes the executions that have ended ready for reuse. Never waits. */
 void ut_vk_executions_reclaim(struct ut_vk_executions *executions);
 
-/* For when nobody reads any more. Waits a bounded time for the GPU; false, leaving what the GPU
- * still uses undestroyed, where that was not enough. */
+/* Call once the worker has ended. Waits a bounded time for the GPU, and destroys the executions.
+ * Returns false if the GPU still uses some, which are then leaked. */
 bool ut_vk_executions_fini(struct ut_vk_executions *executions);
 
 /* The runs of queries that hold a part's results. */

@@ -1,5 +1,5 @@
 /* What the layer needs beyond <utrace/vulkan.h>, as it traces a program that it does not know.
- * Threading is as there, and every `ut` comes from u_trace_vk_attach().
+ * The rules for threads are the same as there, and every `ut` comes from u_trace_vk_attach().
  *
  * Tracepoints are safe anywhere. Where Vulkan forbids a timestamp, an end_of_pipe event takes the
  * time of the timestamp before it, and any other that of the next one. On a GPU that renders in
@@ -52,7 +52,8 @@ void ut_vk_set_owner(struct u_trace *ut, void *owner);
 void ut_vk_name_commands(struct u_trace *ut, const char *name);
 void ut_vk_name_queue(struct u_trace_vk_queue *queue, const char *name);
 
-/* Lets go of the recording when a command buffer is reset. Optional: it only returns memory. */
+/* Releases the recording when a command buffer is reset. This is optional, and only saves memory.
+ */
 void ut_vk_reset(struct u_trace *ut);
 
 /* A command buffer may start by resuming a pass, so its timestamps are held back until this call.
@@ -68,7 +69,7 @@ void ut_vk_work_follows(struct u_trace *ut);
 void ut_vk_before_leaving_pass(struct u_trace *ut);
 
 /* No timestamp is written between these. Pause before per-tile execution begins, and unpause after
- * it ends; pause before the end of a performance query that allocations the command buffer. */
+ * it ends; pause before the end of a performance query that spans the command buffer. */
 void ut_vk_pause(struct u_trace *ut);
 void ut_vk_unpause(struct u_trace *ut);
 

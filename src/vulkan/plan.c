@@ -102,7 +102,7 @@ static void flush_segment(struct planner *planner, struct u_trace *events)
     ut_vk_describe(&description, planner->plan, planner->batch, planner->first_input,
                    planner->next_input);
 
-    /* Relaxed: the flush publishes it. */
+    /* Relaxed: the flush below publishes the count to the worker. */
     atomic_fetch_add_explicit(&execution->readers, 1, memory_order_relaxed);
     const struct u_trace_flush_params params = {
         .flush_data = segment,
@@ -135,7 +135,8 @@ static void close_segment(struct planner *planner)
     planner->queue->awaits_work = false;
 }
 
-/* A wait that no segment follows gets one with no events, so that a hang there is still named. */
+/* Hangs are detected by waiting for segments. So if no segment follows the submit's last semaphore
+ * wait, this adds an empty one. */
 static void watch_last_wait(struct planner *planner)
 {
     const struct ut_vk_batch *batch = planner->unwatched_wait;

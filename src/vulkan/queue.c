@@ -86,7 +86,8 @@ struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *devic
     return queue;
 }
 
-/* Events from after the last submit have no work of their own to wait for. */
+/* Flushes the events since the last submit, such as the end of a label. They need no flush data,
+ * because they have no work on the GPU to wait for. */
 static void flush_between_submits(struct u_trace_vk_queue *queue)
 {
     if (u_trace_has_points(&queue->events))

@@ -61,7 +61,7 @@ VkCommandBuffer ut_vk_record_readback(const struct ut_vk_segment *segment)
     return commands;
 }
 
-/* Leaves alone the results that are not available. */
+/* Reads the segment's queries on the host. Results that are not available stay unchanged. */
 static void fetch_results(const struct ut_vk_reader *reader, uint64_t *results)
 {
     const struct ut_vk_segment *segment = reader->segment;
@@ -121,7 +121,8 @@ static enum u_trace_progress take_results(struct ut_vk_reader *reader)
     return U_TRACE_PROGRESS_DONE;
 }
 
-/* Blames the first segment that did not finish. Its results would be undefined, so none is kept. */
+/* After a device loss all results are undefined, so every segment is dropped. The loss is reported
+ * for the first one that did not finish. */
 static enum u_trace_progress report_loss(const struct ut_vk_segment *segment)
 {
     const struct ut_vk_execution *execution = segment->execution;
@@ -137,7 +138,7 @@ static enum u_trace_progress await_fence(struct ut_vk_reader *reader)
     if (execution->fence_seen)
         return take_results(reader);
 
-    /* Where no thread can be started, the program's own does the reading. */
+    /* Where no worker could be started, this runs on the program's thread, which must not wait. */
     const uint64_t wait_ns =
         pthread_equal(execution->submitter, pthread_self()) ? 0 : FENCE_WAIT_NS;
     const VkResult result =
@@ -186,7 +187,7 @@ static bool read_clocks(struct ut_vk_reader *reader, struct u_trace_calibration 
     if (!ut_vk_calibrate(&reader->device->calibrator, &reader->abandoned, &sample))
         return false;
 
-    /* On a copy, so that the anchor stays with the batch that is being read. */
+    /* This uses a copy of the counter, so that its anchor stays with the batch being read. */
     struct ut_vk_counter counter = reader->counter;
     now->gpu_ns =
         ut_vk_counter_anchor(&counter, sample.gpu_raw, before_ns, ut_clock_ns(CLOCK_MONOTONIC));
@@ -239,7 +240,7 @@ static void peek_results(struct ut_vk_reader *reader)
     reader->results = results;
 }
 
-/* NULL where the event has none of its own. */
+/* Returns the event's timestamp, or NULL where it has none of its own. */
 static const uint64_t *result_of(const struct ut_vk_reader *reader, const void *slots,
                                  uint64_t offset)
 {

@@ -42,7 +42,7 @@ struct ut_vk_recording {
     size_t waiting_count, waiting_capacity;
 };
 
-/* With one reference. NULL when memory runs out. */
+/* Returns a recording with one reference, or NULL when memory runs out. */
 struct ut_vk_recording *ut_vk_recording_create(struct u_trace_vk_device *device, bool by_host);
 struct ut_vk_recording *ut_vk_recording_ref(struct ut_vk_recording *recording);
 void ut_vk_recording_unref(struct ut_vk_recording *recording); /* accepts NULL */
@@ -55,7 +55,7 @@ void ut_vk_recording_stamp(struct ut_vk_recording *recording, VkCommandBuffer co
 bool ut_vk_recording_capture(struct ut_vk_recording *recording, VkBuffer from, uint64_t offset,
                              uint32_t size);
 
-/* Takes on a secondary's results, arguments and waiting copies. */
+/* Appends a secondary's results, arguments and waiting copies, and keeps a reference to it. */
 void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recording *secondary);
 
 /* Records the copies, outside any pass. Their barriers stall the queue. */

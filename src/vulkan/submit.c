@@ -13,7 +13,7 @@ union chained {
 
 #define MAX_CHAINED 8
 
-/* A call of either kind: one of the two arrays is NULL. */
+/* The arguments of vkQueueSubmit or vkQueueSubmit2. One of the two arrays is NULL. */
 struct submit {
     uint32_t count;
     const VkSubmitInfo *infos;

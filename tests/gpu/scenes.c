@@ -133,6 +133,7 @@ static bool calibrate(struct u_trace_context *context, struct u_trace_calibratio
         before = now_ns(CLOCK_BOOTTIME);
         *sample = (struct u_trace_calibration){gpu_now(), before, CLOCK_BOOTTIME};
     } while (now_ns(CLOCK_BOOTTIME) - before > 20000);
+    sample->gpu_ns += has("lying") ? 11850000000 : 0;
     return !has("failing");
 }
 

@@ -31,10 +31,12 @@ def test_frames_come_from_eof_and_from_numbers(tmp_path):
 
 
 @pytest.mark.parametrize("options, estimated", [
-    ("", True), ("polled", True), ("calibrated failing", True), ("calibrated", False)])
+    ("", True), ("polled", True), ("calibrated failing", True), ("calibrated", False),
+    ("calibrated lying", True)])
 def test_work_lies_between_flush_and_retire(tmp_path, options, estimated):
-    lines = play(tmp_path, "clocks", options).stdout.splitlines()
-    times = [map(int, line.split()) for line in lines]
+    done = play(tmp_path, "clocks", options)
+    assert done.stderr.count("is calibrated wrongly") == ("lying" in options)
+    times = [map(int, line.split()) for line in done.stdout.splitlines()]
     passes = [row for row in slices(tmp_path / TRACE) if row["name"] == "pass"]
     assert [row["dur"] for row in passes] == [1300] * 20
     for row, (flushed, before, after, retired) in zip(passes, times):

@@ -1,4 +1,5 @@
 """Each mistake with the engine API gets one message, which names the call that cures it."""
+import collections
 import json
 
 import pytest
@@ -27,7 +28,7 @@ def test_a_mistake_is_named_once(tmp_path, mistake, frames, cure, timed):
     outcome = make(tmp_path, mistake, frames)
     [message] = outcome.stderr.splitlines()
     assert cure in message
-    assert outcome.counts == timed
+    assert collections.Counter(found["name"] for found in outcome.ranges if found["dur"]) == timed
 
 
 def test_a_missing_end_does_not_hide_the_work_inside_it(tmp_path):

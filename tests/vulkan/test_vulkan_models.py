@@ -45,6 +45,12 @@ def test_what_a_pipelined_gpu_stamped_stays_available(tmp_path, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_perfetto_shows_one_range_after_another(tmp_path, mode):
+    outcome = play(tmp_path, mode, "overlap", 1, fake={"model": "pipelined"})
+    assert (outcome.durations("heavy"), outcome.durations("light")) == ([HEAVY_NS], [LIGHT_NS] * 3)
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_serialized_ranges_last_as_long_as_their_own_work(tmp_path, mode):
     trace = tmp_path / "trace.pftrace"
     done = run([build().utrace, "record", "--serialize", "-o", trace, "--", program("default"),
@@ -52,7 +58,8 @@ def test_serialized_ranges_last_as_long_as_their_own_work(tmp_path, mode):
     assert "Serialized: the GPU was drained" in done.stderr
     report = json.loads(run([build().utrace, "report", "--json", trace]).stdout)
     totals = {row["name"]: row["total_ns"] for row in report["ranges"]}
-    assert (totals["heavy"], totals["light"], report["serialized"]) == (HEAVY_NS, 3 * LIGHT_NS, True)
+    assert (totals["heavy"], totals["light"]) == (HEAVY_NS, 3 * LIGHT_NS)
+    assert report["serialized"]
 
 
 @pytest.mark.parametrize("suspended", [0, 1])
@@ -84,6 +91,7 @@ def test_a_tiler_times_the_pass_and_lists_its_labels(tmp_path, mode, holder):
     assert (report["dropped"], report["unmatched"]) == (0, 0)
     assert (report["tiled"], report["serialized"]) == (True, False)
     assert outcome.report().count("renders in tiles") == 1
+    assert charged(report, "terrain, sky" if mode == "layer" else "scene") == SCENE_NS
 
 
 @pytest.mark.parametrize("mode, holder", [("engine", "scene"), ("layer", "render_pass")])
