@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,20 +26,8 @@ struct ut_client {
 bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink)
 {
     *collector = (struct ut_collector){.stream.sink = sink};
-    uint64_t random = 0;
-    getentropy(&random, sizeof(random));
-    snprintf(collector->name, sizeof(collector->name), "utrace-%d-%016" PRIx64, (int)getpid(),
-             random);
-
-    struct sockaddr_un address;
-    socklen_t length = ut_recorder_address(&address, collector->name);
-    int fd = collector->listen_fd =
-        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 ||
-        listen(fd, SOMAXCONN) != 0) {
-        ut_log("cannot make the recorder's socket: %s", strerror(errno));
+    if (!ut_listener_open(&collector->listener))
         return false;
-    }
     ut_stream_sample_clocks(&collector->stream);
     return true;
 }
@@ -68,8 +55,7 @@ static bool add_client(struct ut_collector *collector, int fd, pid_t pid)
 
 static void accept_clients(struct ut_collector *collector)
 {
-    for (int fd;
-         (fd = accept4(collector->listen_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    for (int fd; (fd = ut_listener_accept(&collector->listener)) >= 0;) {
         struct ucred peer;
         if (!may_join(fd, &peer) || !add_client(collector, fd, peer.pid))
             close(fd);
@@ -181,7 +167,7 @@ size_t ut_collector_drain(struct ut_collector *collector)
 void ut_collector_fini(struct ut_collector *collector)
 {
     ut_collector_drain(collector);
-    close(collector->listen_fd);
+    ut_listener_close(&collector->listener);
     for (size_t i = 0; i < collector->client_count; i++)
         release(&collector->clients[i]);
     free(collector->clients);

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "capture/stream.h"
+#include "record/listener.h"
 
 struct ut_collector {
-    char name[48]; /* for UTRACE_RECORDER */
-    int listen_fd; /* readable when a process wants to join */
+    struct ut_listener listener;
     struct ut_stream stream;
     struct ut_client *clients;
     size_t client_count, client_capacity;

@@ -1,5 +1,5 @@
 cli_sources += files(
-  'arguments.c', 'collector.c', 'environment.c', 'fifo.c', 'flight.c', 'interposers.c', 'program.c', 'record.c',
+  'arguments.c', 'collector.c', 'environment.c', 'fifo.c', 'flight.c', 'interposers.c', 'listener.c', 'program.c', 'record.c',
   'repack.c', 'tracepoints.c', 'window.c',
 )
 

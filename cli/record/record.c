@@ -61,7 +61,8 @@ static void take_snapshots(struct recording *recording)
 
 static void wait_for_work(const struct recording *recording, size_t drained)
 {
-    struct pollfd descriptors[] = {{.fd = recording->collector.listen_fd, .events = POLLIN},
+    struct pollfd descriptors[] = {{.fd = recording->collector.listener.fds[0], .events = POLLIN},
+                                   {.fd = recording->collector.listener.fds[1], .events = POLLIN},
                                    {.fd = recording->program.signal_fd, .events = POLLIN}};
     uint64_t timeout_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS;
     if (!recording->collector.client_count)
@@ -120,10 +121,13 @@ static bool start(struct recording *recording, struct ut_record_arguments *argum
 {
     if (!ut_collector_init(&recording->collector, recording->sink))
         return false;
-    arguments->environment.recorder_name = recording->collector.name;
+    arguments->environment.recorder_name = recording->collector.listener.name;
     recording->program.keeps_usr1 = recording->flight != NULL;
-    return ut_record_set_environment(&arguments->environment) &&
-           ut_program_start(&recording->program, arguments->program);
+    if (ut_record_set_environment(&arguments->environment) &&
+        ut_program_start(&recording->program, arguments->program))
+        return true;
+    ut_listener_close(&recording->collector.listener);
+    return false;
 }
 
 int ut_record_main(int argc, char **argv)

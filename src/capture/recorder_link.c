@@ -13,18 +13,21 @@ enum {
     CONNECT_TIMEOUT_S = 2
 };
 
-socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name)
+socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name,
+                              enum ut_socket_kind kind)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     size_t size = strnlen(name, sizeof(address->sun_path) - 1);
-    memcpy(address->sun_path + 1, name, size);
+    /* A NUL comes before an abstract name, and after a path. */
+    memcpy(address->sun_path + (kind == UT_SOCKET_ABSTRACT), name, size);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
 }
 
-static int connect_to_recorder(int socket_fd, const char *name, struct ucred *recorder)
+static int connect_to_recorder(int socket_fd, const char *name, enum ut_socket_kind kind,
+                               struct ucred *recorder)
 {
     struct sockaddr_un address;
-    socklen_t length = ut_recorder_address(&address, name), size = sizeof(*recorder);
+    socklen_t length = ut_recorder_address(&address, name, kind), size = sizeof(*recorder);
     struct timeval timeout = {.tv_sec = CONNECT_TIMEOUT_S};
     setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
     if (TEMP_FAILURE_RETRY(connect(socket_fd, (struct sockaddr *)&address, length)) != 0 ||
@@ -107,13 +110,20 @@ int ut_recorder_join(const char *name, size_t buffer_size)
 {
     struct ucred recorder = {0};
     int socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    int error = socket_fd < 0 ? -errno : connect_to_recorder(socket_fd, name, &recorder);
+    int error = socket_fd < 0 ? -errno
+                              : connect_to_recorder(socket_fd, name, UT_SOCKET_ABSTRACT, &recorder);
+    if (error == -ECONNREFUSED && name[0] == '/')
+        error = connect_to_recorder(socket_fd, name, UT_SOCKET_FILE, &recorder);
     if (!error)
         error = share_buffer(socket_fd, buffer_size);
     if (socket_fd >= 0)
         close(socket_fd);
 
-    if (error)
+    if (error == -ENOENT && name[0] == '/')
+        ut_log("process %d cannot reach the recorder, and runs without it: either the recorder has "
+               "ended, or this is a container that does not share %.*s",
+               (int)getpid(), (int)(strrchr(name, '/') - name), name);
+    else if (error)
         ut_log("process %d cannot reach the recorder, and runs without it: %s", (int)getpid(),
                error == -EFBIG ? "the file size limit leaves no room for its buffer"
                                : strerror(-error));

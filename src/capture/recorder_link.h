@@ -1,14 +1,21 @@
-/* How a copy of the library joins `utrace record`: it connects to the recorder's socket, sends its
- * region's descriptor, and disconnects. The socket has an abstract address rather than an inherited
- * descriptor, which a launcher might close, or a path, which would leave a file behind. */
+/* How a copy of the library finds `utrace record`: it sends its region's descriptor in one message
+ * to the socket that UTRACE_RECORDER names, and hangs up. The name is that of an abstract socket,
+ * which any process in the same network namespace can reach. If it is a path, it is also that of a
+ * socket file, for the other processes. */
 #pragma once
 
 #include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
+enum ut_socket_kind {
+    UT_SOCKET_ABSTRACT,
+    UT_SOCKET_FILE,
+};
+
 /* Fills in the address for the value of UTRACE_RECORDER, and returns its length. */
-socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name);
+socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name,
+                              enum ut_socket_kind kind);
 
 /* Makes the buffer in shared memory and hands it to the recorder. 0, or a negative errno after a
  * message; the buffer may exist even then. */

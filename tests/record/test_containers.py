@@ -1,0 +1,81 @@
+"""`utrace record` in front of bubblewrap, on which Steam's runtime and Flatpak are built."""
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import build, need_programs, run, vulkan_env
+
+FRAMES = 3
+
+
+@pytest.fixture
+def runtime():
+    """A stand-in for XDG_RUNTIME_DIR. A socket's path must be short."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def record_in_container(tmp_path, env, *mounts):
+    need_programs("bwrap")
+    container = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev",
+                 "--proc", "/proc"]
+    if run([*container, "true"], check=False).returncode != 0:
+        pytest.skip("this machine does not allow namespaces")
+    demo = build().make("examples/vulkan_demo") / "vulkan-demo"
+    return run([build().prefix / "bin/utrace", "record", "-o", tmp_path / "trace", "--", *container,
+                *mounts, demo, "--frames", FRAMES], {**vulkan_env(), **env}, 300)
+
+
+def assert_whole(trace):
+    result = json.loads(run([build().utrace, "report", "--json", trace]).stdout)
+    counts = {row["name"]: row["count"] for row in result["ranges"]}
+    assert (result["frames"], result["dropped"]) == (FRAMES, 0)
+    assert (counts["render_pass"], counts["checksum_pixels"]) == (3 * FRAMES, FRAMES)
+
+
+def test_a_container_with_all_namespaces_of_its_own(tmp_path, runtime):
+    record_in_container(tmp_path, {"TMPDIR": runtime})
+    assert_whole(tmp_path / "trace")
+    assert os.listdir(runtime) == []
+
+
+def test_a_container_that_shares_only_the_sockets_folder(tmp_path, runtime):
+    record_in_container(tmp_path, {"XDG_RUNTIME_DIR": runtime}, "--tmpfs", runtime,
+                        "--ro-bind", runtime / "utrace", runtime / "utrace")
+    assert_whole(tmp_path / "trace")
+    assert os.listdir(runtime / "utrace") == []
+
+
+def test_a_container_that_shares_only_the_network(tmp_path, runtime):
+    record_in_container(tmp_path, {"XDG_RUNTIME_DIR": runtime}, "--share-net", "--tmpfs", runtime)
+    assert_whole(tmp_path / "trace")
+
+
+def test_a_container_that_shares_neither_names_the_folder(tmp_path, runtime):
+    done = record_in_container(tmp_path, {"XDG_RUNTIME_DIR": runtime}, "--tmpfs", runtime)
+    assert f"a container that does not share {runtime}/utrace\n" in done.stderr
+    assert f"{FRAMES} frames on" in done.stdout
+
+
+def test_the_loader_is_given_a_folder_with_our_layer_alone(tmp_path):
+    done = run([build().prefix / "bin/utrace", "record", "printenv", "VK_ADD_LAYER_PATH"],
+               cwd=tmp_path)
+    assert os.listdir(done.stdout.strip()) == ["VkLayer_utrace_gpu.json"]
+
+
+@pytest.mark.parametrize("folder", ["missing", "long" * 30])
+def test_recording_needs_no_socket_file(tmp_path, folder):
+    (tmp_path / ("long" * 30)).mkdir()
+    demo = build().make("examples/vulkan_demo") / "vulkan-demo"
+    run([build().utrace, "record", "-o", tmp_path / "trace", "--", demo, "--frames", FRAMES],
+        {**vulkan_env(), "TMPDIR": tmp_path / folder}, 300)
+    assert_whole(tmp_path / "trace")
+
+
+def test_a_program_that_cannot_start_leaves_no_socket(tmp_path, runtime):
+    done = run([build().utrace, "record", "./missing"], {"TMPDIR": runtime}, check=False,
+               cwd=tmp_path)
+    assert (done.returncode, os.listdir(runtime)) == (1, [])
