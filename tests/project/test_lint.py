@@ -3,7 +3,7 @@ import pytest
 
 from support import ROOT, build, need_programs, run
 
-LINTERS = ("clang-format", "clang-tidy", "flake8", "mypy", "shellcheck")
+LINTERS = ("clang", "clang-format", "clang-tidy", "flake8", "mypy", "shellcheck")
 FOLDERS = sorted({name.split("/")[0] for name in
                   run(["git", "ls-files"], cwd=ROOT).stdout.splitlines() if "/" in name})
 

@@ -56,7 +56,8 @@ UNINSTRUMENTED static bool start(void)
         fail_allocations(nth, *rest == '+' ? LONG_MAX : nth);
         threads_fail = strcmp(what, "threads") == 0;
     }
-    return started = true;
+    started = true;
+    return true;
 }
 
 UNINSTRUMENTED static bool is_targeted(void *caller)
