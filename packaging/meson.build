@@ -15,6 +15,7 @@ pkgconfig.generate(libutrace_shared,
   name: 'utrace',
   description: 'GPU and CPU tracing',
   libraries_private: library_dependencies,
+  libraries_private: library_dependencies,
   unescaped_variables: {'generator_dir': generator_prefix / generator_install_dir},
 )
 pkgconfig.generate(
