@@ -1,5 +1,5 @@
 install_subdir('utrace', install_dir: get_option('includedir'),
-  exclude_files: have_vulkan ? [] : ['vulkan.h'],
+  exclude_files: have_vulkan ? [] : ['vulkan.h', 'vulkan_inline.h'],
 )
 
 # Mesa's header names stay off the include path of those who don't ask for them.

@@ -4,6 +4,14 @@
 #include "bindings.h"
 #include "device.h"
 
+#define UT_LAYER_MAX_SCOPES 32
+
+/* An open U_TRACE_VK_SCOPE or U_TRACE_VK_BEGIN. */
+struct ut_layer_scope {
+    uint64_t id;
+    bool is_block, is_timed;
+};
+
 struct ut_layer_commands {
     VkCommandBuffer handle;
     struct ut_layer_device *device;
@@ -13,6 +21,7 @@ struct ut_layer_commands {
     char name[128];
 
     /* The members below describe the current recording. */
+    bool is_recording;
     VkCommandBufferUsageFlags usage;
     bool ended_performance_query;                   /* and no action has followed it */
     const struct ut_layer_render_pass *render_pass; /* or NULL */
@@ -23,12 +32,23 @@ struct ut_layer_commands {
     /* These count from the start of the pass, or in a secondary from that of the recording. */
     uint32_t draws;
     struct ut_program_set programs;
+
+    uint32_t scope_count;
+    uint32_t scopes_too_deep; /* open ones of U_TRACE_VK_BEGIN that did not fit */
+    struct ut_layer_scope scopes[UT_LAYER_MAX_SCOPES];
 };
 
 /* Returns NULL for a command buffer that is not traced. */
 static inline struct ut_layer_commands *ut_layer_commands_find(VkCommandBuffer handle)
 {
     return ut_handle_find(handle);
+}
+
+/* Call when the command buffer or its pool has been reset. */
+static inline void ut_layer_commands_reset(struct ut_layer_commands *commands)
+{
+    commands->is_recording = false;
+    ut_vk_reset(commands->trace);
 }
 
 /* Call before every action command: see ut_vk_before_action() and ut_layer_query_ends(). */

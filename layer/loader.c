@@ -8,6 +8,7 @@
 #include "device.h"
 #include "hooks.h"
 #include "physical_device.h"
+#include "scopes.h"
 
 #define INTERFACE_VERSION 2
 
@@ -51,6 +52,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL ut_layer_GetInstanceProcAddr(VkI
                                                                              const char *name)
 {
     RETURN_IF_NAMED(name, GetInstanceProcAddr);
+    RETURN_IF_NAMED(name, GetScopeInterfaceUTRACE);
     RETURN_IF_NAMED(name, CreateInstance);
     RETURN_IF_NAMED(name, DestroyInstance);
     RETURN_IF_NAMED(name, CreateDevice);

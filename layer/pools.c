@@ -31,7 +31,7 @@ void ut_layer_pool_reset(struct ut_layer_device *device, VkCommandPool handle)
     const struct pool *pool = find_pool(device, handle);
     for (struct ut_layer_commands *each = pool ? pool->first : NULL; each;
          each = each->next_in_pool)
-        ut_vk_reset(each->trace);
+        ut_layer_commands_reset(each);
 }
 
 static void free_commands(struct ut_layer_commands *commands)

@@ -2,10 +2,13 @@
 
 #include "layer_tracepoints.h"
 #include "passes.h"
+#include "scopes.h"
 
 void ut_layer_commands_begin(struct ut_layer_commands *commands,
                              const VkCommandBufferBeginInfo *info)
 {
+    commands->is_recording = true;
+    commands->scope_count = commands->scopes_too_deep = 0;
     commands->usage = info->flags;
     commands->ended_performance_query = false;
     commands->render_pass = NULL;
@@ -25,6 +28,8 @@ void ut_layer_commands_begin(struct ut_layer_commands *commands,
 
 void ut_layer_commands_end(struct ut_layer_commands *commands)
 {
+    ut_layer_scopes_end_all(commands);
+    commands->is_recording = false;
     if (commands->is_secondary)
         trace_end_secondary_cmd_buffer(commands->trace, commands->handle);
     else

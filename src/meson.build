@@ -13,6 +13,9 @@ if have_vulkan
 endif
 
 library_dependencies = [threads, zlib, sysprof]
+if have_vulkan and not cc.has_function('dlopen')
+  library_dependencies += cc.find_library('dl')
+endif
 
 # The library and the interposers use private names for the two variables of the inline path.
 # capture/state.c says why, and keeps the public ones up to date.

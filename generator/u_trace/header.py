@@ -5,9 +5,12 @@ from .definitions import FORWARD_DECLS, HeaderScope, Tracepoint, TracepointArg
 from .expressions import declaration, function, guarded, includes, indent
 from .unit import Unit
 
+INLINE = "static inline __attribute__((always_inline, unused))"
+MAX_LAZY_ARGUMENTS = 32
+
 # Mesa's drivers rely on their generated header to bring in all that Mesa's u_trace.h does.
 _LIBRARY_HEADER = ['#if __has_include("util/perf/u_trace.h")', '#include "util/perf/u_trace.h"',
-                   "#endif", "#include <utrace/gpu.h>"]
+                   "#endif", "#include <utrace/gpu.h>", "#include <utrace/lazy_call.h>"]
 
 
 def render_header(unit: Unit) -> str:
@@ -77,13 +80,25 @@ def _entry_points(unit: Unit, tp: Tracepoint) -> list[str]:
     parameters = unit.parameters(tp)
     declared = ", ".join(["struct u_trace *ut", *(declaration(*each) for each in parameters)])
     passed = ", ".join(["ut", "__outputs", *(name for _, name in parameters)])
-    inline = "static inline __attribute__((always_inline, unused))"
     return [
         f"{unit.recorder_prototype(tp)};", "",
-        *function(f"{inline} bool\ntrace_{tp.name}_is_on(const struct u_trace *ut)",
+        *function(f"{INLINE} bool\ntrace_{tp.name}_is_on(const struct u_trace *ut)",
                   [f"return {outputs}{toggle};"]),
-        *function(f"{inline} void\ntrace_{tp.name}({declared})",
+        *function(f"{INLINE} void\ntrace_{tp.name}({declared})",
                   [f"const uint32_t __outputs = {outputs};",
                    f"if (__builtin_expect(__outputs{toggle}, 0))",
                    f"    {unit.recorder_name(tp)}({passed});"]),
+        *_lazy_macro(tp, declared, ["ut", *(name for _, name in parameters)]),
     ]
+
+
+def _lazy_macro(tp: Tracepoint, declared: str, names: list[str]) -> list[str]:
+    """Skips the arguments while the tracepoint is off: see <utrace/lazy_call.h>."""
+    if not tp.args or len(names) > MAX_LAZY_ARGUMENTS:
+        return []
+    marker = f"U_TRACE_TAKES_{tp.name}_"
+    return [*function(f"{INLINE} void\ntrace_{tp.name}_now_({declared})",
+                      [f"trace_{tp.name}({', '.join(names)});"]),
+            f"#define {marker}{len(names)} U_TRACE_LAZY_MATCH_",
+            f"#define trace_{tp.name}(...) U_TRACE_LAZY_(trace_{tp.name}, {marker}, __VA_ARGS__)",
+            ""]

@@ -1,4 +1,5 @@
-/* Your own GPU tracepoints on a VkCommandBuffer.
+/* Your own GPU ranges on a VkCommandBuffer. U_TRACE_VK_SCOPE, below, needs nothing else. Generated
+ * tracepoints need the rest of this header:
  *
  *     device = u_trace_vk_device_create(&params);
  *     queue = u_trace_vk_queue_create(device, vk_queue, family, "graphics");
@@ -30,6 +31,30 @@
 #include <vulkan/vulkan_core.h>
 
 #include "api.h"
+#include "cpu.h"
+#include "vulkan_inline.h"
+
+/* (commands, format, ...): times the commands that are recorded until the block ends, or until
+ * vkEndCommandBuffer if that comes first. It is one declaration, and `format` is as for
+ * U_TRACE_SCOPE.
+ *
+ * It makes a CPU scope for the recording and, under utrace's layer, a GPU range for each submit of
+ * the command buffer. The two share the argument recording_id. While nothing records, it evaluates
+ * no argument. It never fails, and needs the synchronisation of any vkCmd call, also at its end.
+ * U_TRACE_DISABLE compiles it to nothing. */
+#define U_TRACE_VK_SCOPE(commands, ...) \
+    U_TRACE_VK_DECLARE_(U_TRACE_VK_OPEN_(U_TRACE_VK_BLOCK_, commands, __VA_ARGS__))
+
+/* The same with up to 31 items of <utrace/args.h>, in parentheses. A role is the GPU range's. */
+#define U_TRACE_VK_SCOPE_WITH(commands, list, ...) \
+    U_TRACE_VK_DECLARE_(U_TRACE_VK_OPEN_WITH_(U_TRACE_VK_BLOCK_, commands, list, __VA_ARGS__))
+
+/* A range that does not follow a block. END closes the command buffer's innermost BEGIN, on any
+ * thread. On the CPU, an instant marks the BEGIN. */
+#define U_TRACE_VK_BEGIN(commands, ...) ((void)U_TRACE_VK_OPEN_(0u, commands, __VA_ARGS__))
+#define U_TRACE_VK_BEGIN_WITH(commands, list, ...) \
+    ((void)U_TRACE_VK_OPEN_WITH_(0u, commands, list, __VA_ARGS__))
+#define U_TRACE_VK_END(commands) (U_TRACE_VK_HAS_LAYER_() ? U_TRACE_VK_END_(commands) : (void)0)
 
 U_TRACE_BEGIN_DECLS
 

@@ -75,7 +75,7 @@ COMMAND_BUFFERS = [
          on_success="ut_layer_commands_add(self, pAllocateInfo, pCommandBuffers)"),
     Hook("FreeCommandBuffers",
          before=["ut_layer_commands_remove(commandBufferCount, pCommandBuffers)"]),
-    Hook("ResetCommandBuffer", on_success="ut_vk_reset(self->trace)"),
+    Hook("ResetCommandBuffer", on_success="ut_layer_commands_reset(self)"),
     Hook("BeginCommandBuffer", on_success="ut_layer_commands_begin(self, pBeginInfo)"),
     Hook("EndCommandBuffer", before=["ut_layer_commands_end(self)"]),
     Hook("CmdExecuteCommands",

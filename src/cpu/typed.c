@@ -7,10 +7,9 @@
 #include "model/packed_args.h"
 #include "sinks/gpuvis.h"
 
-static uint32_t open_as_event(const char *group, const struct ut_call_args *call, const char *name,
-                              va_list *format_args)
+struct ut_event ut_typed_event(const char *group, const struct ut_call_args *call, const char *name,
+                               va_list *format_args, char text[U_TRACE_MAX_NAME + 1])
 {
-    char text[U_TRACE_MAX_NAME + 1];
     struct ut_event event = {
         .group = group, .role = call->role, .args = call->args, .arg_count = call->count};
     if (format_args) {
@@ -19,6 +18,14 @@ static uint32_t open_as_event(const char *group, const struct ut_call_args *call
     } else {
         event.name.text = ut_plain_name(name, text);
     }
+    return event;
+}
+
+static uint32_t open_as_event(const char *group, const struct ut_call_args *call, const char *name,
+                              va_list *format_args)
+{
+    char text[U_TRACE_MAX_NAME + 1];
+    struct ut_event event = ut_typed_event(group, call, name, format_args, text);
     return ut_scope_open(&event);
 }
 

@@ -1,3 +1,4 @@
+library_sources += files('scope.c')
 library_sources += files(
   'backlog.c',
   'batch.c',

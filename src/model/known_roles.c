@@ -46,6 +46,7 @@ static const struct known_role ranges[] = {
     KNOWN("Command Buffer", CONTAINER),
     KNOWN("cmd_buffer_annotation", LABEL),
     KNOWN("cmd_buffer_annotation_rp", LABEL),
+    KNOWN("scope_annotation", LABEL),
     KNOWN("queue_annotation", INTERVAL),
     KNOWN("render_pass", PASS),
     KNOWN("Render Pass", PASS),

@@ -14,6 +14,7 @@ library_sources += files(
   'queue.c',
   'readback.c',
   'recording.c',
+  'scope.c',
   'slots.c',
   'submit.c',
   'timestamps.c',

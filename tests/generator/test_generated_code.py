@@ -1,4 +1,5 @@
 """What the generator writes compiles cleanly, and records what was defined."""
+import re
 import sys
 from pathlib import Path
 
@@ -94,3 +95,14 @@ def test_ranges_and_their_names(features, tmp_path):
         ("draw", 100), ("open", 400), ("world", 500), ("shadows", 100), ("region", 100)]
     assert [row["name"] for row in slices if not row["dur"]][-3:] == [
         "start_tile", "start_timer", "end_timer"]
+
+
+@pytest.mark.parametrize("cc, flags, calls_while_off", [
+    ("gcc", [], 0), ("clang", ["-O0"], 0), ("gcc", ["-DU_TRACE_EVALUATE_ARGUMENTS"], 3)])
+def test_arguments_are_skipped_while_off_unless_that_breaks_the_caller(cc, flags, calls_while_off):
+    program = build().compile([HERE / "lazy.cpp", HERE / "../print/instant_gpu.c"], cc=cc,
+                              definitions=HERE / "other_tracepoints.py", flags=["-Werror", *flags])
+    assert run([program]).stderr == f"{calls_while_off} calls, 9 traces, 3 effects, -1 down\n"
+    done = run([program], {"UTRACE": "print"})
+    assert done.stderr == "3 calls, 9 traces, 3 effects, -1 down\n"
+    assert re.findall(r"cs=(\S+),", done.stdout) == "1 2 3 0 3 -1 3 4 5".split()

@@ -1,0 +1,123 @@
+/* What the scope macros of <utrace/vulkan.h> expand to. Not for direct use; but programs compile it
+ * in, so its layouts, numbers and functions are part of the ABI. */
+#ifndef UTRACE_VULKAN_INLINE_H
+#define UTRACE_VULKAN_INLINE_H
+
+#ifndef UTRACE_VULKAN_H
+#error "Include <utrace/vulkan.h> instead."
+#endif
+
+/* One for each use of a macro. */
+struct u_trace_vk_site {
+    struct u_trace_site cpu, gpu;
+};
+
+/* What a block needs to end its scope. `id` is 0 where none began. */
+struct u_trace_vk_scope {
+    uint64_t id;
+    VkCommandBuffer commands;
+    uint64_t cpu_token;
+};
+
+/* The flags of a begin. */
+#define U_TRACE_VK_CONSTANT_NAME_ 1u
+#define U_TRACE_VK_BLOCK_ 2u
+
+U_TRACE_BEGIN_DECLS
+
+/* 0 once the library knows that the process has no layer. */
+extern U_TRACE_API uint32_t u_trace_vk_scope_state;
+
+/* Whether anything would record a scope in this command buffer. */
+U_TRACE_API bool u_trace_vk_scope_wanted(VkCommandBuffer commands);
+
+U_TRACE_API struct u_trace_vk_scope u_trace_vk_scope_begin(struct u_trace_vk_site *site,
+                                                           uint32_t flags, const char *group,
+                                                           VkCommandBuffer commands,
+                                                           const struct u_trace_arg *args,
+                                                           uint32_t count, const char *name);
+U_TRACE_API struct u_trace_vk_scope
+u_trace_vk_scope_begin_format(struct u_trace_vk_site *site, uint32_t flags, const char *group,
+                              VkCommandBuffer commands, const struct u_trace_arg *args,
+                              uint32_t count, const char *format, ...)
+    __attribute__((format(printf, 7, 8)));
+
+/* An `id` of 0 ends the command buffer's innermost U_TRACE_VK_BEGIN. */
+U_TRACE_API void u_trace_vk_scope_end(VkCommandBuffer commands, uint64_t id, uint64_t cpu_token);
+
+U_TRACE_END_DECLS
+
+U_TRACE_INLINE_ struct u_trace_vk_scope u_trace_vk_no_scope_(void)
+{
+    struct u_trace_vk_scope none = {0, U_TRACE_NULL_, 0};
+    return none;
+}
+
+#ifndef U_TRACE_DISABLE
+
+#define U_TRACE_VK_HAS_LAYER_() __atomic_load_n(&u_trace_vk_scope_state, __ATOMIC_RELAXED)
+#define U_TRACE_VK_MAY_BE_ON_() \
+    __builtin_expect((U_TRACE_VK_HAS_LAYER_() | u_trace_cpu_state_()) != 0, 0)
+#define U_TRACE_VK_ATTRIBUTES_ __attribute__((cleanup(u_trace_vk_scope_end_), unused))
+
+U_TRACE_INLINE_ void u_trace_vk_scope_end_(const struct u_trace_vk_scope *scope)
+{
+    if (__builtin_expect(scope->id != 0, 0))
+        u_trace_vk_scope_end(scope->commands, scope->id, scope->cpu_token);
+}
+
+#define U_TRACE_VK_CALL_(flags, commands, args, count, ...)                                      \
+    __extension__({                                                                              \
+        U_TRACE_CONSTANT_(__builtin_constant_p(U_TRACE_FIRST_(__VA_ARGS__, )));                  \
+        static struct u_trace_vk_site u_trace_site_;                                             \
+        U_TRACE_CHOOSE_(u_trace_vk_scope_begin, u_trace_vk_scope_begin_format, __VA_ARGS__)      \
+        (&u_trace_site_, u_trace_constant_ != 0 ? (flags) | U_TRACE_VK_CONSTANT_NAME_ : (flags), \
+         U_TRACE_GROUP, commands, args, count, __VA_ARGS__);                                     \
+    })
+#define U_TRACE_VK_WANTED_(commands) u_trace_vk_scope_wanted(commands)
+#define U_TRACE_VK_END_(commands) u_trace_vk_scope_end(commands, 0, 0)
+
+#else
+
+/* Dead code still has its arguments checked, and its variables count as used. */
+static inline __attribute__((unused)) void u_trace_vk_check_name_(const char *name)
+{
+    (void)name;
+}
+
+static inline __attribute__((format(printf, 1, 2), unused)) void u_trace_vk_check_format_(const char *format, ...)
+{
+    (void)format;
+}
+
+#define U_TRACE_VK_HAS_LAYER_() false
+#define U_TRACE_VK_MAY_BE_ON_() false
+#define U_TRACE_VK_ATTRIBUTES_ __attribute__((unused))
+#define U_TRACE_VK_CALL_(flags, commands, args, count, ...) \
+    ((void)(args), U_TRACE_CHOOSE_(u_trace_vk_check_name_, u_trace_vk_check_format_, __VA_ARGS__)(__VA_ARGS__), u_trace_vk_no_scope_())
+#define U_TRACE_VK_WANTED_(commands) (commands)
+#define U_TRACE_VK_END_(commands) (void)(commands)
+
+#endif
+
+/* `call` finds the command buffer, which is evaluated once, as u_trace_commands_. */
+#define U_TRACE_VK_IF_ON_(commands, call)                                        \
+    (U_TRACE_VK_MAY_BE_ON_() ? __extension__({                                   \
+        VkCommandBuffer u_trace_commands_ = (commands);                          \
+        U_TRACE_VK_WANTED_(u_trace_commands_) ? (call) : u_trace_vk_no_scope_(); \
+    })                                                                           \
+                             : u_trace_vk_no_scope_())
+#define U_TRACE_VK_OPEN_(flags, commands, ...) \
+    U_TRACE_VK_IF_ON_(commands,                \
+                      U_TRACE_VK_CALL_(flags, u_trace_commands_, U_TRACE_NULL_, 0, __VA_ARGS__))
+#define U_TRACE_VK_OPEN_WITH_(flags, commands, list, ...)                                          \
+    U_TRACE_VK_IF_ON_(commands,                                                                    \
+                      U_TRACE_WITH_ARGS_(                                                          \
+                          list, U_TRACE_VK_CALL_(flags, u_trace_commands_, u_trace_args_,          \
+                                                 sizeof(u_trace_args_) / sizeof(u_trace_args_[0]), \
+                                                 __VA_ARGS__)))
+#define U_TRACE_VK_DECLARE_(begin)                                           \
+    const struct u_trace_vk_scope U_TRACE_JOIN_(u_trace_scope_, __COUNTER__) \
+        U_TRACE_VK_ATTRIBUTES_ = begin
+
+#endif

@@ -1,0 +1,20 @@
+/* GPU ranges that a macro makes with no definition file, for any API. Each use of the macro gets a
+ * tracepoint of its own, when it first runs. Threading is as for u_trace_append(). */
+#pragma once
+
+#include <utrace/cpu.h>
+#include <utrace/gpu.h>
+
+#include "base/macros.h"
+#include "cpu/scope_call.h"
+
+UT_BEGIN_SHARED
+
+/* Copies the call's values, and leaves a constant format to the context's thread. It uses
+ * `call->gpu_site`, and takes the format's arguments. */
+void ut_gpu_scope_begin(struct u_trace *ut, void *cs, const struct ut_scope_call *call);
+
+/* Ends the innermost one. */
+void ut_gpu_scope_end(struct u_trace *ut, void *cs);
+
+UT_END_SHARED
