@@ -125,6 +125,8 @@ static uint32_t source_file_id(struct module module)
 static void read_source_file(struct ut_spirv_summary *summary, struct module module)
 {
     const uint32_t id = source_file_id(module);
+    if (!id)
+        return;
     FOR_EACH_DECLARATION(at, module)
     {
         if (!is(at, OP_STRING, 3) || at[1] != id)

@@ -119,6 +119,14 @@ void ut_layer_bindings_add_to_set(struct ut_layer_bindings *bindings,
     bindings->is_in_pass_set = true;
     if (set->members.overflowed)
         return;
+    VkPipeline pipeline = bindings->at[UT_LAYER_GRAPHICS].pipeline;
+    for (uint32_t i = 0; i < bindings->pass_pipeline_count; i++) {
+        if (bindings->pass_pipelines[i] == pipeline)
+            return;
+    }
+    if (pipeline && bindings->pass_pipeline_count < UT_COUNT(bindings->pass_pipelines))
+        bindings->pass_pipelines[bindings->pass_pipeline_count++] = pipeline;
+
     const struct ut_layer_shaders *bound =
         ut_layer_bindings_describe(bindings, device, UT_LAYER_GRAPHICS);
     ut_program_set_add(set, bound->program->hash, bound->best_name);

@@ -26,7 +26,11 @@ struct ut_layer_bindings {
         struct ut_bytes debug_name;
     } at[UT_LAYER_BIND_POINT_COUNT];
     VkShaderEXT shaders[UT_LAYER_SHADER_STAGES];
-    bool is_in_pass_set; /* the graphics program has been added to its pass's set */
+
+    /* These spare a draw the lookup of a program that is already in its pass's set. */
+    bool is_in_pass_set; /* the bound one is */
+    uint32_t pass_pipeline_count;
+    VkPipeline pass_pipelines[UT_PROGRAM_SET_CAPACITY];
 };
 
 void ut_layer_bindings_reset(struct ut_layer_bindings *bindings);

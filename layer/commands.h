@@ -73,5 +73,6 @@ static inline void ut_layer_restart_draw_count(struct ut_layer_commands *command
 {
     commands->draws = 0;
     commands->bindings.is_in_pass_set = false;
+    commands->bindings.pass_pipeline_count = 0;
     ut_program_set_clear(&commands->programs);
 }

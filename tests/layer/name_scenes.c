@@ -117,6 +117,77 @@ static void pass_names(struct stage *stage)
     vkDestroyPipeline(vk->device, other, NULL);
 }
 
+static VkPipeline create_library(const struct stage *stage, VkGraphicsPipelineLibraryFlagsEXT parts,
+                                 VkShaderStageFlagBits kind, struct vkx_spirv code,
+                                 const char *name)
+{
+    const VkPipelineShaderStageCreateInfo shader = {
+        STYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = kind,
+        .module = vkx_create_shader(&stage->vk, code), .pName = "main"};
+    vkx_set_name(&stage->vk, VK_OBJECT_TYPE_SHADER_MODULE, (uint64_t)shader.module, name);
+    const VkGraphicsPipelineCreateInfo info = {
+        STYPE(GRAPHICS_PIPELINE_CREATE_INFO),
+        &(VkGraphicsPipelineLibraryCreateInfoEXT){STYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT),
+                                                  .flags = parts},
+        .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR,
+        .stageCount = 1,
+        .pStages = &shader,
+        .pVertexInputState =
+            &(VkPipelineVertexInputStateCreateInfo){STYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)},
+        .pInputAssemblyState =
+            &(VkPipelineInputAssemblyStateCreateInfo){
+                STYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
+                .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
+        .pViewportState =
+            &(VkPipelineViewportStateCreateInfo){STYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL,
+                                                 0, 1, &(VkViewport){0, 0, 1, 1, 0, 1}, 1,
+                                                 &(VkRect2D){.extent = SIZE}},
+        .pRasterizationState =
+            &(VkPipelineRasterizationStateCreateInfo){
+                STYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .lineWidth = 1},
+        .pMultisampleState =
+            &(VkPipelineMultisampleStateCreateInfo){STYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
+                                                    .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
+        .pColorBlendState =
+            &(VkPipelineColorBlendStateCreateInfo){
+                STYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), .attachmentCount = 1,
+                .pAttachments = &(VkPipelineColorBlendAttachmentState){0}},
+        .layout = stage->bindings.layout,
+        .renderPass = stage->target.render_pass};
+    VkPipeline library;
+    VKX_CHECK(
+        vkCreateGraphicsPipelines(stage->vk.device, VK_NULL_HANDLE, 1, &info, NULL, &library));
+    vkDestroyShaderModule(stage->vk.device, shader.module, NULL);
+    return library;
+}
+
+/* Links the shaders of the pipeline "shadows" above from two libraries, as DXVK does. */
+static void libraries(struct stage *stage)
+{
+    VkPipeline pipelines[3] = {
+        create_library(stage,
+                       VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT |
+                           VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT,
+                       VK_SHADER_STAGE_VERTEX_BIT, dot_vertices, "dot"),
+        create_library(stage,
+                       VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT |
+                           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT,
+                       VK_SHADER_STAGE_FRAGMENT_BIT, black_fragments, "black")};
+    const VkGraphicsPipelineCreateInfo info = {
+        STYPE(GRAPHICS_PIPELINE_CREATE_INFO),
+        &(VkPipelineLibraryCreateInfoKHR){STYPE(PIPELINE_LIBRARY_CREATE_INFO_KHR), NULL, 2,
+                                          pipelines},
+        .layout = stage->bindings.layout};
+    VKX_CHECK(
+        vkCreateGraphicsPipelines(stage->vk.device, VK_NULL_HANDLE, 1, &info, NULL, &pipelines[2]));
+    vkx_begin_pass(stage->commands, &stage->target, VK_SUBPASS_CONTENTS_INLINE);
+    draw(stage->commands, pipelines[2], 3);
+    vkCmdEndRenderPass(stage->commands);
+    finish(stage);
+    for (size_t i = 3; i-- > 0;)
+        vkDestroyPipeline(stage->vk.device, pipelines[i], NULL);
+}
+
 static void cached(struct stage *stage)
 {
     VkPipelineCache cache;
@@ -148,7 +219,12 @@ static void unended_labels(struct stage *stage)
     discard_commands(stage);
 }
 
+static VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT library_feature = {
+    STYPE(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT), .graphicsPipelineLibrary = true};
+
 const struct scene name_scenes[] = {
+    {"libraries", libraries, &library_feature,
+     (const char *[]){"VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library", NULL}},
     {"shader_names", shader_names, NULL, NULL},
     {"pass_names", pass_names, NULL, NULL},
     {"cached", cached, NULL, NULL},

@@ -9,6 +9,7 @@
 #include "white.frag.h"
 
 const struct vkx_spirv idle_kernel = {idle_comp, sizeof(idle_comp)};
+const struct vkx_spirv dot_vertices = {dot_vert, sizeof(dot_vert)};
 const struct vkx_spirv black_fragments = {black_frag, sizeof(black_frag)};
 
 static void create_device(struct stage *stage, void *features, const char *const *extensions)

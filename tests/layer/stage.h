@@ -35,6 +35,7 @@ void scene_mixed(struct stage *stage);
 
 /* The code of `compute`. */
 extern const struct vkx_spirv idle_kernel;
+extern const struct vkx_spirv dot_vertices;
 /* A fragment shader that no pipeline of the stage has. */
 extern const struct vkx_spirv black_fragments;
 

@@ -14,10 +14,9 @@ def test_a_dispatch_takes_the_best_name_that_there_is(tmp_path):
     # A pipeline gets its own name only after it is made.
     compiles = trace.scope_values("vkCreateComputePipelines", "shader_name pipelines cache")
     assert compiles[1:] == [f"{name} 1 none" for name in ["module", *names[1:]]]
-    # The trace processor's WebAssembly build keeps only the low half of an id.
     compiled = trace.scope_values("vkCreateComputePipelines", "shader")[1:]
-    assert [int(value, 16) % 2**32 for value in compiled] == [
-        int(value, 16) % 2**32 for value in trace.values("compute", "shader")]
+    assert [int(value, 16) for value in compiled] == [
+        int(value, 16) for value in trace.values("compute", "shader")]
 
 
 def test_a_pass_carries_its_shaders_and_attachments_without_draws(tmp_path):
@@ -56,6 +55,14 @@ def test_shaders_are_saved_under_the_hashes_that_ranges_show(tmp_path):
                          (f"{shadows}.vert.spv", "dot.vert"), (f"{shadows}.frag.spv", "black.frag")):
         run(["glslangValidator", "--target-env", "vulkan1.0", HERE / source, "-o", tmp_path / "spv"])
         assert files[name] == (tmp_path / "spv").read_bytes()
+
+
+def test_linked_libraries_have_the_hash_and_the_files_of_the_whole_pipeline(tmp_path):
+    whole = record(tmp_path, "pass_names", "--tracepoints", "+draw").values("draw", "shader")[2]
+    trace = record(tmp_path, "libraries", "--shaders", "saved", stack="new")
+    assert trace.values("render_pass", "shader shader_name") == [f"{whole} dot+black"]
+    assert sorted(file.name for file in (tmp_path / "saved").glob(f"{whole}*")) == [
+        f"{whole}.frag.spv", f"{whole}.vert.spv"]
 
 
 def test_a_folder_for_shaders_that_cannot_be_made_is_refused(tmp_path):

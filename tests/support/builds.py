@@ -96,7 +96,7 @@ class Build:
         generated = [*(compiler.generate(cache, file) for file in paths(definitions)),
                      *(compiler.compile_shader(BUILDS / "glsl", file) for file in paths(shaders))]
         folders = [ROOT / "include", ROOT / "include/mesa", ROOT / "include/mesa/util/perf",
-                   *([ROOT / "src", ROOT / "cli"] if internal else []), *generated,
+                   *([ROOT / "src", ROOT / "cli", ROOT] if internal else []), *generated,
                    *dict.fromkeys(source.parent for source in sources)]
         options = [*TEST_FLAGS, *self.variant.flags, "-pthread", *(["-fPIC"] if shared else []),
                    *map(str, flags), *(f"-I{folder}" for folder in folders)]
