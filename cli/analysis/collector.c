@@ -285,7 +285,7 @@ static void add_instant(struct collector *collector, const struct ut_event *even
     if (!analysis->frames.busiest && !analysis->labels.by.count &&
         analysis->tree.labels.count < UT_MAX_LABELS / 10)
         ut_rhythms_add(&collector->rounds.tally.rhythms,
-                       ut_label_of(&analysis->labels, name, event), on_queue, U_TRACE_ROLE_LABEL,
+                       ut_label_of(&analysis->labels, name, event), on_queue, U_TRACE_ROLE_INTERVAL,
                        event->time_ns);
 }
 

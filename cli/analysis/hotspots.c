@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 
-#define SHORT_HASH 8
 #define MAX_AMBIGUITY 2
 #define MOST_VARIANTS 8
 #define GPU_TITLE_PARTS 5
@@ -84,6 +83,15 @@ static struct ut_text name_of(const struct ut_hotspots *hotspots, const struct u
     return work->name.size && !ut_text_equal(work->name, range) ? work->name : work->attachments;
 }
 
+static bool parent_says(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
+                        struct ut_text name)
+{
+    if (!hotspot->parent->node || !name.size)
+        return false;
+    struct ut_text label = ut_label_parts(hotspots->labels, hotspot->parent->node->label).name;
+    return label.size >= name.size && memcmp(label.data, name.data, name.size) == 0;
+}
+
 /* Takes the best name there is, and adds the lesser ones only where it must. */
 static void append_identity(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
                             struct ut_bytes *out)
@@ -93,17 +101,12 @@ static void append_identity(const struct ut_hotspots *hotspots, const struct ut_
     bool is_pass = work->role == U_TRACE_ROLE_PASS;
     bool has_label = hotspot->labelled || work->labels.size;
     bool nameless = !has_label && !name.size;
-    if (has_label && !hotspot->ambiguity &&
-        (is_pass ||
-         (hotspot->parent->node &&
-          ut_text_equal(name,
-                        ut_label_parts(hotspots->labels, hotspot->parent->node->label).name))))
+    if (has_label && !hotspot->ambiguity && (is_pass || parent_says(hotspots, hotspot, name)))
         name.size = 0;
 
     append_word(out, name);
     if (nameless || hotspot->ambiguity)
-        append_word(out,
-                    (struct ut_text){work->shader.data, UT_MIN(work->shader.size, SHORT_HASH)});
+        append_word(out, ut_short_hash(work->shader));
     if (nameless || is_pass)
         append_word(out, work->size);
     if (nameless || hotspot->ambiguity == MAX_AMBIGUITY)

@@ -43,7 +43,7 @@ struct fields {
 };
 
 /* Every range comes through here, so the comparisons are written out for the compiler to sort. */
-static inline enum field field_of(struct ut_text name)
+UT_ALWAYS_INLINE enum field field_of(struct ut_text name)
 {
 #define MATCH(literal, field)                                                                     \
     if (name.size == sizeof(literal) - 1 && memcmp(name.data, literal, sizeof(literal) - 1) == 0) \
@@ -77,7 +77,7 @@ bool ut_arg_identifies_work(struct ut_text name)
     return field_of(name) < BYTES;
 }
 
-static void find_fields(const struct ut_event *event, struct fields *fields)
+UT_ALWAYS_INLINE void find_fields(const struct ut_event *event, struct fields *fields)
 {
     fields->present = 0;
     for (const struct ut_arg *arg = event->args; arg != event->args + event->arg_count; arg++) {
@@ -89,17 +89,31 @@ static void find_fields(const struct ut_event *event, struct fields *fields)
     }
 }
 
-static uint64_t hash_fields(const struct fields *fields, uint64_t hash)
+UT_ALWAYS_INLINE uint64_t hash_fields(const struct fields *fields, unsigned wanted, uint64_t hash)
 {
-    for (unsigned left = fields->present; left; left &= left - 1) {
+    for (unsigned left = fields->present & wanted; left; left &= left - 1) {
         unsigned field = (unsigned)__builtin_ctz(left);
         const struct ut_arg *arg = fields->args[field];
-        if (arg->type == U_TRACE_VALUE_TEXT)
-            hash = ut_hash_bytes(arg->value.data, arg->value.size, hash + field);
-        else
+        if (arg->type != U_TRACE_VALUE_TEXT) {
             hash = ut_hash_number((hash + field) ^ arg->number.uint);
+        } else if (arg->value.size - sizeof(hash) <= sizeof(hash)) {
+            /* A shader's hash fits into two words, which may overlap. */
+            uint64_t first, last;
+            memcpy(&first, arg->value.data, sizeof(first));
+            memcpy(&last, arg->value.data + arg->value.size - sizeof(last), sizeof(last));
+            hash = ut_hash_number(ut_hash_number((hash + field) ^ first) + arg->value.size) ^ last;
+        } else {
+            hash = ut_hash_bytes(arg->value.data, arg->value.size, hash + field);
+        }
     }
     return hash;
+}
+
+UT_ALWAYS_INLINE uint64_t hash_kind(uint32_t label, enum u_trace_role role,
+                                    const struct fields *fields, unsigned key_fields)
+{
+    return hash_fields(fields, key_fields,
+                       ((uint64_t)role << 32 | label) * UINT64_C(0x9e3779b97f4a7c15));
 }
 
 /* Valid until the next call. */
@@ -237,18 +251,17 @@ static uint32_t find_kind(struct ut_identities *identities, uint32_t label, enum
                           const struct fields *fields, unsigned key_fields)
 {
     static const struct fields none = {0};
-    struct fields key = *fields;
-    key.present &= key_fields;
-    uint64_t hash = hash_fields(&key, ut_hash_number((uint64_t)role << 32 | label));
+    bool is_distinct = fields->present & key_fields;
+    uint64_t hash = hash_kind(label, role, fields, key_fields);
     uint32_t known = find_index(&identities->kinds_by_hash, hash);
     if (known)
         return known - 1;
-    if (key.present && identities->distinct_kinds >= MAX_DISTINCT_KINDS)
+    if (is_distinct && identities->distinct_kinds >= MAX_DISTINCT_KINDS)
         return find_kind(identities, label, role, &none, 0);
     if (identities->kinds.count >= MAX_KINDS)
         return 0;
 
-    uint32_t kind = add_kind(identities, label, role, key.present ? fields : &none);
+    uint32_t kind = add_kind(identities, label, role, is_distinct ? fields : &none);
     put_index(&identities->kinds_by_hash, hash, (size_t)kind + 1);
     return kind;
 }
@@ -262,7 +275,10 @@ uint32_t ut_work_kind_find(struct ut_identities *identities, uint32_t label,
     if (ut_role_has_identity(range->role))
         find_fields(range, &fields);
 
-    uint32_t kind = find_kind(identities, label, range->role, &fields, key_fields);
+    uint32_t known =
+        find_index(&identities->kinds_by_hash, hash_kind(label, range->role, &fields, key_fields));
+    uint32_t kind =
+        known ? known - 1 : find_kind(identities, label, range->role, &fields, key_fields);
     if (!(fields.present & key_fields)) {
         UT_RESERVE(identities->plain_kinds, (size_t)label + 1);
         identities->plain_kinds.items[label] = kind + 1;
@@ -292,7 +308,7 @@ uint32_t ut_detail_of(struct ut_identities *identities, uint32_t earlier,
     find_fields(event, &fields);
     if (!fields.present)
         return earlier;
-    uint64_t hash = hash_fields(&fields, ut_hash_number(earlier));
+    uint64_t hash = hash_fields(&fields, ~0u, ut_hash_number(earlier));
     uint32_t known = find_index(&identities->details_by_hash, hash);
     if (known || identities->details.count == MAX_DETAILS)
         return known;

@@ -71,6 +71,12 @@ static inline uint32_t ut_work_kind_of(struct ut_identities *identities, uint32_
 uint32_t ut_detail_of(struct ut_identities *identities, uint32_t earlier,
                       const struct ut_event *event);
 
+/* As much of a shader's hash as is shown. */
+static inline struct ut_text ut_short_hash(struct ut_text shader)
+{
+    return (struct ut_text){shader.data, UT_MIN(shader.size, 8)};
+}
+
 /* The name that GPU work with this shader had. Pipelines are named only after they are made. */
 struct ut_text ut_shader_name(const struct ut_identities *identities, struct ut_text shader);
 

@@ -19,6 +19,7 @@ cli_sources += files(
   'rounds.c',
   'rows.c',
   'series.c',
+  'shader_groups.c',
   'steady.c',
   'submits.c',
   'tally.c',

@@ -7,21 +7,23 @@
 
 static bool is_rhythm(const struct ut_beat *beat, uint64_t length_ns)
 {
-    return beat->count >= LEAST_BEATS &&
+    /* Whether a program gets to poll depends on its luck with the GPU. */
+    return beat->role != U_TRACE_ROLE_POLL_GPU && beat->count >= LEAST_BEATS &&
            beat->regular * 100 >= (beat->count - 2) * LEAST_REGULAR_PERCENT &&
            beat->last_ns - beat->first_ns >= length_ns / 4;
 }
 
-/* A name that the program chose is best, and then the wait that ends each round of its work. */
+/* A name that the program chose is best, above all one that spans submits. Next is the wait that
+ * ends each round of its work. */
 static unsigned merit(const struct ut_beat *beat)
 {
     switch (beat->role) {
+    case U_TRACE_ROLE_INTERVAL:
+        return 3;
     case U_TRACE_ROLE_NONE:
     case U_TRACE_ROLE_LABEL:
-    case U_TRACE_ROLE_INTERVAL:
         return 2;
     case U_TRACE_ROLE_WAIT_GPU:
-    case U_TRACE_ROLE_POLL_GPU:
         return 1;
     default:
         return 0;

@@ -8,13 +8,12 @@ static struct ut_sums sums_of(const struct ut_range_node *node, bool steady)
     return path ? path->steady : (struct ut_sums){0};
 }
 
-/* The total, or that of the children where no range finished at the node itself. */
-static uint64_t weight_ns(const struct ut_range_node *node, bool steady)
+static uint64_t charged_ns(const struct ut_range_node *node, bool steady)
 {
-    struct ut_sums sums = sums_of(node, steady);
-    for (node = sums.count ? NULL : node->first_child; node; node = node->next_sibling)
-        sums.total_ns += weight_ns(node, steady);
-    return sums.total_ns;
+    uint64_t sum_ns = sums_of(node, steady).self_ns;
+    for (node = node->first_child; node; node = node->next_sibling)
+        sum_ns += charged_ns(node, steady);
+    return sum_ns;
 }
 
 static int compare_orders(const void *left, const void *right)
@@ -26,16 +25,16 @@ static int compare_orders(const void *left, const void *right)
 static int compare_ranks(const void *left, const void *right)
 {
     const struct ut_row *a = left, *b = right;
-    return a->rank_ns != b->rank_ns ? (a->rank_ns > b->rank_ns ? -1 : 1) : compare_orders(a, b);
+    return a->charged_ns != b->charged_ns ? (a->charged_ns > b->charged_ns ? -1 : 1)
+                                          : compare_orders(a, b);
 }
 
-/* A child ranks no higher than its parent. A path with nothing at or below it gets no row. */
-static void add_rows(struct ut_rows *rows, const struct ut_range_node *parent, uint64_t ceiling_ns,
-                     bool steady)
+/* A path with nothing at or below it gets no row. */
+static void add_rows(struct ut_rows *rows, const struct ut_range_node *parent, bool steady)
 {
     UT_VECTOR(struct ut_row) children = {0};
     for (const struct ut_range_node *node = parent->first_child; node; node = node->next_sibling) {
-        struct ut_row row = {node, sums_of(node, steady), weight_ns(node, steady), children.count};
+        struct ut_row row = {node, sums_of(node, steady), charged_ns(node, steady), children.count};
         *UT_PUSH(children) = row;
     }
     if (children.count)
@@ -44,9 +43,8 @@ static void add_rows(struct ut_rows *rows, const struct ut_range_node *parent, u
     for (size_t i = 0; i < children.count; i++) {
         struct ut_row row = children.items[i];
         row.order = rows->list.count;
-        row.rank_ns = UT_MIN(row.rank_ns, ceiling_ns);
         *UT_PUSH(rows->list) = row;
-        add_rows(rows, row.node, row.rank_ns, steady);
+        add_rows(rows, row.node, steady);
         if (!row.sums.count && rows->list.count == row.order + 1)
             rows->list.count--;
     }
@@ -55,8 +53,8 @@ static void add_rows(struct ut_rows *rows, const struct ut_range_node *parent, u
 
 struct ut_rows ut_find_rows(const struct ut_range_node *root, size_t limit, bool steady)
 {
-    struct ut_rows rows = {.whole_ns = weight_ns(root, steady)};
-    add_rows(&rows, root, UINT64_MAX, steady);
+    struct ut_rows rows = {.whole_ns = charged_ns(root, steady)};
+    add_rows(&rows, root, steady);
     if (rows.list.count > limit) {
         qsort(rows.list.items, rows.list.count, sizeof(struct ut_row), compare_ranks);
         rows.hidden = rows.list.count - limit;

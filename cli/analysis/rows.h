@@ -6,14 +6,14 @@
 struct ut_row {
     const struct ut_range_node *node;
     struct ut_sums sums;
-    uint64_t rank_ns;
+    uint64_t charged_ns; /* its self time, and that of all below it */
     size_t order;
 };
 
 struct ut_rows {
     UT_VECTOR(struct ut_row) list; /* the caller frees its items */
     size_t hidden;
-    uint64_t whole_ns; /* the totals of the outermost ranges */
+    uint64_t whole_ns; /* all self time in the tree */
 };
 
 /* The `limit` heaviest paths below a root. Each follows its parent, which is among them, and its

@@ -258,7 +258,7 @@ static void state_shares(const struct evidence *found, struct ut_verdict *verdic
     if (!found->shares.sampled)
         return;
     add_evidence(verdict, "; the threads that feed it ran %.0f%%", of[UT_RUNNING]);
-    if (of[UT_RUNNABLE] >= 5)
+    if (of[UT_RUNNABLE] >= 0.5)
         add_evidence(verdict, ", queued %.0f%% for a core", of[UT_RUNNABLE]);
     add_evidence(verdict, " and slept %.0f%%", found->asleep);
 }

@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "analysis/rows.h"
+#include "analysis/shader_groups.h"
 #include "analysis/verdict.h"
 #include "report/sentences.h"
 
@@ -143,7 +144,8 @@ static void write_hotspot(struct ut_json *json, const struct ut_analysis *analys
     if (hotspot->node)
         ut_json_path(json, &analysis->labels, hotspot->node);
     if (hotspot->node && hotspot->gpu) {
-        const struct ut_work_kind *work = &analysis->hotspots.identities.kinds.items[hotspot->first_kind];
+        const struct ut_work_kind *work =
+            &analysis->hotspots.identities.kinds.items[hotspot->first_kind];
         write_if_known(json, "shader", work->shader);
         write_if_known(json, "shader_name", work->name);
         write_if_known(json, "shaders", work->shaders);
@@ -160,6 +162,22 @@ static void write_hotspots(struct ut_json *json, const char *key,
         write_hotspot(json, analysis, ranking.list.items[i]);
     ut_json_close(json, ']');
     free(ranking.list.items);
+}
+
+static void write_shader_groups(struct ut_json *json, const struct ut_analysis *analysis,
+                                size_t top)
+{
+    struct ut_shader_groups groups = ut_group_by_shader(&analysis->hotspots, false);
+    ut_json_open(json, "shaders", '[');
+    for (size_t i = 0; i < UT_MIN(groups.list.count, top); i++) {
+        ut_json_open(json, NULL, '{');
+        ut_json_text(json, "name", groups.list.items[i].name);
+        ut_json_integer(json, "count", groups.list.items[i].count);
+        ut_json_integer(json, "self_ns", groups.list.items[i].self_ns);
+        ut_json_close(json, '}');
+    }
+    ut_json_close(json, ']');
+    free(groups.list.items);
 }
 
 static void write_cause(struct ut_json *json, const struct ut_analysis *analysis,
@@ -380,6 +398,7 @@ void ut_json_report_members(struct ut_json *json, const struct ut_analysis *anal
     write_answer(json, analysis);
     write_hotspots(json, "hotspots", analysis, analysis->tree.gpu.first_child, top);
     write_hotspots(json, "cpu_hotspots", analysis, false, top);
+    write_shader_groups(json, analysis, top);
     write_ranges(json, analysis, top);
     ut_json_open(json, "tree", '[');
     write_rows(json, analysis, &analysis->tree.gpu, top);

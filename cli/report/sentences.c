@@ -4,7 +4,6 @@
 
 #include "report/terminal.h"
 
-#define SHORT_HASH 8
 #define PROCESSES_NAMED 4
 
 static double rate_of(const struct ut_distribution *times)
@@ -71,7 +70,7 @@ static void append_detail(struct ut_bytes *out, const struct ut_identities *iden
         if (!name.size)
             name = detail->name;
         if (!name.size)
-            name = (struct ut_text){detail->shader.data, UT_MIN(detail->shader.size, SHORT_HASH)};
+            name = ut_short_hash(detail->shader);
         append_item(out, start, several ? "longest " : "", name);
         append_item(out, start, "", detail->size);
         append_item(out, start, "cache ", detail->cache);
@@ -93,6 +92,8 @@ void ut_append_cause(struct ut_bytes *out, const struct ut_analysis *analysis,
     }
     const struct ut_hotspot *hotspot = cause->hotspot;
     ut_hotspot_subtree_title(&analysis->hotspots, hotspot, out);
+    if (hotspot->role == U_TRACE_ROLE_CONTAINER && hotspot->first_child)
+        ut_bytes_printf(out, " as a whole");
     if (!hotspot->gpu && hotspot->role && !ut_role_waits(hotspot->role) && cause->entry)
         append_detail(out, &analysis->hotspots.identities, cause->entry);
 }

@@ -2,6 +2,8 @@
 
 #include "analysis/memory.h"
 
+#define TITLE_COLUMNS 90
+
 static size_t character_start(struct ut_text text, size_t offset)
 {
     for (int i = 0; i < 3 && offset && (text.data[offset] & 0xc0) == 0x80; i++)
@@ -21,4 +23,21 @@ void ut_append_shortened(struct ut_bytes *out, struct ut_text text, size_t limit
     escape(out, text);
     if (out->failed)
         ut_out_of_memory();
+}
+
+static const char *next_part(const char *at, const char *end)
+{
+    const char *separator = memmem(at, (size_t)(end - at), " > ", 3);
+    return separator ? separator + 3 : NULL;
+}
+
+struct ut_text ut_inner_parts(struct ut_text title)
+{
+    while (title.size > TITLE_COLUMNS) {
+        const char *end = title.data + title.size, *inner = next_part(title.data, end);
+        if (!inner || !next_part(inner, end))
+            break;
+        title = (struct ut_text){inner, (size_t)(end - inner)};
+    }
+    return title;
 }

@@ -274,6 +274,7 @@ void ut_print_report(const struct ut_analysis *analysis, size_t top, FILE *out)
     print_answer(&report, &verdict);
     if (!analysis->no_timestamps) {
         ut_print_hotspots(&report, true, HOTSPOTS_SHOWN);
+        ut_print_shader_groups(&report);
         if (shows_cpu_hotspots(&report, &verdict))
             ut_print_hotspots(&report, false,
                               analysis->tree.gpu.first_child ? CPU_HOTSPOTS_SHOWN : HOTSPOTS_SHOWN);

@@ -3,8 +3,11 @@
 #include <inttypes.h>
 
 #include "analysis/rows.h"
+#include "analysis/shader_groups.h"
+#include "report/shorten.h"
 
 #define TREE_ROWS_ON_A_SCREEN 12
+#define SHADERS_SHOWN 3
 #define MAX_TITLE_SIZE 120
 
 /* By default, a hotspot with less than this part of all time is left out. */
@@ -32,6 +35,8 @@ static void print_hotspot(const struct ut_text_report *report, const struct ut_h
             ut_duration((double)sums->self_ns / (frames ? frames : 1)).text);
     if (hotspot->remainder)
         fprintf(out, "%9s  ", "");
+    else if ((double)sums->count < frames / 100)
+        fprintf(out, "%9s  ", "<0.01");
     else if (frames && sums->count % report->steady.frame_count)
         fprintf(out, "%9.2f  ", (double)sums->count / frames);
     else
@@ -39,7 +44,7 @@ static void print_hotspot(const struct ut_text_report *report, const struct ut_h
 
     struct ut_bytes title = {0};
     ut_hotspot_title(&report->analysis->hotspots, hotspot, &title);
-    ut_print_text(&report->terminal, ut_bytes_text(&title), MAX_TITLE_SIZE);
+    ut_print_text(&report->terminal, ut_inner_parts(ut_bytes_text(&title)), MAX_TITLE_SIZE);
     ut_bytes_fini(&title);
     fputc('\n', out);
 }
@@ -71,6 +76,28 @@ void ut_print_hotspots(const struct ut_text_report *report, bool gpu, size_t row
         ut_print_hidden(terminal, 12, ranking.list.count - shown);
     }
     free(ranking.list.items);
+}
+
+void ut_print_shader_groups(const struct ut_text_report *report)
+{
+    const struct ut_terminal *terminal = &report->terminal;
+    struct ut_shader_groups groups =
+        ut_group_by_shader(&report->analysis->hotspots, report->steady.apart);
+    double frames = (double)UT_MAX(report->steady.frame_count, 1);
+    size_t shown =
+        groups.tell_more ? UT_MIN(groups.list.count, report->top ? report->top : SHADERS_SHOWN) : 0;
+    if (shown)
+        fprintf(terminal->out, "\n%s%9s %9s %9s%s  %sThe same by shader, over all labels%s\n",
+                terminal->dim, "share", report->steady.frame_count ? "per frame" : "self",
+                "hotspots", terminal->plain, terminal->bold, terminal->plain);
+    for (size_t i = 0; i < shown; i++) {
+        const struct ut_shader_group *group = &groups.list.items[i];
+        fprintf(terminal->out, "%8.1f%% %9s %9zu  ", percent(group->self_ns, groups.whole_ns),
+                ut_duration((double)group->self_ns / frames).text, group->hotspots);
+        ut_print_text(terminal, group->name, MAX_TITLE_SIZE);
+        fputc('\n', terminal->out);
+    }
+    free(groups.list.items);
 }
 
 static void print_spread(FILE *out, const char *title, const struct ut_distribution *distribution)
@@ -109,7 +136,7 @@ static void print_row(const struct ut_text_report *report, const struct ut_row *
         uint64_t steps = report->steady.frame_count ? report->steady.frame_count : row->sums.count;
         fprintf(out, "%9" PRIu64 " %9s %9s %6.1f%% %10s", row->sums.count,
                 ut_duration(total_ns).text, ut_duration((double)row->sums.self_ns).text,
-                percent(row->sums.total_ns, whole_ns), ut_duration(total_ns / (double)steps).text);
+                percent(row->charged_ns, whole_ns), ut_duration(total_ns / (double)steps).text);
     } else {
         fprintf(out, "%9s %9s %9s %7s %10s", "-", "-", "-", "-", "-");
     }

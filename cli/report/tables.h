@@ -13,6 +13,9 @@ struct ut_text_report {
 
 void ut_print_hotspots(const struct ut_text_report *report, bool gpu, size_t rows_by_default);
 
+/* Prints nothing unless labels scatter the costliest shader over many hotspots. */
+void ut_print_shader_groups(const struct ut_text_report *report);
+
 void ut_print_frame_times(const struct ut_text_report *report);
 
 /* The GPU's ranges, any that repeat them, and the CPU's scopes. */

@@ -72,6 +72,17 @@ def test_a_pass_with_very_many_sizes_stays_whole(tmp_path):
     assert titles(tmp_path, *passes)[0] == ["render_pass spinner"]
 
 
+@pytest.mark.parametrize("layers, shown", [(1, False), (5, True)])
+def test_a_shader_that_labels_scatter_is_summed_too(tmp_path, layers, shown):
+    program = Program()
+    program.submit(label("output", compute(15, shader=B, shader_name="softmax")), *(
+        label(f"layer {i}", compute(10, shader=A, shader_name="matmul")) for i in range(layers)))
+    result = program.report(tmp_path)
+    assert hotspots(result)[0] == ("output > compute softmax", 1, 15)
+    assert {"name": "matmul", "count": layers, "self_ns": 10 * layers} in result["shaders"]
+    assert ("over all labels\n    76.9%     50 ns         5  matmul\n" in program.text()) == shown
+
+
 def test_secondary_command_buffers_and_untimed_commands(tmp_path):
     program = Program()
     secondary = ("secondary_cmd_buffer", 0, {"role": "container"}, compute(5, pipeline="x"))
@@ -109,6 +120,7 @@ def test_a_pipelined_gpu_is_charged_for_what_it_was_finishing(tmp_path):
     result = report(pipelined_csv(tmp_path / "t.csv", 10))
     assert hotspots(result) == [("heavy", 10, 500_000), ("light", 30, 30_000)]
     assert sums(result)["light"] == (30, 10 * 156_000 + 27 * 5000, 30_000)
+    assert "5.7%     171 us    light\n" in utrace("report", tmp_path / "t.csv").stdout
     busy = result["gpu_busy"]
     assert (busy["total_ns"], busy["min_ns"], busy["max_ns"]) == (530_000, 53_000, 53_000)
 

@@ -75,10 +75,25 @@ UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key,
     return is_own && ut_take_number(&message, number);
 }
 
+/* Most of a stage is extras and their texts. This takes the next field faster than ut_pb_next(),
+ * where it has this number and fewer than 128 bytes. */
+UT_ALWAYS_INLINE bool take_short_bytes(struct ut_pb_reader *pb, uint32_t number,
+                                       struct ut_text *bytes)
+{
+    if (pb->end - pb->at < 2 || pb->at[0] != (number << 3 | UT_PB_BYTES) || pb->at[1] >= 0x80 ||
+        pb->at[1] > pb->end - pb->at - 2)
+        return false;
+    *bytes = (struct ut_text){(const char *)pb->at + 2, pb->at[1]};
+    pb->at += 2 + bytes->size;
+    return true;
+}
+
 static void add_arg(struct ut_trace_reader *reader, struct ut_text message)
 {
     struct ut_arg *arg = ut_arg_list_push(&reader->args);
     struct ut_pb_reader pb = ut_pb_reader_of(message);
+    if (arg && take_short_bytes(&pb, UT_EXTRA_NAME, &arg->name))
+        take_short_bytes(&pb, UT_EXTRA_VALUE, &arg->value);
     for (struct ut_pb_field field; arg && ut_pb_next(&pb, &field);) {
         if (field.number == UT_EXTRA_NAME)
             arg->name = field.bytes;
@@ -214,7 +229,9 @@ static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_s
                 fields->own_name = field;
             break;
         case UT_STAGE_EXTRA:
-            read_extra(reader, sequence, field.bytes, fields);
+            do
+                read_extra(reader, sequence, field.bytes, fields);
+            while (take_short_bytes(&pb, UT_STAGE_EXTRA, &field.bytes));
             break;
         default:
             break;
