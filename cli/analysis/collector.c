@@ -7,7 +7,11 @@
 #include "model/nesting.h"
 
 #define EVENTS_PER_ROUND (1u << 18)
-#define MARK_WEIGHT 8 /* frames take more room than other events, and are kept for longer */
+
+/* These take more room than other events, and count as several. Frames are also kept for longer. */
+#define RANGE_WEIGHT 2
+#define MARK_WEIGHT 8
+
 #define MAX_TRACKS 32768
 #define MAX_OPEN_SCOPES (1u << 17)
 #define MAX_SCOPE_NAME 200
@@ -260,6 +264,7 @@ static void add_range(struct collector *collector, struct track *track,
     analysis->queue_notes |= event->track->notes;
     track->process->levels |= 1u << event->track->level;
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
+    collector->round_events += RANGE_WEIGHT - 1;
     ut_nesting_add(&track->nesting, kind, tag_of(collector, event), event);
     if (is_cue(collector, event->name.text) ||
         is_cue(collector, identities->kinds.items[kind].name))

@@ -161,20 +161,22 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
         return;
     }
     bool follows = range->start_ns < nesting->finished_ns && nesting->finished_ns <= range->end_ns;
-    nesting->open[nesting->open_count++] = (struct ut_open_range){
-        .claim.span = {.node = node,
-                       .start_ns = range->start_ns,
-                       .end_ns = range->end_ns,
-                       .charged_from_ns = follows ? nesting->finished_ns : range->start_ns,
-                       .frame = range->frame,
-                       .submission = range->submission,
-                       .tag = range->tag},
-        .claim.from_ns = range->start_ns,
-        .claim.until_ns = range->end_ns,
-        .depth = range->depth,
-        .role = range->role,
-        .orphan = orphan,
+    struct ut_open_range *open = &nesting->open[nesting->open_count++];
+    open->claim.span = (struct ut_span){
+        .node = node,
+        .start_ns = range->start_ns,
+        .end_ns = range->end_ns,
+        .charged_from_ns = follows ? nesting->finished_ns : range->start_ns,
+        .frame = range->frame,
+        .submission = range->submission,
+        .tag = range->tag,
     };
+    open->claim.from_ns = range->start_ns;
+    open->claim.until_ns = range->end_ns;
+    open->claim.turn_ns = 0;
+    open->depth = range->depth;
+    open->role = range->role;
+    open->orphan = orphan;
     apply_role(nesting);
 }
 

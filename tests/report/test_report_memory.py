@@ -6,8 +6,9 @@ import pytest
 from reporting import causes, sums
 from support import ROOT, build, run
 
-SOURCES = ["tests/report/flood.c", "cli/report/json.c", "cli/report/json_writer.c",
-           "cli/report/shorten.c", *sorted(ROOT.glob("cli/analysis/*.c"))]
+SOURCES = ["tests/report/flood.c", *sorted(ROOT.glob("cli/analysis/*.c")),
+           *(f"cli/report/{name}.c"
+             for name in ("json", "json_writer", "sentences", "shorten", "terminal"))]
 COUNT = 3_000_000
 
 

@@ -25,6 +25,18 @@ struct fields {
     struct ut_read_entry *known_stage; /* of our own ranges, once an argument has been seen */
 };
 
+/* The compiler clears a whole structure of this size with a string instruction, which is slow. */
+static inline void clear_fields(struct fields *fields)
+{
+    fields->has_id = fields->has_duration = false;
+    fields->context = fields->gpu_id = fields->overlap_ns = 0;
+    fields->queue = fields->stage = (struct reference){0};
+    fields->specifications = (struct ut_text){0};
+    fields->own_name = (struct ut_pb_field){0};
+    fields->arg_count = 0;
+    fields->known_stage = NULL;
+}
+
 static uint64_t writer_of(const struct ut_read_packet *packet)
 {
     return packet->pid ? (uint64_t)(uint32_t)packet->pid << 32 : packet->sequence->id;
@@ -293,7 +305,8 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
                           struct ut_text message)
 {
     bool is_ours = packet->sequence->is_ours;
-    struct fields fields = {0};
+    struct fields fields;
+    clear_fields(&fields);
     ut_reader_begin_event(reader, packet->time_ns);
     if (!decode(reader, packet->sequence, message, &fields))
         return;
