@@ -54,6 +54,12 @@ double ut_curves_log_ratio(const struct ut_curves *curves, size_t first, size_t 
     return least > 0 ? log(fmax(after, least) / fmax(before, least)) : 0;
 }
 
+void ut_curves_log_ratios(const struct ut_curves *curves, double *ratios)
+{
+    for (size_t i = 0; i < curves->count; i++)
+        ratios[i] = ut_curves_log_ratio(curves, i, i + 1);
+}
+
 double ut_curves_jitter(const double *ratios, size_t count)
 {
     double differences[UT_MAX_BLOCKS];

@@ -16,6 +16,9 @@ void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures
  * finite, where one side has no time there. */
 double ut_curves_log_ratio(const struct ut_curves *curves, size_t first, size_t end);
 
+/* Gives it for each stretch. */
+void ut_curves_log_ratios(const struct ut_curves *curves, double *ratios);
+
 /* The standard deviation of that logarithm from one stretch to the next, which neither spikes nor a
  * step or a ramp affect. `ratios` holds it for each stretch, of which there are at least two. */
 double ut_curves_jitter(const double *ratios, size_t count);

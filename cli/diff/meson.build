@@ -13,6 +13,7 @@ cli_sources += files(
   'run.c',
   'runs.c',
   'shape.c',
+  'spikes.c',
   'statistics.c',
   'text.c',
   'within_runs.c',

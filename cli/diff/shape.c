@@ -76,7 +76,7 @@ struct ut_shape ut_find_shape(const struct ut_curves *curves, double change)
 {
     size_t count = curves->count;
     if (count < LEAST_STRETCHES)
-        return (struct ut_shape){UT_SHAPE_UNKNOWN};
+        return (struct ut_shape){.kind = UT_SHAPE_UNKNOWN};
 
     /* A speed-up is turned over, so that the change is always upwards. */
     double sign = copysign(1, change);

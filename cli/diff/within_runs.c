@@ -4,13 +4,14 @@
 #include "diff/within_runs.h"
 
 #include "base/macros.h"
-#include "diff/curves.h"
+#include "diff/spikes.h"
 
 #define LEAST_STRETCHES 2
 #define LEAST_FOR_ROBUST 12
 
-/* A spike stands out from its neighbours by this many standard deviations. */
-#define SPIKE_DEVIATIONS 4
+/* Spikes that come with more calls, or that recur, need lean only this far to count as a change. */
+#define LEAN_WITH_EVIDENCE 1.5
+#define LEAST_MORE_CALLS 1.02
 
 /* Drift is measured between neighbouring windows, of which the run has this many. */
 #define DRIFT_WINDOWS 12
@@ -20,12 +21,6 @@
  * standard error only to this multiple of what jitter gives, or to this error if that is more. */
 #define MAX_DRIFT_FACTOR 2.5
 #define MAX_DRIFT_ERROR 0.0125
-
-/* Each is positive where the later run has the spike. */
-struct spikes {
-    double sum, squares;
-    double signs, count;
-};
 
 static void drop_empty_stretches(struct ut_curves *curves)
 {
@@ -37,67 +32,6 @@ static void drop_empty_stretches(struct ut_curves *curves)
         kept += before[i] > 0 || after[i] > 0;
     }
     curves->count = kept;
-}
-
-static void find_ratios(const struct ut_curves *curves, double *ratios)
-{
-    for (size_t i = 0; i < curves->count; i++)
-        ratios[i] = ut_curves_log_ratio(curves, i, i + 1);
-}
-
-/* The most that a few slow steps can add to the mean of a stretch. More is a lasting change. */
-static double largest_spike(const struct ut_measure *measure, size_t stretches)
-{
-    double steps = (double)(measure->steps.end - measure->steps.first) / (double)stretches;
-    return 3 * fmax((double)measure->longest_call_ns, 10 * measure->mean_ns) / steps;
-}
-
-static void end_burst(struct spikes *spikes, double *burst_ns)
-{
-    spikes->sum += *burst_ns;
-    spikes->squares += *burst_ns * *burst_ns;
-    spikes->signs += (*burst_ns > 0) - (*burst_ns < 0);
-    spikes->count += *burst_ns != 0;
-    *burst_ns = 0;
-}
-
-/* Cuts each spike down to the edge of the jitter, and returns what was cut off. */
-static struct spikes clip_spikes(struct ut_curves *curves, const struct ut_measures *measures)
-{
-    double ratios[UT_MAX_BLOCKS], levels[UT_MAX_BLOCKS];
-    find_ratios(curves, ratios);
-    ut_running_median(ratios, levels, curves->count);
-    double edge = SPIKE_DEVIATIONS * ut_curves_jitter(ratios, curves->count);
-    double whole_ns = ut_sum(curves->means_ns[UT_BEFORE], curves->count);
-
-    struct spikes spikes = {0};
-    double burst_ns = 0; /* Spikes in neighbouring stretches have one cause, and count as one. */
-    for (size_t i = 0; i < curves->count; i++) {
-        enum ut_side side = ratios[i] > levels[i] ? UT_AFTER : UT_BEFORE;
-        double sign = side == UT_AFTER ? 1 : -1, other_ns = curves->means_ns[!side][i];
-        double excess_ns = curves->means_ns[side][i] - other_ns * exp(sign * levels[i] + edge);
-        /* A stretch that is a large part of both runs is heavy work, and no accident. */
-        bool heavy = other_ns > whole_ns * fmax(0.05, 5.0 / (double)curves->count);
-        if (fabs(ratios[i] - levels[i]) <= edge + 1e-6 || heavy ||
-            excess_ns > largest_spike(measures->runs[side], curves->count)) {
-            end_burst(&spikes, &burst_ns);
-        } else {
-            curves->means_ns[side][i] -= excess_ns;
-            burst_ns += sign * excess_ns;
-        }
-    }
-    end_burst(&spikes, &burst_ns);
-    return spikes;
-}
-
-/* In equal runs a spike is as likely in one as in the other. This gives by how many standard
- * deviations their sizes, or else their numbers, lean to one side. */
-static double spikes_imbalance(const struct spikes *spikes)
-{
-    if (spikes->sum == 0)
-        return 0;
-    return fmax(fabs(spikes->sum) / sqrt(spikes->squares),
-                copysign(1, spikes->sum) * spikes->signs / sqrt(spikes->count));
 }
 
 /* How much of a stretch's error remains in the whole. It is more where a few hold most time. */
@@ -127,7 +61,7 @@ static double jitter_with_drift(const struct ut_curves *curves)
 static double margin_of_long_run(const struct ut_curves *curves, struct ut_risk *risk)
 {
     double ratios[UT_MAX_BLOCKS], share = error_share(curves);
-    find_ratios(curves, ratios);
+    ut_curves_log_ratios(curves, ratios);
     double jitter_error = share * ut_curves_jitter(ratios, curves->count);
     double drift_error = fmin(share * jitter_with_drift(curves),
                               fmax(MAX_DRIFT_FACTOR * jitter_error, MAX_DRIFT_ERROR));
@@ -140,7 +74,7 @@ static double margin_of_short_run(const struct ut_curves *curves, struct ut_risk
 {
     double ratios[UT_MAX_BLOCKS];
     size_t count = curves->count;
-    find_ratios(curves, ratios);
+    ut_curves_log_ratios(curves, ratios);
     double degrees = (double)count - 1, share = error_share(curves);
     double margin =
         ut_critical_value(risk, degrees) * sqrt(ut_sum_of_squares(ratios, count) / degrees);
@@ -161,6 +95,32 @@ static double value_of(const struct ut_curves *curves, const struct ut_measures 
            measures->runs[side]->scale;
 }
 
+static bool has_more_calls(const struct ut_measures *measures, enum ut_side side)
+{
+    double rates[2];
+    for (enum ut_side each = UT_BEFORE; each <= UT_AFTER; each++) {
+        const struct ut_measure *measure = measures->runs[each];
+        rates[each] = (double)measure->calls / (double)(measure->steps.end - measure->steps.first);
+    }
+    return rates[side] > LEAST_MORE_CALLS * rates[!side];
+}
+
+/* Widens the interval by a part of what the spikes add, since their number is partly chance. */
+static struct ut_estimate with_spikes(struct ut_estimate estimate,
+                                      const struct ut_estimate *clipped, double part)
+{
+    double added = ut_estimate_log_ratio(&estimate) - ut_estimate_log_ratio(clipped);
+    estimate.margin = hypot(estimate.margin, part * added);
+    return estimate;
+}
+
+/* The plain means agree with the report's, so they stay unless leaving spikes out matters. */
+static struct ut_estimate simpler_of(struct ut_estimate plain, struct ut_estimate other)
+{
+    double difference = fabs(ut_estimate_log_ratio(&plain) - ut_estimate_log_ratio(&other));
+    return difference > fmax(plain.margin / 10, 1e-4) ? other : plain;
+}
+
 struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, struct ut_risk *risk)
 {
     struct ut_estimate plain = {ut_measure_value(measures->runs[UT_BEFORE]),
@@ -177,7 +137,8 @@ struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, s
         return plain;
     }
 
-    struct spikes spikes = clip_spikes(&curves, measures);
+    struct ut_spikes spikes;
+    ut_spikes_clip(&spikes, &curves, measures);
     struct ut_estimate clipped = {value_of(&curves, measures, UT_BEFORE, stretches),
                                   value_of(&curves, measures, UT_AFTER, stretches), INFINITY,
                                   UT_BASIS_WITHOUT_SPIKES};
@@ -185,12 +146,22 @@ struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, s
         return plain;
     plain.margin = clipped.margin = margin_of_long_run(&curves, risk);
 
-    double by_spikes = fabs(ut_estimate_log_ratio(&plain) - ut_estimate_log_ratio(&clipped));
-    double imbalance = spikes_imbalance(&spikes),
-           critical = ut_critical_value(risk, UT_MAX_DEGREES);
-    if (imbalance > critical) {
-        plain.margin = hypot(plain.margin, by_spikes * critical / imbalance);
-        return plain;
-    }
-    return by_spikes > fmax(plain.margin / 10, 1e-4) ? clipped : plain;
+    /* Each doubt is below 1 where the spikes lean to one run beyond chance. */
+    double critical = ut_critical_value(risk, UT_MAX_DEGREES);
+    double in_number = ut_spikes_lean_in_number(&spikes);
+    enum ut_side side = in_number > 0 ? UT_AFTER : UT_BEFORE;
+    bool has_evidence = fabs(in_number) > LEAN_WITH_EVIDENCE &&
+                        (has_more_calls(measures, side) || ut_spikes_recur(&spikes, side));
+    double number_doubt = (has_evidence ? LEAN_WITH_EVIDENCE / 2 : critical) / fabs(in_number);
+    double size_doubt = critical / fabs(ut_spikes_lean_in_size(&spikes));
+    if (size_doubt < 1)
+        return with_spikes(plain, &clipped, fmin(size_doubt, number_doubt));
+    if (number_doubt >= 1)
+        return simpler_of(plain, clipped);
+
+    struct ut_estimate typical = clipped;
+    *(side == UT_AFTER ? &typical.after_ns : &typical.before_ns) +=
+        fabs(ut_spikes_typical_excess_ns(&spikes)) / (double)stretches *
+        measures->runs[side]->scale;
+    return with_spikes(simpler_of(plain, typical), &clipped, number_doubt);
 }

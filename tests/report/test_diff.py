@@ -169,6 +169,17 @@ def test_one_stall_is_shown_and_does_not_fail(tmp_path):
     assert re.search(r"\+20\.\d% with the spikes", utrace("diff", tmp_path / "a", after).stdout)
 
 
+@pytest.mark.parametrize("extra", [[("pass", 2 * MS)], []])
+def test_work_in_every_tenth_frame_counts_beside_a_stall(tmp_path, extra):
+    """The work is a second call, or else a call that takes twice as long."""
+    plain, heavy = [("pass", 2 * MS)], [("pass", 2 * MS if extra else 4 * MS), *extra]
+    before = [[("pass", 9 * MS)] if frame == 33 else plain for frame in range(81)]
+    after = [heavy if frame % 10 == 5 else plain for frame in range(81)]
+    result, _ = gate(write_csv(tmp_path / "a", before), write_csv(tmp_path / "b", after))
+    row = result["hotspots"][0]
+    assert row["fails"] and row["low_percent"] < 10 < row["high_percent"] < 15
+
+
 def test_matches_by_arguments(tmp_path):
     before = write_csv(tmp_path / "a", [[("draw shader=a", 900), ("draw shader=b", 900)]] * 9)
     after = write_csv(tmp_path / "b", [[("draw shader=b", 600), ("draw shader=a", 1200)]] * 9)

@@ -10,6 +10,7 @@ const timesOf = change => [change.status === "new" ? "–" : duration(change.bef
   change.status === "gone" ? "–" : duration(change.after_ns)];
 const changeOf = change => element("b", change.status,
   change.text.change ? change.text.change + change.text.mark : change.text.outcome);
+const footnotesOf = changes => new Set(changes.map(({text}) => `${text.mark} ${text.footnote}`.trim()));
 let plotted = null;
 
 function plot(change) {
@@ -65,7 +66,8 @@ function showChanges() {
       return row;
     })),
     element("p", "note", sentences(`Self time in a ${data.per === "frame" ? "frame" : "run"}: before above, after below.`,
-      rows.length > shown.length && `The table has ${whole(rows.length - shown.length)} more.`)));
+      rows.length > shown.length && `The table has ${whole(rows.length - shown.length)} more.`,
+      ...footnotesOf([...shown, ...figures]))));
 
   const lead = [...moved, ...figures.filter(hasMoved), ...figures, ...data.hotspots].find(hasCurves);
   byId("course").hidden = !lead || !data.comparable;
@@ -88,8 +90,7 @@ function showComparisonTables() {
     `Hotspots are compared by self time, and ranges by their total time per ${data.per}.`,
     data.hotspots.length < data.hotspot_count && `The page holds ${whole(data.hotspots.length)} of ${counted(data.hotspot_count, "hotspot")}.`,
     data.ranges.length < data.range_count && `The page holds ${whole(data.ranges.length)} of ${counted(data.range_count, "range")}.`);
-  const footnotes = [...figures, ...data.hotspots, ...data.ranges].map(({text}) => `${text.mark} ${text.footnote}`.trim());
-  byId("footer").textContent = sentences(...new Set(footnotes));
+  byId("footer").textContent = sentences(...footnotesOf([...data.hotspots, ...data.ranges]));
 }
 
 // Keeps two explorers at the same part of their runs, and at the same scale.

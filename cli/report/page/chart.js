@@ -154,7 +154,9 @@ class FrameChart {
       for (const column of columns) {
         const left = snap(this.x(column.first)), room = snap(this.x(column.end)) - left;
         const gap = room >= 4 ? Math.max(1, room / 8) : 0;
-        context.fillRect(left + gap / 2, y(column[field]), Math.max(room - gap, 1), floor - y(column[field]));
+        // A hitch among thousands of frames must still catch the eye.
+        const least = field === "startup" || (field === "worst" && column.worst > 1.5 * column.mean) ? 2 : 1;
+        context.fillRect(left + gap / 2, y(column[field]), Math.max(room - gap, least), floor - y(column[field]));
       }
     }
     context.fillStyle = colour("bad");

@@ -7,8 +7,8 @@ const frameTimeOf = run => run.processes.find(process => process.main)?.frame_ti
 
 // One long stall must not flatten all the other frames.
 function chartCeiling(run) {
-  const {median_ns: median, max_ns: max} = frameTimeOf(run);
-  return 1.05 * (Math.min(max, 6 * median) || max || 1);
+  const {median_ns: median, p99_ns: p99, max_ns: max} = frameTimeOf(run);
+  return 1.05 * (Math.min(max, clamp(1.5 * p99, 3 * median, 6 * median)) || max || 1);
 }
 
 // The self time of each hotspot within a stretch, longest first.
