@@ -66,7 +66,8 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
     }
     analysis->format = result.format;
     analysis->truncated = result.truncated;
-    warn_of_unseen_args(analysis);
+    if (!options->quiet)
+        warn_of_unseen_args(analysis);
     return analysis;
 }
 

@@ -15,6 +15,7 @@ struct ut_analysis_options {
     uint64_t from_ns, until_ns; /* counted from the trace's first event; the end is excluded */
     struct ut_text frame_on;    /* the name that ends a frame; empty for the trace's own marks */
     struct ut_by by;
+    bool quiet; /* an earlier run of the same program has already warned of unseen arguments */
     struct ut_observer *observer; /* may be NULL */
 };
 

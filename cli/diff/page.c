@@ -60,6 +60,7 @@ static void write_typical_run(struct ut_json *json, const struct ut_comparison *
         return;
     struct ut_page_detail *detail = ut_page_detail_create();
     struct ut_analysis_options options = comparison->runs->options;
+    options.quiet = true;
     options.observer = &detail->observer;
     struct ut_analysis *analysis = ut_analyse(path, &options);
     if (analysis)

@@ -143,6 +143,7 @@ static bool match_paths(struct matching *matching, const struct ut_range_node *p
 bool ut_runs_add(struct ut_runs *runs, enum ut_side side, const char *path,
                  struct ut_observer *also)
 {
+    runs->options.quiet = runs->sides[side].count;
     struct ut_run *run = ut_run_read(path, &runs->options, BLOCK_MEMORY / runs->run_count, also);
     if (!run)
         return false;

@@ -203,6 +203,8 @@ void ut_append_answer(const struct ut_comparison *comparison, struct ut_bytes *o
     const struct ut_change *lead = find_lead(comparison), *failure = find_failure(comparison);
     if (!comparison->comparable) {
         ut_bytes_printf(out, "These traces cannot be compared.");
+    } else if (comparison->problems.count) {
+        ut_bytes_printf(out, "These figures cannot be trusted.");
     } else if (lead) {
         append_moved(comparison, lead, out);
         if (failure && lead->outcome == UT_FASTER) {
@@ -263,11 +265,32 @@ static void warn_of_common_move(const struct ut_comparison *comparison, ut_sente
     free(percents.items);
 }
 
+static void warn_of_recording(const struct ut_runs *runs, ut_sentences *warnings)
+{
+    size_t count = 0, serialized = 0;
+    bool wrong_period = false;
+    for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
+        for (size_t i = 0; i < runs->sides[side].count; i++, count++) {
+            serialized += runs->sides[side].items[i]->serialized;
+            wrong_period |= runs->sides[side].items[i]->wrong_period;
+        }
+    }
+    if (serialized && serialized < count)
+        ut_bytes_printf(UT_PUSH(*warnings),
+                        "Only %zu of %zu runs were recorded with --serialize, which changes times.",
+                        serialized, count);
+    if (wrong_period)
+        ut_bytes_printf(UT_PUSH(*warnings),
+                        "A GPU's clock ran at another rate than its driver states, so a change in "
+                        "GPU time may be the clock's.");
+}
+
 ut_sentences ut_find_warnings(const struct ut_comparison *comparison)
 {
     ut_sentences warnings = {0};
-    if (!comparison->comparable)
+    if (comparison->problems.count)
         return warnings;
+    warn_of_recording(comparison->runs, &warnings);
     const struct ut_change *unsure = ut_comparison_least_certain(comparison);
     bool several = ut_comparison_has_several_runs(comparison);
     if (!several)

@@ -63,6 +63,20 @@ def test_finds_the_pass_of_the_example_that_is_a_quarter_slower(folder):
     assert (done.returncode, failed) == (1, [("particles", pytest.approx(25, abs=2))])
 
 
+def test_warns_where_only_one_run_is_serialized(folder):
+    demo = build().make("examples/vulkan_demo") / "vulkan-demo"
+    for name, options in ("a", []), ("b", ["--serialize"]):
+        utrace("record", "-o", folder / name, *options, demo, "--frames=3", variant="default",
+               env=model_env(model="pipelined"))
+    assert "Only 1 of 2 runs were recorded with --serialize" in utrace(
+        "diff", folder / "a", folder / "b").stdout
+
+
+def test_warns_of_an_unknown_argument_once_for_each_command(folder):
+    done = compare(folder, "--runs=3", "--by=none", "--html=x", "./timed 1000", "./timed 1000")
+    assert done.stderr.count("has the argument 'none'") == 2
+
+
 def test_markdown_and_a_page(folder):
     commands = "./timed 1000", "./timed 900 | cat"
     markdown = compare(folder, "--runs=2", "--markdown", *commands).stdout

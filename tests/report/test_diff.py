@@ -325,7 +325,7 @@ def test_a_spoilt_trace_fails_the_gate_with_the_cause(tmp_path, how, cause):
         result, messages = gate(*traces)
         assert result["failed"] and re.search(f"the gate fails: {spoilt} .*{cause}", messages)
         assert "faster" not in [row["status"] for row in result["hotspots"]]
-    assert cause in utrace("diff", whole, spoilt).stdout
+    assert re.search(f"\nThese .* cannot be .*\n.*{cause}", utrace("diff", whole, spoilt).stdout)
 
 
 def test_traces_with_nothing_in_common_fail_the_gate(tmp_path):
