@@ -59,7 +59,9 @@ def test_slow_work_is_still_traced(tmp_path, options):
     message = hang(tmp_path, f"{options} parameter recovers", "tsan", seconds=None)
     assert "has finished after all" in message
     assert reports(tmp_path) == [("GPU hang", INSIDE_A_DRAW)]
-    assert len(slices(tmp_path / TRACE)) == RANGES_MADE - 1  # "level" never ends
+    rows = slices(tmp_path / TRACE)
+    assert len(rows) == RANGES_MADE
+    assert [row["name"] for row in rows if not row["dur"]] == ["level"]  # it never ends
     assert total(tmp_path / TRACE, "loss") == 0
 
 

@@ -130,7 +130,7 @@ void scene_observed(struct stage *stage, long groups)
 void scene_overlap(struct stage *stage, long count)
 {
     const struct commands commands = stage_primary(stage, "overlap", 0);
-    stage_dispatch_unordered(stage, commands, "heavy", 100);
+    stage_dispatch_unordered(stage, commands, "heavy", getenv("HEAVIER") ? 200 : 100);
     for (int i = 0; i < 3; i++)
         stage_dispatch_unordered(stage, commands, "light", 2);
     stage_end(commands);

@@ -50,6 +50,18 @@ def test_perfetto_shows_one_range_after_another(tmp_path, mode):
     assert (outcome.durations("heavy"), outcome.durations("light")) == ([HEAVY_NS], [LIGHT_NS] * 3)
 
 
+def test_diff_blames_only_the_dispatch_that_grew(tmp_path):
+    traces = []
+    for heavier in (None, 1):
+        folder = tmp_path / str(heavier)
+        folder.mkdir()
+        traces.append(play(folder, "engine", "overlap", 30, fake={"model": "pipelined"},
+                           env={"HEAVIER": heavier}).trace)
+    diff = json.loads(run([build().utrace, "diff", "--json", *traces]).stdout)
+    assert {spot["title"]: spot["change_ns"] for spot in diff["hotspots"]
+            if spot["domain"] == "gpu"} == {"heavy": HEAVY_NS, "light": 0}
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_serialized_ranges_last_as_long_as_their_own_work(tmp_path, mode):
     trace = tmp_path / "trace.pftrace"
