@@ -11,8 +11,9 @@ def _command(name: str, parameters: str, returns: str = "void",
              alias_of: str | None = None) -> Command:
     declarations = [each.strip() for each in parameters.split(",")]
     words = [each.replace("const", " ").replace("*", " ").split() for each in declarations]
-    return Command(name, returns, [Parameter(declaration, *type_and_name) for
-                                   declaration, type_and_name in zip(declarations, words)], alias_of)
+    parsed = [Parameter(declaration, type_, parameter)
+              for declaration, (type_, parameter) in zip(declarations, words)]
+    return Command(name, returns, parsed, alias_of)
 
 
 def _recorded(names: str, parameters: str, alias_of: str | None = None) -> list[Command]:

@@ -295,7 +295,8 @@ TRANSFERS = [
     clear_image("clear_color", "CmdClearColorImage"),
     clear_image("clear_depth_stencil", "CmdClearDepthStencilImage"),
     Range("clear_attachments", "clear",
-          [*counts("attachments rects"), Arg("aspects", ASPECTS), Arg("pixels", TOTAL._replace(unit="pixels"))],
+          [*counts("attachments rects"), Arg("aspects", ASPECTS),
+           Arg("pixels", TOTAL._replace(unit="pixels"))],
           {"CmdClearAttachments":
            "attachmentCount, rectCount, UT_UNION(pAttachments, attachmentCount, it->aspectMask), "
            "UT_SUM(pRects, rectCount, "
@@ -303,9 +304,9 @@ TRANSFERS = [
     Range("copy_buffer", "copy_buffer", [Arg("regions", COUNT), Arg("bytes", BYTES)],
           {**both_versions("CmdCopyBuffer",
                            "$regionCount, UT_SUM($pRegions, $regionCount, it->size)"),
-           "CmdCopyMemoryKHR": f"{COPY}->regionCount, "
-                               f"UT_SUM({COPY}->pRegions, {COPY}->regionCount, it->srcRange.size)"}
-          ),
+           "CmdCopyMemoryKHR":
+           f"{COPY}->regionCount, "
+           f"UT_SUM({COPY}->pRegions, {COPY}->regionCount, it->srcRange.size)"}),
     image_to_image("copy_image", "CmdCopyImage"),
     image_to_image("resolve", "CmdResolveImage"),
     buffer_and_image("copy_buffer_to_image", "CmdCopyBufferToImage", "dstImage",

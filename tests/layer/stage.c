@@ -137,10 +137,10 @@ VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, ui
     const VkPipelineRenderingCreateInfo rendering = {
         STYPE(PIPELINE_RENDERING_CREATE_INFO), .viewMask = view_mask, .colorAttachmentCount = 1,
         .pColorAttachmentFormats = &(VkFormat){FORMAT}};
-    return vkx_create_graphics_pipeline(&stage->vk,
-                                        (struct vkx_graphics_info){VKX_SPIRV(dot_vert), fragment,
-                                                                   stage->bindings.layout, SIZE,
-                                                                   pass, pass ? NULL : &rendering});
+    return vkx_create_graphics_pipeline(
+        &stage->vk,
+        (struct vkx_graphics_info){VKX_SPIRV(dot_vert), fragment, stage->bindings.layout, SIZE,
+                                   pass, .next = pass ? NULL : &rendering});
 }
 
 void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,

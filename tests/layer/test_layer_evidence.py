@@ -46,15 +46,19 @@ def test_a_compile_says_whether_the_cache_was_hit(tmp_path):
     assert trace.scope_values("vkCreateComputePipelines", "cache") == ["none", "miss", "hit"]
 
 
+def spirv(folder, source):
+    run(["glslangValidator", "--target-env", "vulkan1.0", HERE / source, "-o", folder / "spv"])
+    return (folder / "spv").read_bytes()
+
+
 def test_shaders_are_saved_under_the_hashes_that_ranges_show(tmp_path):
     trace = record(tmp_path, "pass_names", "--shaders", "saved", "--tracepoints", "+draw")
     dots, _, shadows = trace.values("draw", "shader")[:3]
     files = {file.name: file.read_bytes() for file in (tmp_path / "saved").iterdir()}
     assert len(files) == 5  # with the stage's compute shader
-    for name, source in ((f"{dots}.vert.spv", "dot.vert"), (f"{dots}.frag.spv", "white.frag"),
-                         (f"{shadows}.vert.spv", "dot.vert"), (f"{shadows}.frag.spv", "black.frag")):
-        run(["glslangValidator", "--target-env", "vulkan1.0", HERE / source, "-o", tmp_path / "spv"])
-        assert files[name] == (tmp_path / "spv").read_bytes()
+    for shader, fragment in ((dots, "white.frag"), (shadows, "black.frag")):
+        assert files[f"{shader}.vert.spv"] == spirv(tmp_path, "dot.vert")
+        assert files[f"{shader}.frag.spv"] == spirv(tmp_path, fragment)
 
 
 def test_linked_libraries_have_the_hash_and_the_files_of_the_whole_pipeline(tmp_path):
@@ -116,9 +120,8 @@ def test_allocations_mappings_and_modules_have_their_sizes(tmp_path):
     assert trace.scope_values("vkAllocateMemory", "bytes")[-1] == str(size)
     assert trace.scope_values("vkMapMemory", "bytes")[-2:] == [str(size - 4096), "100"]
     assert trace.scope_values("vkFreeMemory", "bytes")[0] == str(size)
-    run(["glslangValidator", "--target-env", "vulkan1.0", HERE / "idle.comp", "-o", tmp_path / "spv"])
     assert trace.scope_values("vkCreateShaderModule", "bytes")[-1] == str(
-        (tmp_path / "spv").stat().st_size)
+        len(spirv(tmp_path, "idle.comp")))
 
 
 def test_labels_that_never_end_are_named(tmp_path):
