@@ -37,3 +37,8 @@ if lttng.found() and sysprof.found()
     depends: cpu_peers)
 endif
 subdir('layer_overhead')
+benchmark('vk_scope',
+  executable('bench-vk_scope', 'vk_scope.c', dependencies: [bench_dep, utrace_dep, vkx_dep],
+    build_by_default: false),
+  env: {'VK_ADD_LAYER_PATH': meson.project_build_root() / 'layer'},
+)

@@ -1,5 +1,5 @@
-/* A small renderer to trace. Its GPU work has only ordinary debug labels, which the layer turns
- * into ranges; its CPU side is marked with <utrace/cpu.h>. */
+/* A small renderer to trace. One U_TRACE_VK_SCOPE in renderer.c names its passes on the GPU, and
+ * its CPU side is marked with <utrace/cpu.h>. */
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>

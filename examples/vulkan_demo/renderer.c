@@ -1,6 +1,7 @@
 #include "renderer.h"
 
 #include <utrace/cpu.h>
+#include <utrace/vulkan.h>
 
 #include "bloom.frag.h"
 #include "ground.frag.h"
@@ -174,7 +175,7 @@ static void record_pass(const struct renderer *r, VkCommandBuffer commands, enum
         [PASS_SCENE] = &r->scene,
         [PASS_POST_PROCESSING] = &r->output,
     };
-    vkx_begin_label(r->vk, commands, pass_names[pass]);
+    U_TRACE_VK_SCOPE(commands, pass_names[pass]);
     if (targets[pass])
         vkx_begin_pass(commands, targets[pass], VK_SUBPASS_CONTENTS_INLINE);
     /* The extra work comes first, so that the whole work overwrites it. */
@@ -185,7 +186,6 @@ static void record_pass(const struct renderer *r, VkCommandBuffer commands, enum
         record_work(r, commands, pass, frame, 100);
     if (targets[pass])
         vkCmdEndRenderPass(commands);
-    vkx_end_label(r->vk, commands);
 }
 
 void renderer_record(const struct renderer *r, VkCommandBuffer commands, const struct frame *frame)

@@ -16,12 +16,14 @@ def seeds():
     sys.path.insert(0, str(READERS))
     packets = importlib.import_module("protobuf")
     traces = [packets.sdk_trace(), packets.mesa_trace(), packets.own_trace()]
+    typed = (READERS.parent / "fixtures/format-2.pftrace").read_bytes()
     return {
         "text": [after(b"NS -----+", path.name) for path in sorted(READERS.glob("traces/*.txt"))],
         "csv": [after(b"event", "two-contexts.csv"), b',\n0,0,1,start_a,"a=""\n", ctx=1,\n',
                 b'\r\n"0","0","1.0","end_a","",""\r\n'],
         "json": [after(b'"batches"', "cut-short.json")],
         "perfetto": [*traces, packets.compressed(traces[0]), gzip.compress(traces[1], mtime=0),
+                     typed, packets.unpacked(typed),
                      b"frame;batch;time_ns;event\r0;0;1;start_a\r"],
     }
 

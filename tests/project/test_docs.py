@@ -17,7 +17,8 @@ BLOCK = re.compile(r"(?:<!-- before:(?P<before>(?:(?!-->).)*)-->\s*)?"
                    r"(?:\s*<!-- after:(?P<after>.*?)-->)?", re.MULTILINE | re.DOTALL)
 COMPILERS = {"c": ["cc", "-xc", "-std=gnu11"], "cpp": ["c++", "-xc++", "-std=c++17"]}
 FLAGS = ["-fsyntax-only", "-Wall", "-Werror", "-Wno-unused", "-D_GNU_SOURCE", "-I.",
-         *(f"-I{ROOT / folder}" for folder in ("include", "include/mesa", "src", "cli"))]
+         *(f"-I{ROOT / folder}" for folder in ("include", "include/mesa", "src", "cli",
+                                               "examples/common"))]
 
 
 def code_blocks(page):

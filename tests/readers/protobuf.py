@@ -1,4 +1,4 @@
-"""Writes Perfetto packets as other producers do."""
+"""Writes Perfetto packets as other producers do, and takes traces apart."""
 import struct
 import zlib
 
@@ -125,3 +125,30 @@ def own_trace():
         mark("utrace.loss", 3, [(10, "count"), (3, 4)]),
         packet(CLEARED, defaults(4)),
     ])
+
+
+def read_varint(data, at):
+    value = shift = 0
+    while True:
+        value |= (data[at] & 127) << shift
+        shift, at = shift + 7, at + 1
+        if data[at - 1] < 128:
+            return value, at
+
+
+def packets_of(trace):
+    at = 0
+    while at < len(trace):
+        size, at = read_varint(trace, at + 1)
+        yield trace[at:at + size]
+        at += size
+
+
+def is_compressed(content):
+    return content.startswith(varint(50 << 3 | 2))
+
+
+def unpacked(trace):
+    """The trace, with each compressed packet replaced by those that it holds."""
+    return b"".join(zlib.decompress(each[read_varint(each, 2)[1]:]) if is_compressed(each)
+                    else field(1, each) for each in packets_of(trace))

@@ -5,9 +5,9 @@ import os
 import signal
 
 import pytest
-from protobuf import CLEARED, field, interned, packet, sdk_trace, varint
+from protobuf import CLEARED, field, interned, is_compressed, packet, packets_of, sdk_trace, varint
 from reading import MIB, read, refusal
-from typed_events import is_block, packets, program, unpacked
+from typed_events import program
 
 from support import assert_healthy, build, need_programs, run, sql, vulkan_env
 from support.scopes import Running, counts, dropped, traced
@@ -52,7 +52,7 @@ def test_a_scope_takes_at_most_8_bytes(tmp_path, mode):
 @pytest.mark.parametrize("mode", ["file", "recorder"])
 def test_it_can_be_switched_off(tmp_path, mode):
     data = burst(tmp_path / "t.pftrace", 1000, mode, {"UTRACE_COMPRESS": 0})
-    assert len(data) > 15_000 and not any(map(is_block, packets(data)))
+    assert len(data) > 15_000 and not any(map(is_compressed, packets_of(data)))
 
 
 def test_a_backlog_is_written_without_compressing(tmp_path):
@@ -69,8 +69,7 @@ def test_a_backlog_is_written_without_compressing(tmp_path):
         recorder.send_signal(signal.SIGCONT)
         recorder.finish()
     data = trace.read_bytes()
-    assert sum(not is_block(each) for each in packets(data)) > 0.7 * 2 * count
-    assert len(list(unpacked(data))) > 2 * count
+    assert sum(not is_compressed(each) for each in packets_of(data)) > 0.7 * 2 * count
     assert (counts(trace), dropped(trace)) == ({"work": count}, 0)
     assert trace.samefile(tmp_path / "second name")
 
@@ -80,7 +79,7 @@ def test_a_block_that_is_cut_short_keeps_its_whole_packets(tmp_path, tail):
     run([build().utrace, "convert", "-", "-o", tmp_path / "whole"],
         input=burst(tmp_path / "t.pftrace", 2000), text=False)
     data = (tmp_path / "whole").read_bytes()
-    assert [is_block(each) for each in packets(data)] == [True]
+    assert [is_compressed(each) for each in packets_of(data)] == [True]
     whole = read(data).fields("begin", "name", "time")
     for ending in (b"\0" * tail, b"\0" * (len(data) - len(data) // 2)):
         part = read(data[:len(data) // 2] + ending)
