@@ -65,6 +65,8 @@ static void copy_name(char name[UT_MAX_TRACK_NAME], struct ut_text text)
 static void name_track(struct ut_track_info *info, const struct ut_track *source)
 {
     copy_name(info->name, source->name);
+    info->is_tracers = source->kind == UT_TRACK_THREAD &&
+                       (strncmp(info->name, "utrace-", 7) == 0 || strstr(info->name, "traceq0"));
     copy_name(info->process->name, source->process_name);
 }
 

@@ -292,14 +292,26 @@ struct ut_frame *ut_frames_find(struct ut_process *process, uint64_t start_ns, u
     return start_ns >= list->frames.items[index].start_ns ? &list->frames.items[index] : NULL;
 }
 
+static uint64_t own_sleep_ns(const struct ut_frame *frame)
+{
+    static const enum ut_activity others[] = {UT_WAIT_FOR_GPU, UT_WAIT_FOR_DISPLAY, UT_RUNNING,
+                                              UT_RUNNABLE};
+    uint64_t left_ns = frame->time_ns;
+    for (size_t i = 0; i < UT_COUNT(others); i++)
+        left_ns -= UT_MIN(frame->activity_ns[others[i]], left_ns);
+    return left_ns;
+}
+
 static void add_to_summary(struct ut_frame_summary *summary, const struct ut_frame *frame,
                            size_t *budget)
 {
     ut_distribution_add(&summary->time, frame->time_ns, budget);
     /* Thread times count only in frames that the samples cover. */
     bool sampled = frame->activity_ns[UT_SAMPLED] >= frame->time_ns - frame->time_ns / 10;
-    for (size_t i = 0; i < (sampled ? UT_ACTIVITY_COUNT : UT_RUNNING); i++)
+    for (size_t i = 0; i < (sampled ? UT_OWN_SLEEP : UT_RUNNING); i++)
         ut_distribution_add(&summary->activity[i], frame->activity_ns[i], budget);
+    if (sampled)
+        ut_distribution_add(&summary->activity[UT_OWN_SLEEP], own_sleep_ns(frame), budget);
 }
 
 static void retire(struct ut_frames *frames, const struct ut_frame *frame)

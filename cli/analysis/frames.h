@@ -28,6 +28,8 @@ enum ut_activity {
     UT_RUNNABLE, /* waiting for a core */
     UT_SAMPLED,  /* the time that the samples cover */
 
+    UT_OWN_SLEEP, /* what is left of a frame after waits, running and queueing; only in summaries */
+
     UT_ACTIVITY_COUNT,
 };
 

@@ -48,7 +48,8 @@ struct ut_track_info {
     uint64_t marks;              /* of frames */
     enum ut_track_level level;
     bool gpu, clock_estimated;
-    bool feeds_gpu; /* it submits or presents, so its waits hold frames up */
+    bool is_tracers; /* a thread on which utrace or Mesa waits for timestamps */
+    bool feeds_gpu;  /* it submits or presents, so its waits hold frames up */
 };
 
 /* The ranges of one level that repeat the work of another; see analysis/levels.h. */

@@ -248,12 +248,20 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     const struct ut_placement *placement = &tally->recent.placement;
     if (!is_placed_as_recent(tally, span))
         place(tally, track->process, span, span->start_ns, UT_NO_FRAME);
-    add_to_profiles(analysis, span, placement, detail);
+    if (!track->is_tracers)
+        add_to_profiles(analysis, span, placement, detail);
     if (!is_selected(tally, span))
         return;
 
     if (UT_UNLIKELY(!path->range))
         path->range = ut_paths_range(&tally->paths, span->node->label, false, UT_COUNTED_TREE);
+    /* A driver's scopes also run on the tracer's threads. They are listed, but are no work. */
+    if (UT_UNLIKELY(track->is_tracers)) {
+        span->counted = false;
+        span->hotspot = UT_NO_HOTSPOT;
+        add_to_path(tally, path, span, &(struct ut_placement){.frame = placement->frame});
+        return;
+    }
     add_to_path(tally, path, span, placement);
     add_to_hotspot(tally, path->hotspot, span, placement);
     add_waiting(tally, track, path->hotspot, span, placement);

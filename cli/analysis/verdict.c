@@ -13,7 +13,7 @@
 #define NOTICEABLE 15
 #define MOST_DROPPED 10
 
-#define UNEVEN_FRAMES 3
+#define UNEVEN_FRAMES 1.5
 
 /* No common display shows frames faster than this. */
 #define SHORTEST_REFRESH_NS 4e6
@@ -39,7 +39,8 @@ struct ut_shares ut_find_shares(const struct ut_analysis *analysis)
     struct ut_shares shares = {0};
     uint64_t frame_ns = frames ? ut_distribution_percentile(&frames->time, 50) : 0;
     /* Where many frames are far longer than the median, no frame is typical. */
-    if (frames && ut_distribution_percentile(&frames->time, 75) / UNEVEN_FRAMES <= frame_ns) {
+    if (frames &&
+        (double)ut_distribution_percentile(&frames->time, 75) <= UNEVEN_FRAMES * (double)frame_ns) {
         shares.of_a_frame = true;
         for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
             shares.of[i] = percent(ut_distribution_percentile(&frames->activity[i], 50), frame_ns);
@@ -142,8 +143,11 @@ static bool waits_for_display(const struct evidence *found)
     if (!frames ||
         (found->analysis->presents_without_vsync && !found->analysis->presents_with_vsync))
         return false;
+    /* With frames in flight, the GPU waits for the display, and the CPU for the GPU's fence. */
+    bool waits_behind_gpu = frames->activity[UT_WAIT_FOR_DISPLAY].sum &&
+                            found->shares.of[UT_WAIT_FOR_GPU] - found->busy >= NOTICEABLE;
     if (keeps_refresh_rate(frames))
-        return found->presenting >= NOTICEABLE ||
+        return found->presenting >= NOTICEABLE || waits_behind_gpu ||
                found->shares.of[UT_DISPLAY_WAIT_GPU_IDLE] >= MOSTLY;
     return found->presenting >= MOSTLY &&
            (double)ut_distribution_percentile(&frames->time, 50) >= SHORTEST_REFRESH_NS;
@@ -185,9 +189,13 @@ static void blame_cpu(const struct evidence *found, struct ut_verdict *verdict)
     const uint64_t *total_ns = found->analysis->frames.summary.total_ns;
     bool has_waits = total_ns[UT_WAIT_FOR_GPU] || total_ns[UT_WAIT_FOR_DISPLAY];
     verdict->bound = UT_BOUND_CPU;
-    if (found->shares.sampled) {
-        verdict->title =
-            of[UT_RUNNABLE] > of[UT_RUNNING] ? "CPU-bound, and short of cores" : "CPU-bound";
+    if (found->presenting > found->working) {
+        verdict->title = "CPU-bound, in presenting";
+        add_evidence(verdict, "; that is the window system's work, and not vsync");
+    } else if (found->shares.sampled) {
+        verdict->title = of[UT_RUNNABLE] > fmax(of[UT_RUNNING], SUBSTANTIAL)
+                             ? "CPU-bound, and short of cores"
+                             : "CPU-bound";
     } else if (has_waits && scopes_show_work(found)) {
         verdict->title = "CPU-bound";
     } else {
@@ -220,6 +228,17 @@ static void explain_spare_time(const struct evidence *found, struct ut_verdict *
     }
 }
 
+/* The time in which neither the GPU nor the CPU is at work. The medians of uneven frames need not
+ * add up, so it is held to what each frame really left over. */
+static double spare_time(const struct evidence *found, double cpu)
+{
+    const double *of = found->shares.of;
+    double spare = 100 - found->busy - cpu;
+    if (!found->shares.sampled || !found->steady.frames)
+        return spare;
+    return fmin(spare, of[UT_OWN_SLEEP] + fmax(of[UT_WAIT_FOR_GPU] - found->busy, 0));
+}
+
 static void judge(const struct evidence *found, struct ut_verdict *verdict)
 {
     double cpu = found->working + found->presenting;
@@ -228,10 +247,9 @@ static void judge(const struct evidence *found, struct ut_verdict *verdict)
     if (found->busy < SATURATED && waits_for_display(found)) {
         verdict->bound = UT_BOUND_DISPLAY;
         verdict->title = "Held back by the display";
-    } else if (found->busy < SATURATED && cpu < SATURATED &&
-               100 - found->busy - cpu >= most_spare) {
+    } else if (found->busy < SATURATED && cpu < SATURATED && spare_time(found, cpu) >= most_spare) {
         explain_spare_time(found, verdict);
-    } else if (found->busy >= UT_MIN(cpu, SATURATED)) {
+    } else if (found->busy >= fmin(fmax(cpu, 100 - found->busy - most_spare), SATURATED)) {
         verdict->bound = UT_BOUND_GPU;
         verdict->title = "GPU-bound";
     } else {

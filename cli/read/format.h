@@ -1,6 +1,7 @@
 /* What each reader provides. */
 #pragma once
 
+#include "model/sink.h"
 #include "read/input.h"
 
 struct ut_read_job {

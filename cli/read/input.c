@@ -15,13 +15,14 @@
 #define READ_SIZE (UT_MIB / 4)
 #define COMPRESSED_READ_SIZE ((unsigned)UT_MIB / 16)
 
-bool ut_input_open(struct ut_input *input, const char *path, const struct ut_read_options *options)
+bool ut_input_open(struct ut_input *input, const char *path,
+                   void (*progress)(uint64_t done, uint64_t total))
 {
     bool is_stdin = strcmp(path, "-") == 0;
     *input = (struct ut_input){
         .at = "",
         .name = is_stdin ? "standard input" : path,
-        .progress = options->progress,
+        .progress = progress,
     };
     input->end = input->at;
 

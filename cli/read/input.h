@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "base/bytes.h"
-#include "read/read.h"
 
 struct ut_input {
     const char *at, *end; /* the unread bytes in the window; readers advance `at` */
@@ -23,7 +22,8 @@ struct ut_input {
 };
 
 /* False after a message. Call ut_input_close() either way. */
-bool ut_input_open(struct ut_input *input, const char *path, const struct ut_read_options *options);
+bool ut_input_open(struct ut_input *input, const char *path,
+                   void (*progress)(uint64_t done, uint64_t total));
 void ut_input_close(struct ut_input *input);
 
 /* Makes `size` unread bytes available, and may move them. False where the input ends first. */

@@ -88,7 +88,7 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
                               .sink = sink,
                               .wants_args = options->wants_args,
                               .wants_arg = options->wants_arg};
-    result->format = ut_input_open(&input, path, options) ? read_any_format(&job) : NULL;
+    result->format = ut_input_open(&input, path, options->progress) ? read_any_format(&job) : NULL;
     result->truncated = input.truncated;
     ut_input_close(&input);
     return !input.failed;

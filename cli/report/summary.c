@@ -89,7 +89,8 @@ static void print_causes(const struct ut_text_report *report, const struct ut_ca
         ut_append_cause(&list.item, report->analysis, cause);
         print_item(&list);
     }
-    if (*sign && causes->symptom_count) {
+    if (*sign && causes->symptom_count &&
+        causes->symptoms[0].time_ns - causes->symptoms[0].typical_ns >= causes->delay_ns / 4) {
         ut_bytes_printf(&list.item, "felt in ");
         if (causes->symptoms[0].hotspot->gpu || !causes->symptoms[0].hotspot->role) {
             ut_bytes_clear(&list.item);

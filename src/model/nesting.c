@@ -161,6 +161,7 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
         return;
     }
     bool follows = range->start_ns < nesting->finished_ns && nesting->finished_ns <= range->end_ns;
+    nesting->overlapped |= follows;
     struct ut_open_range *open = &nesting->open[nesting->open_count++];
     open->claim.span = (struct ut_span){
         .node = node,
@@ -305,6 +306,7 @@ void ut_nesting_fini(struct ut_nesting *nesting)
     *nesting = (struct ut_nesting){
         .tree = nesting->tree,
         .finished = nesting->finished,
+        .overlapped = nesting->overlapped,
         .lost = nesting->lost,
     };
 }

@@ -17,7 +17,8 @@ struct ut_nesting {
     struct ut_range_tree *tree;
     /* Gets each span, children first. Where it is NULL, spans are added to their nodes. */
     void (*finished)(struct ut_nesting *nesting, const struct ut_span *span);
-    uint64_t lost; /* ranges left out for lack of memory */
+    bool overlapped; /* a range started before the one ahead of it had ended */
+    uint64_t lost;   /* ranges left out for lack of memory */
 
     struct ut_open_range *open; /* the path to the range placed last */
     size_t open_count, open_capacity;

@@ -92,11 +92,13 @@ static void put_microseconds(struct ut_bytes *out, uint64_t ns)
     ut_bytes_printf(out, " %11" PRIu64 ".%03u", ns / 1000, (unsigned)(ns % 1000));
 }
 
-static void put_tree(struct ut_bytes *out, const struct ut_range_tree *tree, uint64_t frames)
+/* Where ranges overlap, their totals include waiting for each other, so self times are added. */
+static void put_tree(struct ut_bytes *out, const struct ut_range_tree *tree, uint64_t frames,
+                     bool overlapped)
 {
     const int width = name_width(tree);
-    ut_bytes_printf(out, "%-*s %10s %15s %15s %15s\n", width, "range", "count", "total us",
-                    "mean us", "us per frame");
+    ut_bytes_printf(out, "%-*s %10s %15s %15s %15s%s\n", width, "range", "count", "total us",
+                    "mean us", "us per frame", overlapped ? "         self us" : "");
     for (const struct ut_range_node *node = &tree->gpu; (node = ut_range_node_next(node));) {
         const int indent = INDENT * ((int)node->depth - 1);
         ut_bytes_printf(out, "%*s%-*s %10" PRIu64, indent, "", UT_MAX(width - indent, 0),
@@ -104,6 +106,8 @@ static void put_tree(struct ut_bytes *out, const struct ut_range_tree *tree, uin
         put_microseconds(out, node->total_ns);
         put_microseconds(out, node->total_ns / UT_MAX(node->count, 1));
         put_microseconds(out, node->total_ns / UT_MAX(frames, 1));
+        if (overlapped)
+            put_microseconds(out, node->self_ns);
         ut_bytes_append(out, "\n", 1);
     }
 }
@@ -115,7 +119,7 @@ static void print(const struct ut_ranges *ranges)
     const uint64_t dropped = ranges->dropped + ranges->nesting.lost;
     ut_bytes_printf(&out, "GPU ranges of context %u, in %" PRIu64 " frame%s\n", ranges->context,
                     frames, frames == 1 ? "" : "s");
-    put_tree(&out, &ranges->tree, frames);
+    put_tree(&out, &ranges->tree, frames, ranges->nesting.overlapped);
     if (dropped || ranges->unmatched)
         ut_bytes_printf(&out, "Left out: %" PRIu64 " dropped, %" PRIu64 " unmatched\n", dropped,
                         ranges->unmatched);

@@ -66,6 +66,15 @@ def test_the_causes_of_a_slow_frame_add_up_to_its_delay(tmp_path, hitch, expecte
     assert delays(worst) == [(title, ms * MS) for title, ms in expected]
 
 
+def test_the_tracers_own_waiting_is_no_cause_and_no_hotspot(tmp_path):
+    program = game(lambda program: program.sleep(30 * MS))
+    program.stream.scope(program.track(THREAD, "utrace-gpu"), 51 * MS, 81 * MS, "tu_wait_fence")
+    result = program.report(tmp_path)
+    assert delays(result["worst_frames"][0]) == [("untraced, asleep", 30 * MS)]
+    assert [row["title"] for row in result["cpu_hotspots"]] == ["update"]
+    assert "tu_wait_fence" not in program.text()
+
+
 def test_without_thread_times_the_rest_is_untraced(tmp_path):
     result = game(lambda program: program.run(30 * MS), sampled=False).report(tmp_path)
     assert delays(result["worst_frames"][0]) == [("untraced", 30 * MS)]

@@ -29,3 +29,13 @@ def test_agrees_with_sql(tmp_path, stack):
     assert result["frames"] == FRAMES and len(gpu) >= 7 and len(cpu) >= 3
     assert ({tuple(row[key] for key in gpu[0]) for row in result["ranges"]} ==
             {tuple(row.values()) for row in gpu + cpu})
+
+
+def test_an_engine_beneath_the_layer_is_counted_once(tmp_path):
+    trace = tmp_path / "engine.pftrace"
+    engine = build().make("examples/engine") / "engine"
+    run([build().utrace, "record", "-o", trace, "--", engine], vulkan_env("debian"))
+    result = report(trace)
+    counts = {row["name"]: row["count"] for row in result["ranges"]}
+    assert (result["frames"], counts["cmd_buffer"], counts["simulate"]) == (30, 30, 30)
+    assert sum(row["self_ns"] for row in result["hotspots"]) == result["gpu_busy"]["total_ns"]

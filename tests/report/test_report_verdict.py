@@ -110,8 +110,22 @@ def software_driver_threads_are_no_cpu_work(program):
 
 def waits_for_more_than_is_traced(program):
     program.submit(compute(MS))
-    program.sleep(10 * MS, "Wait", role="wait_gpu")
+    program.sleep(12 * MS + MS // 2, "Wait", role="wait_gpu")
     program.present()
+
+
+def vsync_felt_at_the_fence(program):
+    program.submit(compute(4 * MS))
+    program.sleep(REFRESH - 1000, "Wait", role="wait_gpu")
+    program.present(1000)
+
+
+def no_frame_is_like_the_medians(program):
+    kind = program.frame % 3
+    program.submit(compute(MS // 10))
+    program.run(MS * (kind == 0))
+    program.queue_for_core(MS * (kind == 1))
+    program.present(MS * (kind == 2) + 1000)
 
 
 def played(frame, **options):
@@ -137,7 +151,9 @@ def played(frame, **options):
     (vsync_in_a_driver_that_spins, "display", "ran 100%"),
     (software_driver_renders_in_present, "gpu", "GPU-bound"),
     (software_driver_copies_in_present, "cpu", "CPU-bound"),
-    (slow_presents_without_vsync, "cpu", "100% to present"),
+    (slow_presents_without_vsync, "cpu", "CPU-bound, in presenting"),
+    (vsync_felt_at_the_fence, "display", "the CPU waited 100% for it"),
+    (no_frame_is_like_the_medians, "cpu", "CPU-bound"),
     (another_thread_does_the_work, "cpu", "while other threads used 90% of a core"),
     (software_driver_threads_are_no_cpu_work, "idle", "Idle: "),
     (waits_for_more_than_is_traced, "unknown", "Waiting on untraced work"),

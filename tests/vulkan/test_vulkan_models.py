@@ -45,6 +45,16 @@ def test_what_a_pipelined_gpu_stamped_stays_available(tmp_path, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_the_summary_of_ranges_has_self_times(tmp_path, mode):
+    outcome = play(tmp_path, mode, "overlap", 1, fake={"model": "pipelined"},
+                   env={"UTRACE": "ranges"})
+    header, *rows = (line.split() for line in outcome.stderr.splitlines()[1:])
+    assert header[-2:] == ["self", "us"]
+    assert sorted(float(row[-1]) * 1000 for row in rows if float(row[-1])) == [
+        3 * LIGHT_NS, HEAVY_NS]
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_perfetto_shows_one_range_after_another(tmp_path, mode):
     outcome = play(tmp_path, mode, "overlap", 1, fake={"model": "pipelined"})
     assert (outcome.durations("heavy"), outcome.durations("light")) == ([HEAVY_NS], [LIGHT_NS] * 3)
