@@ -1,6 +1,7 @@
 """Compiles each file of Mesa's that traces, for every driver, with Mesa's own flags."""
 import json
 import re
+from pathlib import Path
 
 from mesa_builds import MESA, files_in
 
@@ -15,25 +16,15 @@ OPTIONS = [
 ]
 TRACES = re.compile(rb"u_trace|(MESA|PAN)_TRACE_|util_(cpu_trace|perfetto|gpuvis|sysprof)_|"
                     rb"_tracepoints\.h|\btrace_(intel|start|end|begin|si)_")
-
-# These compile OpenCL kernels into drivers, and need LLVM. The stand-in writes empty outputs,
-# apart from the name of the one kernel that a file with tracepoints calls.
 KERNEL_COMPILERS = ["intel_clc", "mesa_clc", "panfrost_compile", "vtn_bindgen", "vtn_bindgen2"]
-STAND_IN = """#!/bin/sh
-for word; do
-    case $word in src/*.h | src/*.c | src/*.cpp | src/*.spv | src/*.d) touch "$word" ;; esac
-    case $word in src/intel/*binding.h) for generation in 20 30 35; do
-        echo "#define gfx${generation}_libiris_write_draw(...) (void)0"
-    done >"$word" ;; esac
-done
-"""
 
 
 def write_stand_ins(folder):
     folder.mkdir(exist_ok=True)
+    script = Path(__file__).with_name("kernel_compiler.py").read_text()
     for file in (folder / name for name in KERNEL_COMPILERS):
-        if not file.exists() or file.read_text() != STAND_IN:
-            file.write_text(STAND_IN)
+        if not file.exists() or file.read_text() != script:
+            file.write_text(script)
             file.chmod(0o755)
     return folder
 

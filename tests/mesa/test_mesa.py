@@ -74,7 +74,7 @@ def test_csv_is_mesas(program):
 
 
 def test_each_submit_of_a_command_buffer_has_times_of_its_own():
-    text = printed(resubmit, "print,indirects", stock=False, tracepoints="+all")
+    text = printed(resubmit, "print,indirects", stock=False)
     events = re.findall(r"(?m)^(\d+) +\+(\d+): (\w+)", text)
     times = [int(time) for time, _, _ in events]
     assert times == sorted(times) and times[0] > 0
@@ -83,6 +83,15 @@ def test_each_submit_of_a_command_buffer_has_times_of_its_own():
         [386 * 52] * 300 * SUBMITS
     # Turnip 25.0 skips the copy of this argument, on Mesa's u_trace too.
     assert text.count("size=0x0x0" if mesa().release <= (25, 0) else "size=7x5x3") == SUBMITS
+
+
+def test_every_tracepoint_can_be_on():
+    """Mesa's u_trace cannot be the reference here: Turnip 26.1's draws overflow its payloads."""
+    frames = json.loads(printed(demo, "print_json,indirects", stock=False, tracepoints="+all"))
+    names = collections.Counter(event["event"] for frame in frames for batch in frame["batches"]
+                                for event in batch["events"])
+    assert names["start_render_pass"] == 3 * FRAMES
+    assert all(count == names[name.replace("start_", "end_", 1)] for name, count in names.items())
 
 
 def record(tmp_path, *, executes=True):
