@@ -14,6 +14,14 @@
 /* A sample takes five system calls. This interval keeps them well under 1% of the thread's time. */
 #define MIN_INTERVAL_NS (2 * UT_NS_PER_MS)
 
+#define MAX_READING_NS (UT_NS_PER_MS / 2)
+#define MAX_ATTEMPTS 3
+
+struct times {
+    uint64_t process_running_ns, running_ns, runnable_ns;
+    bool has_runnable;
+};
+
 static atomic_uint render_cores;
 
 /* The file's three numbers are the time on a core, the time waiting for one, and how often the
@@ -37,6 +45,23 @@ static bool read_runnable_ns(uint64_t *runnable_ns)
     return size > 0 && strtoull(end, NULL, 10) > 0;
 }
 
+/* A thread is often preempted as a system call returns. That wait would precede the sample's time
+ * but be missing from its numbers, so a reading that took long is repeated. */
+static struct times read_times(uint64_t start_ns)
+{
+    struct times times = {0};
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        times.process_running_ns = ut_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        times.running_ns = ut_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        times.has_runnable = read_runnable_ns(&times.runnable_ns);
+        const uint64_t end_ns = ut_clock_ns(CLOCK_MONOTONIC);
+        if (end_ns - start_ns <= MAX_READING_NS)
+            break;
+        start_ns = end_ns;
+    }
+    return times;
+}
+
 void ut_thread_times_note_software_device(void)
 {
     UT_KEEP_ERRNO;
@@ -56,16 +81,17 @@ void ut_thread_times_sample(void)
     next_ns = now_ns + MIN_INTERVAL_NS;
 
     UT_KEEP_ERRNO;
+    const struct times times = read_times(now_ns);
     struct u_trace_arg args[5] = {
         U_TRACE_ROLE(THREAD_TIMES),
-        U_TRACE_NS("process_running_ns", ut_clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
-        U_TRACE_NS("running_ns", ut_clock_ns(CLOCK_THREAD_CPUTIME_ID)),
+        U_TRACE_NS("process_running_ns", times.process_running_ns),
+        U_TRACE_NS("running_ns", times.running_ns),
     };
     uint32_t count = 3;
-    uint64_t runnable_ns;
-    if (read_runnable_ns(&runnable_ns))
-        args[count++] = U_TRACE_NS("runnable_ns", runnable_ns);
+    if (times.has_runnable)
+        args[count++] = U_TRACE_NS("runnable_ns", times.runnable_ns);
     if (render_cores)
+
         args[count++] = U_TRACE_UINT("render_cores", render_cores);
     u_trace_instant_args(U_TRACE_GROUP, "thread_times", args, count);
 }
