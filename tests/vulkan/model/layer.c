@@ -242,7 +242,8 @@ static bool run_on_model(VkQueue queue, uint32_t batch_count, struct command_lis
                          VkFence fence)
 {
     count.submits++;
-    if (batch_count && (count.batches += batch_count) == (unsigned)setting("FAKE_LOSE_AT", 0))
+    count.batches += batch_count;
+    if (batch_count && count.batches == (unsigned)setting("FAKE_LOSE_AT", 0))
         device_is_lost = true;
     if (fence) /* marks a fence that will never signal */
         *object_data((uint64_t)fence) = device_is_lost ? &next : NULL;
