@@ -40,6 +40,9 @@ static void warn_of_unseen_args(const struct ut_analysis *analysis)
             ut_log("no range in %s has the argument '%.*s'%s", analysis->path,
                    (int)labels->by.names[i].size, labels->by.names[i].data,
                    others.data ? others.data : "");
+        else if (!labels->by_has_value[i])
+            ut_log("no range in %s has a value for the argument '%.*s'", analysis->path,
+                   (int)labels->by.names[i].size, labels->by.names[i].data);
     }
     ut_bytes_fini(&others);
 }

@@ -259,11 +259,15 @@ static void add_range(struct collector *collector, struct track *track,
 {
     struct ut_analysis *analysis = collector->analysis;
     struct ut_identities *identities = &analysis->hotspots.identities;
+    size_t known_kinds = identities->kinds.count;
     uint32_t kind =
         ut_work_kind_of(identities, ut_label_of(&analysis->labels, &event->name, event), event);
     /* A clock may be found faulty at any range. */
     analysis->clock_estimated |= event->track->clock_estimated;
     analysis->queue_notes |= event->track->notes;
+    if (UT_UNLIKELY(kind == known_kinds) && !analysis->labels.by.count &&
+        (event->role == U_TRACE_ROLE_LABEL || event->role == U_TRACE_ROLE_INTERVAL))
+        ut_numbered_labels_add(&analysis->hotspots.numbered, kind, event);
     track->process->levels |= 1u << event->track->level;
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     collector->round_events += RANGE_WEIGHT - 1;

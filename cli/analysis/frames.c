@@ -123,10 +123,12 @@ static void mark_cues(struct ut_process *process)
         const struct ut_cue *cue = &process->cues.items[i];
         struct ut_frame_list *list =
             cue->on_queue ? &process->of_queues[UT_LEVEL_PROGRAM] : &process->of_threads;
-        const struct ut_frame *last =
-            list->frames.count ? &list->frames.items[list->frames.count - 1] : NULL;
-        if (!last || cue->time_ns > last->end_ns)
-            ut_frames_mark(process, list, cue->track, last ? last->number + 1 : 0, cue->time_ns);
+        size_t count = list->frames.count;
+        if (!count)
+            ut_frames_mark(process, list, cue->track, 0, cue->time_ns);
+        else if (cue->time_ns > list->frames.items[count - 1].end_ns)
+            ut_frames_mark(process, list, cue->track, list->frames.items[count - 1].number + 1,
+                           cue->time_ns);
     }
     process->cues.count = 0;
 }

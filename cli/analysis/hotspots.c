@@ -1,7 +1,9 @@
 #include "analysis/hotspots.h"
 
 #include "base/hash.h"
+#include "model/known_roles.h"
 
+#define UNNAMED_LABEL "(unnamed label)"
 #define MAX_AMBIGUITY 2
 #define MOST_VARIANTS 8
 #define GPU_TITLE_PARTS 5
@@ -28,10 +30,21 @@ struct ut_hotspot *ut_hotspots_add(struct ut_hotspots *hotspots, struct ut_hotsp
     return parent->first_child = *UT_PUSH(hotspots->list) = hotspot;
 }
 
-/* A range with no role has a name that its program chose, as a label has. */
-static bool names_its_contents(const struct ut_hotspot *hotspot)
+/* A label without text bears the name of its tracepoint, or the layer's words for it. */
+static bool is_unnamed_label(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
 {
-    return hotspot->node &&
+    if (hotspot->role != U_TRACE_ROLE_LABEL && hotspot->role != U_TRACE_ROLE_INTERVAL)
+        return false;
+    struct ut_text name = ut_label_parts(hotspots->labels, hotspot->node->label).name;
+    return !name.size || ut_text_equal(name, UT_TEXT(UNNAMED_LABEL)) ||
+           ut_known_range_role(name) == U_TRACE_ROLE_LABEL ||
+           ut_text_equal(name, UT_TEXT("queue_annotation"));
+}
+
+/* A range with no role has a name that its program chose, as a label has. */
+static bool names_its_contents(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
+{
+    return hotspot->node && !hotspot->counts && !is_unnamed_label(hotspots, hotspot) &&
            (hotspot->role == U_TRACE_ROLE_LABEL || hotspot->role == U_TRACE_ROLE_NONE);
 }
 
@@ -54,8 +67,10 @@ struct ut_hotspot *ut_hotspots_gpu(struct ut_hotspots *hotspots, struct ut_hotsp
         parent = parent->parent;
 
     const struct ut_work_kind *work = &hotspots->identities.kinds.items[kind];
-    bool labelled = parent->labelled || names_its_contents(parent);
-    uint32_t key_kind = widen(hotspots->identities.kinds.items, kind, labelled);
+    bool labelled = parent->labelled || names_its_contents(hotspots, parent);
+    const struct ut_label_pattern *pattern = ut_counting_pattern(&hotspots->numbered, kind);
+    uint32_t key_kind =
+        pattern ? pattern->first_kind : widen(hotspots->identities.kinds.items, kind, labelled);
 
     uint64_t key = (uint64_t)(parent->node ? parent->index + 1 : 0) << 32 | key_kind;
     struct ut_hotspot *hotspot = ut_map_get(&hotspots->by_parent_and_kind, key);
@@ -65,6 +80,7 @@ struct ut_hotspot *ut_hotspots_gpu(struct ut_hotspots *hotspots, struct ut_hotsp
     hotspot->kind = key_kind;
     hotspot->first_kind = kind;
     hotspot->labelled = labelled;
+    hotspot->counts = pattern != NULL;
     if (!ut_map_put(&hotspots->by_parent_and_kind, key, hotspot))
         ut_out_of_memory();
     return hotspot;
@@ -119,7 +135,14 @@ static void append_part(const struct ut_hotspots *hotspots, const struct ut_hots
                         struct ut_bytes *out)
 {
     size_t start = out->size;
-    ut_label_append(hotspots->labels, hotspot->node->label, out);
+    if (hotspot->counts) {
+        struct ut_text pattern = ut_counting_pattern(&hotspots->numbered, hotspot->kind)->text;
+        ut_bytes_append(out, pattern.data, pattern.size);
+    } else if (is_unnamed_label(hotspots, hotspot)) {
+        ut_bytes_printf(out, UNNAMED_LABEL);
+    } else {
+        ut_label_append(hotspots->labels, hotspot->node->label, out);
+    }
     if (out->size == start)
         ut_bytes_printf(out, "(no name)");
     if (hotspot->gpu)
@@ -242,5 +265,6 @@ void ut_hotspots_fini(struct ut_hotspots *hotspots)
     }
     free(hotspots->list.items);
     ut_map_fini(&hotspots->by_parent_and_kind);
+    ut_numbered_labels_fini(&hotspots->numbered);
     ut_identities_fini(&hotspots->identities);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/identity.h"
 #include "analysis/labels.h"
+#include "analysis/numbered_labels.h"
 #include "analysis/series.h"
 
 #define UT_NO_HOTSPOT UINT32_MAX
@@ -24,6 +25,7 @@ struct ut_hotspot {
     uint32_t kind, first_kind; /* of GPU work: what it all has in common, and the first of it */
     enum u_trace_role role;
     bool gpu;
+    bool counts;       /* it stands for labels that differ only in a number */
     bool labelled;     /* a label around it names it */
     uint8_t ambiguity; /* how many lesser names its title needs, to differ from its siblings' */
     bool remainder;    /* it stands for the GPU work that a program's own ranges leave out */
@@ -33,6 +35,7 @@ struct ut_hotspot {
 struct ut_hotspots {
     const struct ut_labels *labels;
     struct ut_identities identities;
+    struct ut_numbered_labels numbered;
     struct ut_hotspot gpu, cpu;          /* the roots, which stand for no work */
     UT_VECTOR(struct ut_hotspot *) list; /* by index */
     struct ut_map by_parent_and_kind;

@@ -32,10 +32,12 @@ enum field {
 };
 
 /* What a dispatch or a draw, and what a pass, is known by. The rest follows from these. */
-#define SHADER_FIELDS (1u << SHADER | 1u << SHADER_NAME | 1u << PIPELINE | 1u << LABELS)
-#define SIZE_FIELDS (1u << WIDTH | 1u << HEIGHT)
-#define TARGET_FIELDS \
-    (SIZE_FIELDS | 1u << ATTACHMENTS | 1u << LABELS | 1u << COLOR_FORMATS | 1u << DEPTH_FORMAT)
+enum {
+    SHADER_FIELDS = 1 << SHADER | 1 << SHADER_NAME | 1 << PIPELINE | 1 << LABELS,
+    SIZE_FIELDS = 1 << WIDTH | 1 << HEIGHT,
+    TARGET_FIELDS =
+        SIZE_FIELDS | 1 << ATTACHMENTS | 1 << LABELS | 1 << COLOR_FORMATS | 1 << DEPTH_FORMAT,
+};
 
 struct fields {
     const struct ut_arg *args[FIELD_COUNT]; /* valid where `present` has the bit */
@@ -235,7 +237,7 @@ static uint32_t add_kind(struct ut_identities *identities, uint32_t label, enum 
         identities->kinds.items[kind.any_pipelines].pipeline_sets++;
     }
     if (has_size) {
-        kind.any_size = find_wider_kind(identities, label, fields, ~SIZE_FIELDS);
+        kind.any_size = find_wider_kind(identities, label, fields, ~(unsigned)SIZE_FIELDS);
         identities->kinds.items[kind.any_size].sizes++;
     }
     if (!has_sets)

@@ -32,7 +32,9 @@ static uint32_t find_with_args(struct ut_labels *labels, struct ut_text name,
         if (arg) {
             labels->by_seen[i] = true;
             append_part(key, arg->name);
-            append_part(key, ut_arg_text(arg, &labels->value_scratch));
+            struct ut_text value = ut_arg_text(arg, &labels->value_scratch);
+            labels->by_has_value[i] |= value.size != 0;
+            append_part(key, value);
         }
     }
     if (key->failed)

@@ -17,7 +17,7 @@ struct ut_by {
 struct ut_labels {
     struct ut_range_tree *tree;
     struct ut_by by;
-    bool by_seen[UT_MAX_BY];
+    bool by_seen[UT_MAX_BY], by_has_value[UT_MAX_BY];
     struct ut_intern other_args;    /* some of the arguments that --by could have named */
     UT_VECTOR(uint32_t) of_name_id; /* the label plus one */
     UT_VECTOR(uint8_t) scope_roles; /* by label */

@@ -11,6 +11,7 @@ cli_sources += files(
   'labels.c',
   'levels.c',
   'memory.c',
+  'numbered_labels.c',
   'paths.c',
   'problems.c',
   'profile.c',

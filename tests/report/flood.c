@@ -56,6 +56,32 @@ static void frames(uint64_t step)
     }
 }
 
+/* Loading takes the first half of the stream, and frames the second. */
+static void loading(uint64_t step)
+{
+    if (step < count / 2) {
+        scope("load", step * FRAME_NS, WORK_NS);
+        return;
+    }
+    scope("update", step * FRAME_NS, WORK_NS);
+    emit(UT_EVENT_FRAME, &thread, (step + 1) * FRAME_NS,
+         (struct ut_event){.frame = (uint32_t)(step - count / 2)});
+}
+
+/* Every pass has another shader and size. */
+static void shaders(uint64_t step)
+{
+    struct ut_arg args[] = {ut_uint_arg(UT_TEXT("shader"), step + 1, U_TRACE_UNIT_ID),
+                            ut_uint_arg(UT_TEXT("width"), step + 1, U_TRACE_UNIT_PIXELS)};
+    emit(UT_EVENT_RANGE, &queue, step * FRAME_NS,
+         (struct ut_event){.name = {UT_TEXT("pass"), 1},
+                           .duration_ns = WORK_NS,
+                           .frame = UT_NO_FRAME,
+                           .args = args,
+                           .arg_count = UT_COUNT(args),
+                           .role = U_TRACE_ROLE_PASS});
+}
+
 static void names(uint64_t step)
 {
     char name[32];
@@ -107,13 +133,26 @@ static void nonsense(uint64_t step)
     struct ut_track track = {.index = index,
                              .kind = index % 3 ? UT_TRACK_THREAD : UT_TRACK_QUEUE,
                              .uuid = index % 2,
-                             .process_uuid = index % 5};
+                             .process_uuid = index % 2,
+                             .tid = (int32_t)index % 4,
+                             .level = index / 3 % UT_LEVEL_COUNT};
     enum ut_event_type type = (dice >> 8) % UT_EVENT_TRACK_END;
+    static const char *const arg_names[] = {
+        "shader", "width",      "pipelines",   "bytes",
+        "tid",    "running_ns", "runnable_ns", "process_running_ns"};
+    struct ut_arg args[UT_COUNT(arg_names)];
+    for (size_t i = 0; i < UT_COUNT(args); i++)
+        args[i] = ut_uint_arg(ut_text_of(arg_names[i]), any_number(step + i, 4, i < 5 ? 0 : step),
+                              U_TRACE_UNIT_NONE);
     struct ut_event event = {
         .name.text = {"cmd_buffer", (dice >> 16) % 11},
         .duration_ns = any_number(step, 0, WORK_NS),
         .depth = (uint32_t)any_number(step, 1, 0),
         .frame = (uint32_t)any_number(step, 2, step / 100),
+        .submission_id = any_number(step, 5, step / 10),
+        .role = (dice >> 24) % (U_TRACE_ROLE_THREAD_TIMES + 1),
+        .args = args,
+        .arg_count = (dice >> 32) % (UT_COUNT(args) + 1),
     };
     emit(step % 1000 ? type : UT_EVENT_TRACK_END, &track, any_number(step, 3, step), event);
 }
@@ -124,9 +163,9 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
     static const struct {
         const char *name;
         void (*write)(uint64_t step);
-    } kinds[] = {{"frames", frames},    {"names", names},     {"spread", spread},
-                 {"threads", threads},  {"orphans", orphans}, {"unfinished", unfinished},
-                 {"nonsense", nonsense}};
+    } kinds[] = {{"frames", frames},     {"names", names},     {"spread", spread},
+                 {"threads", threads},   {"orphans", orphans}, {"unfinished", unfinished},
+                 {"nonsense", nonsense}, {"loading", loading}, {"shaders", shaders}};
     (void)options;
     sink = out;
     result->format = "made up";

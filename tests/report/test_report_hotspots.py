@@ -35,6 +35,8 @@ def titles(tmp_path, *work):
     (label("post", label("bloom", compute(5, shader=A, shader_name="blur"))),
      "post > bloom > compute blur", False),
     (label("blur", compute(5, shader=A, shader_name="blur")), "blur > compute", False),
+    (label("cmd_buffer_annotation", compute(5, shader=A)), "(unnamed label) > compute 3fa2c1d0",
+     True),
     (compute(5, shader=A, shader_name="compute"), "compute 3fa2c1d0", True),
     (render_pass(5, shader=A, labels="terrain, sky"), "render_pass 64x32 [terrain, sky]", False),
 ])
@@ -81,6 +83,15 @@ def test_a_shader_that_labels_scatter_is_summed_too(tmp_path, layers, shown):
     assert hotspots(result)[0] == ("output > compute softmax", 1, 15)
     assert {"name": "matmul", "count": layers, "self_ns": 10 * layers} in result["shaders"]
     assert ("over all labels\n    76.9%     50 ns         5  matmul\n" in program.text()) == shown
+
+
+def test_labels_that_count_are_one_hotspot_and_indexed_ones_are_not(tmp_path):
+    program = Program()
+    for frame in range(30):
+        program.submit(label(f"frame {frame}", *(label(f"cascade {index}", compute(1 + index))
+                                                 for index in range(20))))
+    assert hotspots(program.report(tmp_path))[:2] == [
+        ("frame # > cascade 19 > compute", 30, 600), ("frame # > cascade 18 > compute", 30, 570)]
 
 
 def test_secondary_command_buffers_and_untimed_commands(tmp_path):
@@ -137,7 +148,8 @@ def test_each_moment_goes_to_the_range_that_ends_first(tmp_path, seed):
     for end, _, start, name in sorted(ranges, reverse=True):
         owners.update(dict.fromkeys(range(start, end), name))
     result = report(save(stream, tmp_path))
-    assert sums(result, "self_ns") == {name: (list(owners.values()).count(name),) for name in "abcd"}
+    moments = list(owners.values())
+    assert sums(result, "self_ns") == {name: (moments.count(name),) for name in "abcd"}
     assert result["gpu_busy"]["total_ns"] == len(owners)
 
 
@@ -202,6 +214,7 @@ def test_other_work_on_another_track_is_counted(tmp_path, level, shift, busy):
 
 def test_by_says_which_argument_no_range_has(tmp_path):
     program = Program()
-    program.submit(render_pass(5))
+    program.submit(render_pass(5, pipeline=""))
     program.report(tmp_path)
+    assert "has a value for the" in utrace("report", "--by=pipeline", program.trace).stderr
     assert "has the argument 'shader'" in utrace("report", "--by=shader", program.trace).stderr

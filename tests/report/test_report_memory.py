@@ -38,6 +38,20 @@ def test_millions_of_frames():
     assert ("update", 600, 100) in causes(worst)
 
 
+def test_a_long_start_up_stays_out_of_the_steady_figures():
+    result = analyse("default", "loading", 800_000)
+    assert [(row["title"], row["steady_count"]) for row in result["hotspots"]] == [
+        ("load", 0), ("update", 399_999)]
+    assert causes(result["startup"]) == [("load", 400_000 * 100, 0),
+                                         ("untraced", 400_001 * 900, 0), ("other", 100, 0)]
+
+
+def test_every_shader_differs():
+    result = flood("shaders")
+    assert sums(result) == {"pass": (COUNT, COUNT * 100, COUNT * 100)}
+    assert result["hotspots"][0]["title"] == "pass"
+
+
 def test_every_name_differs():
     assert sums(flood("names"), "count")["(other)"] == (COUNT - 50_000,)
 
