@@ -6,6 +6,7 @@
 #define UNNAMED_LABEL "(unnamed label)"
 #define MAX_AMBIGUITY 2
 #define MOST_VARIANTS 8
+#define LEAST_WRAPPED_KINDS 3
 #define GPU_TITLE_PARTS 5
 #define CPU_TITLE_PARTS 3
 
@@ -213,16 +214,39 @@ static void find_equal_titles(struct ut_hotspots *hotspots, uint8_t ambiguity)
     ut_bytes_fini(&title);
 }
 
+static bool runs_shaders(const struct ut_hotspot *hotspot)
+{
+    return hotspot->role == U_TRACE_ROLE_PASS || hotspot->role == U_TRACE_ROLE_DRAW ||
+           hotspot->role == U_TRACE_ROLE_DISPATCH;
+}
+
+/* A library may wrap each of its passes in the same label, which then names none of them. */
+static void discount_wrapper(struct ut_hotspot *label)
+{
+    uint64_t kinds = 0, calls = 0;
+    for (const struct ut_hotspot *work = label->first_child; work; work = work->next_sibling) {
+        kinds += runs_shaders(work);
+        calls += runs_shaders(work) ? work->all.count : 0;
+    }
+    if (kinds < LEAST_WRAPPED_KINDS || calls > label->all.count)
+        return;
+    for (struct ut_hotspot *work = label->first_child; work; work = work->next_sibling)
+        work->labelled = label->labelled;
+}
+
 void ut_hotspots_finish(struct ut_hotspots *hotspots)
 {
+    for (size_t i = 0; i < hotspots->list.count; i++) {
+        if (hotspots->list.items[i]->role == U_TRACE_ROLE_LABEL)
+            discount_wrapper(hotspots->list.items[i]);
+    }
     for (uint8_t ambiguity = 1; ambiguity <= MAX_AMBIGUITY; ambiguity++)
         find_equal_titles(hotspots, ambiguity);
 }
 
 bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)
 {
-    if (hotspot->role != U_TRACE_ROLE_PASS && hotspot->role != U_TRACE_ROLE_DRAW &&
-        hotspot->role != U_TRACE_ROLE_DISPATCH)
+    if (!runs_shaders(hotspot))
         return false;
     const struct ut_work_kind *work = kind_of(hotspots, hotspot);
     return !hotspot->labelled && !work->labels.size && !name_of(hotspots, work).size;

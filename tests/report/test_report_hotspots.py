@@ -94,6 +94,13 @@ def test_labels_that_count_are_one_hotspot_and_indexed_ones_are_not(tmp_path):
         ("frame # > cascade 19 > compute", 30, 600), ("frame # > cascade 18 > compute", 30, 570)]
 
 
+def test_a_label_that_wraps_every_pass_names_none(tmp_path):
+    work = compute(9, shader=A), render_pass(5, shader=B), render_pass(3, 8, shader_name="deband")
+    assert titles(tmp_path, *(label("pass_run", one) for one in work)) == ([
+        "pass_run > compute 3fa2c1d0", "pass_run > render_pass 77e0b944 64x32",
+        "pass_run > render_pass deband 8x32"], True)
+
+
 def test_secondary_command_buffers_and_untimed_commands(tmp_path):
     program = Program()
     secondary = ("secondary_cmd_buffer", 0, {"role": "container"}, compute(5, pipeline="x"))
