@@ -43,6 +43,7 @@ ut_format_copy_args(uint64_t *copy, const struct ut_format *format, va_list *arg
         if (arg->type == UT_FORMAT_STRING) {
             const char *string = va_arg(*args, const char *);
             /* A negative precision means none, and becomes huge here. */
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a `*` was just copied */
             uint32_t precision = arg->precision == UT_FORMAT_STAR_PRECISION
                                      ? (uint32_t)at[-1]
                                      : (uint32_t)arg->precision;

@@ -45,7 +45,8 @@ static void print_text(struct u_trace_field_printer *printer, struct ut_text tex
     u_trace_print_field(printer, "%.*s", (int)text.size, text.size ? text.data : "");
 }
 
-static void print_name(struct u_trace_field_printer *printer, const struct site *site,
+/* False when memory runs out. */
+static bool print_name(struct u_trace_field_printer *printer, const struct site *site,
                        struct ut_text stored)
 {
     union ut_format_value values[UT_FORMAT_MAX_ARGS];
@@ -54,10 +55,11 @@ static void print_name(struct u_trace_field_printer *printer, const struct site 
         ut_format_apply(site->format, values, &name);
         stored = (struct ut_text){name.data, UT_MIN(name.size, U_TRACE_MAX_NAME)};
     }
-    /* A field that gets no value makes the event count as lost. */
-    if (!name.failed)
+    const bool is_whole = !name.failed;
+    if (is_whole)
         print_text(printer, stored);
     ut_bytes_fini(&name);
+    return is_whole;
 }
 
 static const char *format_of(const struct ut_arg *arg)
@@ -75,8 +77,8 @@ static void print_fields(struct u_trace_field_printer *printer, const void *byte
     (void)indirect;
     const struct payload *payload = bytes;
     const struct ut_text name = {(const char *)(payload + 1), payload->name_size};
-    print_name(printer, payload->site, name);
-    if (!payload->site)
+    /* Fields that get no value make the event count as lost. */
+    if (!print_name(printer, payload->site, name) || !payload->site)
         return;
 
     const struct ut_schema *schema = payload->site->schema;

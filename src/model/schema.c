@@ -121,9 +121,9 @@ static bool parse_arg(struct ut_arg *arg, struct ut_text line)
 struct ut_schema *ut_schema_parse(struct ut_text text)
 {
     uint32_t count = 0;
-    for (size_t i = 0; i + 1 < text.size; i++)
+    for (size_t i = 0; text.data && i + 1 < text.size; i++)
         count += text.data[i] == '\n';
-    if (count > UT_MAX_SCHEMA_ARGS || !text.size) {
+    if (count > UT_MAX_SCHEMA_ARGS || !text.data || !text.size) {
         errno = EINVAL;
         return NULL;
     }

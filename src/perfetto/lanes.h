@@ -24,7 +24,11 @@ struct ut_lane {
     struct ut_placed_range *path;
     size_t length, capacity;
     struct ut_orphans orphans;
-    uint64_t described_epoch; /* the caller's */
+
+    /* The rest is the caller's. */
+    uint64_t described_epoch;
+    char encoded_ids[32]; /* the fields by which a stage names its queue and this lane */
+    size_t encoded_size;
 };
 
 struct ut_lanes {

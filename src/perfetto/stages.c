@@ -80,6 +80,13 @@ static void put_lane(struct ut_encoder *encoder, struct ut_track_state *state,
     ut_pb_close(out, packet);
 }
 
+static void encode_lane_ids(struct ut_lane *lane, uint64_t queue_uuid, size_t index)
+{
+    char *at = ut_pb_store_field(lane->encoded_ids, UT_STAGE_CONTEXT, UT_PB_VARINT, queue_uuid);
+    at = ut_pb_store_field(at, UT_STAGE_QUEUE_IID, UT_PB_VARINT, lane_iid(queue_uuid, index));
+    lane->encoded_size = (size_t)(at - lane->encoded_ids);
+}
+
 /* Copies a short text a word at a time. False where it is not all ASCII, and may need repair. */
 static inline bool copy_ascii(char *to, struct ut_text text)
 {
@@ -91,6 +98,13 @@ static inline bool copy_ascii(char *to, struct ut_text text)
             memcpy(to + UT_MIN(done, last), &word, sizeof(word));
             all |= word;
         }
+    } else if (text.size >= sizeof(uint32_t)) {
+        uint32_t first, last;
+        memcpy(&first, text.data, sizeof(first));
+        memcpy(&last, text.data + text.size - sizeof(last), sizeof(last));
+        memcpy(to, &first, sizeof(first));
+        memcpy(to + text.size - sizeof(last), &last, sizeof(last));
+        all = first | last;
     } else {
         for (size_t i = 0; i < text.size; i++)
             all |= (uint8_t)(to[i] = text.data[i]);
@@ -125,7 +139,9 @@ static inline char *store_short_extra(char *at, const struct ut_arg *arg, struct
     if (arg->name.size > MAX_SHORT_TEXT || !copy_ascii(at + 4, arg->name))
         return NULL;
     char *value = at + 6 + arg->name.size;
-    if (arg->type == U_TRACE_VALUE_UINT && !arg->notation.conversion)
+    const bool is_unsigned = arg->type == U_TRACE_VALUE_UINT ||
+                             (arg->type == U_TRACE_VALUE_INT && arg->number.sint >= 0);
+    if (is_unsigned && !arg->notation.conversion)
         return close_short_extra(at, arg->name.size, ut_digits_decimal(value, arg->number.uint));
     const struct ut_text text =
         arg->type == U_TRACE_VALUE_TEXT ? arg->value : ut_arg_text(arg, scratch);
@@ -175,9 +191,11 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
         return;
     }
     size_t lane_index = (size_t)(lane - state->queue.lanes.lanes);
-    if (lane->described_epoch != encoder->epoch)
+    if (lane->described_epoch != encoder->epoch) {
         put_lane(encoder, state, event->track, lane_index);
-    lane->described_epoch = encoder->epoch;
+        encode_lane_ids(lane, state->uuid, lane_index);
+        lane->described_epoch = encoder->epoch;
+    }
     uint32_t name_iid = ut_put_stage_name(encoder, state->sequence, event);
 
     char *at = ut_bytes_room(out, HEAD_ROOM);
@@ -196,8 +214,8 @@ void ut_put_stage(struct ut_encoder *encoder, struct ut_track_state *state,
     at = ut_pb_store_field(at, UT_STAGE_EVENT_ID, UT_PB_VARINT, ++encoder->stage_count);
     if (event->submission_id)
         at = ut_pb_store_field(at, UT_STAGE_SUBMISSION_ID, UT_PB_VARINT, event->submission_id);
-    at = ut_pb_store_field(at, UT_STAGE_CONTEXT, UT_PB_VARINT, state->uuid);
-    at = ut_pb_store_field(at, UT_STAGE_QUEUE_IID, UT_PB_VARINT, lane_iid(state->uuid, lane_index));
+    memcpy(at, lane->encoded_ids, sizeof(lane->encoded_ids));
+    at += lane->encoded_size;
     at = ut_pb_store_field(at, UT_STAGE_STAGE_IID, UT_PB_VARINT, name_iid);
     if (event->depth != UT_NO_DEPTH)
         at = store_own_extra(at, UT_TEXT(UT_KEY_STAGE_DEPTH), event->depth);

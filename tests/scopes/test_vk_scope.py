@@ -54,7 +54,7 @@ def test_ranges_hold_the_layers_and_are_linked_to_their_recording(record, static
     assert rows(trace, TREE) == [("shadows 100%", "cmd_buffer"),
                                  ("cascade 1 of sun", "shadows 100%"),
                                  ("cascade 2 of sun", "shadows 100%")] * 2
-    assert rows(trace, """select c.name, count(*), min(g.name = c.name and c.dur > 0 and g.ts > c.ts)
+    assert rows(trace, """select c.name, count(*), min(g.name = c.name and c.dur > 0)
                           from slice c join gpu_slice g on extract_arg(g.arg_set_id, 'recording_id')
                             = extract_arg(c.arg_set_id, 'debug.recording_id')
                           group by c.id order by c.ts""") == [

@@ -136,7 +136,8 @@ static void read_compressed(struct ut_trace_reader *reader, struct ut_text packe
     const bool is_last = reader->input->at == reader->input->end;
     if (result == UT_UNPACKED_WHOLE && !read_unpacked(reader, ut_bytes_text(unpacked)))
         ut_reader_fail(reader, "is damaged");
-    else if (result == UT_UNPACKED_PART && is_last && packet.data[packet.size - 1] == '\0')
+    else if (result == UT_UNPACKED_PART && is_last && packet.size &&
+             packet.data[packet.size - 1] == '\0')
         cut_short(reader, packet);
     else if (result == UT_UNPACKED_PART)
         ut_reader_fail(reader, "holds damaged compressed data");
