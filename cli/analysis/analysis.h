@@ -1,4 +1,11 @@
-/* The one analysis that serves every command. */
+/* The one analysis that serves every command. It has three stages:
+ *
+ * 1. collector.c is a sink. It turns events into spans (threads.c, model/nesting.h), frame marks
+ * and samples of thread times, and says which kind of work each range is (identity.c).
+ * 2. rounds.c holds those back until their frames are known. tally.c then adds each span to its
+ *    path, its hotspot, its frame and any slow frame that it overlaps. results.h is the outcome.
+ * 3. steady.c, verdict.c, causes.c, rows.c and shader_groups.c draw conclusions from the results,
+ *    and change nothing. */
 #pragma once
 
 #include "analysis/results.h"
