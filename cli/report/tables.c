@@ -37,7 +37,7 @@ static void print_hotspot(const struct ut_text_report *report, const struct ut_h
         fprintf(out, "%9s  ", "");
     else if ((double)sums->count < frames / 100)
         fprintf(out, "%9s  ", "<0.01");
-    else if (frames && sums->count % report->steady.frame_count)
+    else if (sums->count % UT_MAX(report->steady.frame_count, 1))
         fprintf(out, "%9.2f  ", (double)sums->count / frames);
     else
         fprintf(out, "%9" PRIu64 "  ", sums->count / UT_MAX(report->steady.frame_count, 1));

@@ -40,7 +40,7 @@ uint64_t ut_charging_take(struct ut_charging *charging, uint64_t from_ns, uint64
 bool ut_charging_wait(struct ut_charging *charging, const struct ut_claim *claim)
 {
     if (!charging->waiting)
-        charging->waiting = malloc(UT_MAX_WAITING_CLAIMS * sizeof(*claim));
+        charging->waiting = calloc(UT_MAX_WAITING_CLAIMS, sizeof(*claim));
     if (!charging->waiting || charging->waiting_count == UT_MAX_WAITING_CLAIMS)
         return false;
 

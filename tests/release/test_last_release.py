@@ -123,7 +123,7 @@ def shape(value, path=""):
 
 
 @pytest.mark.parametrize("command,arguments", [
-    ("report", ["t.pftrace"]), ("report", ["--by", "width", "--frames", "1:2", "t.pftrace"]),
+    ("report", ["t.pftrace"]), ("report", ["--by", "width", "--frames", "1:8", "hitch.csv"]),
     ("diff", ["t.pftrace", "t.pftrace"]),
     ("diff", ["--fail-above", "5", "t.pftrace", "t.pftrace"])])
 def test_json_keeps_its_keys(command, arguments, tmp_path, program):
@@ -131,7 +131,12 @@ def test_json_keeps_its_keys(command, arguments, tmp_path, program):
     demo = program("demo", released())["static"][0]
     run([released() / "bin/utrace", "record", "-o", trace, "--", demo, "--frames", 24],
         vulkan_env(), timeout=120)
-    arguments = [trace if word == trace.name else word for word in arguments]
+    # Only a frame that is slow for a known reason has all the keys of a cause.
+    (tmp_path / "hitch.csv").write_text("".join(
+        f"{frame},0,{1000 * frame + 1},start_pass,width=8\n"
+        f"{frame},0,{1000 * frame + (900 if frame == 5 else 100)},end_pass,\n"
+        for frame in range(10)))
+    arguments = [tmp_path / word if "." in word else word for word in arguments]
     old, new = (shape(output(prefix, command, *arguments)) for prefix in (released(), today()))
     assert len(old) > 10 and old - new == set()
 
