@@ -64,6 +64,19 @@ static void run_formatted(void *data, long iterations)
     made += iterations;
 }
 
+/* Only what utrace adds to a switch. The one scope shows that the trace was whole. */
+static void run_fiber(void *data, long iterations)
+{
+    static const char jobs[8];
+    (void)data;
+    for (long i = 0; i < iterations; i++) {
+        U_TRACE_FIBER_ENTER(&jobs[i % 8], "physics job");
+        __asm__ volatile("");
+        U_TRACE_FIBER_LEAVE();
+    }
+    run_plain(NULL, 1);
+}
+
 static void settle(void *data)
 {
     (void)data;
@@ -260,6 +273,8 @@ int main(int argc, char **argv)
                      (struct bench_work){run_formatted, settle, &few_names}, ROUND, 1.6);
     row_beside_floor("CPU scope with a format, 200,000 names",
                      (struct bench_work){run_formatted, settle, &many_names}, ROUND, 1.6);
+    row_beside_floor("Fiber switch: an enter and a leave",
+                     (struct bench_work){run_fiber, settle, NULL}, ROUND, 1.5);
     row_sustained();
     bench_row_at_most("File bytes for a scope, at a million a second",
                       bytes_at_a_million_a_second(), "B", 8);

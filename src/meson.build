@@ -19,13 +19,14 @@ endif
 
 # The library and the interposers use private names for the two variables of the inline path.
 # capture/state.c says why, and keeps the public ones up to date.
-private_variable_names = ['-Du_trace_cpu_state=ut_cpu_state', '-Du_trace_this_thread=ut_this_thread']
+private_variable_names = ['-Du_trace_cpu_state=ut_cpu_state', '-Du_trace_scope_thread=ut_this_thread']
+own_code_arguments = [private_variable_names, '-DU_TRACE_NEVER_SUSPENDS_', '-fno-plt']
 
 libutrace_static = static_library('utrace',
   library_sources,
   include_directories: private_includes,
   dependencies: library_dependencies,
-  c_args: [private_variable_names, '-fno-plt', '-fno-semantic-interposition'],
+  c_args: [own_code_arguments, '-fno-semantic-interposition'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   install: true,
@@ -88,7 +89,7 @@ if standalone
   utrace_interposer_dep = declare_dependency(
     link_with: interposer_stub,
     sources: private_exports[0],
-    compile_args: [private_variable_names, '-include', private_exports[0].full_path(), '-fno-plt'],
+    compile_args: [own_code_arguments, '-include', private_exports[0].full_path()],
     link_args: '-Wl,--disable-new-dtags',
     include_directories: private_includes,
     dependencies: threads,

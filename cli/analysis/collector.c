@@ -23,7 +23,7 @@ struct open_scope {
     uint32_t offset; /* of its own name in `names`, if that has grown since */
     uint32_t detail;
     enum u_trace_role role;
-    bool ends_frame;
+    bool ends_frame, is_abandoned;
 };
 
 /* What is kept for a track of the stream while it lasts. */
@@ -229,6 +229,8 @@ static void add_results(struct track *track, const struct ut_event *event)
     if (track->skipped || !track->open.count)
         return;
     struct open_scope *scope = &track->open.items[track->open.count - 1];
+    const struct ut_arg *mark = ut_arg_find(event->args, event->arg_count, ut_abandoned_arg().name);
+    scope->is_abandoned |= mark && mark->type == U_TRACE_VALUE_BOOL && mark->number.uint;
     if (scope->role)
         scope->detail =
             ut_detail_of(&track->collector->analysis->hotspots.identities, scope->detail, event);
@@ -247,6 +249,13 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
     const struct open_scope *scope = &track->open.items[--track->open.count];
     track->names.size = scope->offset;
     collector->open_scopes--;
+    if (UT_UNLIKELY(scope->is_abandoned)) {
+        /* Its end is another scope's, so its duration means nothing. */
+        struct ut_text name = ut_label_parts(&collector->analysis->labels, scope->label).name;
+        ut_note_unmatched(collector->analysis, &(struct ut_event){.name.text = name, .count = 1});
+        ut_scope_log_add(track->log, UT_STEP_ABANDON, 0, time_ns);
+        return;
+    }
     ut_scope_log_add(track->log, UT_STEP_END, scope->detail, time_ns);
     if (scope->role == U_TRACE_ROLE_COMPILE)
         ut_rounds_add_compile(&collector->rounds, (struct ut_period){scope->start_ns, time_ns});

@@ -52,8 +52,11 @@ static void end_scope(struct ut_threads *threads, struct ut_thread *thread,
     struct open_scope scope = *place;
     if (UT_UNLIKELY(place != top))
         memmove(place, place + 1, (size_t)(top - place) * sizeof(*place));
-    if (step->label == UT_STEP_ABANDON)
+    if (step->label == UT_STEP_ABANDON) {
+        if (place != thread->open.items)
+            place[-1].children_ns += scope.children_ns;
         return;
+    }
 
     uint64_t end_ns = UT_MAX(step->time_ns, scope.start_ns), total_ns = end_ns - scope.start_ns;
     if (place != thread->open.items)

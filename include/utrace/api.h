@@ -15,10 +15,17 @@
 #define U_TRACE_BEGIN_DECLS extern "C" {
 #define U_TRACE_END_DECLS }
 #define U_TRACE_NULL_ nullptr
+#define U_TRACE_CAST_(type, value) static_cast<type>(value)
+#define U_TRACE_REINTERPRET_(type, value) reinterpret_cast<type>(value)
+#define U_TRACE_INLINE_ inline __attribute__((always_inline))
 #else
 #define U_TRACE_BEGIN_DECLS
 #define U_TRACE_END_DECLS
 #define U_TRACE_NULL_ ((void *)0)
+#define U_TRACE_CAST_(type, value) ((type)(value))
+#define U_TRACE_REINTERPRET_(type, value) ((type)(value))
+/* Not static, because a C99 inline function may not call a static one. It never gets a symbol. */
+#define U_TRACE_INLINE_ extern inline __attribute__((always_inline, gnu_inline))
 #endif
 
 #endif

@@ -85,41 +85,41 @@ struct u_trace_arg {
     } value;
 };
 
-static inline struct u_trace_arg u_trace_uint_arg(const char *name, enum u_trace_unit unit,
-                                                  uint64_t value)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_uint_arg(const char *name, enum u_trace_unit unit,
+                                                    uint64_t value)
 {
     struct u_trace_arg arg = {name, U_TRACE_VALUE_UINT, unit, {value}};
     return arg;
 }
 
-static inline struct u_trace_arg u_trace_int_arg(const char *name, int64_t value)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_int_arg(const char *name, int64_t value)
 {
     struct u_trace_arg arg = {name, U_TRACE_VALUE_INT, U_TRACE_UNIT_NONE, {0}};
     arg.value.sint = value;
     return arg;
 }
 
-static inline struct u_trace_arg u_trace_real_arg(const char *name, double value)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_real_arg(const char *name, double value)
 {
     struct u_trace_arg arg = {name, U_TRACE_VALUE_REAL, U_TRACE_UNIT_NONE, {0}};
     arg.value.real = value;
     return arg;
 }
 
-static inline struct u_trace_arg u_trace_bool_arg(const char *name, bool value)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_bool_arg(const char *name, bool value)
 {
     struct u_trace_arg arg = {name, U_TRACE_VALUE_BOOL, U_TRACE_UNIT_NONE, {value}};
     return arg;
 }
 
-static inline struct u_trace_arg u_trace_text_arg(const char *name, const char *value)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_text_arg(const char *name, const char *value)
 {
     struct u_trace_arg arg = {name, U_TRACE_VALUE_TEXT, U_TRACE_UNIT_NONE, {0}};
     arg.value.text = value;
     return arg;
 }
 
-static inline struct u_trace_arg u_trace_role_arg(enum u_trace_role role)
+U_TRACE_INLINE_ struct u_trace_arg u_trace_role_arg(enum u_trace_role role)
 {
     struct u_trace_arg arg = {U_TRACE_NULL_, U_TRACE_VALUE_UINT, U_TRACE_UNIT_NONE, {role}};
     return arg;

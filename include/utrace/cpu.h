@@ -1,9 +1,9 @@
 /* CPU scopes, counters and marks. See docs/cpu.md.
  *
- * Any thread may use all of this at any time, with no call to set it up, but not from a signal
- * handler. Nothing here fails, blocks or changes errno: an event that does not fit is dropped and
- * counted. Strings are copied, up to U_TRACE_MAX_NAME bytes. While nothing records, a macro
- * evaluates no argument but its condition.
+ * Any thread may use all of this at any time, with no call to set it up; docs/cpu.md says
+ * when a signal handler may. Nothing here fails, blocks or changes errno: an event that does not
+ * fit is dropped and counted. Strings are copied, up to U_TRACE_MAX_NAME bytes. While nothing
+ * records, a macro evaluates no argument but its condition.
  *
  * Define before including:
  *   U_TRACE_DISABLE  compiles all of it to nothing, so that the library need not be linked
@@ -19,6 +19,7 @@
 #include <utrace/args.h>
 
 #define U_TRACE_MAX_NAME 4095
+#define U_TRACE_MAX_FIBER_NAME 48
 
 /* Scopes that share a flow are linked by arrows. Zero it; its first traced scope fills it in. One
  * thread at a time may use a flow whose id is still 0. */
@@ -29,8 +30,9 @@ struct u_trace_flow {
 
 #include <utrace/cpu_inline.h>
 
-/* Each scope macro is one declaration. The scope ends with its block, on the thread that began it.
- */
+/* Each scope macro is one declaration. The scope ends with its block, also where a fiber or a
+ * coroutine has moved to another thread by then. One whose end is skipped, as by longjmp(), is
+ * closed by the scope around it and marked as abandoned. */
 
 /* (format, ...): a printf format, which need not be a literal, and up to 32 arguments. */
 #define U_TRACE_SCOPE(...) U_TRACE_SCOPE_IF(true, __VA_ARGS__)
@@ -43,7 +45,8 @@ struct u_trace_flow {
     U_TRACE_DECLARE_(condition, U_TRACE_BEGIN_ANY_(__VA_ARGS__))
 #define U_TRACE_FUNC_IF(condition) U_TRACE_DECLARE_(condition, U_TRACE_BEGIN_FIXED_(__func__, true))
 #define U_TRACE_SCOPE_FLOW_IF(condition, name, flow) \
-    U_TRACE_DECLARE_(condition, u_trace_scope_begin_linked(U_TRACE_GROUP, name, flow, 0))
+    U_TRACE_DECLARE_(condition,                      \
+                     u_trace_scope_open_linked(U_TRACE_VARIABLE_, U_TRACE_GROUP, name, flow, 0))
 #define U_TRACE_FUNC_FLOW_IF(condition, flow) U_TRACE_SCOPE_FLOW_IF(condition, __func__, flow)
 
 /* A scope with a role or typed arguments. `list` holds the items of <utrace/args.h>, in
@@ -54,17 +57,26 @@ struct u_trace_flow {
 #define U_TRACE_SCOPE_WITH(list, ...) U_TRACE_DECLARE_(true, U_TRACE_BEGIN_WITH_(list, __VA_ARGS__))
 
 /* Adds arguments that were not known at its start to the thread's innermost open scope. */
-#define U_TRACE_SCOPE_RESULT(...) \
-    U_TRACE_WHEN_ON_(U_TRACE_WITH_ARGS_((__VA_ARGS__), u_trace_scope_add_args(U_TRACE_ARRAY_)))
+#define U_TRACE_SCOPE_RESULT(...)        \
+    U_TRACE_WHEN_ON_(U_TRACE_WITH_ARGS_( \
+        (__VA_ARGS__), u_trace_scope_add_args(U_TRACE_NO_VARIABLE_, U_TRACE_ARRAY_)))
 
 /* A scope that hands work to the GPU, with the submission id that the work carries too. */
-#define U_TRACE_SCOPE_SUBMIT(name, submission_id) \
-    U_TRACE_DECLARE_(                             \
-        true, u_trace_scope_begin_linked(U_TRACE_GROUP, name, U_TRACE_NULL_, submission_id))
+#define U_TRACE_SCOPE_SUBMIT(name, submission_id)                                            \
+    U_TRACE_DECLARE_(true, u_trace_scope_open_linked(U_TRACE_VARIABLE_, U_TRACE_GROUP, name, \
+                                                     U_TRACE_NULL_, submission_id))
 
-/* A scope that does not follow a block. Each END closes the thread's innermost BEGIN. */
+/* A scope that does not follow a block. Each END closes the innermost BEGIN of its thread or
+ * fiber. */
 #define U_TRACE_BEGIN(name) U_TRACE_WHEN_ON_(u_trace_begin_in(U_TRACE_GROUP, name))
 #define U_TRACE_END() u_trace_end()
+
+/* Call ENTER whenever a thread starts or resumes a fiber, a coroutine or a job, and LEAVE when it
+ * returns to its own stack; one ENTER may follow another. The scopes in between go on the fiber's
+ * own track. `fiber` is any pointer other than NULL that identifies it, and is not dereferenced.
+ * U_TRACE_MAX_FIBER_NAME bytes of `name` are copied. */
+#define U_TRACE_FIBER_ENTER(fiber, name) U_TRACE_WHEN_ON_(u_trace_fiber_enter(fiber, name))
+#define U_TRACE_FIBER_LEAVE() U_TRACE_WHEN_ON_(u_trace_fiber_leave())
 
 #define U_TRACE_INSTANT(name) U_TRACE_WHEN_ON_(u_trace_instant_in(U_TRACE_GROUP, name))
 #define U_TRACE_INSTANT_WITH(list, name) \
@@ -110,6 +122,8 @@ U_TRACE_CPU_FUNCTION_(void, u_trace_begin_in, (const char *group, const char *na
 U_TRACE_CPU_FUNCTION_(void, u_trace_begin_flow_in,
                       (const char *group, const char *name, uint64_t flow_id), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_end, (void), )
+U_TRACE_CPU_FUNCTION_(void, u_trace_fiber_enter, (const void *fiber, const char *name), )
+U_TRACE_CPU_FUNCTION_(void, u_trace_fiber_leave, (void), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_instant_in, (const char *group, const char *name), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_counter_set, (const char *name, double value), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_frame_end, (void), )
@@ -118,9 +132,9 @@ U_TRACE_CPU_FUNCTION_(void, u_trace_track_begin,
                        uint64_t ns), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_track_end, (uint64_t track_id, int clock, uint64_t ns), )
 
-/* These borrow `args` for the call. */
+/* These borrow `args` for the call. A binding passes 0 for `variable`. */
 U_TRACE_CPU_FUNCTION_(void, u_trace_scope_add_args,
-                      (const struct u_trace_arg *args, uint32_t count), )
+                      (uintptr_t variable, const struct u_trace_arg *args, uint32_t count), )
 U_TRACE_CPU_FUNCTION_(void, u_trace_instant_args,
                       (const char *group, const char *name, const struct u_trace_arg *args,
                        uint32_t count), )

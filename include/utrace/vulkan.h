@@ -51,9 +51,10 @@
 
 /* A range that does not follow a block. END closes the command buffer's innermost BEGIN, on any
  * thread. On the CPU, an instant marks the BEGIN. */
-#define U_TRACE_VK_BEGIN(commands, ...) ((void)U_TRACE_VK_OPEN_(0u, commands, __VA_ARGS__))
+#define U_TRACE_VK_BEGIN(commands, ...) \
+    ((void)U_TRACE_WITH_VARIABLE_(0u, U_TRACE_VK_OPEN_(0u, commands, __VA_ARGS__)))
 #define U_TRACE_VK_BEGIN_WITH(commands, list, ...) \
-    ((void)U_TRACE_VK_OPEN_WITH_(0u, commands, list, __VA_ARGS__))
+    ((void)U_TRACE_WITH_VARIABLE_(0u, U_TRACE_VK_OPEN_WITH_(0u, commands, list, __VA_ARGS__)))
 #define U_TRACE_VK_END(commands) (U_TRACE_VK_HAS_LAYER_() ? U_TRACE_VK_END_(commands) : (void)0)
 
 U_TRACE_BEGIN_DECLS

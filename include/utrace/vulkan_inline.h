@@ -31,16 +31,15 @@ extern U_TRACE_API uint32_t u_trace_vk_scope_state;
 /* Whether anything would record a scope in this command buffer. */
 U_TRACE_API bool u_trace_vk_scope_wanted(VkCommandBuffer commands);
 
-U_TRACE_API struct u_trace_vk_scope u_trace_vk_scope_begin(struct u_trace_vk_site *site,
-                                                           uint32_t flags, const char *group,
-                                                           VkCommandBuffer commands,
-                                                           const struct u_trace_arg *args,
-                                                           uint32_t count, const char *name);
 U_TRACE_API struct u_trace_vk_scope
-u_trace_vk_scope_begin_format(struct u_trace_vk_site *site, uint32_t flags, const char *group,
-                              VkCommandBuffer commands, const struct u_trace_arg *args,
-                              uint32_t count, const char *format, ...)
-    __attribute__((format(printf, 7, 8)));
+u_trace_vk_scope_begin(uintptr_t variable, struct u_trace_vk_site *site, uint32_t flags,
+                       const char *group, VkCommandBuffer commands, const struct u_trace_arg *args,
+                       uint32_t count, const char *name);
+U_TRACE_API struct u_trace_vk_scope
+u_trace_vk_scope_begin_format(uintptr_t variable, struct u_trace_vk_site *site, uint32_t flags,
+                              const char *group, VkCommandBuffer commands,
+                              const struct u_trace_arg *args, uint32_t count, const char *format,
+                              ...) __attribute__((format(printf, 8, 9)));
 
 /* An `id` of 0 ends the command buffer's innermost U_TRACE_VK_BEGIN. */
 U_TRACE_API void u_trace_vk_scope_end(VkCommandBuffer commands, uint64_t id, uint64_t cpu_token);
@@ -66,14 +65,13 @@ U_TRACE_INLINE_ void u_trace_vk_scope_end_(const struct u_trace_vk_scope *scope)
         u_trace_vk_scope_end(scope->commands, scope->id, scope->cpu_token);
 }
 
-#define U_TRACE_VK_CALL_(flags, commands, args, count, ...)                                      \
-    __extension__({                                                                              \
-        U_TRACE_CONSTANT_(__builtin_constant_p(U_TRACE_FIRST_(__VA_ARGS__, )));                  \
-        static struct u_trace_vk_site u_trace_site_;                                             \
-        U_TRACE_CHOOSE_(u_trace_vk_scope_begin, u_trace_vk_scope_begin_format, __VA_ARGS__)      \
-        (&u_trace_site_, u_trace_constant_ != 0 ? (flags) | U_TRACE_VK_CONSTANT_NAME_ : (flags), \
-         U_TRACE_GROUP, commands, args, count, __VA_ARGS__);                                     \
-    })
+#define U_TRACE_VK_CALL_(flags, commands, args, count, ...)                                        \
+    U_TRACE_WITH_SITE_OF_(                                                                         \
+        struct u_trace_vk_site, __builtin_constant_p(U_TRACE_FIRST_(__VA_ARGS__, )),               \
+        U_TRACE_CHOOSE_(u_trace_vk_scope_begin, u_trace_vk_scope_begin_format, __VA_ARGS__)(       \
+            U_TRACE_VARIABLE_, &u_trace_site_,                                                     \
+            u_trace_constant_ != 0 ? (flags) | U_TRACE_VK_CONSTANT_NAME_ : (flags), U_TRACE_GROUP, \
+            commands, args, count, __VA_ARGS__))
 #define U_TRACE_VK_WANTED_(commands) u_trace_vk_scope_wanted(commands)
 #define U_TRACE_VK_END_(commands) u_trace_vk_scope_end(commands, 0, 0)
 
@@ -85,7 +83,8 @@ static inline __attribute__((unused)) void u_trace_vk_check_name_(const char *na
     (void)name;
 }
 
-static inline __attribute__((format(printf, 1, 2), unused)) void u_trace_vk_check_format_(const char *format, ...)
+static inline __attribute__((format(printf, 1, 2), unused)) void
+u_trace_vk_check_format_(const char *format, ...)
 {
     (void)format;
 }
@@ -93,8 +92,10 @@ static inline __attribute__((format(printf, 1, 2), unused)) void u_trace_vk_chec
 #define U_TRACE_VK_HAS_LAYER_() false
 #define U_TRACE_VK_MAY_BE_ON_() false
 #define U_TRACE_VK_ATTRIBUTES_ __attribute__((unused))
-#define U_TRACE_VK_CALL_(flags, commands, args, count, ...) \
-    ((void)(args), U_TRACE_CHOOSE_(u_trace_vk_check_name_, u_trace_vk_check_format_, __VA_ARGS__)(__VA_ARGS__), u_trace_vk_no_scope_())
+#define U_TRACE_VK_CALL_(flags, commands, args, count, ...)                                       \
+    ((void)(args),                                                                                \
+     U_TRACE_CHOOSE_(u_trace_vk_check_name_, u_trace_vk_check_format_, __VA_ARGS__)(__VA_ARGS__), \
+     u_trace_vk_no_scope_())
 #define U_TRACE_VK_WANTED_(commands) (commands)
 #define U_TRACE_VK_END_(commands) (void)(commands)
 
@@ -116,8 +117,10 @@ static inline __attribute__((format(printf, 1, 2), unused)) void u_trace_vk_chec
                           list, U_TRACE_VK_CALL_(flags, u_trace_commands_, u_trace_args_,          \
                                                  sizeof(u_trace_args_) / sizeof(u_trace_args_[0]), \
                                                  __VA_ARGS__)))
-#define U_TRACE_VK_DECLARE_(begin)                                           \
-    const struct u_trace_vk_scope U_TRACE_JOIN_(u_trace_scope_, __COUNTER__) \
-        U_TRACE_VK_ATTRIBUTES_ = begin
+#define U_TRACE_VK_DECLARE_(begin) \
+    U_TRACE_VK_DECLARE_AS_(U_TRACE_JOIN_(u_trace_scope_, __COUNTER__), begin)
+#define U_TRACE_VK_DECLARE_AS_(variable, begin)                     \
+    const struct u_trace_vk_scope variable U_TRACE_VK_ATTRIBUTES_ = \
+        U_TRACE_WITH_VARIABLE_(U_TRACE_ADDRESS_(variable), begin)
 
 #endif

@@ -17,6 +17,7 @@ enum ut_component {
     UT_COMPONENT_CAPTURE,
     UT_COMPONENT_SYSPROF,
     UT_COMPONENT_GPU_REGISTRY, /* the list of GPU queues, which the capture calls back into */
+    UT_COMPONENT_LOG,
     UT_COMPONENT_COUNT,
 };
 

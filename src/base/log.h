@@ -1,4 +1,5 @@
-/* Messages for the user, on standard error. Any thread may call these. */
+/* Messages for the user, on standard error or through the callback of <utrace/log.h>. Any thread
+ * may call these. */
 #pragma once
 
 #include <stdatomic.h>

@@ -13,6 +13,7 @@
 #include "base/gzip.h"
 #include "base/keep_errno.h"
 #include "base/log.h"
+#include "base/standard_streams.h"
 
 enum {
     MAX_ENDING = 16,
@@ -170,8 +171,8 @@ static int reopen(struct ut_output *output)
 static int write_stdout(const void *data, size_t size)
 {
     struct stat status;
-    if (fstat(STDOUT_FILENO, &status) != 0)
-        return -errno;
+    if (!ut_stdout_is_usable() || fstat(STDOUT_FILENO, &status) != 0)
+        return -EBADF;
     bool has_reader = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(STDOUT_FILENO);
     return ut_write_quietly(STDOUT_FILENO, data, size, has_reader ? TIMEOUT_MS : UT_NEVER_WAITS);
 }

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/file_name.h"
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/words.h"
@@ -37,6 +39,39 @@ static const char *copy_variable(const char *name, char *copy, size_t size)
         return NULL;
     }
     return value ? copy : NULL;
+}
+
+/* The variables that hold paths, and their values when the library was loaded. */
+static const char *const path_variables[] = {"UTRACE_FILE", "UTRACE_PFTRACE", "UTRACE_SHADERS",
+                                             "MESA_GPU_TRACEFILE"};
+static const char *values_at_load[UT_COUNT(path_variables)];
+static char folder_at_load[PATH_MAX];
+
+__attribute__((constructor(101))) static void note_start_folder(void)
+{
+    UT_KEEP_ERRNO;
+    for (size_t i = 0; i < UT_COUNT(path_variables); i++)
+        values_at_load[i] = variable(path_variables[i]);
+    if (!getcwd(folder_at_load, sizeof(folder_at_load)))
+        folder_at_load[0] = '\0';
+}
+
+/* A relative path is from the folder that its author had in mind: where the program started, unless
+ * the program has set the variable itself. */
+static const char *copy_path(const char *name, char copy[PATH_MAX], bool is_pattern)
+{
+    const char *value = variable(name), *folder = NULL;
+    if (!value)
+        return NULL;
+    for (size_t i = 0; i < UT_COUNT(values_at_load); i++)
+        folder = values_at_load[i] == value ? folder_at_load : folder;
+    char present[PATH_MAX];
+    if (!folder)
+        folder = getcwd(present, sizeof(present)) ? present : "";
+    if (ut_file_name_in_folder(copy, folder, value, is_pattern))
+        return copy;
+    ut_log("%s is longer than %d bytes, and is ignored", name, PATH_MAX - 1);
+    return NULL;
 }
 
 static void warn_of_word(const char *name, struct ut_text word)
@@ -84,10 +119,10 @@ static void read_ours(void)
     UT_KEEP_ERRNO;
     static char print_path[PATH_MAX], pftrace_path[PATH_MAX], recorder[MAX_RECORDER_NAME];
     ours.words = read_words("UTRACE");
-    ours.print_path = copy_variable("UTRACE_FILE", print_path, sizeof(print_path));
-    ours.pftrace_path = copy_variable("UTRACE_PFTRACE", pftrace_path, sizeof(pftrace_path));
+    ours.print_path = copy_path("UTRACE_FILE", print_path, true);
+    ours.pftrace_path = copy_path("UTRACE_PFTRACE", pftrace_path, true);
     static char shaders_path[PATH_MAX];
-    ours.shaders_path = copy_variable("UTRACE_SHADERS", shaders_path, sizeof(shaders_path));
+    ours.shaders_path = copy_path("UTRACE_SHADERS", shaders_path, false);
     ours.recorder_name = copy_variable("UTRACE_RECORDER", recorder, sizeof(recorder));
     ours.buffer_size = read_buffer_mb() << 20;
 }
@@ -99,7 +134,7 @@ static void read_with_mesa(void)
     if (!variable("UTRACE"))
         with_mesa.words = read_words("MESA_GPU_TRACES");
     if (!with_mesa.print_path)
-        with_mesa.print_path = copy_variable("MESA_GPU_TRACEFILE", print_path, sizeof(print_path));
+        with_mesa.print_path = copy_path("MESA_GPU_TRACEFILE", print_path, true);
 }
 
 const struct ut_settings *ut_settings(void)

@@ -18,7 +18,7 @@ enum ut_word {
     UT_WORD_GPUVIS = 1 << 7,
 };
 
-/* A path is NULL where its variable is unset or empty. */
+/* A path is absolute, or NULL where its variable is unset or empty. */
 struct ut_settings {
     uint32_t words;            /* UTRACE */
     const char *print_path;    /* UTRACE_FILE */

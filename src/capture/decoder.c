@@ -1,190 +1,241 @@
 #include "capture/decoder.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "base/clock.h"
-#include "base/format_copy.h"
 #include "base/hash.h"
-#include "model/packed_args.h"
 
-struct ut_site {
-    struct ut_name name;
-    struct ut_format *format; /* parsed on first use */
-    struct ut_schema *schema; /* likewise, for a site that holds one; `name` is then the schema's */
-    char group[];             /* and the name, after its NUL */
-};
-
-/* A run of records by one thread. Plain scopes reuse `event`, and change only what differs. */
+/* The state while a run of records is decoded. */
 struct run {
     struct ut_decoder *decoder;
-    struct ut_known_track *thread; /* NULL where it could not be made */
-    uint64_t now_ns;               /* after all of them were made */
-    struct ut_event event;
+    const struct ut_writer_record *writer;
+    struct ut_known_track *thread; /* the writer's; NULL where it could not be made */
+    uint64_t now_ns;               /* after all of the records were written */
+    struct ut_event event;         /* reused for scopes, which change only what differs */
 };
 
-enum outcome {
-    WRITTEN,
-    NO_MEMORY,
-    DAMAGED
-};
+static struct run start_run(struct ut_decoder *decoder)
+{
+    return (struct run){.decoder = decoder,
+                        .now_ns = ut_boot_ns(),
+                        .event = {.frame = UT_NO_FRAME, .depth = UT_NO_DEPTH}};
+}
 
 void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region,
                      struct ut_stream *stream, struct ut_tick_map *clock)
 {
-    *decoder = (struct ut_decoder){.region = region, .clock = clock};
+    *decoder = (struct ut_decoder){.clock = clock,
+                                   .describer.sites = {.region = region, .stream = stream},
+                                   .scopes.tracks = &decoder->tracks};
     ut_tracks_init(&decoder->tracks, stream, region->header);
 }
 
-static enum outcome load_site(struct ut_decoder *decoder, uint32_t id)
+/* A damaged stamp must not move time into the future, which would empty a flight recorder. */
+static inline uint64_t time_of(const struct run *run, uint64_t stamp)
 {
-    struct ut_text group, name;
-    if (!ut_region_site(decoder->region, id, &group, &name))
-        return DAMAGED;
-    /* Real sites do not overlap. */
-    size_t size = group.size + 1 + name.size;
-    if (decoder->site_memory + size > decoder->region->sites_size)
-        return DAMAGED;
-    if (!UT_ARRAY_RESERVE(decoder->sites, decoder->site_capacity, (size_t)id + 1))
-        return NO_MEMORY;
-    struct ut_site *site = calloc(1, sizeof(*site) + size);
-    if (!site)
-        return NO_MEMORY;
-
-    memcpy(site->group, group.data, group.size);
-    site->name.text =
-        (struct ut_text){memcpy(site->group + group.size + 1, name.data, name.size), name.size};
-    site->name.id = ut_stream_name_id(decoder->tracks.stream, site->name.text);
-    decoder->site_memory += size;
-    decoder->sites[id] = site;
-    return WRITTEN;
+    const uint64_t ns = ut_tick_map_convert(run->decoder->clock, stamp & ~UINT64_C(0xff));
+    return UT_MIN(ns, run->now_ns);
 }
 
-static inline enum outcome find_site(struct ut_decoder *decoder, uint32_t id, struct ut_site **site)
+/* A track's time never runs backwards, though threads move between cores and the conversion is
+ * adjusted. */
+static inline uint64_t time_on(const struct run *run, struct ut_known_track *track, uint64_t stamp)
 {
-    enum outcome outcome = WRITTEN;
-    if (UT_UNLIKELY(id >= decoder->site_capacity || !decoder->sites[id]))
-        outcome = load_site(decoder, id);
-    if (outcome == WRITTEN)
-        *site = decoder->sites[id];
+    const uint64_t ns = time_of(run, stamp);
+    return track->last_ns = UT_MAX(ns, track->last_ns);
+}
+
+static struct ut_text body_of(const struct ut_record *record)
+{
+    return (struct ut_text){(const char *)(record + 1), record->size};
+}
+
+/* Loads an event, and makes its ids unique in the trace. */
+static enum ut_outcome load_event(struct ut_decoder *decoder, struct ut_text bytes)
+{
+    const enum ut_outcome outcome = ut_describe_event(&decoder->describer, bytes);
+    struct ut_event *event = &decoder->describer.loaded.event;
+    if (outcome == UT_DECODED && event->flow_id)
+        event->flow_id = ut_hash_number(event->flow_id ^ decoder->tracks.process.uuid);
+    if (outcome == UT_DECODED && event->submission_id)
+        event->submission_id += decoder->submission_offset;
     return outcome;
 }
 
-static enum outcome find_schema(struct ut_decoder *decoder, uint32_t id, struct ut_site **found)
+/* Points `*event` at the BEGIN or ARGS, as `type` says, that `record` describes. */
+static enum ut_outcome describe(struct run *run, const struct ut_record *record,
+                                enum ut_event_type type, struct ut_event **event)
 {
-    enum outcome outcome = find_site(decoder, id, found);
-    if (outcome != WRITTEN || UT_LIKELY((*found)->schema))
-        return outcome;
-    struct ut_site *site = *found;
-    if (!(site->schema = ut_schema_parse(site->name.text)))
-        return errno == ENOMEM ? NO_MEMORY : DAMAGED;
-    site->schema->id = site->name.id;
-    site->name = (struct ut_name){site->schema->name,
-                                  ut_stream_name_id(decoder->tracks.stream, site->schema->name)};
-    return WRITTEN;
-}
-
-/* A thread's time never runs backwards, though it moves between cores and the clock is
- * recalibrated. Nor may a damaged stamp carry it, and with it a flight recorder, into the future.
- */
-static inline uint64_t thread_time(struct run *run, uint64_t stamp)
-{
-    uint64_t ns = ut_tick_map_convert(run->decoder->clock, stamp & ~UINT64_C(0xff));
-    ns = UT_MIN(ns, run->now_ns);
-    return run->thread->last_ns = UT_MAX(ns, run->thread->last_ns);
-}
-
-static inline void write_scope(struct run *run, enum ut_event_type type, uint64_t stamp)
-{
-    run->event.type = type;
-    run->event.time_ns = thread_time(run, stamp);
-    run->thread->has_events = true;
-    ut_stream_write(run->decoder->tracks.stream, &run->event);
-}
-
-/* Where memory runs out, the format itself names the scope. */
-static enum outcome format_name(struct run *run, struct ut_site *site, struct ut_text body)
-{
-    if (!site->format && !(site->format = ut_format_parse(site->name.text)))
-        return WRITTEN;
-    union ut_format_value values[UT_FORMAT_MAX_ARGS];
-    if (!ut_format_load_args(site->format, body, values))
-        return DAMAGED;
-
-    struct ut_bytes *text = &run->decoder->formatted;
-    ut_bytes_clear(text);
-    ut_format_apply(site->format, values, text);
-    if (!text->failed) {
-        run->event.name = (struct ut_name){{text->data, UT_MIN(text->size, U_TRACE_MAX_NAME)}, 0};
-        run->event.format = site->name;
+    struct ut_describer *describer = &run->decoder->describer;
+    if ((uint8_t)record->stamp != UT_RECORD_EVENT) {
+        *event = &run->event;
+        run->event.type = UT_EVENT_BEGIN;
+        return type == UT_EVENT_BEGIN ? ut_describe_scope(describer, record, *event) : UT_DAMAGED;
     }
-    return WRITTEN;
+    *event = &describer->loaded.event;
+    const enum ut_outcome outcome = load_event(run->decoder, body_of(record));
+    return outcome == UT_DECODED && (*event)->type != type ? UT_DAMAGED : outcome;
 }
 
-static inline enum outcome begin_scope(struct run *run, const struct ut_record *record,
-                                       bool formatted)
+static enum ut_outcome begin_scope(struct run *run, struct ut_known_track *track,
+                                   const struct ut_open_scope *scope, struct ut_event *event,
+                                   uint64_t stamp)
 {
-    struct ut_site *site = NULL;
-    enum outcome outcome = find_site(run->decoder, record->subject, &site);
-    if (outcome == DAMAGED)
-        return DAMAGED;
-
-    /* Its END will come, so a scope whose name there is no memory for must still begin. */
-    run->event.name = site ? site->name : (struct ut_name){UT_TEXT("(out of memory)"), 0};
-    run->event.group = site ? site->group : NULL;
-    run->event.format = (struct ut_name){0};
-    if (formatted && site &&
-        format_name(run, site, (struct ut_text){(const char *)(record + 1), record->size}) ==
-            DAMAGED)
-        return DAMAGED;
-    write_scope(run, UT_EVENT_BEGIN, record->stamp);
-    return WRITTEN;
+    event->time_ns = time_on(run, track, stamp);
+    return ut_scopes_begin(&run->decoder->scopes, track, scope, event) ? UT_DECODED : UT_NO_MEMORY;
 }
 
-static enum outcome begin_typed_scope(struct run *run, const struct ut_record *record,
-                                      bool formatted)
+/* Scopes */
+
+static inline bool is_in_coroutine(const struct ut_open_record *open)
 {
-    struct ut_site *site;
-    enum outcome outcome = find_schema(run->decoder, record->subject, &site);
-    if (outcome == DAMAGED)
-        return DAMAGED;
+    return open->distance >= UT_MAX_FRAME_SIZE;
+}
+
+static inline bool is_on_thread(const struct run *run, uint64_t address)
+{
+    const struct ut_writer_record *writer = run->writer;
+    return !run->thread->fiber.id &&
+           (address - writer->stack_start < writer->stack_size || !writer->stack_size);
+}
+
+static inline bool opens_on_thread(const struct run *run, const struct ut_open_record *open)
+{
+    return open->distance == UT_NEVER_SUSPENDS ||
+           (!is_in_coroutine(open) && is_on_thread(run, open->stack_pointer + open->distance));
+}
+
+/* Decodes an OPEN, OPEN_EXPLICIT or ADD_ARGS, whose track is known. */
+static inline enum ut_outcome decode_open(struct run *run, struct ut_known_track *track,
+                                          const struct ut_open_record *open)
+{
+    const uint8_t type = (uint8_t)open->stamp;
+    const struct ut_record *description = (const struct ut_record *)(open + 1);
     struct ut_event *event = &run->event;
-    event->format = (struct ut_name){0};
-    event->name = outcome == WRITTEN ? site->name : (struct ut_name){UT_TEXT("(out of memory)"), 0};
-    event->group = outcome == WRITTEN ? site->group : NULL;
-    if (outcome == WRITTEN) {
-        const struct ut_schema *schema = site->schema;
-        struct ut_text body = {(const char *)(record + 1), record->size};
-        if (!ut_unpack_args(&body, schema, run->decoder->loaded.args, schema->arg_count))
-            return DAMAGED;
-        size_t padding = body.size % 8;
-        if (formatted &&
-            format_name(run, site, (struct ut_text){body.data + padding, body.size - padding}) ==
-                DAMAGED)
-            return DAMAGED;
-        event->args = run->decoder->loaded.args;
-        event->arg_count = schema->arg_count;
-        event->role = schema->role;
-        event->schema = schema;
+    if (UT_LIKELY(open->site)) {
+        struct ut_site *site = NULL;
+        if (ut_sites_find(&run->decoder->describer.sites, open->site, &site) == UT_DAMAGED)
+            return UT_DAMAGED;
+        ut_describe_site(site, event);
+        event->type = UT_EVENT_BEGIN;
+    } else {
+        const enum ut_outcome outcome = describe(
+            run, description, type == UT_RECORD_ADD_ARGS ? UT_EVENT_ARGS : UT_EVENT_BEGIN, &event);
+        if (outcome != UT_DECODED)
+            return outcome;
     }
-    write_scope(run, UT_EVENT_BEGIN, record->stamp);
-    event->arg_count = 0;
-    event->role = U_TRACE_ROLE_NONE;
-    event->schema = NULL;
-    return WRITTEN;
+    if (UT_UNLIKELY(event->type == UT_EVENT_ARGS)) {
+        event->time_ns = time_on(run, track, open->stamp);
+        if (track->scopes.count)
+            ut_tracks_write(&run->decoder->tracks, track, event);
+        return UT_DECODED;
+    }
+
+    const bool is_on_stack = !is_in_coroutine(open);
+    const struct ut_open_scope scope = {
+        .kind = type == UT_RECORD_OPEN ? UT_SCOPE_BLOCK : UT_SCOPE_EXPLICIT,
+        .token = type == UT_RECORD_OPEN ? ut_open_record_token(open) : 0,
+        .stack_pointer = is_on_stack ? open->stack_pointer : 0,
+        .variable = is_on_stack && open->distance > UT_NEVER_SUSPENDS
+                        ? open->stack_pointer + open->distance
+                        : 0,
+        .site = open->site ? open->site : description->subject,
+    };
+    return begin_scope(run, track, &scope, event, open->stamp);
 }
 
-static enum outcome write_loaded(struct run *run, uint64_t stamp)
+/* `track` is NULL where the END is on a stack that has no open scope. */
+static void decode_explicit_close(struct run *run, struct ut_known_track *track,
+                                  const struct ut_close_record *close)
+{
+    const uint64_t stack_pointer = close->subject & ~(uint64_t)UT_EXPECTS_BEGIN;
+    const size_t index =
+        track ? ut_scope_stack_find_explicit(&track->scopes, stack_pointer) : UT_SCOPE_NOT_FOUND;
+    struct ut_tracks *tracks = &run->decoder->tracks;
+    if (index != UT_SCOPE_NOT_FOUND)
+        ut_scopes_end(&run->decoder->scopes, track, index, time_on(run, track, close->stamp));
+    else if (close->subject & UT_EXPECTS_BEGIN)
+        ut_stream_write(tracks->stream, &(struct ut_event){.type = UT_EVENT_UNMATCHED,
+                                                           .track = &tracks->process,
+                                                           .time_ns = time_of(run, close->stamp),
+                                                           .count = 1});
+}
+
+static enum ut_outcome defer(struct run *run, struct ut_text record)
+{
+    return ut_deferred_add(&run->decoder->deferred, run->thread->fiber, record) ? UT_DECODED
+                                                                                : UT_NO_MEMORY;
+}
+
+static inline enum ut_outcome take_close(struct run *run, const struct ut_close_record *close)
+{
+    struct ut_known_track *thread = run->thread;
+    struct ut_scope_stack *stack = &thread->scopes;
+    const struct ut_open_scope *top = ut_scope_stack_top(stack);
+    /* The usual case, in which ut_scopes_end() would do just this. */
+    if (UT_LIKELY(top->token == close->subject && close->subject && !top->owed_ends)) {
+        stack->count--;
+        run->event.type = UT_EVENT_END;
+        run->event.time_ns = time_on(run, thread, close->stamp);
+        ut_tracks_write(&run->decoder->tracks, thread, &run->event);
+        return UT_DECODED;
+    }
+    const size_t index = ut_scope_stack_find_block(stack, close->subject);
+    if (index == UT_SCOPE_NOT_FOUND)
+        return defer(run, (struct ut_text){(const char *)close, sizeof(*close)});
+    ut_scopes_end(&run->decoder->scopes, thread, index, time_on(run, thread, close->stamp));
+    return UT_DECODED;
+}
+
+/* A CLOSE that finds no scope is no mistake to count: its scope was abandoned, and counted then, or
+ * it began before this reader or before a fork. */
+static void decode_deferred(void *context, struct ut_fiber fiber, struct ut_text record)
+{
+    struct run *run = context;
+    struct ut_decoder *decoder = run->decoder;
+    struct ut_fibers *fibers = &decoder->scopes.fibers;
+    const struct ut_open_record *open = (const void *)record.data;
+    const struct ut_close_record *close = (const void *)record.data;
+    const uint8_t type = (uint8_t)close->stamp;
+    struct ut_known_track *track;
+    if (type == UT_RECORD_CLOSE) {
+        if ((track = ut_map_get(&fibers->by_token, close->subject)))
+            ut_scopes_end(&decoder->scopes, track,
+                          ut_scope_stack_find_block(&track->scopes, close->subject),
+                          time_on(run, track, close->stamp));
+    } else if (type == UT_RECORD_CLOSE_EXPLICIT) {
+        decode_explicit_close(run, ut_fibers_find(fibers, fiber, close->subject), close);
+    } else if (type == UT_RECORD_ADD_ARGS) {
+        if ((track = ut_fibers_find(fibers, fiber, open->stack_pointer)))
+            decode_open(run, track, open);
+    } else {
+        track = ut_fibers_track_for_begin(fibers, &decoder->tracks, fiber,
+                                          is_in_coroutine(open) ? 0 : open->stack_pointer);
+        decoder->lost += !track || decode_open(run, track, open) != UT_DECODED;
+    }
+}
+
+size_t ut_decoder_end_pass(struct ut_decoder *decoder, uint64_t horizon)
+{
+    struct run run = start_run(decoder);
+    return ut_deferred_take(&decoder->deferred, horizon, decode_deferred, &run);
+}
+
+/* Other records */
+
+static const struct ut_open_scope release_1_scope = {.kind = UT_SCOPE_RELEASE_1};
+
+static enum ut_outcome write_loaded(struct run *run, uint64_t stamp)
 {
     struct ut_tracks *tracks = &run->decoder->tracks;
-    struct ut_event *event = &run->decoder->loaded.event;
+    struct ut_event *event = &run->decoder->describer.loaded.event;
     const struct ut_track *described = event->track;
-    if (described->kind == UT_TRACK_PROCESS)
-        return DAMAGED;
-    bool on_thread = described->kind == UT_TRACK_THREAD;
+    if (described->kind == UT_TRACK_PROCESS || event->type == UT_EVENT_ARGS)
+        return UT_DAMAGED;
+    const bool on_thread = described->kind == UT_TRACK_THREAD;
+    if (on_thread && event->type == UT_EVENT_BEGIN)
+        return begin_scope(run, run->thread, &release_1_scope, event, stamp);
     struct ut_known_track *known = on_thread ? run->thread : ut_tracks_other(tracks, described);
     if (!known)
-        return NO_MEMORY;
+        return UT_NO_MEMORY;
 
     if (event->type == UT_EVENT_TRACK_END) {
         ut_tracks_end(tracks, known);
@@ -192,65 +243,64 @@ static enum outcome write_loaded(struct run *run, uint64_t stamp)
         ut_tracks_rename(tracks, known, described->name);
     } else {
         if (on_thread || event->time_ns == UT_NOW)
-            event->time_ns = thread_time(run, stamp);
-        if (event->flow_id)
-            event->flow_id = ut_hash_number(event->flow_id ^ tracks->process.uuid);
-        if (event->submission_id)
-            event->submission_id += run->decoder->submission_offset;
-        event->track = &known->track;
-        known->has_events = true;
-        ut_stream_write(tracks->stream, event);
+            event->time_ns = time_on(run, run->thread, stamp);
+        ut_tracks_write(tracks, known, event);
     }
-    return WRITTEN;
+    return UT_DECODED;
 }
 
-static enum outcome take_event(struct run *run, const struct ut_record *record, bool is_last)
+static enum ut_outcome take_event(struct run *run, const struct ut_record *record, bool is_last)
 {
-    struct ut_text bytes = {(const char *)(record + 1), record->size};
+    struct ut_text bytes = body_of(record);
     struct ut_bytes *parts = &run->thread->parts;
     if (record->subject || !is_last) {
         if (record->subject == 0)
             ut_bytes_clear(parts);
         /* The earlier parts went unread or there was no memory for them. */
         if (record->subject != parts->size || record->subject > UT_MAX_EVENT_SIZE)
-            return is_last ? NO_MEMORY : WRITTEN;
+            return is_last ? UT_NO_MEMORY : UT_DECODED;
         ut_bytes_append(parts, bytes.data, bytes.size);
         if (!is_last || parts->failed)
-            return is_last ? NO_MEMORY : WRITTEN;
+            return is_last ? UT_NO_MEMORY : UT_DECODED;
         bytes = ut_bytes_text(parts);
     }
+    const enum ut_outcome outcome = load_event(run->decoder, bytes);
+    return outcome == UT_DECODED ? write_loaded(run, record->stamp) : outcome;
+}
 
-    struct ut_site *site = NULL;
-    uint32_t site_id = ut_event_record_site(bytes);
-    enum outcome outcome = site_id ? find_schema(run->decoder, site_id, &site) : WRITTEN;
-    if (outcome != WRITTEN)
-        return outcome;
-    struct ut_loaded_event *loaded = &run->decoder->loaded;
-    if (!ut_event_record_load(bytes, site ? site->schema : NULL, loaded))
-        return DAMAGED;
-    if (site && loaded->event.name.text.data == site->name.text.data)
-        loaded->event.name = site->name;
-    return write_loaded(run, record->stamp);
+static enum ut_outcome take_fiber(struct run *run, const struct ut_record *record)
+{
+    const struct ut_fiber_record *fiber = (const struct ut_fiber_record *)(record + 1);
+    if (record->subject > sizeof(fiber->name) ||
+        record->size < sizeof(fiber->fiber) + record->subject)
+        return UT_DAMAGED;
+    const struct ut_text name = {fiber->name, record->subject};
+    run->thread->fiber = (struct ut_fiber){
+        fiber->fiber, name.size ? ut_stream_name_id(run->decoder->tracks.stream, name) : 0};
+    return UT_DECODED;
 }
 
 static void enter_thread(struct run *run, const struct ut_writer_record *writer)
 {
+    run->writer = writer;
     run->thread = writer->id ? ut_tracks_thread(&run->decoder->tracks, writer) : NULL;
-    if (run->thread) {
+    if (run->thread)
         run->thread->active = true;
-        run->event.track = &run->thread->track;
-    }
 }
 
-static enum outcome take_writer(struct run *run, const struct ut_record *record,
-                                struct ut_writer_record *writer)
+static enum ut_outcome take_writer(struct run *run, const struct ut_record *record,
+                                   struct ut_writer_record *writer)
 {
-    if (record->size != sizeof(*writer))
-        return DAMAGED;
-    memcpy(writer, record + 1, sizeof(*writer));
+    if (record->size != sizeof(*writer) &&
+        record->size != offsetof(struct ut_writer_record, stack_start))
+        return UT_DAMAGED;
+    *writer = (struct ut_writer_record){0};
+    memcpy(writer, record + 1, record->size);
     enter_thread(run, writer);
     if ((uint8_t)record->stamp == UT_RECORD_WRITER_EXIT && run->thread) {
         struct ut_tracks *tracks = &run->decoder->tracks;
+        ut_scopes_end_thread(&run->decoder->scopes, run->thread,
+                             time_on(run, run->thread, record->stamp));
         ut_tracks_rename(
             tracks, run->thread,
             (struct ut_text){writer->name, strnlen(writer->name, sizeof(writer->name))});
@@ -258,66 +308,106 @@ static enum outcome take_writer(struct run *run, const struct ut_record *record,
         run->thread = NULL;
         writer->id = 0;
     }
-    return WRITTEN;
+    return UT_DECODED;
 }
 
-static inline enum outcome take_record(struct run *run, const struct ut_record *record,
-                                       struct ut_writer_record *writer)
+/* The size of the record that `rest` starts with, including the description after an OPEN. 0 where
+ * it does not fit. */
+static inline size_t record_size(struct ut_text rest)
 {
-    uint8_t type = (uint8_t)record->stamp;
-    if (UT_LIKELY(type == UT_RECORD_BEGIN || type == UT_RECORD_FORMATTED))
-        return run->thread ? begin_scope(run, record, type == UT_RECORD_FORMATTED) : NO_MEMORY;
-    if (type == UT_RECORD_TYPED || type == UT_RECORD_TYPED_FORMATTED)
-        return run->thread ? begin_typed_scope(run, record, type != UT_RECORD_TYPED) : NO_MEMORY;
-    if (type == UT_RECORD_EVENT)
-        return run->thread ? take_event(run, record, true) : NO_MEMORY;
-    if (type == UT_RECORD_EVENT_PART)
-        return run->thread ? take_event(run, record, false) : WRITTEN;
-    if (type == UT_RECORD_WRITER || type == UT_RECORD_WRITER_EXIT)
-        return take_writer(run, record, writer);
-    return DAMAGED;
+    const uint8_t type = (uint8_t)rest.data[0];
+    size_t size = 0;
+    if (type == UT_RECORD_CLOSE || type == UT_RECORD_CLOSE_EXPLICIT)
+        return rest.size >= sizeof(struct ut_close_record) ? sizeof(struct ut_close_record) : 0;
+    if (type == UT_RECORD_OPEN || type == UT_RECORD_OPEN_EXPLICIT || type == UT_RECORD_ADD_ARGS) {
+        size = sizeof(struct ut_open_record);
+        if (rest.size < size)
+            return 0;
+        if (((const struct ut_open_record *)(const void *)rest.data)->site)
+            return type == UT_RECORD_OPEN ? size : 0;
+    } else if (type == UT_RECORD_END) {
+        return sizeof(uint64_t);
+    }
+    const struct ut_record *record = (const void *)(rest.data + size);
+    size += sizeof(*record);
+    return rest.size >= size && record->size <= rest.size - size && record->size % 8 == 0
+               ? size + record->size
+               : 0;
+}
+
+/* A record of a known thread. */
+static inline enum ut_outcome take_record(struct run *run, struct ut_text bytes)
+{
+    const void *record = bytes.data;
+    struct ut_known_track *thread = run->thread;
+    const uint8_t type = (uint8_t)bytes.data[0];
+    if (type == UT_RECORD_CLOSE)
+        return take_close(run, record);
+    if (type == UT_RECORD_OPEN || type == UT_RECORD_OPEN_EXPLICIT || type == UT_RECORD_ADD_ARGS)
+        return opens_on_thread(run, record) ? decode_open(run, thread, record) : defer(run, bytes);
+    if (type == UT_RECORD_EVENT || type == UT_RECORD_EVENT_PART)
+        return take_event(run, record, type == UT_RECORD_EVENT);
+    if (type == UT_RECORD_FIBER)
+        return take_fiber(run, record);
+
+    const uint64_t stamp = *(const uint64_t *)record;
+    if (type == UT_RECORD_CLOSE_EXPLICIT) {
+        if (!is_on_thread(run, ((const struct ut_close_record *)record)->subject))
+            return defer(run, bytes);
+        decode_explicit_close(run, thread, record);
+        return UT_DECODED;
+    }
+    if (type == UT_RECORD_END) {
+        ut_scopes_end(&run->decoder->scopes, thread, ut_scope_stack_find_release_1(&thread->scopes),
+                      time_on(run, thread, stamp));
+        return UT_DECODED;
+    }
+    struct ut_event *event;
+    const enum ut_outcome outcome = describe(run, record, UT_EVENT_BEGIN, &event);
+    return outcome == UT_DECODED ? begin_scope(run, thread, &release_1_scope, event, stamp)
+                                 : outcome;
+}
+
+/* Whether one of the program's events goes missing if a record of this type is skipped. */
+static bool counts_as_event(uint8_t type)
+{
+    return type != UT_RECORD_END && type != UT_RECORD_CLOSE && type != UT_RECORD_CLOSE_EXPLICIT &&
+           type != UT_RECORD_EVENT_PART && type != UT_RECORD_FIBER;
 }
 
 bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
                     struct ut_writer_record *writer)
 {
-    struct run run = {.decoder = decoder,
-                      .now_ns = ut_boot_ns(),
-                      .event = {.frame = UT_NO_FRAME, .depth = UT_NO_DEPTH}};
+    struct run run = start_run(decoder);
     enter_thread(&run, writer);
-
-    for (const char *at = records.data, *end = at + records.size; at < end;) {
-        const struct ut_record *record = (const struct ut_record *)(const void *)at;
-        uint64_t stamp = *(const uint64_t *)(const void *)at;
-        if ((uint8_t)stamp == UT_RECORD_END) {
-            if (run.thread)
-                write_scope(&run, UT_EVENT_END, stamp);
-            at += sizeof(stamp);
-            continue;
+    while (records.size) {
+        const struct ut_text record = {records.data, record_size(records)};
+        const uint8_t type = (uint8_t)record.data[0];
+        enum ut_outcome outcome;
+        if (UT_UNLIKELY(record.size == 0))
+            return false;
+        if (UT_UNLIKELY(type == UT_RECORD_WRITER || type == UT_RECORD_WRITER_EXIT))
+            outcome = take_writer(&run, (const void *)record.data, writer);
+        else if (UT_UNLIKELY(!run.thread))
+            outcome = counts_as_event(type) ? UT_NO_MEMORY : UT_DECODED;
+        else
+            outcome = take_record(&run, record);
+        if (UT_UNLIKELY(outcome != UT_DECODED)) {
+            if (outcome == UT_DAMAGED)
+                return false;
+            decoder->lost++;
         }
-
-        size_t left = (size_t)(end - at);
-        if (left < sizeof(*record) || record->size > left - sizeof(*record) || record->size % 8)
-            return false;
-        enum outcome outcome = take_record(&run, record, writer);
-        if (outcome == DAMAGED)
-            return false;
-        decoder->lost += outcome == NO_MEMORY;
-        at += sizeof(*record) + record->size;
+        records = (struct ut_text){records.data + record.size, records.size - record.size};
     }
     return true;
 }
 
 void ut_decoder_fini(struct ut_decoder *decoder)
 {
+    while (decoder->deferred.count)
+        ut_decoder_end_pass(decoder, decoder->deferred.records[0].ticks);
+    ut_deferred_fini(&decoder->deferred);
+    ut_scopes_fini(&decoder->scopes);
     ut_tracks_fini(&decoder->tracks);
-    for (size_t id = 0; id < decoder->site_capacity; id++) {
-        if (decoder->sites[id]) {
-            free(decoder->sites[id]->format);
-            ut_schema_destroy(decoder->sites[id]->schema);
-        }
-        free(decoder->sites[id]);
-    }
-    free(decoder->sites);
-    ut_bytes_fini(&decoder->formatted);
+    ut_describer_fini(&decoder->describer);
 }

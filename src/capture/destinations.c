@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file_name.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -93,11 +95,14 @@ int ut_destinations_start_file(const char *pattern)
         ut_log("cannot start a capture: %s is being recorded", ut_output_path(destinations.output));
         return -EBUSY;
     }
-    if (!pattern || !*pattern || strlen(pattern) >= sizeof(destinations.file_pattern)) {
+    char folder[PATH_MAX];
+    if (!pattern || !*pattern ||
+        !ut_file_name_in_folder(destinations.file_pattern,
+                                getcwd(folder, sizeof(folder)) ? folder : "", pattern, true)) {
+        destinations.file_pattern[0] = '\0';
         ut_log("cannot start a capture: its file name is empty or too long");
         return -EINVAL;
     }
-    snprintf(destinations.file_pattern, sizeof(destinations.file_pattern), "%s", pattern);
     return open_file(0);
 }
 
@@ -133,18 +138,23 @@ static uint64_t fingerprint(const char *path)
  * apart. */
 void ut_destinations_note_start(void)
 {
-    const char *path = secure_getenv("UTRACE_PFTRACE");
-    if (path) {
-        destinations.variable_at_load = ut_hash_bytes(path, strlen(path), 0);
-        destinations.file_at_load = fingerprint(path);
+    const char *name = secure_getenv("UTRACE_PFTRACE");
+    char folder[PATH_MAX], pattern[PATH_MAX];
+    if (name &&
+        ut_file_name_in_folder(pattern, getcwd(folder, sizeof(folder)) ? folder : "", name, true)) {
+        destinations.variable_at_load = ut_hash_bytes(pattern, strlen(pattern), 0);
+        destinations.file_at_load = fingerprint(name);
     }
 }
 
-static bool was_written_since_load(const char *path)
+static bool was_written_since_load(const char *pattern)
 {
-    uint64_t now = fingerprint(path);
+    struct ut_bytes path = {0};
+    ut_file_name_expand(&path, pattern, 0);
+    uint64_t now = path.failed ? 0 : fingerprint(path.data);
+    ut_bytes_fini(&path);
     return now && now != destinations.file_at_load &&
-           ut_hash_bytes(path, strlen(path), 0) == destinations.variable_at_load;
+           ut_hash_bytes(pattern, strlen(pattern), 0) == destinations.variable_at_load;
 }
 
 static void open_first_file(const char *path)

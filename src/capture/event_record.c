@@ -26,7 +26,7 @@ enum {
 
 static const unsigned types_of_track[] = {
     [UT_TRACK_THREAD] = BIT(BEGIN) | BIT(ARGS) | BIT(INSTANT) | BIT(FRAME),
-    [UT_TRACK_NAMED] = BIT(BEGIN) | BIT(END),
+    [UT_TRACK_NAMED] = BIT(BEGIN) | BIT(ARGS) | BIT(END),
     [UT_TRACK_COUNTER] = BIT(COUNTER),
     [UT_TRACK_QUEUE] = BIT(RANGE) | BIT(INSTANT) | BIT(FRAME) | BIT(HANG) | BIT(LOSS) |
                        BIT(UNMATCHED) | BIT(TRACK_RENAMED) | BIT(TRACK_END),

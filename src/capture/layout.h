@@ -10,8 +10,8 @@
  * It has at most two readers: the drain thread in the program, and `utrace record`. Each has a bit
  * in every chunk's state, and keeps its own position in each chunk.
  *
- *     writing:  inline path, writer.h -> buffer.h -> the region
- *     reading:  the region -> source.h -> decoder.h -> stream.h -> a sink
+ *     writing:  inline path, writer.h -> thread_chunk.h -> buffer.h -> the region
+ *     reading:  the region -> source.h -> decoder.h -> scopes.h, tracks.h -> stream.h -> a sink
  *     control:  session.h -> destinations.h -> drain.h, recorder_link.h */
 #pragma once
 
@@ -134,9 +134,20 @@ static inline bool ut_region_site(const struct ut_region *region, uint32_t id,
     return true;
 }
 
+enum ut_scope_kind {
+    /* A macro that ends with its block: an OPEN and a CLOSE, which a token pairs. */
+    UT_SCOPE_BLOCK,
+    /* U_TRACE_BEGIN() and U_TRACE_END(): an OPEN_EXPLICIT and a CLOSE_EXPLICIT. */
+    UT_SCOPE_EXPLICIT,
+    /* A macro of release 0.1: a description alone, and an END. */
+    UT_SCOPE_RELEASE_1,
+};
+
+/* A scope's description is a BEGIN, FORMATTED, TYPED or TYPED_FORMATTED record, or an EVENT that
+ * holds a thread's BEGIN. */
 enum ut_record_type {
-    UT_RECORD_END = U_TRACE_RECORD_END_,     /* only the first word */
-    UT_RECORD_BEGIN = U_TRACE_RECORD_BEGIN_, /* `subject` is a site; `size` is 0 */
+    UT_RECORD_END = 1,   /* only the first word */
+    UT_RECORD_BEGIN = 2, /* `subject` is a site; `size` is 0 */
     /* `subject` is a site that holds a format. Its arguments follow: see base/format_copy.h. */
     UT_RECORD_FORMATTED,
     /* An event of capture/event_record.h. One that is too large comes in parts, the last of them an
@@ -151,6 +162,16 @@ enum ut_record_type {
     UT_RECORD_TYPED,
     /* The same, where the schema's name is a format. Its arguments come last, 8-byte aligned. */
     UT_RECORD_TYPED_FORMATTED,
+    /* The thread switches to a fiber. A struct ut_fiber_record follows, cut after the name, whose
+     * length is `subject`. Its first word has no ticks. */
+    UT_RECORD_FIBER,
+
+    /* These do not start with a struct ut_record. */
+    UT_RECORD_OPEN = U_TRACE_RECORD_OPEN_,   /* a struct ut_open_record */
+    UT_RECORD_CLOSE = U_TRACE_RECORD_CLOSE_, /* a struct ut_close_record, with the token */
+    UT_RECORD_OPEN_EXPLICIT,                 /* a struct ut_open_record */
+    UT_RECORD_CLOSE_EXPLICIT,                /* a struct ut_close_record, with the stack pointer */
+    UT_RECORD_ADD_ARGS, /* a struct ut_open_record, then an EVENT with the innermost scope's ARGS */
 };
 
 struct ut_record {
@@ -161,8 +182,44 @@ struct ut_record {
 static_assert(sizeof(struct ut_record) == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "the inline path writes a BEGIN as two words");
 
+/* u_trace_put_open_() writes this. Addresses are only compared, never followed. */
+struct ut_open_record {
+    uint64_t stamp;
+    uint32_t site;     /* of a plain name; 0 where a description follows as the next record */
+    uint32_t distance; /* from the stack pointer to the end of the scope's variable, or see below */
+    uint64_t stack_pointer;
+};
+static_assert(sizeof(struct ut_open_record) == U_TRACE_OPEN_SIZE_, "as the inline path writes it");
+
+enum {
+    UT_NO_VARIABLE = 0,    /* the scope has no variable, or none whose address means anything */
+    UT_NEVER_SUSPENDS = 1, /* the same, and it belongs on the thread's track whatever the stack */
+    UT_MAX_FRAME_SIZE = 1 << 20, /* a variable that is further away is in a coroutine's frame */
+};
+
+static inline uint64_t ut_open_record_token(const struct ut_open_record *record)
+{
+    return record->stamp + ((record->stack_pointer + record->distance) << 40);
+}
+
+struct ut_close_record {
+    uint64_t stamp;
+    uint64_t subject;
+};
+
+/* Added to the stack pointer of a CLOSE_EXPLICIT if scopes have been on since the program began. It
+ * is then a mistake if the END has no BEGIN. */
+#define UT_EXPECTS_BEGIN 1u
+
+struct ut_fiber_record {
+    uint64_t fiber; /* 0 for the thread's own stack */
+    char name[U_TRACE_MAX_FIBER_NAME];
+};
+
 struct ut_writer_record {
     uint32_t id; /* unique in the region, unlike a tid */
     int32_t tid;
     char name[UT_THREAD_NAME_SIZE];
+    /* The thread's own stack. A size of 0 means unknown; release 0.1 writes neither field. */
+    uint64_t stack_start, stack_size;
 };

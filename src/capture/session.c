@@ -12,6 +12,7 @@
 #include "capture/gpu_events.h"
 #include "capture/session_lock.h"
 #include "capture/state.h"
+#include "capture/thread_chunk.h"
 #include "capture/writer.h"
 #include "perfetto/producer.h"
 #include "sinks/gpuvis.h"
@@ -28,8 +29,8 @@ static void update_event_sources(void)
     unsigned domains = ut_destinations_domains();
     bool cpu = domains & UT_DOMAIN_CPU, gpu = domains & UT_DOMAIN_GPU;
     session.takes_cpu = cpu;
-    ut_writer_allow_inline(cpu && ut_buffer()->header->counter != UT_COUNTER_BOOT_NS &&
-                           !ut_gpuvis_takes_scopes());
+    ut_thread_chunk_allow_inline(cpu && ut_buffer()->header->counter != UT_COUNTER_BOOT_NS &&
+                                 !ut_gpuvis_takes_scopes());
     ut_state_set(cpu || ut_gpuvis_takes_scopes());
     if (atomic_exchange(&session.takes_gpu, gpu) != gpu && session.gpu_listener &&
         !ut_destinations_are_closed())
@@ -195,7 +196,7 @@ static void finish_exit(void)
         return;
     ut_producer_stop();
     UT_LOCK_SESSION;
-    ut_writer_unhook();
+    ut_thread_chunk_remove_exit_hook();
     ut_destinations_close();
     update_event_sources();
 }

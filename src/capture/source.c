@@ -34,6 +34,7 @@ struct waiting_chunk {
 struct ut_source {
     struct ut_region region;
     unsigned reader;
+    enum ut_counter counter;
     int pid;
     struct ut_decoder decoder;
     uint64_t dropped, names_due_ns;
@@ -76,6 +77,7 @@ struct ut_source *ut_source_create(const struct ut_region *region, unsigned read
     }
     source->region = *region;
     source->reader = reader;
+    source->counter = (enum ut_counter)counter;
     source->pid = pid;
     ut_decoder_init(&source->decoder, &source->region, stream,
                     counter == UT_COUNTER_BOOT_NS ? &stream->boot_clock : &stream->counter_clock);
@@ -197,12 +199,12 @@ static size_t read_waiting(struct ut_source *source)
 {
     const atomic_uint *next_sequence = &source->region.header->next_sequence;
     struct ut_sink *sink = source->decoder.tracks.stream->sink;
-    const uint32_t first_ticket = atomic_load(next_sequence);
+    const uint32_t first_sequence = atomic_load(next_sequence);
     const size_t count = list_waiting(source), at_first = count_closed(source, count);
     const size_t limit = UT_MIN(source->region.chunk_count / 16, at_first + MAX_CHUNKS_GAINED);
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t opened = atomic_load(next_sequence) - first_ticket;
+        const uint32_t opened = atomic_load(next_sequence) - first_sequence;
         if (sink->note_backlog && (uint64_t)at_first + opened > limit + i)
             sink->note_backlog(sink);
         size += read_chunk(source, source->waiting[i].index);
@@ -212,7 +214,9 @@ static size_t read_waiting(struct ut_source *source)
 
 size_t ut_source_drain(struct ut_source *source)
 {
+    const uint64_t horizon = ut_counter_stamp(source->counter);
     size_t size = read_waiting(source);
+    size += ut_decoder_end_pass(&source->decoder, horizon);
     fault_in_ahead(source);
 
     uint64_t now = ut_boot_ns();

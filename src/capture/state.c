@@ -10,9 +10,10 @@
  * the library. The public names are defined here alone, since the dynamic linker may bind them to
  * another copy of the library, which this one must then leave alone. */
 #undef u_trace_cpu_state
-#undef u_trace_this_thread
+#undef u_trace_scope_thread
 
 uint32_t ut_cpu_state = U_TRACE_STATE_UNKNOWN_;
+__attribute__((used))
 U_TRACE_THREAD_LOCAL_ struct u_trace_thread ut_this_thread = {.state = UT_NO_STATE};
 
 /* The state cannot simply have two names: a program may hold its own copy of a public variable, at
@@ -20,6 +21,10 @@ U_TRACE_THREAD_LOCAL_ struct u_trace_thread ut_this_thread = {.state = UT_NO_STA
 U_TRACE_API uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
 extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thread
     __attribute__((alias("ut_this_thread")));
+extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_scope_thread
+    __attribute__((alias("ut_this_thread")));
+
+static atomic_uint interruptions;
 
 /* If a program links the static library and exports its symbols, plug-ins that use the shared
  * library bind to the program's copy. The linker takes only the object files that the program
@@ -28,16 +33,21 @@ extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thre
 __asm__(".globl u_trace_capture_start, u_trace_end, u_trace_scope_begin_format, u_trace_next_id\n"
         ".globl u_trace_gpuvis_init, u_trace_print_field, u_trace_toggles_set, u_trace_state_init\n"
         ".globl u_trace_context_init, u_trace_init, u_trace_clone_append, u_trace_frame_end\n"
-        ".globl u_trace_scope_begin_args, u_trace_context_init_any");
+        ".globl u_trace_scope_open_args, u_trace_context_init_any, u_trace_set_log_callback");
 #if UT_HAVE_VULKAN
 __asm__(".globl u_trace_vk_device_create, u_trace_vk_queue_create, u_trace_vk_attach\n"
-        ".globl u_trace_vk_end, u_trace_vk_submit");
+        ".globl u_trace_vk_scope_end, u_trace_vk_end, u_trace_vk_submit");
 #endif
+
+struct u_trace_thread *u_trace_find_thread(void)
+{
+    return &ut_this_thread;
+}
 
 static uint32_t fresh_state(void)
 {
     static atomic_uint changes;
-    return UT_FIRST_STATE + atomic_fetch_add(&changes, 1) % (UT_NO_STATE - UT_FIRST_STATE);
+    return UT_FIRST_STATE + 2 * (atomic_fetch_add(&changes, 1) % (1u << 30));
 }
 
 /* Whether the program's inline code runs on this copy of the library. */
@@ -62,6 +72,7 @@ static void update_public_state(void)
 
 void ut_state_set(bool on)
 {
+    interruptions += !on;
     __atomic_store_n(&ut_cpu_state, on ? fresh_state() : U_TRACE_STATE_OFF_, __ATOMIC_SEQ_CST);
     update_public_state();
 }
@@ -78,6 +89,7 @@ void ut_state_invalidate(void)
 
 void ut_state_after_fork(void)
 {
+    interruptions++;
     __atomic_store_n(&ut_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
     update_public_state();
 }
@@ -85,4 +97,9 @@ void ut_state_after_fork(void)
 uint32_t ut_state(void)
 {
     return __atomic_load_n(&ut_cpu_state, __ATOMIC_ACQUIRE);
+}
+
+unsigned ut_state_interruptions(void)
+{
+    return interruptions;
 }

@@ -8,8 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* While scopes are on, the state is at least this. Smaller numbers are free to be tokens. */
-#define UT_FIRST_STATE 16u
+/* While scopes are on, the state is odd and at least this. Release 0.1 uses the state as a token,
+ * and smaller numbers as its other tokens. */
+#define UT_FIRST_STATE 17u
 
 /* The state never has this value, so a thread that caches it stays off the inline path. */
 #define UT_NO_STATE UINT32_MAX
@@ -25,3 +26,7 @@ void ut_state_after_fork(void);
 
 /* An acquire load: whatever was done before the state was set is visible afterwards. */
 uint32_t ut_state(void);
+
+/* How often scopes have been turned off, or a fork has cut the process off from its past. While it
+ * is 0, the library has seen every event of the program. */
+unsigned ut_state_interruptions(void);

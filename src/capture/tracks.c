@@ -86,6 +86,7 @@ static void destroy(struct ut_tracks *tracks, struct ut_known_track *known)
     ut_stream_return_index(tracks->stream, known->track.index);
     ut_bytes_fini(&known->name);
     ut_bytes_fini(&known->parts);
+    ut_scope_stack_fini(&known->scopes);
     free(known);
 }
 

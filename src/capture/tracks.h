@@ -4,19 +4,27 @@
 
 #include "base/bytes.h"
 #include "base/map.h"
+#include "capture/deferred.h"
 #include "capture/layout.h"
+#include "capture/scope_stack.h"
 #include "capture/stream.h"
 
 struct ut_known_track {
     struct ut_track track;
     struct ut_bytes name;
     uint64_t key;
+    bool has_events; /* the sink has had an event on it */
+
+    /* For a thread or a fiber: */
+    uint64_t last_ns;
+    struct ut_scope_stack scopes;
 
     /* For a thread: */
-    uint64_t last_ns;
+    struct ut_fiber fiber; /* the one that it is running */
     struct ut_bytes parts; /* the parts so far of an event that is too large for one record */
-    bool has_events;       /* the sink has had an event on it */
     bool active;           /* it has had an event since its name was last looked up */
+
+    uint32_t unnamed_number; /* see fibers.h; 0 for all other tracks */
 };
 
 struct ut_tracks {
@@ -35,6 +43,15 @@ void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream,
 struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
                                         const struct ut_writer_record *writer);
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
+
+/* Writes an event on this track. */
+static inline void ut_tracks_write(const struct ut_tracks *tracks, struct ut_known_track *known,
+                                   struct ut_event *event)
+{
+    event->track = &known->track;
+    known->has_events = true;
+    ut_stream_write(tracks->stream, event);
+}
 
 /* Copies the name, and tells the sink if it has changed. */
 void ut_tracks_rename(struct ut_tracks *tracks, struct ut_known_track *known, struct ut_text name);

@@ -1,150 +1,30 @@
 #include "capture/writer.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #include "base/keep_errno.h"
 #include "capture/buffer.h"
 #include "capture/event_record.h"
 #include "capture/state.h"
-#include "capture/ticks.h"
+#include "capture/thread_chunk.h"
 
-enum {
-    END_SIZE = 8,
-    WRITER_SIZE = sizeof(struct ut_record) + sizeof(struct ut_writer_record),
-    FRESH_ROOM = UT_CHUNK_SIZE - sizeof(struct ut_chunk) - WRITER_SIZE,
-};
-
+/* When a scope is dropped, so are those inside it, which would otherwise show up under the wrong
+ * parent. This is how the thread knows that it is inside one. */
 static U_TRACE_THREAD_LOCAL_ struct {
-    struct ut_writer_record identity; /* its id is 0 before the first event */
-    uint32_t dropped_depth;
-} self;
+    struct ut_scope block; /* the outermost dropped block scope; its token is 0 for none */
+    uint32_t explicit_scopes, release_1_scopes;
+} dropped;
 
-static atomic_bool inline_allowed, hooked;
-static pthread_key_t exit_key;
+static U_TRACE_THREAD_LOCAL_ uint32_t open_explicit_scopes;
 
-static struct ut_chunk *own_chunk(void)
+static bool is_dropping(void)
 {
-    return (struct ut_chunk *)u_trace_this_thread.chunk;
+    return dropped.block.token || dropped.explicit_scopes || dropped.release_1_scopes;
 }
 
-static uint64_t stamp_now(void)
+static void unlock(void)
 {
-    return ut_counter_stamp((enum ut_counter)ut_buffer()->header->counter);
-}
-
-static struct ut_record *next_record(void)
-{
-    return (struct ut_record *)(void *)((char *)own_chunk() + u_trace_this_thread.chunk->used);
-}
-
-static void publish(uint32_t size)
-{
-    struct u_trace_chunk *chunk = u_trace_this_thread.chunk;
-    __atomic_store_n(&chunk->used, chunk->used + size, __ATOMIC_RELEASE);
-}
-
-static void commit(struct ut_record *record, enum ut_record_type type)
-{
-    record->stamp = stamp_now() | type;
-    publish((uint32_t)sizeof(*record) + record->size);
-}
-
-/* Room for the ends of all open scopes is kept at all times, so that no scope is ever cut in half.
- */
-static bool has_room(uint32_t size)
-{
-    const struct u_trace_thread *thread = &u_trace_this_thread;
-    return thread->chunk && thread->chunk->used + size + END_SIZE * thread->depth <= UT_CHUNK_SIZE;
-}
-
-static void put_identity(enum ut_record_type type)
-{
-    struct ut_record *record = next_record();
-    record->size = sizeof(self.identity);
-    memcpy(record + 1, &self.identity, sizeof(self.identity));
-    commit(record, type);
-}
-
-static bool switch_chunk(void)
-{
-    struct ut_chunk *fresh = ut_buffer_open_chunk(&self.identity);
-    if (!fresh)
-        return false;
-    if (own_chunk())
-        ut_buffer_close_chunk(own_chunk());
-    u_trace_this_thread.chunk = &fresh->inline_part;
-    return true;
-}
-
-static void reset_thread(void)
-{
-    u_trace_this_thread = (struct u_trace_thread){.state = UT_NO_STATE};
-    memset(&self, 0, sizeof(self));
-}
-
-static void on_thread_exit(void *unused)
-{
-    (void)unused;
-    if (own_chunk()) {
-        while (u_trace_this_thread.depth)
-            ut_writer_end_scope();
-        prctl(PR_GET_NAME, self.identity.name);
-        if (has_room(WRITER_SIZE) || switch_chunk())
-            put_identity(UT_RECORD_WRITER_EXIT);
-        ut_buffer_put_spare_chunk(own_chunk());
-        ut_buffer_wake_drain(UT_DRAIN_IDLE);
-    }
-    reset_thread();
-}
-
-static void hook_thread_exit(void)
-{
-    hooked = pthread_key_create(&exit_key, on_thread_exit) == 0;
-}
-
-static void introduce_thread(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static atomic_uint writers;
-    self.identity.id = atomic_fetch_add(&writers, 1) + 1;
-    self.identity.tid = gettid();
-    prctl(PR_GET_NAME, self.identity.name);
-
-    u_trace_this_thread.chunk = (struct u_trace_chunk *)ut_buffer_take_spare_chunk();
-    if (has_room(WRITER_SIZE)) {
-        put_identity(UT_RECORD_WRITER);
-    } else if (own_chunk()) {
-        ut_buffer_close_chunk(own_chunk());
-        u_trace_this_thread.chunk = NULL;
-    }
-
-    pthread_once(&once, hook_thread_exit);
-    if (hooked)
-        pthread_setspecific(exit_key, &self);
-}
-
-/* Brings the thread up to date with the state, and finds it `size` bytes. */
-static bool make_room(uint32_t size)
-{
-    struct u_trace_thread *thread = &u_trace_this_thread;
-    uint32_t state = ut_state();
-    if (UT_LIKELY(thread->state == state && has_room(size)))
-        return true;
-
-    UT_KEEP_ERRNO;
-    thread->state = UT_NO_STATE;
-    if (!self.identity.id)
-        introduce_thread();
-    bool ready = has_room(size) && ut_buffer_is_current(own_chunk());
-    if (!ready && size + END_SIZE * thread->depth <= FRESH_ROOM)
-        ready = switch_chunk();
-    if (ready && state >= UT_FIRST_STATE && !self.dropped_depth && inline_allowed)
-        thread->state = state;
-    ut_buffer_wake_drain(UT_DRAIN_IDLE);
-    return ready;
+    ut_thread_chunk_unlock(is_dropping());
 }
 
 static void count_drop(void)
@@ -153,42 +33,206 @@ static void count_drop(void)
     ut_buffer_count_dropped(1);
 }
 
-void ut_writer_allow_inline(bool allowed)
+/* A signal handler has interrupted a write. A larger buffer would not help, so there is no message.
+ */
+static void count_drop_in_handler(void)
 {
-    inline_allowed = allowed;
+    atomic_fetch_add_explicit(&ut_buffer()->header->dropped, 1, memory_order_relaxed);
 }
 
-struct ut_record *ut_writer_open_scope(uint32_t size)
+/* Whether the dropped block scope will never be closed, since a longjmp() has left its frame. */
+static bool has_left_dropped_block(const struct ut_scope *next)
 {
-    /* A child of a dropped scope would show up under the wrong parent. */
-    if (!self.dropped_depth && make_room((uint32_t)sizeof(struct ut_record) + size + END_SIZE))
-        return next_record();
-    self.dropped_depth++;
+    const struct ut_scope *block = &dropped.block;
+    if (block->variable <= UT_NEVER_SUSPENDS)
+        return block->stack_pointer < next->stack_pointer;
+    return block->variable <= next->stack_pointer || block->variable == next->variable;
+}
+
+static void note_dropped(struct ut_scope *scope)
+{
+    if (scope->kind == UT_SCOPE_EXPLICIT) {
+        dropped.explicit_scopes++;
+    } else if (scope->kind == UT_SCOPE_RELEASE_1) {
+        dropped.release_1_scopes++;
+        scope->token = UT_TOKEN_DROPPED;
+    } else if (!dropped.block.token && ut_thread_chunk_is_on_own_stack(scope->stack_pointer) &&
+               (scope->variable <= UT_NEVER_SUSPENDS ||
+                scope->variable - scope->stack_pointer < UT_MAX_FRAME_SIZE)) {
+        /* A fiber's or coroutine's scope is not noted, since it may end on another thread. */
+        scope->token = ut_thread_chunk_stamp() | UT_TOKEN_DROPPED;
+        dropped.block = *scope;
+    }
+}
+
+static uint32_t prefix_size(const struct ut_scope *scope)
+{
+    return scope->kind == UT_SCOPE_RELEASE_1 ? 0 : sizeof(struct ut_open_record);
+}
+
+static uint32_t end_size(const struct ut_scope *scope)
+{
+    return scope->kind == UT_SCOPE_RELEASE_1 ? sizeof(uint64_t) : sizeof(struct ut_close_record);
+}
+
+struct ut_record *ut_writer_open_scope(struct ut_scope *scope, uint32_t size)
+{
+    if (!ut_thread_chunk_lock(scope->stack_pointer)) {
+        count_drop_in_handler();
+        return NULL;
+    }
+    if (UT_UNLIKELY(dropped.block.token) && has_left_dropped_block(scope))
+        dropped.block.token = 0;
+    size += prefix_size(scope) + (uint32_t)sizeof(struct ut_record) + end_size(scope);
+    char *room = is_dropping() ? NULL : ut_thread_chunk_reserve(size);
+    if (room)
+        return (struct ut_record *)(void *)(room + prefix_size(scope));
+    note_dropped(scope);
+    unlock();
     count_drop();
     return NULL;
 }
 
-void ut_writer_commit_scope(struct ut_record *record, enum ut_record_type type)
+/* Writes the struct ut_open_record that goes before `record`. Returns the token. */
+static uint64_t put_prefix(const struct ut_scope *scope, struct ut_record *record, uint64_t stamp)
 {
-    u_trace_this_thread.depth++;
-    commit(record, type);
+    struct u_trace_chunk *chunk = u_trace_scope_thread.chunk;
+    return u_trace_put_open_(chunk, (uint32_t)((char *)record - (char *)chunk) - prefix_size(scope),
+                             stamp, 0, scope->variable, scope->stack_pointer);
 }
 
-void ut_writer_end_scope(void)
+void ut_writer_commit_scope(struct ut_scope *scope, struct ut_record *record,
+                            enum ut_record_type type)
 {
-    if (!u_trace_this_thread.depth)
+    const uint64_t ticks = ut_thread_chunk_stamp();
+    record->stamp = ticks | type;
+    if (scope->kind == UT_SCOPE_BLOCK) {
+        scope->token = put_prefix(scope, record, ticks | UT_RECORD_OPEN);
+    } else if (scope->kind == UT_SCOPE_EXPLICIT) {
+        put_prefix(scope, record, ticks | UT_RECORD_OPEN_EXPLICIT);
+        open_explicit_scopes++;
+    }
+    ut_thread_chunk_publish(prefix_size(scope) + (uint32_t)sizeof(*record) + record->size,
+                            end_size(scope));
+    unlock();
+    if (scope->kind == UT_SCOPE_RELEASE_1) {
+        const uint32_t state = u_trace_scope_thread.state;
+        scope->token = state == UT_NO_STATE ? UT_TOKEN_RELEASE_1_WRITTEN : state;
+    }
+}
+
+static void fill(struct ut_record *record, const struct ut_event *event, uint32_t site,
+                 uint32_t size)
+{
+    record->subject = 0;
+    record->size = size;
+    ut_event_record_store(event, site, (char *)(record + 1));
+}
+
+void ut_writer_open_scope_as_event(struct ut_scope *scope, const struct ut_event *event)
+{
+    const uint32_t size = (uint32_t)ut_event_record_size(event, 0);
+    struct ut_record *record = ut_writer_open_scope(scope, size);
+    if (record) {
+        fill(record, event, 0, size);
+        ut_writer_commit_scope(scope, record, UT_RECORD_EVENT);
+    }
+}
+
+void ut_writer_add_args(const struct ut_scope *caller, const struct ut_event *event)
+{
+    if (is_dropping() || !ut_thread_chunk_lock(caller->stack_pointer))
         return;
-    uint64_t stamp = stamp_now();
-    make_room(0); /* where this fails, the old chunk still has the room that was kept */
-    u_trace_this_thread.depth--;
-    next_record()->stamp = stamp | UT_RECORD_END;
-    publish(END_SIZE);
+    const uint32_t size = (uint32_t)ut_event_record_size(event, 0);
+    const uint32_t total = prefix_size(caller) + (uint32_t)sizeof(struct ut_record) + size;
+    char *room = ut_thread_chunk_reserve(total);
+    if (room) {
+        struct ut_record *record = (struct ut_record *)(void *)(room + prefix_size(caller));
+        const uint64_t ticks = ut_thread_chunk_stamp();
+        fill(record, event, 0, size);
+        record->stamp = ticks | UT_RECORD_EVENT;
+        put_prefix(caller, record, ticks | UT_RECORD_ADD_ARGS);
+        ut_thread_chunk_publish(total, 0);
+    }
+    unlock();
+    if (!room)
+        count_drop();
 }
 
-void ut_writer_end_dropped(void)
+/* Writes the first `size` bytes of `end`, and unlocks the chunk. */
+static void put_end(struct ut_close_record end, uint32_t size)
 {
-    if (self.dropped_depth)
-        self.dropped_depth--;
+    void *room = ut_thread_chunk_reserve_end(size);
+    if (room) {
+        memcpy(room, &end, size);
+        ut_thread_chunk_publish(size, 0);
+    }
+    unlock();
+    if (!room)
+        count_drop();
+}
+
+/* A forked child has no buffer until its first event, but may close its parent's scopes before. */
+static bool lock_for_end(uintptr_t stack_pointer)
+{
+    return ut_buffer() && ut_thread_chunk_lock(stack_pointer);
+}
+
+void ut_writer_close_scope(uint64_t token, uintptr_t stack_pointer)
+{
+    if (token == dropped.block.token)
+        dropped.block.token = 0;
+    if (!(token & UT_TOKEN_WRITTEN) || !lock_for_end(stack_pointer))
+        return;
+    /* A scope that was written is outside all dropped ones, so those have ended or been skipped. */
+    dropped.block.token = dropped.explicit_scopes = 0;
+    put_end((struct ut_close_record){ut_thread_chunk_stamp() | UT_RECORD_CLOSE, token},
+            sizeof(struct ut_close_record));
+}
+
+void ut_writer_close_explicit_scope(uintptr_t stack_pointer)
+{
+    if (!lock_for_end(stack_pointer))
+        return;
+    if (dropped.explicit_scopes) {
+        dropped.explicit_scopes--;
+        unlock();
+        return;
+    }
+    open_explicit_scopes -= open_explicit_scopes > 0;
+    put_end(
+        (struct ut_close_record){ut_thread_chunk_stamp() | UT_RECORD_CLOSE_EXPLICIT,
+                                 stack_pointer | (ut_state_interruptions() ? 0 : UT_EXPECTS_BEGIN)},
+        sizeof(struct ut_close_record));
+}
+
+void ut_writer_close_release_1_scope(bool was_dropped, uintptr_t stack_pointer)
+{
+    if (was_dropped)
+        dropped.release_1_scopes -= dropped.release_1_scopes > 0;
+    else if (lock_for_end(stack_pointer))
+        put_end((struct ut_close_record){.stamp = ut_thread_chunk_stamp() | UT_RECORD_END},
+                sizeof(uint64_t));
+}
+
+bool ut_writer_has_explicit_scopes(void)
+{
+    return open_explicit_scopes || dropped.explicit_scopes;
+}
+
+void ut_writer_switch_fiber(uint64_t fiber, const char *name, uintptr_t stack_pointer)
+{
+    if (!ut_thread_chunk_lock(stack_pointer))
+        return;
+    dropped.block.token = dropped.explicit_scopes = 0;
+    ut_thread_chunk_set_fiber(fiber, name);
+    unlock();
+}
+
+static void publish(struct ut_record *record, enum ut_record_type type)
+{
+    record->stamp = ut_thread_chunk_stamp() | type;
+    ut_thread_chunk_publish((uint32_t)sizeof(*record) + record->size, 0);
 }
 
 static bool put_in_parts(const struct ut_event *event, uint32_t site, uint32_t size)
@@ -200,40 +244,33 @@ static bool put_in_parts(const struct ut_event *event, uint32_t site, uint32_t s
     ut_event_record_store(event, site, bytes);
 
     uint32_t offset = 0;
-    while (offset < size && make_room(sizeof(struct ut_record) + UT_MAX_RECORD)) {
-        struct ut_record *record = next_record();
+    for (struct ut_record *record;
+         offset < size && (record = ut_thread_chunk_reserve(sizeof(*record) + UT_MAX_RECORD));) {
         record->subject = offset;
         record->size = UT_MIN(size - offset, UT_MAX_RECORD);
         memcpy(record + 1, bytes + offset, record->size);
         offset += record->size;
-        commit(record, offset < size ? UT_RECORD_EVENT_PART : UT_RECORD_EVENT);
+        publish(record, offset < size ? UT_RECORD_EVENT_PART : UT_RECORD_EVENT);
     }
     free(bytes);
     return offset == size;
 }
 
-static void fill(struct ut_record *record, const struct ut_event *event, uint32_t site,
-                 uint32_t size)
+static bool put_locked(const struct ut_event *event, uint32_t site, uint32_t size)
 {
-    record->subject = 0;
-    record->size = size;
-    ut_event_record_store(event, site, (char *)(record + 1));
-}
-
-static bool put_standalone(const struct ut_event *event, uint32_t site, uint32_t size)
-{
-    uint32_t needed = (uint32_t)sizeof(struct ut_record) + size;
-    if (event->track->kind == UT_TRACK_QUEUE && !has_room(needed)) {
+    const uint32_t needed = (uint32_t)sizeof(struct ut_record) + size;
+    if (event->track->kind == UT_TRACK_QUEUE && !ut_thread_chunk_has_room(needed)) {
         UT_KEEP_ERRNO;
         ut_buffer_wait_for_readers();
     }
     if (size > UT_MAX_RECORD)
         return put_in_parts(event, site, size);
-    if (!make_room(needed))
-        return false;
-    fill(next_record(), event, site, size);
-    commit(next_record(), UT_RECORD_EVENT);
-    return true;
+    struct ut_record *record = ut_thread_chunk_reserve(needed);
+    if (record) {
+        fill(record, event, site, size);
+        publish(record, UT_RECORD_EVENT);
+    }
+    return record != NULL;
 }
 
 uint32_t ut_writer_register_schema(const struct ut_schema *schema, const char *group)
@@ -248,42 +285,29 @@ uint32_t ut_writer_register_schema(const struct ut_schema *schema, const char *g
     return site;
 }
 
-bool ut_writer_is_in_scope(void)
-{
-    return u_trace_this_thread.depth && !self.dropped_depth;
-}
-
 bool ut_writer_put_event(const struct ut_event *event)
 {
-    bool has_schema =
+    const bool has_schema =
         (event->type == UT_EVENT_RANGE || event->type == UT_EVENT_INSTANT) && event->schema;
-    uint32_t site = has_schema ? ut_writer_register_schema(event->schema, "") : 0;
-    size_t size = ut_event_record_size(event, site);
-    if (event->type == UT_EVENT_BEGIN && event->track->kind == UT_TRACK_THREAD) {
-        struct ut_record *record = ut_writer_open_scope((uint32_t)size);
-        if (record) {
-            fill(record, event, site, (uint32_t)size);
-            ut_writer_commit_scope(record, UT_RECORD_EVENT);
-        }
-        return record != NULL;
+    const uint32_t site = has_schema ? ut_writer_register_schema(event->schema, "") : 0;
+    const size_t size = ut_event_record_size(event, site);
+    if (!ut_thread_chunk_lock((uintptr_t)__builtin_dwarf_cfa())) {
+        count_drop_in_handler();
+        return false;
     }
+    const bool written = size <= UT_MAX_EVENT_SIZE && put_locked(event, site, (uint32_t)size);
+    unlock();
 
-    if (size <= UT_MAX_EVENT_SIZE && put_standalone(event, site, (uint32_t)size))
-        return true;
-    if (event->type == UT_EVENT_LOSS)
+    if (!written && event->type == UT_EVENT_LOSS)
         ut_buffer_count_dropped(event->count);
-    else if (event->type != UT_EVENT_TRACK_END && event->type != UT_EVENT_TRACK_RENAMED)
+    else if (!written && event->type != UT_EVENT_TRACK_END && event->type != UT_EVENT_TRACK_RENAMED)
         count_drop();
-    return false;
+    return written;
 }
 
 void ut_writer_after_fork(void)
 {
-    reset_thread();
-}
-
-void ut_writer_unhook(void)
-{
-    if (atomic_exchange(&hooked, false))
-        pthread_key_delete(exit_key);
+    ut_thread_chunk_after_fork();
+    memset(&dropped, 0, sizeof(dropped));
+    open_explicit_scopes = 0;
 }

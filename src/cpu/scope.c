@@ -14,10 +14,8 @@
 
 const struct ut_track ut_own_thread = {.kind = UT_TRACK_THREAD};
 
-/* How many of the thread's open explicit scopes have each bit in their token. */
-static U_TRACE_THREAD_LOCAL_ struct {
-    uint32_t written, dropped, gpuvis;
-} explicit_scopes;
+/* How many of the thread's open explicit scopes have a gpuvis marker. */
+static U_TRACE_THREAD_LOCAL_ uint32_t explicit_markers;
 
 bool u_trace_cpu_start(void)
 {
@@ -25,32 +23,37 @@ bool u_trace_cpu_start(void)
     return ut_state() >= UT_FIRST_STATE;
 }
 
-uint32_t ut_scope_token(bool written)
+bool ut_scope_can_use_site(void)
 {
-    if (!written)
-        return UT_TOKEN_DROPPED;
-    return u_trace_this_thread.state == UT_NO_STATE ? UT_TOKEN_WRITTEN : u_trace_this_thread.state;
+    /* The inline path has started it, unless its state is that of an older copy of the library. */
+    ut_session_start();
+    return ut_session_takes_cpu() && !ut_gpuvis_takes_scopes();
 }
 
-static uint32_t open_as_bits(struct ut_event *event)
+static void begin_marker(struct ut_scope *scope, const struct ut_event *event)
 {
-    uint32_t token = 0;
-    if (ut_gpuvis_takes_scopes()) {
+    if (scope->kind == UT_SCOPE_BLOCK) {
+        if (!scope->token)
+            scope->token = u_trace_next_id() << UT_TOKEN_FLAG_BITS;
+        ut_gpuvis_begin_with_id(event->group, event->name.text, scope->token >> UT_TOKEN_FLAG_BITS);
+    } else {
         ut_gpuvis_begin(event->group, event->name.text);
-        token = UT_TOKEN_GPUVIS;
+        explicit_markers += scope->kind == UT_SCOPE_EXPLICIT;
     }
+    scope->token |= UT_TOKEN_GPUVIS;
+}
+
+uint64_t ut_scope_open(struct ut_scope *scope, struct ut_event *event)
+{
+    ut_session_start();
     if (ut_session_takes_cpu()) {
         event->type = UT_EVENT_BEGIN;
         event->track = &ut_own_thread;
-        token |= ut_writer_put_event(event) ? UT_TOKEN_WRITTEN : UT_TOKEN_DROPPED;
+        ut_writer_open_scope_as_event(scope, event);
     }
-    return token;
-}
-
-uint32_t ut_scope_open(struct ut_event *event)
-{
-    uint32_t token = open_as_bits(event);
-    return token == UT_TOKEN_WRITTEN ? ut_scope_token(true) : token;
+    if (ut_gpuvis_takes_scopes())
+        begin_marker(scope, event);
+    return scope->token;
 }
 
 struct ut_text ut_formatted_name(const char *format, va_list *args, char room[U_TRACE_MAX_NAME + 1])
@@ -74,90 +77,132 @@ struct ut_text ut_plain_name(const char *format, char room[U_TRACE_MAX_NAME])
     return (struct ut_text){room, size};
 }
 
-static uint32_t open_at_site(uint32_t id)
+static uint64_t open_at_site(struct ut_scope *scope, uint32_t id)
 {
-    struct ut_record *record = ut_writer_open_scope(0);
+    struct ut_record *record = ut_writer_open_scope(scope, 0);
     if (record) {
         *record = (struct ut_record){.subject = id};
-        ut_writer_commit_scope(record, UT_RECORD_BEGIN);
+        ut_writer_commit_scope(scope, record, UT_RECORD_BEGIN);
     }
-    return ut_scope_token(record != NULL);
+    return scope->token;
 }
 
-uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group, const char *name)
+/* A function of its own, so that only the first use of a site needs this much stack. */
+static __attribute__((noinline)) uint64_t
+open_by_name(struct ut_scope *scope, struct u_trace_site *site, const char *group, const char *name)
 {
-    bool by_site = site && ut_session_takes_cpu() && !ut_gpuvis_takes_scopes();
-    uint32_t id = by_site ? __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) : 0;
-    if (id)
-        return open_at_site(id);
-
     char copy[U_TRACE_MAX_NAME];
     struct ut_text text = ut_plain_name(name, copy);
     /* Threads that race here each add a site, and either one will do. */
-    if (by_site && (id = ut_buffer_add_site(group, text))) {
-        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
-        return open_at_site(id);
+    uint32_t id = site ? ut_buffer_add_site(group, text) : 0;
+    if (!id)
+        return ut_scope_open(scope, &(struct ut_event){.name.text = text, .group = group});
+    __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
+    return open_at_site(scope, id);
+}
+
+static uint64_t open_plain(struct ut_scope *scope, struct u_trace_site *site, const char *group,
+                           const char *name)
+{
+    if (!ut_scope_can_use_site())
+        site = NULL;
+    uint32_t id = site ? __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) : 0;
+    return id ? open_at_site(scope, id) : open_by_name(scope, site, group, name);
+}
+
+static uint64_t open_linked(struct ut_scope *scope, const char *group, const char *name,
+                            struct u_trace_flow *flow, uint64_t submission_id)
+{
+    if (flow && !flow->id)
+        *flow = (struct u_trace_flow){u_trace_next_id(), (int64_t)ut_clock_ns(CLOCK_MONOTONIC)};
+    return ut_scope_open(
+        scope, &(struct ut_event){.name.text = ut_name_text(name),
+                                  .group = group,
+                                  .flow_id = flow ? flow->id : 0,
+                                  .role = submission_id ? U_TRACE_ROLE_SUBMIT : U_TRACE_ROLE_NONE,
+                                  .submission_id = submission_id});
+}
+
+uint64_t u_trace_scope_open_slow(uintptr_t variable, struct u_trace_site *site, const char *group,
+                                 const char *name)
+{
+    return open_plain(&UT_BLOCK_SCOPE(variable), site, group, name);
+}
+
+uint64_t u_trace_scope_open_linked(uintptr_t variable, const char *group, const char *name,
+                                   struct u_trace_flow *flow, uint64_t submission_id)
+{
+    return open_linked(&UT_BLOCK_SCOPE(variable), group, name, flow, submission_id);
+}
+
+void u_trace_scope_close_slow(uint64_t token)
+{
+    ut_writer_close_scope(token & ~(uint64_t)UT_TOKEN_GPUVIS, UT_CALLERS_STACK());
+    if (token & UT_TOKEN_GPUVIS)
+        ut_gpuvis_end_with_id(token >> UT_TOKEN_FLAG_BITS);
+}
+
+void u_trace_begin_in(const char *group, const char *name)
+{
+    if (u_trace_cpu_enabled())
+        ut_scope_open(&UT_EXPLICIT_SCOPE(),
+                      &(struct ut_event){.name.text = ut_name_text(name), .group = group});
+}
+
+void u_trace_begin_flow_in(const char *group, const char *name, uint64_t flow_id)
+{
+    if (u_trace_cpu_enabled())
+        ut_scope_open(&UT_EXPLICIT_SCOPE(), &(struct ut_event){.name.text = ut_name_text(name),
+                                                               .group = group,
+                                                               .flow_id = flow_id});
+}
+
+void ut_scope_close_explicit(uintptr_t stack_pointer)
+{
+    if (ut_session_takes_cpu() || ut_writer_has_explicit_scopes())
+        ut_writer_close_explicit_scope(stack_pointer);
+    if (explicit_markers) {
+        explicit_markers--;
+        ut_gpuvis_end();
     }
-    return ut_scope_open(&(struct ut_event){.name.text = text, .group = group});
+}
+
+void u_trace_end(void)
+{
+    ut_scope_close_explicit(UT_CALLERS_STACK());
+}
+
+void u_trace_fiber_enter(const void *fiber, const char *name)
+{
+    if (u_trace_cpu_enabled() && ut_session_takes_cpu())
+        ut_writer_switch_fiber((uintptr_t)fiber, name ? name : "", UT_CALLERS_STACK());
+}
+
+void u_trace_fiber_leave(void)
+{
+    if (ut_session_takes_cpu())
+        ut_writer_switch_fiber(0, "", UT_CALLERS_STACK());
+}
+
+/* The rest serves programs that were compiled with the headers of release 0.1. */
+
+uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group, const char *name)
+{
+    return (uint32_t)open_plain(&UT_RELEASE_1_SCOPE(), site, group, name);
 }
 
 uint32_t u_trace_scope_begin_linked(const char *group, const char *name, struct u_trace_flow *flow,
                                     uint64_t submission_id)
 {
-    if (flow && !flow->id)
-        *flow = (struct u_trace_flow){u_trace_next_id(), (int64_t)ut_clock_ns(CLOCK_MONOTONIC)};
-    return ut_scope_open(
-        &(struct ut_event){.name.text = ut_name_text(name),
-                           .group = group,
-                           .flow_id = flow ? flow->id : 0,
-                           .role = submission_id ? U_TRACE_ROLE_SUBMIT : U_TRACE_ROLE_NONE,
-                           .submission_id = submission_id});
+    return (uint32_t)open_linked(&UT_RELEASE_1_SCOPE(), group, name, flow, submission_id);
 }
 
 void u_trace_scope_end_slow(uint32_t token)
 {
-    if (token >= UT_FIRST_STATE)
-        token = UT_TOKEN_WRITTEN;
-    if (token & UT_TOKEN_WRITTEN)
-        ut_writer_end_scope();
-    if (token & UT_TOKEN_DROPPED)
-        ut_writer_end_dropped();
-    if (token & UT_TOKEN_GPUVIS)
+    const bool is_state = token >= UT_FIRST_STATE;
+    if (is_state || (token & (UT_TOKEN_RELEASE_1_WRITTEN | UT_TOKEN_DROPPED)))
+        ut_writer_close_release_1_scope(!is_state && (token & UT_TOKEN_DROPPED),
+                                        UT_CALLERS_STACK());
+    if (!is_state && (token & UT_TOKEN_GPUVIS))
         ut_gpuvis_end();
-}
-
-void u_trace_begin_in(const char *group, const char *name)
-{
-    u_trace_begin_flow_in(group, name, 0);
-}
-
-void u_trace_begin_flow_in(const char *group, const char *name, uint64_t flow_id)
-{
-    if (!u_trace_cpu_enabled())
-        return;
-    uint32_t token = open_as_bits(
-        &(struct ut_event){.name.text = ut_name_text(name), .group = group, .flow_id = flow_id});
-    explicit_scopes.written += (token & UT_TOKEN_WRITTEN) != 0;
-    explicit_scopes.dropped += (token & UT_TOKEN_DROPPED) != 0;
-    explicit_scopes.gpuvis += (token & UT_TOKEN_GPUVIS) != 0;
-}
-
-static uint32_t take(uint32_t *count, uint32_t bit)
-{
-    if (!*count)
-        return 0;
-    --*count;
-    return bit;
-}
-
-/* Counts can stand in for a stack: scopes begun while off are the outermost, and dropped ones the
- * innermost. */
-void u_trace_end(void)
-{
-    uint32_t token = take(&explicit_scopes.dropped, UT_TOKEN_DROPPED);
-    if (!token)
-        token = take(&explicit_scopes.written, UT_TOKEN_WRITTEN);
-    token |= take(&explicit_scopes.gpuvis, UT_TOKEN_GPUVIS);
-    if (token)
-        u_trace_scope_end_slow(token);
 }

@@ -33,6 +33,14 @@ static inline struct ut_arg ut_uint_arg(struct ut_text name, uint64_t value, enu
         .name = name, .number.uint = value, .type = U_TRACE_VALUE_UINT, .unit = unit};
 }
 
+/* A scope gets this argument just before its END if it never ended by itself, as after longjmp().
+ * Its duration is then only an upper bound. */
+static inline struct ut_arg ut_abandoned_arg(void)
+{
+    return (struct ut_arg){
+        .name = UT_TEXT("abandoned"), .number.uint = 1, .type = U_TRACE_VALUE_BOOL};
+}
+
 /* These take numbers from a program or a file. One that this version does not know becomes 0. */
 static inline enum u_trace_role ut_checked_role(uint64_t role)
 {

@@ -14,7 +14,7 @@
 
 enum ut_track_kind {
     UT_TRACK_THREAD,  /* BEGIN, ARGS, END, INSTANT and FRAME, in time order */
-    UT_TRACK_NAMED,   /* BEGIN and END, at times that the program gave */
+    UT_TRACK_NAMED,   /* BEGIN and END at times that the program gave, or a fiber's scopes */
     UT_TRACK_COUNTER, /* COUNTER */
     UT_TRACK_QUEUE,   /* a GPU context: RANGE, INSTANT, FRAME and HANG */
     UT_TRACK_PROCESS, /* nothing of its own but LOSS */
@@ -83,7 +83,8 @@ enum ut_event_type {
     UT_EVENT_TRACK_RENAMED,
     /* Nothing more comes on this track: sinks free what they keep for it. */
     UT_EVENT_TRACK_END,
-    /* Adds args, such as results, to the innermost open BEGIN of a thread. Uses nothing else. */
+    /* Adds args, such as results, to the innermost open BEGIN of a thread or a fiber. Uses nothing
+     * else. */
     UT_EVENT_ARGS,
 };
 

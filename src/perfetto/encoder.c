@@ -132,11 +132,27 @@ static void write_end(struct ut_encoder *encoder, struct ut_track_state *state, 
         write_end_with(encoder, state, time_ns, NULL, 0);
 }
 
+/* Results that do not fit count as a lost event, and the end goes without them. */
+static void write_end_and_results(struct ut_encoder *encoder, struct ut_track_state *state,
+                                  uint64_t time_ns, const struct ut_arg *results, uint32_t count)
+{
+    if (count && has_room(encoder) && write_end_with(encoder, state, time_ns, results, count))
+        return;
+    encoder->losses.count += count != 0;
+    write_end(encoder, state, time_ns);
+}
+
 static void add_results(struct ut_encoder *encoder, struct ut_track_state *state,
                         const struct ut_event *event)
 {
-    if (state->kind == UT_TRACK_THREAD && state->thread.depth && !state->thread.dropped_deep &&
-        !ut_results_add(&state->thread.results, state->thread.depth, event->args, event->arg_count))
+    bool is_kept = true;
+    if (state->kind == UT_TRACK_THREAD && state->thread.depth && !state->thread.dropped_deep)
+        is_kept = ut_results_add(&state->thread.results, state->thread.depth, event->args,
+                                 event->arg_count);
+    else if (state->kind == UT_TRACK_NAMED && state->named.count)
+        is_kept = ut_results_add(&state->named_results, (uint32_t)state->named.count, event->args,
+                                 event->arg_count);
+    if (!is_kept)
         drop(encoder, event);
 }
 
@@ -162,13 +178,8 @@ static void end_scope(struct ut_encoder *encoder, struct ut_track_state *state, 
         uint64_t bit = level < TRACKED_LEVELS ? UINT64_C(1) << level : 0;
         bool was_dropped = state->thread.dropped_levels & bit;
         state->thread.dropped_levels &= ~bit;
-        if (was_dropped)
-            return;
-        /* Results that do not fit count as a lost event, and the end goes without them. */
-        if (count && has_room(encoder) && write_end_with(encoder, state, time_ns, results, count))
-            return;
-        encoder->losses.count += count != 0;
-        write_end(encoder, state, time_ns);
+        if (!was_dropped)
+            write_end_and_results(encoder, state, time_ns, results, count);
     }
 }
 
@@ -180,10 +191,15 @@ static void write_edge(struct ut_encoder *encoder, struct ut_track_state *state,
         edge.is_dropped = ut_named_track_reserve(&state->named)
                               ? !write_or_drop(encoder, state, event)
                               : !drop(encoder, event);
+    struct ut_arg results[UT_MAX_RESULTS];
+    const uint32_t depth = (uint32_t)state->named.count;
+    const uint32_t count =
+        edge.is_end && depth ? ut_results_take(&state->named_results, depth, results) : 0;
     struct ut_edge partner;
     if (ut_named_track_pair(&state->named, edge, &partner) && !edge.is_dropped &&
         !partner.is_dropped)
-        write_end(encoder, state, UT_MAX(edge.time_ns, partner.time_ns));
+        write_end_and_results(encoder, state, UT_MAX(edge.time_ns, partner.time_ns), results,
+                              count);
 }
 
 static void write_on_track(struct ut_encoder *encoder, struct ut_track_state *state,

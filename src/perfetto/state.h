@@ -32,7 +32,10 @@ struct ut_track_state {
             uint32_t dropped_deep;
             struct ut_results results;
         } thread;
-        struct ut_named_track named;
+        struct {
+            struct ut_named_track named;
+            struct ut_results named_results; /* only a fiber has any, and its edges are in order */
+        };
         struct {
             struct ut_lanes lanes;
             struct ut_overlap *overlap; /* NULL before the first range */

@@ -54,14 +54,15 @@ void ut_track_state_release(struct ut_encoder *encoder, struct ut_track_state *s
         sequence->next_unused = encoder->unused_sequences;
         encoder->unused_sequences = sequence;
     }
-    if (state->kind == UT_TRACK_THREAD)
+    if (state->kind == UT_TRACK_THREAD) {
         ut_results_fini(&state->thread.results);
-    else if (state->kind == UT_TRACK_NAMED)
+    } else if (state->kind == UT_TRACK_NAMED) {
         ut_named_track_fini(&state->named);
-    else if (state->kind == UT_TRACK_QUEUE)
+        ut_results_fini(&state->named_results);
+    } else if (state->kind == UT_TRACK_QUEUE) {
         ut_lanes_fini(&state->queue.lanes);
-    if (state->kind == UT_TRACK_QUEUE)
         free(state->queue.overlap);
+    }
     memset(state, 0, sizeof(*state));
 }
 

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/descriptor.h"
 #include "base/escape.h"
 #include "base/log.h"
+#include "base/standard_streams.h"
 #include "model/nesting.h"
 
 enum {
@@ -129,7 +128,7 @@ static void print(const struct ut_ranges *ranges)
     if (out.failed)
         ut_log("cannot print the ranges: out of memory");
     else
-        ut_write_quietly(STDERR_FILENO, out.data, out.size, PATIENCE_MS);
+        ut_write_to_stderr(out.data, out.size);
     ut_bytes_fini(&out);
 }
 

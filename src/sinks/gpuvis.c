@@ -24,6 +24,7 @@ static struct ut_descriptor marker_file;
 static int open_error;
 static atomic_bool takes_scopes;
 static atomic_uint next_numbers;
+static uint64_t process_key;
 
 /* A pair's number is its thread's first number plus its depth. */
 static _Thread_local struct {
@@ -35,8 +36,9 @@ static _Thread_local struct {
  * place. */
 static void choose_numbers(void)
 {
-    next_numbers = (unsigned)ut_hash_number(ut_boot_ns() ^ (uintptr_t)&next_numbers ^
-                                            (uint64_t)getpid() << 40);
+    process_key =
+        ut_hash_number(ut_boot_ns() ^ (uintptr_t)&next_numbers ^ (uint64_t)getpid() << 40);
+    next_numbers = (unsigned)process_key;
 }
 
 static void open_marker_file(void)
@@ -86,28 +88,53 @@ static unsigned number_at(uint32_t depth)
     return (pairs.first + depth) & INT32_MAX;
 }
 
-void ut_gpuvis_begin(const char *group, struct ut_text name)
+static void write_begin(const char *group, struct ut_text name, unsigned number)
 {
-    if (!is_open())
-        return;
     /* Mesa spells its name in lower case here, and its users' filters expect that. */
     const char *prefix = strcmp(group, "Mesa") == 0 ? "mesa" : group;
     char marker[MAX_MARKER];
     int name_size =
         (int)UT_MIN(name.size, MAX_MARKER - MAX_GROUP - sizeof(": (begin_ctx=2147483647)"));
     int size = snprintf(marker, sizeof(marker), "%.*s:%.*s (begin_ctx=%u)", MAX_GROUP, prefix,
-                        name_size, name.data, number_at(pairs.depth++));
+                        name_size, name.data, number);
     for (char *at = marker; (at = strpbrk(at, "\r\n"));)
         *at = ' ';
     write_marker(marker, size);
 }
 
-void ut_gpuvis_end(void)
+static void write_end(unsigned number)
 {
     char marker[sizeof(" (end_ctx=2147483647)")];
+    write_marker(marker, snprintf(marker, sizeof(marker), " (end_ctx=%u)", number));
+}
+
+void ut_gpuvis_begin(const char *group, struct ut_text name)
+{
+    if (is_open())
+        write_begin(group, name, number_at(pairs.depth++));
+}
+
+void ut_gpuvis_end(void)
+{
     if (pairs.depth)
-        write_marker(marker,
-                     snprintf(marker, sizeof(marker), " (end_ctx=%u)", number_at(--pairs.depth)));
+        write_end(number_at(--pairs.depth));
+}
+
+/* The key differs in a forked child, whose ends therefore close none of its parent's scopes. */
+static unsigned number_of(uint64_t id)
+{
+    return (unsigned)ut_hash_number(id ^ process_key) & INT32_MAX;
+}
+
+void ut_gpuvis_begin_with_id(const char *group, struct ut_text name, uint64_t id)
+{
+    if (is_open())
+        write_begin(group, name, number_of(id));
+}
+
+void ut_gpuvis_end_with_id(uint64_t id)
+{
+    write_end(number_of(id));
 }
 
 void ut_gpuvis_after_fork(void)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/text.h"
 
@@ -13,6 +14,10 @@ bool ut_gpuvis_takes_scopes(void);
 /* Pairs nest on their thread; an end alone does nothing. Without tracefs, neither does a begin. */
 void ut_gpuvis_begin(const char *group, struct ut_text name);
 void ut_gpuvis_end(void);
+
+/* A pair that `id` identifies, so that it may end in any order and on any thread. */
+void ut_gpuvis_begin_with_id(const char *group, struct ut_text name, uint64_t id);
+void ut_gpuvis_end_with_id(uint64_t id);
 
 /* In a forked child: its pairs get numbers of their own, and the parent's are not ended twice. */
 void ut_gpuvis_after_fork(void);

@@ -1,5 +1,5 @@
 if sysprof.found()
-  library_sources += files('sysprof.c', 'sysprof_feeder.c', 'sysprof_texts.c')
+  library_sources += files('sysprof.c', 'sysprof_feeder.c', 'sysprof_socket.c', 'sysprof_texts.c')
 else
   library_sources += files('sysprof_absent.c')
 endif

@@ -2,10 +2,8 @@
 #include "sinks/sysprof.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +11,7 @@
 #include "base/log.h"
 #include "model/named_track.h"
 #include "sinks/sysprof_feeder.h"
+#include "sinks/sysprof_socket.h"
 #include "sinks/sysprof_texts.h"
 
 #define MAX_OPEN_SCOPES 4096
@@ -269,19 +268,10 @@ static int sysprof_close(struct ut_sink *sink, uint64_t end_ns)
     return error;
 }
 
-/* A launcher may pass on the variable but close the descriptor. */
-static bool is_under_sysprof(void)
-{
-    const char *number = secure_getenv("SYSPROF_CONTROL_FD");
-    long fd = number ? strtol(number, NULL, 10) : 0;
-    struct stat status;
-    return fd > 0 && fd <= INT_MAX && fstat((int)fd, &status) == 0 && S_ISSOCK(status.st_mode);
-}
-
 struct ut_sink *ut_sysprof_sink_create(void)
 {
     UT_KEEP_ERRNO;
-    if (!is_under_sysprof())
+    if (!ut_is_under_sysprof())
         return NULL;
     struct sysprof_sink *sysprof = calloc(1, sizeof(*sysprof));
     if (sysprof)

@@ -82,8 +82,9 @@ static void mark_begin(const char *group, const struct ut_call_args *given, cons
     ut_writer_put_event(&event);
 }
 
-static uint64_t begin_on_cpu(struct u_trace_vk_site *site, bool is_block, const char *group,
-                             const struct ut_scope_call *call, va_list *format_args)
+static uint64_t begin_on_cpu(struct ut_scope *cpu_scope, struct u_trace_vk_site *site,
+                             bool is_block, const char *group, const struct ut_scope_call *call,
+                             va_list *format_args)
 {
     struct ut_call_args given;
     ut_call_args_read(&given, call->args, call->arg_count);
@@ -94,12 +95,12 @@ static uint64_t begin_on_cpu(struct u_trace_vk_site *site, bool is_block, const 
     }
     const struct ut_call_site *known = ut_call_site_get(
         call->is_constant ? &site->cpu : NULL, group, &given, call->name, format_args != NULL);
-    return ut_typed_scope_open(known, group, &given, call->name, format_args);
+    return ut_typed_scope_open(cpu_scope, known, group, &given, call->name, format_args);
 }
 
 /* The CPU and the GPU each read the format's arguments, and so need a list of their own. */
-static struct u_trace_vk_scope begin(struct u_trace_vk_site *site, uint32_t flags,
-                                     const char *group, VkCommandBuffer commands,
+static struct u_trace_vk_scope begin(struct ut_scope *cpu_scope, struct u_trace_vk_site *site,
+                                     uint32_t flags, const char *group, VkCommandBuffer commands,
                                      struct ut_scope_call call, va_list *cpu_format_args)
 {
     struct u_trace_vk_scope scope = {.id = u_trace_next_id(), .commands = commands};
@@ -116,7 +117,7 @@ static struct u_trace_vk_scope begin(struct u_trace_vk_site *site, uint32_t flag
 
     const bool is_block = flags & U_TRACE_VK_BLOCK_;
     if (u_trace_cpu_enabled())
-        scope.cpu_token = begin_on_cpu(site, is_block, group, &call, cpu_format_args);
+        scope.cpu_token = begin_on_cpu(cpu_scope, site, is_block, group, &call, cpu_format_args);
     const struct ut_vk_scope_interface *found = layer_of(commands);
     if (found) {
         UT_KEEP_ERRNO;
@@ -125,16 +126,18 @@ static struct u_trace_vk_scope begin(struct u_trace_vk_site *site, uint32_t flag
     return scope;
 }
 
-struct u_trace_vk_scope u_trace_vk_scope_begin(struct u_trace_vk_site *site, uint32_t flags,
-                                               const char *group, VkCommandBuffer commands,
+struct u_trace_vk_scope u_trace_vk_scope_begin(uintptr_t variable, struct u_trace_vk_site *site,
+                                               uint32_t flags, const char *group,
+                                               VkCommandBuffer commands,
                                                const struct u_trace_arg *args, uint32_t count,
                                                const char *name)
 {
-    return begin(site, flags, group, commands,
+    return begin(&UT_BLOCK_SCOPE(variable), site, flags, group, commands,
                  (struct ut_scope_call){.name = name, .args = args, .arg_count = count}, NULL);
 }
 
-struct u_trace_vk_scope u_trace_vk_scope_begin_format(struct u_trace_vk_site *site, uint32_t flags,
+struct u_trace_vk_scope u_trace_vk_scope_begin_format(uintptr_t variable,
+                                                      struct u_trace_vk_site *site, uint32_t flags,
                                                       const char *group, VkCommandBuffer commands,
                                                       const struct u_trace_arg *args,
                                                       uint32_t count, const char *format, ...)
@@ -144,7 +147,8 @@ struct u_trace_vk_scope u_trace_vk_scope_begin_format(struct u_trace_vk_site *si
     va_copy(for_cpu, for_gpu);
     const struct ut_scope_call call = {
         .name = format, .format_args = &for_gpu, .args = args, .arg_count = count};
-    const struct u_trace_vk_scope scope = begin(site, flags, group, commands, call, &for_cpu);
+    const struct u_trace_vk_scope scope =
+        begin(&UT_BLOCK_SCOPE(variable), site, flags, group, commands, call, &for_cpu);
     va_end(for_cpu);
     va_end(for_gpu);
     return scope;
@@ -157,5 +161,5 @@ void u_trace_vk_scope_end(VkCommandBuffer commands, uint64_t id, uint64_t cpu_to
         UT_KEEP_ERRNO;
         found->end(commands, id);
     }
-    u_trace_scope_end_(&(uint32_t){(uint32_t)cpu_token});
+    u_trace_scope_close_(&cpu_token);
 }

@@ -144,3 +144,29 @@ def test_mesas_names_with_gpuvis_and_a_file_at_once(tmp_path, cc, language):
     assert seen == [(f"mesa:{name}", depth) for name, depth in [*scopes, ("gpuvis alone", 1)]]
     assert slices(trace) == dict.fromkeys([*scopes, ("shown", 0)], 1)
     assert column(trace, "select value from counter order by ts") == [1, 2]
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc -xc -std=c11", "clang -xc -std=c11", "g++ -xc++ -std=c++11 -Wold-style-cast",
+    "clang++ -xc++ -std=c++20 -Wold-style-cast", "gcc -xc -std=c11 -DU_TRACE_DISABLE",
+    "gcc -xc -std=c11 -masm=intel"])
+def test_the_headers_are_silent_in_strict_code_and_inline_functions(compiler, tmp_path):
+    need_programs(compiler.split()[0])
+    headers = sorted((ROOT / "include/utrace").glob("*.h"))
+    source = "".join(f'#include "{header}"\n' for header in headers if "inline" not in header.name)
+    source += """
+        inline int twice(int n)
+        {
+            U_TRACE_FUNC();
+            U_TRACE_SCOPE("inner %d", n);
+            U_TRACE_SCOPE_WITH((U_TRACE_ROLE(COMPILE), U_TRACE_INT("n", n)), "typed");
+            U_TRACE_COUNTER("n", n);
+            U_TRACE_BEGIN("explicit");
+            U_TRACE_END();
+            return 2 * n;
+        }
+        int use(int n);
+        int use(int n) { U_TRACE_FUNC(); return twice(n); }\n"""
+    done = run([*compiler.split(), *STRICT, "-Wall", "-Wextra", f"-I{ROOT}/include", "-c", "-",
+                "-o", tmp_path / "object.o"], input=source)
+    assert done.stderr == ""

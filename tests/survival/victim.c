@@ -154,13 +154,12 @@ static void ends_in_the_future(void)
 {
     work(1000);
     struct u_trace_chunk *chunk = u_trace_this_thread.chunk;
-    uint32_t begin = chunk->used;
-    U_TRACE_SCOPE("damaged");
-    uint64_t stamp;
-    memcpy(&stamp, (char *)chunk + begin, sizeof(stamp));
+    struct u_trace_site site = {0};
+    const uint64_t token = u_trace_scope_open_slow(0, &site, "", "damaged");
     u_trace_put_word_(chunk, chunk->used,
-                      (stamp & ~UINT64_C(0xff)) + (UINT64_C(1) << 58) + U_TRACE_RECORD_END_);
-    __atomic_store_n(&chunk->used, chunk->used + 8, __ATOMIC_RELEASE);
+                      (u_trace_read_counter_() << 8) + (UINT64_C(1) << 58) + U_TRACE_RECORD_CLOSE_);
+    u_trace_put_word_(chunk, chunk->used + 8, token);
+    __atomic_store_n(&chunk->used, chunk->used + 16, __ATOMIC_RELEASE);
     _exit(0);
 }
 

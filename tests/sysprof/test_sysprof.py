@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import socket
+import sys
 import subprocess
 import time
 
@@ -105,10 +106,13 @@ def test_child_forked_at_once_has_its_own_marks(tmp_path):
 
 
 def test_silent_sysprof_does_not_keep_the_program():
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        result = run([marks_program(), 300000], {"SYSPROF_CONTROL_FD": theirs.fileno()},
-                     pass_fds=[theirs.fileno()])
+    silent_sysprof = """if True:
+        import os, socket, subprocess, sys
+        open("/proc/self/comm", "w").write("sysprof-cli")
+        ours, theirs = socket.socketpair()
+        os.environ["SYSPROF_CONTROL_FD"] = str(theirs.fileno())
+        subprocess.run(sys.argv[1:], pass_fds=[theirs.fileno()], check=True)"""
+    result = run([sys.executable, "-c", silent_sysprof, marks_program(), 300000])
     assert result.stderr.splitlines() == [
         "utrace: sysprof cannot take events this fast; some are being dropped",
         "utrace: sysprof did not answer, and got no events"]
@@ -118,3 +122,15 @@ def test_silent_sysprof_does_not_keep_the_program():
 def test_stale_variable_is_ignored(number):
     result = run([marks_program()], {"SYSPROF_CONTROL_FD": number})
     assert (len(result.stdout.split()), result.stderr) == (2, "")
+
+
+def test_a_socket_that_another_program_made_is_left_alone():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.send(b"hello")
+        result = run([marks_program()], {"SYSPROF_CONTROL_FD": theirs.fileno()},
+                     pass_fds=[theirs.fileno()])
+        assert theirs.recv(100, socket.MSG_DONTWAIT) == b"hello"
+        with pytest.raises(BlockingIOError):
+            ours.recv(100, socket.MSG_DONTWAIT)
+    assert "is not known to come from sysprof" in result.stderr

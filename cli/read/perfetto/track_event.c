@@ -192,7 +192,7 @@ static void emit_slice(struct ut_trace_reader *reader, const struct ut_read_trac
     if (type != UT_EVENT_END && !event->role)
         event->role = ut_known_scope_role(event->name.text);
     if (UT_UNLIKELY(type == UT_EVENT_END && reader->args.count) && track &&
-        track->track.kind == UT_TRACK_THREAD)
+        (track->track.kind == UT_TRACK_THREAD || track->track.kind == UT_TRACK_NAMED))
         emit_on(reader, track, UT_EVENT_ARGS);
     emit_on(reader, track, type);
 }
