@@ -15,7 +15,7 @@
 
 /* They are taken from each of up to this many stretches of the run, so that every scene counts. */
 #define MAX_STRETCHES 8
-#define VALUES_PER_STRETCH 400
+#define VALUES_PER_STRETCH 100
 
 /* Another estimate replaces a mean that shows nothing where its interval is this much narrower. */
 #define LEAST_GAIN 1.5
