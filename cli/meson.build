@@ -15,6 +15,7 @@ cli_dependencies = [
   utrace_internal_dep,
   dependency('yajl'),
   dependency('zlib'),
+  dependency('libdeflate'),
   dependency('libzstd'),
   cc.find_library('m'),
   cc.find_library('dl', required: false),

@@ -6,7 +6,8 @@ import pytest
 from support import ROOT, run
 
 NEEDED = ["gcc", "libc6-dev", "meson", "ninja-build", "pkg-config", "python3", "zlib1g-dev",
-          "libzstd-dev", "libyajl-dev", "libvulkan-dev", "glslang-tools", "mesa-vulkan-drivers"]
+          "libdeflate-dev", "libzstd-dev", "libyajl-dev", "libvulkan-dev",
+          "glslang-tools", "mesa-vulkan-drivers"]
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def sample(name):
 
 def compile_with_readers(source, variant="asan"):
     sources = [source, *sorted((ROOT / "cli/read").rglob("*.c"))]
-    return build(variant).compile(sources, internal=True, libs=["yajl", "z", "zstd"])
+    return build(variant).compile(sources, internal=True, libs=["yajl", "z", "deflate", "zstd"])
 
 
 @functools.cache

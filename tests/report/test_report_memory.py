@@ -13,7 +13,7 @@ COUNT = 3_000_000
 
 
 def analyse(variant, kind, count):
-    program = build(variant).compile(SOURCES, internal=True, libs=["m", "yajl", "zstd"])
+    program = build(variant).compile(SOURCES, internal=True, libs=["m", "yajl", "deflate", "zstd"])
     return json.loads(run([program, kind, count], timeout=120).stdout)
 
 

@@ -1,16 +1,37 @@
 #include "read/perfetto/compressed.h"
 
+#include <libdeflate.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "read/bounds.h"
 
 #define STEP (256u << 10)
+#define USUAL_BLOCK_SIZE (1u << 20)
 
-/* Each returns whether the data was whole, and marks `out` as failed when memory runs out. */
+/* libdeflate is three times as fast as zlib, but takes only whole data that fits a given room. It
+ * gets the usual blocks, and zlib those that are large or cut short. */
+static bool unpack_usual_block(struct ut_text packed, struct ut_bytes *out)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    char *room = ut_bytes_room(out, USUAL_BLOCK_SIZE);
+    const bool is_done =
+        decompressor && room &&
+        libdeflate_zlib_decompress(decompressor, packed.data, packed.size, room, USUAL_BLOCK_SIZE,
+                                   &out->size) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    if (!is_done)
+        out->size = 0;
+    return is_done;
+}
+
+/* Each of these returns whether the data was whole, and marks `out` as failed when memory runs out.
+ */
 
 static bool unpack_zlib(struct ut_text packed, struct ut_bytes *out)
 {
+    if (unpack_usual_block(packed, out))
+        return true;
     z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
     int status = inflateInit(&stream);
     while (status == Z_OK && out->size <= UT_LIMIT_PACKET) {
