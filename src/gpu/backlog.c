@@ -22,19 +22,19 @@ void ut_backlog_init(struct ut_backlog *backlog, size_t limit_B)
 
 bool ut_backlog_has_room(struct ut_backlog *backlog, size_t size)
 {
-    /* The cached count overestimates the backlog. While even that is small, there is no need to
-     * fetch the worker's cache line. */
-    size_t small = backlog->limit_B / 8;
+    /* The cached count overestimates the backlog, but needs no cache line of the worker's. Above an
+     * eighth of the limit, this reads the exact count and wakes the worker. */
+    size_t threshold = backlog->limit_B / 8;
     size_t retired = atomic_load_explicit(&backlog->cached_retired_B, memory_order_relaxed);
     size_t waiting = atomic_load_explicit(&backlog->flushed_B, memory_order_relaxed) - retired;
-    if (UT_LIKELY(waiting <= small && size <= small))
+    if (UT_LIKELY(waiting <= threshold && size <= threshold))
         return true;
 
     /* Acquire: `flushed_B`, read next, then includes every batch that `retired` does. */
     retired = atomic_load_explicit(&backlog->retired_B, memory_order_acquire);
     atomic_store_explicit(&backlog->cached_retired_B, retired, memory_order_relaxed);
     waiting = atomic_load_explicit(&backlog->flushed_B, memory_order_relaxed) - retired;
-    if (waiting > small)
+    if (waiting > threshold)
         ut_backlog_wake_worker(backlog);
     return size <= backlog->limit_B && waiting <= backlog->limit_B - size;
 }

@@ -4,7 +4,7 @@
 
 #include "base/keep_errno.h"
 
-uint64_t ut_batch_count_losses(const struct ut_batch *batch, size_t begin, size_t end)
+uint64_t ut_batch_count_dropped(const struct ut_batch *batch, size_t begin, size_t end)
 {
     uint64_t count = 0;
     for (size_t i = begin; i < end; i++)

@@ -10,7 +10,7 @@
 
 #define UT_CACHE_LINE 64
 #define UT_NO_SLOT UINT32_MAX
-#define UT_NO_DESCRIPTION UINT32_MAX
+#define UT_NO_NAME UINT32_MAX
 #define UT_PAYLOAD_ALIGNMENT 8
 
 /* A slot is the place for one timestamp, or for one event's indirect arguments, in a buffer of the
@@ -44,7 +44,7 @@ struct ut_batch {
     struct ut_slots timestamps;
     u_trace_record_ts record_ts;
 
-    /* These are set when the batch is flushed. */
+    /* These are set at the flush. `earliest_ns` is first set when recording begins. */
     struct ut_batch *next; /* in whichever list holds the batch */
     void *flush_data;
     struct ut_outputs *new_outputs; /* in an empty batch that marks a change of outputs */
@@ -53,12 +53,12 @@ struct ut_batch {
     size_t backlog_size;            /* the bytes that were added to the backlog's count for it */
     uint32_t frame_nr, submission_id;
     uint32_t eof_count;   /* how many frames the program had ended before this flush */
-    uint32_t description; /* the offset of its name in `payloads`, or UT_NO_DESCRIPTION */
+    uint32_t name_offset; /* of the command buffer's name in `payloads`, or UT_NO_NAME */
     bool free_data;
     bool submit_is_exact; /* the driver gave `submit_ns`; otherwise it is the time of the flush */
-    bool first_held;      /* when it was flushed, every earlier batch had been handed over */
+    bool first_held;      /* at its flush no other batch was held: see backlog.h */
     bool truncated;       /* the events that followed its last one were dropped */
-    bool watch_if_empty;
+    bool watch_if_empty;  /* poll get_progress for it even if it has no events */
 
     struct ut_slots indirects;
 
@@ -117,7 +117,7 @@ static inline size_t ut_batch_size(const struct ut_batch *batch)
 
 /* Counts the range starts and instants among events [begin, end). That is the number to report
  * when those events are dropped, since a range counts once. */
-uint64_t ut_batch_count_losses(const struct ut_batch *batch, size_t begin, size_t end);
+uint64_t ut_batch_count_dropped(const struct ut_batch *batch, size_t begin, size_t end);
 
 /* Has the driver delete one of the batch's buffers. Returns false when there was none left. */
 bool ut_batch_delete_one_buffer(struct ut_batch *batch, struct u_trace_context *utctx);

@@ -35,8 +35,9 @@ static struct interval intersect(struct interval a, struct interval b)
     return (struct interval){UT_MAX(a.low, b.low), UT_MIN(a.high, b.high)};
 }
 
-/* The time from the start of `early` to the end of `late` fits between the one's submit and the
- * other's retire. The gap between them covers that from the one's retire to the other's submit. */
+/* Upper bound: both batches ran between the submit of `early` and the retire of `late`. Lower
+ * bound: the GPU's gap between them covers at least the time from the retire of `early` to the
+ * submit of `late`. */
 static struct interval rates_that_fit(const struct ut_batch_times *early,
                                       const struct ut_batch_times *late)
 {

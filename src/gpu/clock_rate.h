@@ -41,8 +41,8 @@ static inline bool ut_rates_agree(double a, double b, double tolerance)
 double ut_rate_of_samples(const struct ut_clock_sample *samples, size_t count);
 
 /* Without calibration, any two batches still limit the rate, since each ran between its submit and
- * its retire. One jump of the clock can contradict the assumed rate once. Only a wrong period does
- * so again and again, always with room for the same other rate. Zero this to start. */
+ * its retire. A jump of the clock contradicts the assumed rate once. A wrong period does so
+ * repeatedly, and one other rate fits all those batches. Zero this to start. */
 struct ut_rate_bounds {
     bool started;
     struct ut_batch_times recent; /* the batch of the last contradiction, or the first one */

@@ -202,7 +202,7 @@ void u_trace_clone_append(struct u_trace_iterator begin, struct u_trace_iterator
     bool source_was_truncated = begin.ut->ut_truncated && span.end == u_trace_num_events(begin.ut);
     if (span.begin < span.end &&
         !clone_span(span, into, &(struct copier){copy, begin.ut->utctx, cs}))
-        ut_record_truncate(into, ut_batch_count_losses(span.batch, span.begin, span.end));
+        ut_record_truncate(into, ut_batch_count_dropped(span.batch, span.begin, span.end));
     else if (source_was_truncated)
         ut_record_truncate(into, 0);
 }

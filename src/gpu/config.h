@@ -1,4 +1,5 @@
-/* What is fixed when a queue is created. Every part of the queue reads it, without a lock. */
+/* A queue's settings, which ut_context_init(), ut_registry_add() and ut_context_set_options() fill
+ * in. They are constant from the first flush on, so they are read without a lock. */
 #pragma once
 
 #include <utrace/gpu.h>
@@ -26,7 +27,7 @@ struct ut_queue_config {
 
     /* Mesa's drivers expect record_ts before capture_data. Other contexts get the copies first,
      * which keeps their cost out of the range that the timestamp starts. */
-    bool timestamp_before_capture;
+    bool timestamp_before_indirects;
     /* As on Mesa's development branch, a batch with no events still starts a printed frame. */
     bool empty_batches_print;
     struct ut_mesa_callbacks mesa;

@@ -80,11 +80,13 @@ int ut_context_init(struct u_trace_context *utctx, struct u_trace_context_params
     u_trace_state_init();
     struct ut_queue *queue = ut_queue_create(utctx, &params);
     if (!queue) {
+        /* Flushes on a failed context must still delete the flush data that they own. */
         utctx->ut_delete_flush_data = params.delete_flush_data;
         return out_of_memory();
     }
     if (mesa) {
-        queue->config.timestamp_before_capture = true;
+        queue->config.timestamp_before_indirects = true;
+        /* A driver with the current form of record_ts is from Mesa's development branch. */
         queue->config.empty_batches_print = !mesa->record_ts;
         queue->config.mesa = *mesa;
     }
@@ -147,6 +149,7 @@ void u_trace_context_process(struct u_trace_context *utctx, bool eof)
     if (UT_LIKELY(state == UT_WORKER_RUNNING || state == UT_WORKER_TIMED_WAIT))
         return;
     bool ends_frame = eof && backlog->frame_is_open;
+    /* Without a thread, each call retires the batches that have finished since the last one. */
     if (handed_over || ends_frame ||
         (state == UT_WORKER_NO_THREAD && !ut_backlog_is_empty(backlog)))
         ut_worker_notify(&queue->worker);
@@ -154,7 +157,7 @@ void u_trace_context_process(struct u_trace_context *utctx, bool eof)
 
 bool u_trace_context_wait(struct u_trace_context *utctx, uint64_t timeout_ns)
 {
-    return !utctx->ut_queue || ut_worker_flush(&utctx->ut_queue->worker, timeout_ns);
+    return !utctx->ut_queue || ut_worker_hand_over_and_wait(&utctx->ut_queue->worker, timeout_ns);
 }
 
 /* Sends the new outputs through the backlog in an empty batch, so that the batches which were
@@ -162,8 +165,8 @@ bool u_trace_context_wait(struct u_trace_context *utctx, uint64_t timeout_ns)
 static int queue_outputs(struct ut_queue *queue, uint32_t types, const char *path)
 {
     struct ut_outputs *outputs = malloc(sizeof(*outputs));
-    struct ut_batch *marker = outputs ? ut_pool_take(&queue->pool) : NULL;
-    if (!marker) {
+    struct ut_batch *batch = outputs ? ut_pool_take(&queue->pool) : NULL;
+    if (!batch) {
         free(outputs);
         return out_of_memory();
     }
@@ -171,12 +174,12 @@ static int queue_outputs(struct ut_queue *queue, uint32_t types, const char *pat
     if (error) {
         ut_outputs_close(outputs);
         free(outputs);
-        ut_pool_return(&queue->pool, marker, NULL);
+        ut_pool_return(&queue->pool, batch, NULL);
         return error;
     }
-    marker->new_outputs = outputs;
-    marker->free_data = marker->truncated = marker->watch_if_empty = false;
-    ut_backlog_add(&queue->backlog, marker);
+    batch->new_outputs = outputs;
+    batch->free_data = batch->truncated = batch->watch_if_empty = false;
+    ut_backlog_add(&queue->backlog, batch);
     u_trace_context_process(queue->config.utctx, false);
     return 0;
 }

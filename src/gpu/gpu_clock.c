@@ -7,8 +7,9 @@
  */
 #define TOLERANCE_NS 500000
 
-/* A batch that is too long shows a wrong period or a jump. It is taken for a jump after this many
- * plausible ones, or if it is too long by more than any driver's period is off. */
+/* A batch that is longer than the time from its submit to its retire means a wrong period or a
+ * jump. A jump is assumed after this many plausible batches, or if it is this many times too long.
+ */
 #define BATCHES_TO_TRUST_RATE 8
 #define LARGEST_PERIOD_ERROR 200
 
@@ -65,27 +66,27 @@ void ut_gpu_clock_set_calibrated_rate(struct ut_gpu_clock *clock, double rate, u
 
 /* Drift is taken to be even between the last two samples. */
 static struct ut_placement calibrated_placement(const struct ut_gpu_clock *clock,
-                                                const struct ut_batch_times *batch)
+                                                const struct ut_batch_times *times)
 {
     const struct ut_clock_sample *earlier = &clock->earlier, *latest = &clock->latest;
-    uint64_t start = extrapolate(latest, clock->calibrated_rate, batch->first_gpu_ns);
+    uint64_t start = extrapolate(latest, clock->calibrated_rate, times->first_gpu_ns);
     double interval = (double)ut_ns_between(earlier->gpu_ns, latest->gpu_ns);
-    double age = (double)ut_ns_between(batch->first_gpu_ns, latest->gpu_ns);
+    double age = (double)ut_ns_between(times->first_gpu_ns, latest->gpu_ns);
     if (interval > 0 && age > 0)
         start -= (uint64_t)(int64_t)(drift_ns(clock, earlier, latest) * UT_MIN(age / interval, 1));
-    return (struct ut_placement){batch->first_gpu_ns, start, clock->calibrated_rate, false};
+    return (struct ut_placement){times->first_gpu_ns, start, clock->calibrated_rate, false};
 }
 
 /* How far the calibration puts the batch before its submit (negative) or after its retire, or 0 if
  * that is within its precision. */
-static int64_t misplacement_ns(const struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+static int64_t misplacement_ns(const struct ut_gpu_clock *clock, const struct ut_batch_times *times)
 {
-    const struct ut_placement placement = calibrated_placement(clock, batch);
-    int64_t early = ut_ns_between(batch->earliest_ns, placement.boot_ns);
+    const struct ut_placement placement = calibrated_placement(clock, times);
+    int64_t early = ut_ns_between(times->earliest_ns, placement.boot_ns);
     int64_t late =
-        ut_ns_between(batch->retire_ns, ut_placement_boot_ns(&placement, batch->last_gpu_ns));
-    /* Drift is unknown for work that is older than both samples. */
-    int64_t age = ut_ns_between(batch->earliest_ns, clock->earlier.boot_ns);
+        ut_ns_between(times->retire_ns, ut_placement_boot_ns(&placement, times->last_gpu_ns));
+    /* Drift is unknown before the earlier sample, so 0.1% is allowed for that time. */
+    int64_t age = ut_ns_between(times->earliest_ns, clock->earlier.boot_ns);
     int64_t tolerance = TOLERANCE_NS + UT_MAX(age, 0) / 1000 +
                         (int64_t)UT_MAX(clock->earlier.error_ns, clock->latest.error_ns);
     if (early < -tolerance)
@@ -95,45 +96,45 @@ static int64_t misplacement_ns(const struct ut_gpu_clock *clock, const struct ut
 
 /* Work from before the latest jump may have run on either side of it. */
 static bool can_use_calibration(const struct ut_gpu_clock *clock,
-                                const struct ut_batch_times *batch)
+                                const struct ut_batch_times *times)
 {
     return clock->calibrated && !(clock->faults & UT_CLOCK_MISCALIBRATED) &&
-           batch->earliest_ns >= clock->steady_since_ns;
+           times->earliest_ns >= clock->steady_since_ns;
 }
 
-bool ut_gpu_clock_is_stale(const struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+bool ut_gpu_clock_is_stale(const struct ut_gpu_clock *clock, const struct ut_batch_times *times)
 {
-    return can_use_calibration(clock, batch) && clock->latest.boot_ns < batch->retire_ns &&
-           misplacement_ns(clock, batch) != 0;
+    return can_use_calibration(clock, times) && clock->latest.boot_ns < times->retire_ns &&
+           misplacement_ns(clock, times) != 0;
 }
 
 /* The estimate. */
 
-static uint64_t duration_ns(const struct ut_batch_times *batch, double rate)
+static uint64_t duration_ns(const struct ut_batch_times *times, double rate)
 {
-    return ut_placement_boot_ns(&(struct ut_placement){.gpu_ns = batch->first_gpu_ns, .rate = rate},
-                                batch->last_gpu_ns);
+    return ut_placement_boot_ns(&(struct ut_placement){.gpu_ns = times->first_gpu_ns, .rate = rate},
+                                times->last_gpu_ns);
 }
 
-static uint64_t latest_start(const struct ut_batch_times *batch, double rate)
+static uint64_t latest_start(const struct ut_batch_times *times, double rate)
 {
-    return batch->retire_ns - UT_MIN(duration_ns(batch, rate), batch->retire_ns);
+    return times->retire_ns - UT_MIN(duration_ns(times, rate), times->retire_ns);
 }
 
-/* A batch keeps the offset of the one before, unless that would start it before its submit. So the
- * offset settles on the quickest submit seen. Some drivers flush after they submit, so where the
- * two bounds conflict, the retire wins. */
+/* Keeps the previous batch's offset from GPU to CPU time, but starts no earlier than the submit and
+ * ends no later than the retire. So the offset settles on the quickest submit seen. If both bounds
+ * cannot hold, it keeps the second, because some drivers flush after they submit. */
 static uint64_t estimated_start(const struct ut_gpu_clock *clock,
-                                const struct ut_batch_times *batch, double rate)
+                                const struct ut_batch_times *times, double rate)
 {
-    uint64_t latest = latest_start(batch, rate);
-    uint64_t start = batch->submit_ns ? batch->submit_ns : latest;
+    uint64_t latest = latest_start(times, rate);
+    uint64_t start = times->submit_ns ? times->submit_ns : latest;
 
     /* The old offset is of no use if it may come from a faulty calibration, if the rate is only
      * roughly known, or if the clock has jumped ahead. */
     if (clock->placed && clock->last.estimated && clock->last.rate == 1 && rate == 1) {
-        uint64_t continued = ut_placement_boot_ns(&clock->last, batch->first_gpu_ns);
-        if (ut_ns_between(batch->submit_ns, continued) > 0 &&
+        uint64_t continued = ut_placement_boot_ns(&clock->last, times->first_gpu_ns);
+        if (ut_ns_between(times->submit_ns, continued) > 0 &&
             ut_ns_between(latest, continued) <= TOLERANCE_NS)
             start = continued;
     }
@@ -142,10 +143,10 @@ static uint64_t estimated_start(const struct ut_gpu_clock *clock,
 
 /* The rate. */
 
-static void check_rate(struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+static void check_rate(struct ut_gpu_clock *clock, const struct ut_batch_times *times)
 {
-    const struct ut_rate_bounds *bounds = &clock->bounds;
-    if (!ut_rate_bounds_add(&clock->bounds, batch, 1))
+    const struct ut_rate_bounds *bounds = &clock->rate_bounds;
+    if (!ut_rate_bounds_add(&clock->rate_bounds, times, 1))
         return;
     const double calibrated = clock->calibrated_rate, middle = (bounds->low + bounds->high) / 2;
     if (calibrated != 1 && calibrated >= bounds->low * (1 - UT_RATE_TOLERANCE) &&
@@ -162,10 +163,10 @@ static void check_rate(struct ut_gpu_clock *clock, const struct ut_batch_times *
 }
 
 /* Returns the rate at which the batch fits between its submit and its retire, or 0 to drop it. */
-static double rate_that_fits(struct ut_gpu_clock *clock, const struct ut_batch_times *batch)
+static double rate_that_fits(struct ut_gpu_clock *clock, const struct ut_batch_times *times)
 {
-    double room = (double)ut_ns_between(batch->submit_ns, batch->retire_ns);
-    double length = (double)(batch->last_gpu_ns - batch->first_gpu_ns) * clock->rate;
+    double room = (double)ut_ns_between(times->submit_ns, times->retire_ns);
+    double length = (double)(times->last_gpu_ns - times->first_gpu_ns) * clock->rate;
     if (length <= room * (1 + UT_RATE_TOLERANCE) + TOLERANCE_NS) {
         clock->plausible_batches++;
         return clock->rate;
@@ -180,49 +181,48 @@ static double rate_that_fits(struct ut_gpu_clock *clock, const struct ut_batch_t
     return clock->rate * room / length;
 }
 
-static bool place_by_calibration(struct ut_gpu_clock *clock, const struct ut_batch_times *batch,
+static bool place_by_calibration(struct ut_gpu_clock *clock, const struct ut_batch_times *times,
                                  struct ut_placement *placement)
 {
-    if (!can_use_calibration(clock, batch))
+    if (!can_use_calibration(clock, times))
         return false;
-    clock->misplaced_ns = misplacement_ns(clock, batch);
+    clock->misplaced_ns = misplacement_ns(clock, times);
     if (clock->misplaced_ns) {
         clock->faults |= UT_CLOCK_MISCALIBRATED;
         return false;
     }
-    *placement = calibrated_placement(clock, batch);
+    *placement = calibrated_placement(clock, times);
     clock->rate = placement->rate;
     clock->plausible_batches = BATCHES_TO_TRUST_RATE;
-    placement->boot_ns = UT_MAX(UT_MIN(placement->boot_ns, latest_start(batch, placement->rate)),
-                                batch->earliest_ns);
+    placement->boot_ns = UT_MAX(UT_MIN(placement->boot_ns, latest_start(times, placement->rate)),
+                                times->earliest_ns);
     return true;
 }
 
-bool ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *batch,
+bool ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *times,
                         struct ut_placement *placement)
 {
     /* Without an exact submit time, nothing shows that a duration is impossible. */
-    if (batch->submit_is_exact)
-        check_rate(clock, batch);
-    if (!place_by_calibration(clock, batch, placement)) {
-        double rate = batch->submit_is_exact ? rate_that_fits(clock, batch) : clock->rate;
+    if (times->submit_is_exact)
+        check_rate(clock, times);
+    if (!place_by_calibration(clock, times, placement)) {
+        double rate = times->submit_is_exact ? rate_that_fits(clock, times) : clock->rate;
         if (rate <= 0)
             return false;
-        *placement = (struct ut_placement){batch->first_gpu_ns, estimated_start(clock, batch, rate),
+        *placement = (struct ut_placement){times->first_gpu_ns, estimated_start(clock, times, rate),
                                            rate, true};
     }
     if (clock->rate != 1)
         clock->faults |= UT_CLOCK_WRONG_RATE;
 
-    /* Work that followed other work on the GPU does so on the timeline, however the offset moves.
-     */
-    if (clock->placed && batch->first_gpu_ns >= clock->last_gpu_ns)
+    /* Never place a batch before the end of one that it followed on the GPU. */
+    if (clock->placed && times->first_gpu_ns >= clock->last_gpu_ns)
         placement->boot_ns = UT_MAX(placement->boot_ns, clock->last_boot_ns);
 
     clock->placed = true;
     clock->last = *placement;
-    clock->last_gpu_ns = batch->last_gpu_ns;
-    clock->last_boot_ns = ut_placement_boot_ns(placement, batch->last_gpu_ns);
+    clock->last_gpu_ns = times->last_gpu_ns;
+    clock->last_boot_ns = ut_placement_boot_ns(placement, times->last_gpu_ns);
     return true;
 }
 

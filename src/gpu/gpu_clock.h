@@ -38,7 +38,7 @@ struct ut_gpu_clock {
     struct ut_placement last;
     uint64_t last_gpu_ns, last_boot_ns; /* its end */
 
-    struct ut_rate_bounds bounds;
+    struct ut_rate_bounds rate_bounds;
     unsigned plausible_batches; /* how many in a row have fitted between submit and retire */
 
     unsigned faults;      /* a set of ut_clock_fault, which only grows */
@@ -55,11 +55,11 @@ void ut_gpu_clock_set_calibrated_rate(struct ut_gpu_clock *clock, double rate, u
 
 /* Whether the last calibration misplaces the batch. A fresh one should then be taken before it is
  * placed, in case the clock has merely jumped since. */
-bool ut_gpu_clock_is_stale(const struct ut_gpu_clock *clock, const struct ut_batch_times *batch);
+bool ut_gpu_clock_is_stale(const struct ut_gpu_clock *clock, const struct ut_batch_times *times);
 
 /* Places the next batch. False where the clock jumped while it ran, so that its times are useless.
  */
-bool ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *batch,
+bool ut_gpu_clock_place(struct ut_gpu_clock *clock, const struct ut_batch_times *times,
                         struct ut_placement *placement);
 
 /* Says on standard error what the faults in `faults` mean for the queue of that name. */

@@ -40,6 +40,7 @@ static void note_open_range(struct report *report, const struct ut_event *range,
     add_text(&report->open, " > ", range->name.text);
     if (is_label)
         add_text(&report->labels, " > ", range->name.text);
+    /* If no event of this batch was reached, no range is known to be the one that hung. */
     if (report->stop_position == report->batch_position)
         return;
     ut_bytes_clear(&report->range);
@@ -58,6 +59,7 @@ static void note_range(struct ut_sink *sink, const struct ut_event *event)
     if (event->type != UT_EVENT_RANGE)
         return;
     const struct u_tracepoint *tp = ut_pairing_origin(report->pairing, UT_POINT_START);
+    /* A label is a range that takes its name from its payload, not from its tracepoint. */
     bool is_label = !ut_text_equal(event->name.text, ut_text_of(ut_range_name(tp)));
     if (event->time_ns >= report->stop_position) {
         if (is_label)
@@ -118,7 +120,7 @@ static void find_open_ranges(struct report *report, struct ut_timeline *timeline
     ut_pairing_destroy(report->pairing);
 }
 
-/* One thing that is known about the stop, for people and as an argument of the event. */
+/* One thing that is known about the hang, for people and as an argument of the event. */
 struct fact {
     const char *caption, *key;
     struct ut_text value;
@@ -133,7 +135,7 @@ static void publish(struct ut_timeline *timeline, const char *what, const char *
     if (batch->submission_id)
         snprintf(submission, sizeof(submission), "%" PRIu32, batch->submission_id);
     const char *description =
-        batch->description == UT_NO_DESCRIPTION ? "" : batch->payloads.data + batch->description;
+        batch->name_offset == UT_NO_NAME ? "" : batch->payloads.data + batch->name_offset;
     bool has_begun = report->stop_position > report->batch_position;
     const struct fact facts[] = {
         {"queue", "queue", ut_text_of(name)},
@@ -170,15 +172,16 @@ static void publish(struct ut_timeline *timeline, const char *what, const char *
     ut_bytes_fini(&lines);
 }
 
-void ut_hang_report(struct ut_timeline *timeline, const struct ut_stop *stop, const char *what,
-                    const char *detail)
+void ut_hang_report(struct ut_timeline *timeline, const struct ut_hang_position *hung_at,
+                    const char *what, const char *detail)
 {
-    struct report report = {.sink.write = note_range, .batch = stop->batch, .batch_position = 1};
-    for (const struct ut_batch *batch = stop->oldest; batch != stop->batch; batch = batch->next)
+    struct report report = {.sink.write = note_range, .batch = hung_at->batch, .batch_position = 1};
+    for (const struct ut_batch *batch = hung_at->oldest; batch != hung_at->batch;
+         batch = batch->next)
         report.batch_position += batch->count;
-    report.stop_position = report.batch_position + stop->events_reached;
+    report.stop_position = report.batch_position + hung_at->events_reached;
 
-    find_open_ranges(&report, timeline, stop->oldest);
+    find_open_ranges(&report, timeline, hung_at->oldest);
     publish(timeline, what, detail, &report);
     ut_bytes_fini(&report.open);
     ut_bytes_fini(&report.labels);

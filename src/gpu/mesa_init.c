@@ -2,7 +2,7 @@
 #include "gpu/context.h"
 #include "gpu/queue.h"
 
-/* A u_trace may be given events after its context has ended. */
+/* Adapts Mesa's record_ts that returns void. It writes nothing if the context has ended. */
 static bool record_older_ts(struct u_trace *ut, void *cs, void *timestamps, uint64_t offset_B,
                             uint32_t flags)
 {

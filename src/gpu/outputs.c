@@ -13,16 +13,17 @@ static enum ut_print_format format_of(uint32_t types)
     return types & U_TRACE_TYPE_CSV ? UT_PRINT_CSV : UT_PRINT_TEXT;
 }
 
-int ut_outputs_open(struct ut_outputs *outputs, uint32_t types, const char *path, unsigned context)
+int ut_outputs_open(struct ut_outputs *outputs, uint32_t types, const char *path,
+                    unsigned queue_number)
 {
     int result = 0;
     *outputs = (struct ut_outputs){0};
-    if ((types & U_TRACE_TYPE_RANGES) && !(outputs->ranges = ut_ranges_create(context))) {
+    if ((types & U_TRACE_TYPE_RANGES) && !(outputs->ranges = ut_ranges_create(queue_number))) {
         ut_log("cannot sum up ranges: out of memory");
         result = -ENOMEM;
     }
     if ((types & U_TRACE_TYPE_PRINT) &&
-        !(outputs->printer = ut_printer_open(format_of(types), path, context)))
+        !(outputs->printer = ut_printer_open(format_of(types), path, queue_number)))
         result = errno ? -errno : -EIO;
     return result;
 }

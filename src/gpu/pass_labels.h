@@ -1,6 +1,7 @@
 /* On a GPU that renders in tiles, a range inside a render pass has no time of its own. The back end
  * flags such events with UT_IN_TILED_PASS. Here the ranges that lie wholly inside a pass are left
- * out, and the names of the labels among them go to the range around them. Not thread safe. */
+ * out, and the names of the labels among them (ranges that the program has named) go to the range
+ * around them. Not thread safe. */
 #pragma once
 
 #include "gpu/batch.h"
@@ -10,7 +11,7 @@
 /* Zeroed means empty. */
 struct ut_pass_labels {
     size_t end;           /* of the run of flagged events that was last scanned */
-    bool *omitted;        /* for each event of that run, counting back from `end` */
+    bool *omitted;        /* event i of that run is at [end - 1 - i] */
     size_t *open;         /* a stack, for the scan */
     struct ut_arg *args;  /* for the point that gets the names */
     struct ut_bytes text; /* the names */

@@ -37,10 +37,10 @@ static inline void prefetch_to_write(const void *memory, size_t size)
     }
 }
 
-/* A spare batch is in the cache of the worker's core, and for a small batch those cache misses cost
- * more than recording does. So this prefetches the arrays of the next spare, and the header of the
+/* A free batch is in the cache of the worker's core, and for a small batch those cache misses cost
+ * more than recording does. So this prefetches the arrays of the next one, and the header of the
  * one after it. */
-static void prefetch_spares(const struct ut_batch *next)
+static void prefetch_free_batches(const struct ut_batch *next)
 {
     prefetch_to_write(next->next, sizeof(*next));
     prefetch_to_write(next->events, 2 * UT_CACHE_LINE);
@@ -53,25 +53,25 @@ static void prefetch_spares(const struct ut_batch *next)
 /* Takes the whole list, because popping a single batch would be open to the ABA problem. */
 static struct ut_batch *take_all_returned(struct ut_pool *pool)
 {
-    return atomic_load(&pool->returned) ? atomic_exchange(&pool->returned, NULL) : NULL;
+    return atomic_load(&pool->returned_list) ? atomic_exchange(&pool->returned_list, NULL) : NULL;
 }
 
-static struct ut_batch *take_spare(struct ut_pool *pool)
+static struct ut_batch *take_free_batch(struct ut_pool *pool)
 {
-    if (atomic_exchange_explicit(&pool->spares_locked, true, memory_order_acquire))
+    if (atomic_exchange_explicit(&pool->free_list_locked, true, memory_order_acquire))
         return NULL;
-    struct ut_batch *batch = pool->spares ? pool->spares : take_all_returned(pool);
+    struct ut_batch *batch = pool->free_list ? pool->free_list : take_all_returned(pool);
     if (batch)
-        pool->spares = batch->next;
-    if (pool->spares)
-        prefetch_spares(pool->spares);
-    atomic_store_explicit(&pool->spares_locked, false, memory_order_release);
+        pool->free_list = batch->next;
+    if (pool->free_list)
+        prefetch_free_batches(pool->free_list);
+    atomic_store_explicit(&pool->free_list_locked, false, memory_order_release);
     return batch;
 }
 
 struct ut_batch *ut_pool_take(struct ut_pool *pool)
 {
-    struct ut_batch *batch = take_spare(pool);
+    struct ut_batch *batch = take_free_batch(pool);
     if (!batch && !(batch = create_batch(pool->config)))
         return NULL;
     batch->count = 0;
@@ -82,11 +82,11 @@ struct ut_batch *ut_pool_take(struct ut_pool *pool)
     return batch;
 }
 
-/* Returns false if it was cancelled. */
+/* Returns false if the queue was abandoned before the last one. */
 static bool delete_buffers(const struct ut_pool *pool, struct ut_batch *batch,
-                           const atomic_bool *cancelled)
+                           const atomic_bool *abandoned)
 {
-    while (!cancelled || !*cancelled) {
+    while (!abandoned || !*abandoned) {
         if (!ut_batch_delete_one_buffer(batch, pool->config->utctx))
             return true;
     }
@@ -94,15 +94,15 @@ static bool delete_buffers(const struct ut_pool *pool, struct ut_batch *batch,
 }
 
 static void destroy_batch(struct ut_pool *pool, struct ut_batch *batch,
-                          const atomic_bool *cancelled)
+                          const atomic_bool *abandoned)
 {
     atomic_fetch_sub_explicit(&pool->size_B, batch->pooled_size, memory_order_relaxed);
-    delete_buffers(pool, batch, cancelled);
+    delete_buffers(pool, batch, abandoned);
     ut_batch_free(batch);
 }
 
 /* Brings the pool's count up to date with the batch's size, and returns whether to keep it. */
-static bool admit(struct ut_pool *pool, struct ut_batch *batch)
+static bool account_and_keep(struct ut_pool *pool, struct ut_batch *batch)
 {
     size_t size = ut_batch_size(batch);
     size_t used = batch->count * sizeof(batch->events[0]) + batch->payloads.size;
@@ -112,32 +112,33 @@ static bool admit(struct ut_pool *pool, struct ut_batch *batch)
         return true;
     size_t growth = size - batch->pooled_size;
     batch->pooled_size = size;
+    /* Batches are kept only while together they take at most half of the memory limit. */
     return atomic_fetch_add_explicit(&pool->size_B, growth, memory_order_relaxed) + growth <=
            pool->config->memory_limit / 2;
 }
 
-void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *cancelled)
+void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *abandoned)
 {
-    bool reusable = pool->config->driver.recycle_buffers || delete_buffers(pool, batch, cancelled);
-    if (!reusable || !admit(pool, batch)) {
-        destroy_batch(pool, batch, cancelled);
+    bool reusable = pool->config->driver.recycle_buffers || delete_buffers(pool, batch, abandoned);
+    if (!reusable || !account_and_keep(pool, batch)) {
+        destroy_batch(pool, batch, abandoned);
         return;
     }
-    batch->next = atomic_load_explicit(&pool->returned, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(&pool->returned, &batch->next, batch))
+    batch->next = atomic_load_explicit(&pool->returned_list, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(&pool->returned_list, &batch->next, batch))
         continue;
 }
 
 void ut_pool_clear(struct ut_pool *pool)
 {
-    for (struct ut_batch *batch; (batch = take_spare(pool));)
+    for (struct ut_batch *batch; (batch = take_free_batch(pool));)
         destroy_batch(pool, batch, NULL);
 }
 
 void ut_pool_after_fork(struct ut_pool *pool)
 {
     /* The list may have been in the middle of a change, so it is leaked. */
-    if (pool->spares_locked)
-        pool->spares = NULL;
-    pool->spares_locked = false;
+    if (pool->free_list_locked)
+        pool->free_list = NULL;
+    pool->free_list_locked = false;
 }

@@ -12,10 +12,10 @@
  * the program writes the first and the worker the second. */
 struct ut_pool { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     alignas(UT_CACHE_LINE) const struct ut_queue_config *config;
-    atomic_bool spares_locked; /* a try-lock: a thread that finds it set allocates a new batch */
-    struct ut_batch *spares;   /* refilled from `returned` when it runs out */
+    atomic_bool free_list_locked; /* a try-lock: a thread that finds it set allocates a new batch */
+    struct ut_batch *free_list;   /* refilled from `returned_list` when it runs out */
 
-    alignas(UT_CACHE_LINE) _Atomic(struct ut_batch *) returned;
+    alignas(UT_CACHE_LINE) _Atomic(struct ut_batch *) returned_list;
     atomic_size_t size_B; /* of all live batches that have been through the pool */
 };
 
@@ -23,9 +23,9 @@ struct ut_pool { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 struct ut_batch *ut_pool_take(struct ut_pool *pool);
 
 /* Takes back a batch that the GPU has finished with, and keeps or frees it. This may call the
- * driver's delete_buffer. `cancelled` may be NULL; once it is true, no further call is made and the
+ * driver's delete_buffer. `abandoned` may be NULL; once it is true, no further call is made and the
  * remaining buffers are leaked. */
-void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *cancelled);
+void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *abandoned);
 
 /* Frees the batches that were kept, and deletes their buffers. */
 void ut_pool_clear(struct ut_pool *pool);

@@ -10,9 +10,9 @@
  *     pool.c      takes it back
  *
  * worker.c owns the threads, hang.c describes a batch that never finishes, and pass_labels.c
- * handles the ranges that a tiler cannot time. Above the queue, context.c has the public calls and
- * registry.c lists all queues. Each part knows only the parts that it points to, never the queue.
- * docs/architecture.md gives the order of the locks. */
+ * handles the ranges that a tile-based GPU cannot time. Above the queue, context.c has the public
+ * calls and registry.c lists all queues. The pool, backlog, worker, retirer and timeline refer only
+ * to each other, not to the queue. docs/architecture.md gives the order of the locks. */
 #pragma once
 
 #include "gpu/backlog.h"

@@ -15,7 +15,8 @@ void u_trace_init(struct u_trace *ut, struct u_trace_context *utctx)
     *ut = (struct u_trace){.utctx = utctx};
 }
 
-/* Returns NULL where the context has ended, or has been initialised again since the batch began. */
+/* Returns the queue of `ut`, or NULL if its context has ended or its batch belongs to an earlier
+ * queue of that context. */
 static struct ut_queue *queue_of(const struct u_trace *ut)
 {
     struct ut_queue *queue = ut->utctx ? ut->utctx->ut_queue : NULL;
@@ -62,21 +63,22 @@ struct ut_batch *ut_record_open_batch(struct u_trace *ut)
     struct ut_queue *queue = queue_of(ut);
     if (!queue || ut->ut_truncated)
         return NULL;
-    /* A calibration is checked against this time, unless the flush gives a better one. The time of
-     * the flush itself would not do, as a driver may flush long after it has submitted. */
+    /* The GPU cannot start this batch before now, so gpu_clock.c rejects a calibration that places
+     * it earlier. The time of the flush is no such bound, since a driver may flush after it
+     * submits. */
     if (!ut->ut_batch && (ut->ut_batch = ut_pool_take(&queue->pool)))
         ut->ut_batch->earliest_ns = queue->config.driver.calibrate ? ut_boot_ns() : 0;
     return ut->ut_batch;
 }
 
-void ut_record_truncate(struct u_trace *ut, uint64_t losses)
+void ut_record_truncate(struct u_trace *ut, uint64_t dropped)
 {
     ut->ut_truncated = true;
     /* With no free slot, every append takes the slow path, which checks `ut_truncated`. */
     if (ut->ut_batch)
         ut->ut_batch->timestamps.next = ut->ut_batch->timestamps.end;
-    if (losses && queue_of(ut))
-        ut_capture_count_dropped(losses);
+    if (dropped && queue_of(ut))
+        ut_capture_count_dropped(dropped);
 }
 
 bool ut_record_reserve(struct ut_queue *queue, struct ut_batch *batch, size_t events, size_t bytes)
@@ -152,16 +154,16 @@ static bool make_room(struct u_trace *ut, const struct u_tracepoint *tp, size_t 
     return false;
 }
 
-/* Call this before any callback, since a driver's callback may itself record events. */
+/* Stores the event and takes its slot. Call it before record_ts or capture_data, which may append
+ * events of their own and so move the arrays. */
 static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct u_tracepoint *tp,
                                             size_t size)
 {
     struct ut_gpu_event event = {tp, (uint32_t)batch->payloads.size, batch->timestamps.next};
     struct ut_gpu_event *stored = &batch->events[batch->count++];
-    /* The atomic store keeps the compiler from gathering the fields in a vector, which is slower.
-     */
     stored->tp = tp;
     stored->data = event.data;
+    /* Atomic only to keep the compiler from merging the three into a slower vector store. */
     __atomic_store_n(&stored->timestamp, event.timestamp, __ATOMIC_RELAXED);
     batch->timestamps.next = event.timestamp + 1;
     batch->payloads.size += size;
@@ -215,8 +217,8 @@ void *u_trace_append(struct u_trace *ut, void *cs, const struct u_tracepoint *tp
     return append(ut, cs, tp, UT_ALIGN((size_t)tp->payload_sz, UT_PAYLOAD_ALIGNMENT));
 }
 
-static bool can_capture(const struct u_trace *ut, const struct u_tracepoint *tp, unsigned count,
-                        const uint8_t *sizes)
+static bool can_copy_indirects(const struct u_trace *ut, const struct u_tracepoint *tp,
+                               unsigned count, const uint8_t *sizes)
 {
     const struct ut_queue *queue = count ? queue_of(ut) : NULL;
     if (!queue || !(u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_INDIRECTS) ||
@@ -240,7 +242,7 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
     /* A size that is clamped here still exceeds the memory limit, so the event is dropped. */
     size_t size = (size_t)tp->payload_sz + UT_MIN(variable_sz, MAX_VARIABLE_SIZE);
     size = UT_ALIGN(size, UT_PAYLOAD_ALIGNMENT);
-    if (!can_capture(ut, tp, n_indirects, sizes))
+    if (!can_copy_indirects(ut, tp, n_indirects, sizes))
         return append(ut, cs, tp, size);
 
     size += UT_PAYLOAD_ALIGNMENT;
@@ -254,31 +256,32 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
     batch->events[index].data |= UT_HAS_INDIRECT;
     memcpy(ut_event_data(batch, &batch->events[index]), &slot, sizeof(slot));
 
-    if (queue->config.timestamp_before_capture)
+    if (queue->config.timestamp_before_indirects)
         record_timestamp(ut, cs, batch, index, event);
     uint64_t offset = ut_slot_offset(&batch->indirects, slot);
     for (unsigned i = 0; i < n_indirects; offset += sizes[i++])
         queue->config.driver.capture_data(ut, cs, ut_slot_buffer(&batch->indirects, slot), offset,
                                           addresses[i].bo, addresses[i].offset, sizes[i]);
-    if (!queue->config.timestamp_before_capture)
+    if (!queue->config.timestamp_before_indirects)
         record_timestamp(ut, cs, batch, index, event);
     return ut_event_payload(batch, &batch->events[index]);
 }
 
-static uint32_t store_description(struct ut_queue *queue, struct ut_batch *batch, const char *text)
+static uint32_t store_name(struct ut_queue *queue, struct ut_batch *batch, const char *text)
 {
     size_t size = strlen(text) + 1, offset = batch->payloads.size;
     if (!ut_record_reserve(queue, batch, 0, size))
-        return UT_NO_DESCRIPTION;
+        return UT_NO_NAME;
     ut_bytes_append(&batch->payloads, text, size);
     return (uint32_t)offset;
 }
 
 /* For flush data when there is no memory for a batch to carry it to the worker. Earlier batches may
- * share it, so it is deleted only if they retire soon, and is otherwise leaked. */
-static void delete_when_idle(struct ut_queue *queue, void *flush_data)
+ * share it, so this waits up to a second for them, and leaks it if they do not retire. */
+static void wait_and_delete_flush_data(struct ut_queue *queue, void *flush_data)
 {
-    if (ut_backlog_is_empty(&queue->backlog) || ut_worker_flush(&queue->worker, UT_NS_PER_S))
+    if (ut_backlog_is_empty(&queue->backlog) ||
+        ut_worker_hand_over_and_wait(&queue->worker, UT_NS_PER_S))
         queue->config.driver.delete_flush_data(queue->config.utctx, flush_data);
 }
 
@@ -303,7 +306,7 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
                           (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PRINT)))
             batch = ut_pool_take(&queue->pool);
         if (!batch && free_data)
-            delete_when_idle(queue, params->flush_data);
+            wait_and_delete_flush_data(queue, params->flush_data);
         if (!batch)
             return;
     }
@@ -314,9 +317,8 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     batch->watch_if_empty = params->watch_if_empty;
     batch->frame_nr = params->has_frame_nr ? params->frame_nr : (uint32_t)U_TRACE_FRAME_UNKNOWN;
     batch->submission_id = params->submission_id;
-    batch->description = params->command_buffer
-                             ? store_description(queue, batch, params->command_buffer)
-                             : UT_NO_DESCRIPTION;
+    batch->name_offset =
+        params->command_buffer ? store_name(queue, batch, params->command_buffer) : UT_NO_NAME;
     batch->submit_ns = params->submit_ns;
     batch->submit_is_exact = params->submit_ns != 0;
     if (batch->submit_is_exact)

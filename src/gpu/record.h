@@ -16,6 +16,6 @@ bool ut_record_reserve(struct ut_queue *queue, struct ut_batch *batch, size_t ev
 bool ut_record_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
                                struct ut_slots *slots, uint32_t count);
 
-/* Counts `losses` as dropped, and makes `ut` drop every further event until it is flushed. With a
+/* Counts `dropped` as dropped, and makes `ut` drop every further event until it is flushed. With a
  * gap in the middle of a batch, a start could be paired with the wrong end. */
-void ut_record_truncate(struct u_trace *ut, uint64_t losses);
+void ut_record_truncate(struct u_trace *ut, uint64_t dropped);

@@ -21,7 +21,8 @@ static struct ut_queue *queues; /* newest first, and so by descending serial */
 static uint64_t last_serial;
 static unsigned next_number;
 
-/* Once this is set, contexts are no longer written to: one on main()'s stack is already gone. */
+/* Once this is set, starting or stopping a recording no longer updates the contexts, because one on
+ * main()'s stack may be gone. */
 static bool exiting;
 
 /* From UTRACE_HANG_SECONDS; 0 where that is unset. */
@@ -105,13 +106,13 @@ static void wait_for_workers(void)
 }
 
 /* Runs early in exit(), while the driver still works. */
-static void drain_at_exit(void)
+static void retire_at_exit(void)
 {
     lock();
     exiting = true;
     unlock();
     for (struct ut_queue *queue = NULL; (queue = next_queue(queue));)
-        ut_worker_drain_at_exit(&queue->worker);
+        ut_worker_retire_at_exit(&queue->worker);
 }
 
 /* Runs after the program's exit handlers and static destructors, which may still trace. */
@@ -153,7 +154,7 @@ static void start_once(void)
     static struct ut_lifecycle_hooks queue_hooks = {
         .component = UT_COMPONENT_GPU,
         .after_fork_in_child = after_fork_in_child,
-        .begin_exit = drain_at_exit,
+        .begin_exit = retire_at_exit,
         .finish_exit = stop_at_exit,
     };
     static struct ut_lifecycle_hooks lock_hooks = {

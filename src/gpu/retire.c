@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/thread.h"
 #include "capture/gpu_events.h"
 #include "gpu/consumers.h"
 #include "gpu/hang.h"
@@ -64,15 +63,15 @@ void ut_retirer_set_outputs(struct ut_retirer *retirer, struct ut_outputs output
     pthread_mutex_unlock(&retirer->lock);
 }
 
-/* The retiring thread brackets every callback with unlock_for() and relock(). */
-static void unlock_for(struct ut_retirer *retirer, enum ut_phase phase)
+/* The retiring thread brackets every callback with unlock_in_phase() and lock_retirer(). */
+static void unlock_in_phase(struct ut_retirer *retirer, enum ut_phase phase)
 {
     retirer->phase = phase;
     pthread_mutex_unlock(&retirer->lock);
 }
 
 /* Returns false if the queue was abandoned meanwhile. The timeline may then be closed. */
-static bool relock(struct ut_retirer *retirer)
+static bool lock_retirer(struct ut_retirer *retirer)
 {
     pthread_mutex_lock(&retirer->lock);
     retirer->phase = UT_PHASE_LOCKED;
@@ -90,12 +89,12 @@ static void unlock_to_call(struct ut_retirer *retirer, const char *callback)
 {
     retirer->callback = callback;
     increment(&retirer->step);
-    unlock_for(retirer, UT_PHASE_CALLING);
+    unlock_in_phase(retirer, UT_PHASE_CALLING);
 }
 
 /* Reporting hangs. */
 
-static void report_hang(struct ut_retirer *retirer, const struct ut_stop *stop,
+static void report_hang(struct ut_retirer *retirer, const struct ut_hang_position *position,
                         const char *stuck_callback, uint64_t waited_ns)
 {
     if (retirer->hang_reported)
@@ -107,21 +106,21 @@ static void report_hang(struct ut_retirer *retirer, const struct ut_stop *stop,
              stuck_callback ? stuck_callback : "work", stuck_callback ? "returned" : "finished",
              ms / 1000, (unsigned)(ms % 1000 / 10),
              retirer->exiting ? ", and the program is exiting" : "");
-    ut_hang_report(&retirer->timeline, stop, stuck_callback ? "GPU driver stuck" : "GPU hang",
+    ut_hang_report(&retirer->timeline, position, stuck_callback ? "GPU driver stuck" : "GPU hang",
                    detail);
 }
 
 void ut_retirer_report_stuck(struct ut_retirer *retirer, uint64_t waited_ns)
 {
     const struct ut_batch *batch = retirer->batches;
-    struct ut_stop stop = {batch, batch, retirer->events_read};
+    struct ut_hang_position position = {batch, batch, retirer->reading_event};
     if (retirer->phase == UT_PHASE_READING) {
-        report_hang(retirer, &stop, NULL, waited_ns);
+        report_hang(retirer, &position, NULL, waited_ns);
     } else if (retirer->phase == UT_PHASE_POLLING) {
-        report_hang(retirer, &stop, "get_progress", waited_ns);
+        report_hang(retirer, &position, "get_progress", waited_ns);
     } else if (retirer->phase == UT_PHASE_CALLING) {
-        stop.events_reached = batch->count;
-        report_hang(retirer, &stop, retirer->callback, waited_ns);
+        position.events_reached = batch->count;
+        report_hang(retirer, &position, retirer->callback, waited_ns);
     }
 }
 
@@ -160,17 +159,17 @@ static size_t count_reached(struct ut_retirer *retirer, const struct ut_batch *b
 /* Asks the driver where the GPU has stopped. The batches of one submit share their flush data and
  * are pending together, so that may be in a later batch. Returns false if the queue was abandoned.
  */
-static bool find_stop(struct ut_retirer *retirer, struct ut_stop *stop)
+static bool find_hang_position(struct ut_retirer *retirer, struct ut_hang_position *position)
 {
     take_from_backlog(retirer);
-    stop->oldest = stop->batch = retirer->batches;
-    for (;; stop->batch = stop->batch->next) {
-        const struct ut_batch *batch = stop->batch;
-        unlock_for(retirer, UT_PHASE_POLLING);
-        stop->events_reached = count_reached(retirer, batch);
-        if (!relock(retirer))
+    position->oldest = position->batch = retirer->batches;
+    for (;; position->batch = position->batch->next) {
+        const struct ut_batch *batch = position->batch;
+        unlock_in_phase(retirer, UT_PHASE_POLLING);
+        position->events_reached = count_reached(retirer, batch);
+        if (!lock_retirer(retirer))
             return false;
-        if (stop->events_reached < batch->count || !batch->next || !batch->next->count ||
+        if (position->events_reached < batch->count || !batch->next || !batch->next->count ||
             batch->next->flush_data != batch->flush_data)
             return true;
     }
@@ -183,11 +182,11 @@ static enum u_trace_progress poll_batch(struct ut_retirer *retirer, const struct
                                         bool may_wait)
 {
     for (uint64_t pause_ns = 0;;) {
-        unlock_for(retirer, UT_PHASE_POLLING);
+        unlock_in_phase(retirer, UT_PHASE_POLLING);
         if (pause_ns)
-            ut_futex_wait(&retirer->backlog->worker_state, UT_WORKER_RUNNING, pause_ns);
+            nanosleep(&(struct timespec){.tv_nsec = (long)pause_ns}, NULL);
         enum u_trace_progress progress = get_progress(retirer, batch, NULL, 0);
-        if (!relock(retirer))
+        if (!lock_retirer(retirer))
             return U_TRACE_PROGRESS_PENDING;
         if (progress != U_TRACE_PROGRESS_PENDING)
             return progress;
@@ -198,10 +197,10 @@ static enum u_trace_progress poll_batch(struct ut_retirer *retirer, const struct
         uint64_t waited_ns = now - retirer->pending_since_ns;
         bool drop = retirer->drop_pending;
         if ((drop || waited_ns >= retirer->config->hang_timeout_ns) && !retirer->hang_reported) {
-            struct ut_stop stop;
-            if (!find_stop(retirer, &stop))
+            struct ut_hang_position position;
+            if (!find_hang_position(retirer, &position))
                 return U_TRACE_PROGRESS_PENDING;
-            report_hang(retirer, &stop, NULL, waited_ns);
+            report_hang(retirer, &position, NULL, waited_ns);
         }
         if (drop)
             return U_TRACE_PROGRESS_DISCARD;
@@ -254,7 +253,7 @@ static bool read_times(struct ut_retirer *retirer, const struct ut_batch *batch,
         const struct ut_gpu_event *event = &batch->events[i];
         if (has_timestamp(event) && event->timestamp != slot) {
             bool is_first = slot == UT_NO_SLOT;
-            atomic_store_explicit(&retirer->events_read, is_first ? 0 : i, memory_order_relaxed);
+            atomic_store_explicit(&retirer->reading_event, is_first ? 0 : i, memory_order_relaxed);
             uint64_t value = read_timestamp(retirer, batch, i);
             time = value == U_TRACE_NO_TIMESTAMP ? time : value;
             if (is_first && !(times && (has_outputs || ut_anyone_is_consuming()))) {
@@ -292,6 +291,7 @@ static double measure_rate(struct ut_retirer *retirer, const struct ut_clock_sam
     bool precise = first->error_ns < FIRST_RATE_PAUSE_NS / 10;
     for (size_t i = 1; i < RATE_SAMPLES; i++) {
         nanosleep(&(struct timespec){.tv_nsec = FIRST_RATE_PAUSE_NS << (i - 1)}, NULL);
+        /* Assume the stated period if a sample fails, or as soon as one interval agrees with it. */
         if (!take_sample(retirer, &samples[i]) ||
             ut_rates_agree(ut_rate_of_samples(&samples[i - 1], 2), 1, UT_RATE_TOLERANCE))
             return 1;
@@ -302,20 +302,20 @@ static double measure_rate(struct ut_retirer *retirer, const struct ut_clock_sam
     return rate == 0 && !precise ? 1 : rate;
 }
 
-static bool calibrate(struct ut_retirer *retirer, const struct ut_batch_times *batch)
+static bool calibrate(struct ut_retirer *retirer, const struct ut_batch_times *times)
 {
     struct ut_gpu_clock *clock = &retirer->timeline.clock;
-    if (batch->retire_ns < retirer->calibrated_ns + CALIBRATION_INTERVAL_NS &&
-        !ut_gpu_clock_is_stale(clock, batch))
+    if (times->retire_ns < retirer->calibrated_ns + CALIBRATION_INTERVAL_NS &&
+        !ut_gpu_clock_is_stale(clock, times))
         return true;
-    retirer->calibrated_ns = batch->retire_ns;
+    retirer->calibrated_ns = times->retire_ns;
     const bool is_first = !clock->calibrated;
 
     struct ut_clock_sample sample;
     unlock_to_call(retirer, "calibrate");
     const bool valid = take_sample(retirer, &sample);
     const double rate = valid && is_first ? measure_rate(retirer, &sample) : 1;
-    if (!relock(retirer))
+    if (!lock_retirer(retirer))
         return false;
     if (valid)
         ut_gpu_clock_calibrate(clock, &sample);
@@ -344,7 +344,7 @@ static bool copy_indirects(struct ut_retirer *retirer, const struct ut_batch *ba
         else
             memset(copy, 0, size);
     }
-    return relock(retirer);
+    return lock_retirer(retirer);
 }
 
 /* Gives the events to a driver that has a Perfetto data source of its own. */
@@ -370,7 +370,7 @@ static bool call_perfetto_callbacks(struct ut_retirer *retirer, const struct ut_
         tp->perfetto(retirer->config->driver.pctx, results->times[i], tp->tp_idx, batch->flush_data,
                      ut_event_payload(batch, event), indirect);
     }
-    return relock(retirer);
+    return lock_retirer(retirer);
 }
 
 /* For a batch whose times have been read. `indirects` is room for its indirect slots, or NULL. */
@@ -379,7 +379,7 @@ static bool write_batch(struct ut_retirer *retirer, const struct ut_batch *batch
     struct ut_batch_results results = {.times = retirer->times, .indirects = indirects};
     ut_timeline_measure(&retirer->timeline, batch, &results, ut_boot_ns());
     const bool calibrates = retirer->config->driver.calibrate && results.first_timed < batch->count;
-    if ((calibrates && !calibrate(retirer, &results.bounds)) ||
+    if ((calibrates && !calibrate(retirer, &results.batch_times)) ||
         (indirects && !copy_indirects(retirer, batch, indirects)) ||
         (ut_driver_is_consuming() && !call_perfetto_callbacks(retirer, batch, &results)))
         return false;
@@ -402,19 +402,20 @@ static bool read_batch(struct ut_retirer *retirer, const struct ut_batch *batch)
 
     bool has_outputs = timeline->outputs.printer || timeline->outputs.ranges;
     if (has_outputs || ut_anyone_is_consuming() || !driver->get_progress) {
-        unlock_for(retirer, UT_PHASE_READING);
+        unlock_in_phase(retirer, UT_PHASE_READING);
         bool has_times = read_times(retirer, batch, has_room ? retirer->times : NULL, has_outputs);
-        if (!relock(retirer))
+        if (!lock_retirer(retirer))
             return false;
         if (has_times)
             return write_batch(retirer, batch, indirects);
     }
 
+    /* No times were read: either nothing takes events now, or there was no memory for them. */
     if (has_room) {
-        ut_timeline_drop_open_ranges(timeline);
+        ut_timeline_end_open_ranges(timeline);
     } else {
-        ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
-        ut_timeline_count_lost(timeline, 0);
+        ut_capture_count_dropped(ut_batch_count_dropped(batch, 0, batch->count));
+        ut_timeline_count_dropped(timeline, 0);
     }
     return true;
 }
@@ -428,12 +429,12 @@ static bool drop_batch(struct ut_retirer *retirer, const struct ut_batch *batch,
             UT_LOG_ONCE("GPU events are being dropped: their work has left no results");
     } else if (!retirer->device_loss_reported) {
         retirer->device_loss_reported = true;
-        struct ut_stop stop;
-        if (!find_stop(retirer, &stop))
+        struct ut_hang_position position;
+        if (!find_hang_position(retirer, &position))
             return false;
-        ut_hang_report(&retirer->timeline, &stop, "GPU device lost", "");
+        ut_hang_report(&retirer->timeline, &position, "GPU device lost", "");
     }
-    ut_timeline_count_lost(&retirer->timeline, ut_batch_count_losses(batch, 0, batch->count));
+    ut_timeline_count_dropped(&retirer->timeline, ut_batch_count_dropped(batch, 0, batch->count));
     return true;
 }
 
@@ -456,6 +457,8 @@ static void release_batch(struct ut_retirer *retirer, struct ut_batch *batch, bo
     bool free_data = batch->free_data;
     size_t backlog_size = batch->backlog_size;
 
+    /* A hung GPU may still write to the buffers. At fini they are deleted all the same, since the
+     * driver is destroying the queue and expects them back. */
     bool may_delete = gpu_is_done || !retirer->exiting;
     if (may_delete) {
         unshare_cache_lines(batch->events, batch->count * sizeof(batch->events[0]));
@@ -488,7 +491,7 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
         return false;
     ut_timeline_apply_eof(timeline, batch->eof_count);
     increment(&retirer->step);
-    atomic_store_explicit(&retirer->events_read, 0, memory_order_relaxed);
+    atomic_store_explicit(&retirer->reading_event, 0, memory_order_relaxed);
 
     enum u_trace_progress progress = U_TRACE_PROGRESS_DONE;
     if (on_gpu && retirer->config->driver.get_progress)
@@ -506,7 +509,7 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     if (finished && batch->count && !read_batch(retirer, batch))
         return false;
     if (batch->truncated)
-        ut_timeline_count_lost(timeline, 0);
+        ut_timeline_count_dropped(timeline, 0);
     if (batch->new_outputs)
         switch_outputs(timeline, batch);
 
@@ -519,9 +522,9 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     retirer->batches = batch->next;
     increment(&retirer->step);
 
-    unlock_for(retirer, UT_PHASE_DELETING);
+    unlock_in_phase(retirer, UT_PHASE_DELETING);
     release_batch(retirer, batch, finished);
-    return relock(retirer);
+    return lock_retirer(retirer);
 }
 
 bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)
@@ -532,7 +535,7 @@ bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)
      * the frames that it covers is among those taken below. */
     uint32_t eof_count = backlog->eof_count;
     bool had_batches = false;
-    if (relock(retirer)) {
+    if (lock_retirer(retirer)) {
         take_from_backlog(retirer);
         had_batches = retirer->batches != NULL;
         while (retirer->batches && retire_oldest(retirer, mode))
@@ -545,7 +548,7 @@ bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)
         if (timeline->outputs.printer)
             ut_printer_flush(timeline->outputs.printer);
     }
-    unlock_for(retirer, UT_PHASE_IDLE);
+    unlock_in_phase(retirer, UT_PHASE_IDLE);
     return had_batches;
 }
 
@@ -553,14 +556,14 @@ void ut_retirer_abandon(struct ut_retirer *retirer)
 {
     retirer->abandoned = true;
     take_from_backlog(retirer);
-    uint64_t losses = 0;
+    uint64_t dropped = 0;
     for (struct ut_batch *batch = retirer->batches; batch; batch = batch->next) {
-        losses += ut_batch_count_losses(batch, 0, batch->count);
+        dropped += ut_batch_count_dropped(batch, 0, batch->count);
         if (batch->new_outputs)
             ut_outputs_close(batch->new_outputs);
         free(batch->new_outputs);
         batch->new_outputs = NULL;
     }
     if (retirer->batches)
-        ut_timeline_count_lost(&retirer->timeline, losses);
+        ut_timeline_count_dropped(&retirer->timeline, dropped);
 }

@@ -2,8 +2,9 @@
  * results from the driver, writes them to the timeline and returns the batch to the pool.
  *
  * One thread at a time retires, normally the worker. Any of the driver's callbacks may block for
- * ever, so that thread releases the lock around every one of them. Other threads take the lock to
- * see what it is waiting for, to report a hang, and to give up on it. */
+ * ever, so that thread releases the lock around every callback of the context. The tracepoints'
+ * print callbacks run with it held. Other threads take the lock to see what it is waiting for, to
+ * report a hang, and to give up on it. */
 #pragma once
 
 #include <pthread.h>
@@ -35,17 +36,17 @@ struct ut_retirer {
     struct ut_backlog *backlog;
     struct ut_pool *pool;
 
-    /* The thread that ends the queue sets these, and they stay set. */
+    /* Set by the thread that ends the queue. Only `exiting` is ever cleared again. */
     atomic_bool exiting;      /* the process exits, so a dropped batch keeps its buffers */
     atomic_bool drop_pending; /* a batch that is still pending is dropped, not waited for */
-    atomic_bool abandoned;    /* no callback may start any more */
+    atomic_bool abandoned;    /* the retiring thread starts no further callback */
 
     /* Other threads watch these to tell a slow driver from a stuck one. */
-    atomic_uint step;          /* incremented whenever the thread moves on to something new */
-    atomic_uint poll_count;    /* incremented for each call of get_progress */
-    atomic_size_t events_read; /* how many of the current batch's timestamps have been read */
+    atomic_uint step;            /* incremented whenever the thread moves on to something new */
+    atomic_uint poll_count;      /* incremented for each call of get_progress */
+    atomic_size_t reading_event; /* the event whose timestamp is being read; 0 for the first */
 
-    /* Only the retiring thread uses these. */
+    /* Only the retiring thread uses these. Without a worker, that is the holder of `control`. */
     uint64_t *times; /* for the current batch, as are the next three */
     size_t time_capacity;
     struct ut_bytes indirects;
@@ -81,6 +82,6 @@ bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode);
  * been reported for the current batch. */
 void ut_retirer_report_stuck(struct ut_retirer *retirer, uint64_t waited_ns);
 
-/* Counts all remaining batches as dropped, and lets no further callback start. The batches are not
- * freed, since a callback that is stuck may still be using them. */
+/* Counts all remaining batches as dropped, and keeps the retiring thread from starting another
+ * callback. The batches are not freed, since a callback that is stuck may still be using them. */
 void ut_retirer_abandon(struct ut_retirer *retirer);

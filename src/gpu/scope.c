@@ -37,7 +37,7 @@ struct payload {
     uint32_t name_size, values_size;
 };
 
-/* Keeps the sites reachable once the plug-in that made them is unloaded. */
+/* Never read. It keeps leak checkers quiet after the plug-in that made a site is unloaded. */
 static _Atomic(struct site *) all_sites;
 
 static void print_text(struct u_trace_field_printer *printer, struct ut_text text)
@@ -99,8 +99,8 @@ static void print_fields(struct u_trace_field_printer *printer, const void *byte
 
 static struct u_tracepoint_cache *bare_start_cache, *end_cache;
 
-/* Every site's start pairs as this one does. It is recorded itself, with the name and none of the
- * arguments, where there is no memory for a site. */
+/* The pairing key of every GPU scope. It is also the start tracepoint, with the name but no
+ * arguments, when a site cannot be allocated. */
 static const struct u_tracepoint bare_start = {
     .name = START_NAME,
     .payload_sz = sizeof(struct payload),
@@ -160,6 +160,7 @@ static struct site *create_site(const struct ut_scope_call *call, const struct u
     }
     site->start = (struct u_tracepoint_ext){bare_start, sizeof(site->start), given->role};
     struct u_tracepoint *start = &site->start.base;
+    /* This value in `print_json` marks the descriptor as a u_tracepoint_ext. */
     start->print_json = U_TRACE_DESCRIPTOR_EXTENDED; /* NOLINT(performance-no-int-to-ptr) */
     start->begin = &bare_start;
     start->field_count += given->count;
@@ -171,7 +172,8 @@ static struct site *create_site(const struct ut_scope_call *call, const struct u
 static const struct site *find_site(const struct ut_scope_call *call,
                                     const struct ut_call_args *given)
 {
-    /* Acquire and release publish the site's contents with its address. */
+    /* For a GPU scope, the opaque `format` of a u_trace_site holds our `struct site`. Acquire and
+     * release publish its contents with its address. */
     void *known = __atomic_load_n(&call->gpu_site->format, __ATOMIC_ACQUIRE);
     struct site *site = UT_LIKELY(known) ? NULL : create_site(call, given);
     if (!site)
@@ -191,6 +193,7 @@ void ut_gpu_scope_begin(struct u_trace *ut, void *cs, const struct ut_scope_call
     ut_call_args_read(&given, call->args, call->arg_count);
     const struct site *site = find_site(call, &given);
 
+    _Static_assert(UT_FORMAT_MAX_COPY > U_TRACE_MAX_NAME, "`room` also holds a formatted name");
     uint64_t room[UT_FORMAT_MAX_COPY / sizeof(uint64_t)];
     struct ut_text name = {(const char *)room, 0};
     if (!call->format_args)

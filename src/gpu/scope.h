@@ -10,8 +10,8 @@
 
 UT_BEGIN_SHARED
 
-/* Copies the call's values, and leaves a constant format to the context's thread. It uses
- * `call->gpu_site`, and takes the format's arguments. */
+/* Copies the call's arguments. A constant format is expanded later, on the worker. It keeps the
+ * tracepoint in `call->gpu_site`, and consumes `call->format_args`. */
 void ut_gpu_scope_begin(struct u_trace *ut, void *cs, const struct ut_scope_call *call);
 
 /* Ends the innermost one. */

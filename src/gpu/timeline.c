@@ -54,8 +54,10 @@ void ut_timeline_rename(struct ut_timeline *timeline, const char *name)
     pthread_mutex_unlock(&timeline->rename_lock);
 }
 
-static void apply_rename(struct ut_timeline *timeline)
+static void apply_pending_rename(struct ut_timeline *timeline)
 {
+    if (UT_LIKELY(!atomic_load_explicit(&timeline->renamed, memory_order_relaxed)))
+        return;
     pthread_mutex_lock(&timeline->rename_lock);
     memcpy(timeline->name, timeline->new_name, sizeof(timeline->name));
     timeline->renamed = false;
@@ -74,8 +76,7 @@ static void apply_rename(struct ut_timeline *timeline)
 
 const char *ut_timeline_name(struct ut_timeline *timeline)
 {
-    if (UT_UNLIKELY(atomic_load_explicit(&timeline->renamed, memory_order_relaxed)))
-        apply_rename(timeline);
+    apply_pending_rename(timeline);
     return timeline->name;
 }
 
@@ -131,15 +132,15 @@ void ut_timeline_write_empty_batch(struct ut_timeline *timeline, const struct ut
     ut_printer_begin_frame(timeline->outputs.printer, timeline->frame);
 }
 
-void ut_timeline_drop_open_ranges(struct ut_timeline *timeline)
+void ut_timeline_end_open_ranges(struct ut_timeline *timeline)
 {
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_UNMATCHED);
 }
 
-void ut_timeline_count_lost(struct ut_timeline *timeline, uint64_t count)
+void ut_timeline_count_dropped(struct ut_timeline *timeline, uint64_t count)
 {
-    ut_timeline_name(timeline);
+    apply_pending_rename(timeline);
     timeline->loss_is_explained = true;
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_LOSS);
@@ -179,8 +180,8 @@ static void check_for_missing_end(const struct ut_timeline *timeline, size_t all
 void ut_timeline_close(struct ut_timeline *timeline)
 {
     check_for_missing_end(timeline, 0);
-    ut_timeline_name(timeline);
-    ut_timeline_drop_open_ranges(timeline);
+    apply_pending_rename(timeline);
+    ut_timeline_end_open_ranges(timeline);
     if (timeline->has_frames)
         end_frame(timeline);
     if (timeline->captured)
@@ -216,9 +217,9 @@ struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_field
     return point;
 }
 
-/* A batch may begin with ends that have no timestamp of their own, and repeat the last one of the
- * batch before: a label on the queue ends with the work that it covered. They lie before the
- * submit, rightly. */
+/* End events at the start of a batch may repeat the previous batch's last timestamp, because a
+ * label on the queue ends with the work that it covered. They precede this batch's submit, so they
+ * are left out of its first and last times. */
 static bool repeats_last_time(const struct ut_timeline *timeline, const struct ut_gpu_event *event,
                               uint64_t time)
 {
@@ -241,7 +242,7 @@ void ut_timeline_measure(const struct ut_timeline *timeline, const struct ut_bat
         first = UT_MIN(first, times[i]);
         last = UT_MAX(last, times[i]);
     }
-    results->bounds = (struct ut_batch_times){
+    results->batch_times = (struct ut_batch_times){
         first, last, batch->submit_ns, retire_ns, batch->earliest_ns, batch->submit_is_exact};
 }
 
@@ -255,8 +256,8 @@ static bool place(struct ut_timeline *timeline, const struct ut_batch *batch,
                                            .rate = 1};
         return true;
     }
-    timeline->last_read_gpu_ns = results->bounds.last_gpu_ns;
-    bool placed = ut_gpu_clock_place(clock, &results->bounds, placement);
+    timeline->last_read_gpu_ns = results->batch_times.last_gpu_ns;
+    bool placed = ut_gpu_clock_place(clock, &results->batch_times, placement);
     if (UT_UNLIKELY(clock->faults != timeline->explained_faults)) {
         ut_gpu_clock_explain(clock, clock->faults & ~timeline->explained_faults,
                              ut_timeline_name(timeline));
@@ -267,7 +268,7 @@ static bool place(struct ut_timeline *timeline, const struct ut_batch *batch,
     if (clock->faults & (UT_CLOCK_WRONG_RATE | UT_CLOCK_SLOW | UT_CLOCK_TOO_LONG))
         timeline->track.notes |= UT_NOTE_WRONG_PERIOD;
     if (!placed)
-        ut_timeline_count_lost(timeline, ut_batch_count_losses(batch, 0, batch->count));
+        ut_timeline_count_dropped(timeline, ut_batch_count_dropped(batch, 0, batch->count));
     return placed;
 }
 
@@ -302,15 +303,15 @@ static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batc
 static bool start_pairing(struct ut_timeline *timeline, const struct ut_batch *batch)
 {
     if (!timeline->outputs.ranges && !ut_capture_is_consuming()) {
-        ut_timeline_drop_open_ranges(timeline);
+        ut_timeline_end_open_ranges(timeline);
         return false;
     }
-    ut_timeline_name(timeline);
+    apply_pending_rename(timeline);
     if (!timeline->pairing)
         timeline->pairing = ut_pairing_create(&timeline->sink, &timeline->track,
                                               timeline->config->memory_limit / 2);
     if (!timeline->pairing)
-        ut_capture_count_dropped(ut_batch_count_losses(batch, 0, batch->count));
+        ut_capture_count_dropped(ut_batch_count_dropped(batch, 0, batch->count));
     return timeline->pairing != NULL;
 }
 
@@ -324,7 +325,8 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
     bool pairs = start_pairing(timeline, batch);
     const uint64_t earlier_end_ns = timeline->clock.last_boot_ns;
     struct ut_placement placement = {0};
-    /* Printing needs no placement, but its reader should still hear of a faulty clock. */
+    /* A batch that is only printed is placed too, if it has a lower bound to check, so that faults
+     * of the clock are logged. */
     if (pairs || batch->earliest_ns)
         pairs &= place(timeline, batch, results, &placement);
     if (printer)

@@ -27,8 +27,8 @@ struct ut_timeline {
     char name[UT_QUEUE_NAME_SIZE];
     bool captured; /* an event of this track has been written to the capture */
 
-    /* Set while ut_timeline_count_lost() runs, whose caller has given the message. At other times a
-     * loss means that the pairing ran out of memory, which still needs one. */
+    /* Set while ut_timeline_count_dropped() runs, whose cause has been logged already. At other
+     * times a loss means that the pairing ran out of memory, which still has to be logged. */
     bool loss_is_explained;
 
     struct ut_pairing *pairing; /* NULL until something takes ranges */
@@ -36,10 +36,10 @@ struct ut_timeline {
     struct ut_pass_labels pass_labels;
 
     uint32_t frame, batch_in_frame;
-    uint32_t eof_count; /* the last of the program's counts that was acted on */
+    uint32_t eof_count; /* the backlog's `eof_count` when a frame was last ended */
     bool in_frame;      /* the current frame has had a batch */
     bool frame_has_events;
-    bool has_frames; /* the program marks frames, in either way */
+    bool has_frames; /* the program has passed `eof` or a `frame_nr` */
 
     /* A new name waits here, so that the program never has to take the retirer's lock. */
     pthread_mutex_t rename_lock;
@@ -52,10 +52,10 @@ struct ut_batch_results {
     const uint64_t *times; /* in GPU nanoseconds, for each event; 0 before the first timestamp */
     const char *indirects; /* a copy of each indirect slot, `indirects.size_B` apart, or NULL */
 
-    /* ut_timeline_measure() fills these in. `bounds` covers the events from `first_timed` on, and
-     * is valid only if there is such an event. */
+    /* ut_timeline_measure() fills these in. `batch_times` covers the events from `first_timed` on,
+     * and is valid only if there is such an event. */
     size_t first_timed;
-    struct ut_batch_times bounds;
+    struct ut_batch_times batch_times;
 };
 
 /* Returns the event's indirect arguments, or NULL where none were captured. */
@@ -99,11 +99,11 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
 
 /* Counts the open ranges as unmatched. Call it where a batch is skipped because nobody wants it,
  * so that a later end cannot be paired with the wrong start. */
-void ut_timeline_drop_open_ranges(struct ut_timeline *timeline);
+void ut_timeline_end_open_ranges(struct ut_timeline *timeline);
 
 /* Counts `count` events as dropped, and the open ranges too, since their ends may be among them.
- * The caller gives the message. */
-void ut_timeline_count_lost(struct ut_timeline *timeline, uint64_t count);
+ * It logs nothing: the caller has said why, or the thread that dropped them has. */
+void ut_timeline_count_dropped(struct ut_timeline *timeline, uint64_t count);
 
 void ut_timeline_write_hang(struct ut_timeline *timeline, struct ut_event *event);
 

@@ -17,10 +17,10 @@
 /* The watchdog also flushes the printer, so this is how long a printed line may stay buffered. */
 #define WATCHDOG_INTERVAL_NS (250 * UT_NS_PER_MS)
 
-/* How long a drain waits for a worker that makes no progress; see stall_limit_ns(). */
+/* How long the end of a queue waits for a worker that makes no progress; see stall_limit_ns(). */
 #define SHORT_STALL_LIMIT_NS ((uint64_t)UT_NS_PER_S)
 #define DEFAULT_STALL_LIMIT_NS (10 * (uint64_t)UT_NS_PER_S)
-#define DRAIN_INTERVAL_NS (20 * UT_NS_PER_MS)
+#define STALL_CHECK_INTERVAL_NS (20 * UT_NS_PER_MS)
 
 void ut_worker_init(struct ut_worker *worker, struct ut_backlog *backlog, struct ut_pool *pool,
                     struct ut_worker_owner owner)
@@ -92,6 +92,7 @@ static void check_for_stuck_worker(struct ut_retirer *retirer, struct stall_time
     uint64_t limit_ns = retirer->config->hang_timeout_ns;
     if (retirer->phase != UT_PHASE_READING)
         limit_ns = UT_MAX(limit_ns, SHORT_STALL_LIMIT_NS);
+    /* For the same reason, a call of get_progress counts as progress here. */
     uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->poll_count);
     if (stalled_ns >= limit_ns && !retirer->abandoned)
         ut_retirer_report_stuck(retirer, stalled_ns);
@@ -163,8 +164,8 @@ static void *run_worker(void *argument)
 
 /* Starting the threads. */
 
-/* Fails on a thread that is inside one of this queue's callbacks, which would otherwise wait for
- * itself. That happens when a callback calls exit(). */
+/* Returns false on the worker thread, and on a thread that already holds `control` (the mutex
+ * checks for that). Either would wait for itself, as when a callback calls exit(). */
 static bool lock_control(struct ut_worker *worker)
 {
     if (pthread_mutex_lock(&worker->control) != 0)
@@ -275,7 +276,7 @@ bool ut_worker_wait(struct ut_worker *worker, uint64_t timeout_ns)
     return done;
 }
 
-bool ut_worker_flush(struct ut_worker *worker, uint64_t timeout_ns)
+bool ut_worker_hand_over_and_wait(struct ut_worker *worker, uint64_t timeout_ns)
 {
     UT_KEEP_ERRNO;
     ut_backlog_hand_over(worker->backlog);
@@ -300,7 +301,8 @@ static void give_up_if_stalled(struct ut_worker *worker, struct stall_timer *tim
 {
     struct ut_retirer *retirer = &worker->retirer;
     pthread_mutex_lock(&retirer->lock);
-    uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->events_read);
+    /* Reading a timestamp counts as progress here. Polling a hung GPU does not. */
+    uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->reading_event);
     /* With no thread the retirer is idle between our own polls, so the timer cannot see a stall. */
     if (has_no_thread(worker) && retirer->pending_since_ns)
         stalled_ns = ut_clock_ns(CLOCK_MONOTONIC) - retirer->pending_since_ns;
@@ -319,22 +321,23 @@ static void give_up_if_stalled(struct ut_worker *worker, struct stall_timer *tim
 }
 
 /* Call with `control` held. */
-static void drain(struct ut_worker *worker, bool exiting)
+static void retire_all(struct ut_worker *worker, bool exiting)
 {
     worker->retirer.exiting = exiting;
     ut_backlog_hand_over(worker->backlog);
     start_if_needed(worker);
     unsigned request = request_wait(worker);
     struct stall_timer timer = {0};
-    while (!wait_for_request(worker, request, DRAIN_INTERVAL_NS) && !worker->retirer.abandoned)
+    while (!wait_for_request(worker, request, STALL_CHECK_INTERVAL_NS) &&
+           !worker->retirer.abandoned)
         give_up_if_stalled(worker, &timer);
 }
 
-void ut_worker_drain_at_exit(struct ut_worker *worker)
+void ut_worker_retire_at_exit(struct ut_worker *worker)
 {
     if (!lock_control(worker))
         return;
-    drain(worker, true);
+    retire_all(worker, true);
     pthread_mutex_unlock(&worker->control);
 }
 
@@ -357,11 +360,13 @@ bool ut_worker_stop(struct ut_worker *worker, bool exiting)
     struct ut_retirer *retirer = &worker->retirer;
     if (!lock_control(worker))
         return false;
-    drain(worker, exiting);
+    retire_all(worker, exiting);
 
     pthread_mutex_lock(&retirer->lock);
-    /* It is either stuck, or busy with batches that other threads handed over during exit. */
+    /* If the worker is not idle, it is stuck in the driver, or is retiring batches that other
+     * threads handed over during exit. */
     bool in_driver = retirer->phase != UT_PHASE_IDLE;
+    /* After a clean stop too, so that the worker cannot start on another batch. */
     if (!retirer->abandoned)
         ut_retirer_abandon(retirer);
     ut_timeline_close(&retirer->timeline);

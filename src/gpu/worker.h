@@ -56,11 +56,12 @@ void ut_worker_notify(struct ut_worker *worker);
 bool ut_worker_wait(struct ut_worker *worker, uint64_t timeout_ns);
 
 /* Hands over the held batches, and then does the same. */
-bool ut_worker_flush(struct ut_worker *worker, uint64_t timeout_ns);
+bool ut_worker_hand_over_and_wait(struct ut_worker *worker, uint64_t timeout_ns);
 
 /* Retires all that was flushed. If a batch stalls, it and those behind it are dropped. */
-void ut_worker_drain_at_exit(struct ut_worker *worker);
+void ut_worker_retire_at_exit(struct ut_worker *worker);
 
-/* Drains in the same way, then ends the threads and the outputs. May be repeated. Returns false if
- * a callback is still running. */
+/* Retires in the same way, then ends the threads and the outputs. `exiting` shortens the stall
+ * limit to a second, and keeps the buffers of dropped batches. May be repeated. Returns false if a
+ * callback is still running. */
 bool ut_worker_stop(struct ut_worker *worker, bool exiting);
