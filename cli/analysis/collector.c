@@ -19,6 +19,7 @@
 
 struct open_scope {
     uint64_t start_ns;
+    uint64_t position; /* of its begin in the track's log */
     uint32_t label;
     uint32_t offset; /* of its own name in `names`, if that has grown since */
     uint32_t detail;
@@ -210,6 +211,7 @@ static void begin_scope(struct collector *collector, struct track *track,
     struct open_scope *scope = UT_PUSH(track->open);
     *scope = (struct open_scope){
         .start_ns = event->time_ns,
+        .position = ut_scope_log_position(track->log),
         .label = label,
         .offset = (uint32_t)track->names.size,
         .role = event->role,
@@ -231,6 +233,11 @@ static void add_results(struct track *track, const struct ut_event *event)
     struct open_scope *scope = &track->open.items[track->open.count - 1];
     const struct ut_arg *mark = ut_arg_find(event->args, event->arg_count, ut_abandoned_arg().name);
     scope->is_abandoned |= mark && mark->type == U_TRACE_VALUE_BOOL && mark->number.uint;
+    struct ut_labels *labels = &track->collector->analysis->labels;
+    struct ut_step *begin =
+        labels->by.count ? ut_scope_log_find(track->log, scope->position) : NULL;
+    if (begin)
+        begin->label = scope->label = ut_label_with_results(labels, scope->label, event);
     if (scope->role)
         scope->detail =
             ut_detail_of(&track->collector->analysis->hotspots.identities, scope->detail, event);

@@ -96,6 +96,26 @@ struct ut_label ut_label_parts(const struct ut_labels *labels, uint32_t label)
     return parts;
 }
 
+uint32_t ut_label_with_results(struct ut_labels *labels, uint32_t label,
+                               const struct ut_event *results)
+{
+    note_other_args(labels, results);
+    if (label == UT_OTHER_LABEL)
+        return label;
+    struct ut_label parts = ut_label_parts(labels, label);
+    for (size_t i = 0; i < labels->by.count && parts.arg_count < UT_MAX_BY; i++) {
+        const struct ut_arg *arg =
+            ut_arg_find(results->args, results->arg_count, labels->by.names[i]);
+        if (arg && !ut_arg_find(parts.args, (uint32_t)parts.arg_count, arg->name))
+            parts.args[parts.arg_count++] = *arg;
+    }
+    const uint32_t found = find_with_args(
+        labels, parts.name,
+        &(struct ut_event){.args = parts.args, .arg_count = (uint32_t)parts.arg_count});
+    ut_label_set_role(labels, found, ut_label_role(labels, label));
+    return found;
+}
+
 void ut_label_append(const struct ut_labels *labels, uint32_t label, struct ut_bytes *out)
 {
     struct ut_label parts = ut_label_parts(labels, label);

@@ -50,6 +50,10 @@ enum u_trace_role ut_label_role(const struct ut_labels *labels, uint32_t label);
 
 struct ut_label ut_label_parts(const struct ut_labels *labels, uint32_t label);
 
+/* With --by: a scope's label once it has been given the arguments of `results` too. */
+uint32_t ut_label_with_results(struct ut_labels *labels, uint32_t label,
+                               const struct ut_event *results);
+
 /* Appends "name width=8 height=8", unescaped. */
 void ut_label_append(const struct ut_labels *labels, uint32_t label, struct ut_bytes *out);
 

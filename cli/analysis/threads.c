@@ -127,6 +127,7 @@ static void start_round(struct ut_thread *thread)
     for (size_t i = 0; i < thread->log_count; i++) {
         struct ut_scope_log *log = thread->logs[i];
         UT_DROP_FIRST(log->steps, log->next);
+        log->played += log->next;
         log->next = 0;
         log->ready = log->steps.count;
         if (log->ended && !log->ready) {

@@ -23,6 +23,7 @@ struct ut_step {
 struct ut_scope_log {
     UT_VECTOR(struct ut_step) steps;
     size_t next, ready; /* steps before `ready` have waited for a round */
+    uint64_t played;    /* how many steps came before `steps` */
     bool ended;
 };
 
@@ -44,6 +45,18 @@ static inline void ut_scope_log_add(struct ut_scope_log *log, uint32_t label, ui
                                     uint64_t time_ns)
 {
     *UT_PUSH(log->steps) = (struct ut_step){time_ns, label, tag};
+}
+
+/* The place that the next step will have among all the log's steps. */
+static inline uint64_t ut_scope_log_position(const struct ut_scope_log *log)
+{
+    return log->played + log->steps.count;
+}
+
+/* The step at that place, or NULL where it has been played already. */
+static inline struct ut_step *ut_scope_log_find(struct ut_scope_log *log, uint64_t position)
+{
+    return position >= log->played + log->next ? &log->steps.items[position - log->played] : NULL;
 }
 
 /* Ends a round: passes on the spans of the round before it. Frees the threads that are done. */

@@ -32,8 +32,9 @@ def test_a_full_disk(victim, tmp_path, mode):
     ("file", "t", 1_000_000), ("file", "t.gz", 100_000), ("recorder", "t", 4_000_000)])
 def test_a_file_size_limit(victim, tmp_path, mode, name, limit):
     trace = tmp_path / name
-    with Running(*traced(mode, trace, [victim, "paced", 400_000]), preexec_fn=lambda: (
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))) as program:
+    with Running(*traced(mode, trace, [victim, "paced", 400_000], {"UTRACE_COMPRESS": 0}),
+                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+                 ) as program:
         output, errors = program.communicate()
     assert output == INTACT
     one_message(errors, "File too large")

@@ -113,6 +113,7 @@ def test_perfetto_shows_a_ranges_arguments_as_the_print_formats_do(tmp_path):
 
 @pytest.mark.parametrize("scene, by, name, counts", [
     ("cpu", "size", "allocate 100%", {str(1 << 40): 2, "0": 1}),
+    ("cpu", "cache_hit", "compile %s", {"true": 1, "false": 1}),
     ("gpu", "mask", "upload", {"0x00ab": 1})])
 def test_report_groups_by_a_typed_argument(tmp_path, scene, by, name, counts):
     argv = [build().utrace, "report", "--json", "--by", by, record(tmp_path, "recorder", scene)]
