@@ -85,6 +85,9 @@ static const struct known_role drivers_ranges[] = {
     KNOWN("DISPATCH", DISPATCH),
     KNOWN("meta", TRANSFER),
     KNOWN("META", TRANSFER),
+    KNOWN("sync32_wait", WAIT_GPU),
+    KNOWN("sync64_wait", WAIT_GPU),
+    KNOWN("SYNC_WAIT", WAIT_GPU),
 };
 
 enum u_trace_role ut_known_scope_role(struct ut_text name)

@@ -63,7 +63,7 @@ static void finish_innermost(struct ut_nesting *nesting, uint64_t now_ns)
         deliver_waiting(nesting, now_ns);
 }
 
-/* Charges the unfinished ranges for the time before `until_ns`, so that it can be forgotten. */
+/* Charges the unfinished ranges for the time before `until_ns`. */
 static void charge_early(struct ut_nesting *nesting, uint64_t until_ns)
 {
     struct ut_charging *charging = &nesting->charging;
@@ -71,7 +71,11 @@ static void charge_early(struct ut_nesting *nesting, uint64_t until_ns)
         ut_charging_charge(charging, ut_charging_waiting(charging, i), until_ns);
     for (size_t i = nesting->open_count; i-- > 0;)
         ut_charging_charge(charging, &nesting->open[i].claim, until_ns);
-    ut_charging_forget(charging, until_ns);
+}
+
+static bool is_one_command(enum u_trace_role role)
+{
+    return role == U_TRACE_ROLE_DRAW || role == U_TRACE_ROLE_DISPATCH;
 }
 
 static bool encloses(const struct ut_open_range *outer, const struct ut_held_range *range)
@@ -82,6 +86,9 @@ static bool encloses(const struct ut_open_range *outer, const struct ut_held_ran
         return range->start_ns <= span->end_ns && range->end_ns >= span->start_ns;
     /* An orphan's depth includes ranges that have ended since, so its children may be no deeper. */
     if (range->depth != UT_NO_DEPTH && !outer->orphan)
+        return false;
+    /* Work that ran beside a draw or a dispatch can start or end in the same tick as it. */
+    if (is_one_command(outer->role) && range->role != U_TRACE_ROLE_NONE)
         return false;
     return span->start_ns <= range->start_ns && range->start_ns < span->end_ns &&
            range->end_ns <= span->end_ns;
@@ -120,6 +127,16 @@ static void charge_within_container(struct ut_open_range *label)
     }
 }
 
+/* While a queue waits for another, the time belongs to that one's work. Neither the wait nor the
+ * ranges around it are charged for it. */
+static void skip_wait(struct ut_nesting *nesting, struct ut_open_range *wait)
+{
+    charge_nothing(&wait->claim);
+    charge_early(nesting, wait->claim.span.start_ns);
+    for (struct ut_open_range *outer = nesting->open; outer != wait; outer++)
+        outer->claim.from_ns = UT_MAX(outer->claim.from_ns, wait->claim.span.end_ns);
+}
+
 /* Decides what the innermost open range may be charged for, and what it shows about those that
  * enclose it. */
 static void apply_role(struct ut_nesting *nesting)
@@ -136,6 +153,8 @@ static void apply_role(struct ut_nesting *nesting)
         charge_within_container(open);
     } else if (open->role == U_TRACE_ROLE_INTERVAL) {
         charge_nothing(&open->claim);
+    } else if (open->role == U_TRACE_ROLE_WAIT_GPU) {
+        skip_wait(nesting, open);
     } else if (open->role == U_TRACE_ROLE_CONTAINER && !open->container_end_ns) {
         open->container_end_ns = open->claim.span.end_ns;
         for (struct ut_open_range *outer = nesting->open; outer != open; outer++)
@@ -150,8 +169,10 @@ static void place(struct ut_nesting *nesting, const struct ut_held_range *range,
     while (nesting->open_count > ancestors)
         finish_innermost(nesting, range->start_ns);
     uint64_t overflow_ns = ut_charging_overflow_ns(&nesting->charging);
-    if (UT_UNLIKELY(overflow_ns))
+    if (UT_UNLIKELY(overflow_ns)) {
         charge_early(nesting, overflow_ns);
+        ut_charging_forget(&nesting->charging, overflow_ns);
+    }
 
     struct ut_range_node *parent =
         ancestors ? nesting->open[ancestors - 1].claim.span.node : &nesting->tree->gpu;
@@ -208,9 +229,8 @@ static bool sorts_before(const struct ut_held_range *a, const struct ut_held_ran
 {
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns;
-    if (a->depth != UT_NO_DEPTH && b->depth != UT_NO_DEPTH)
-        return a->depth < b->depth && a->end_ns >= b->end_ns;
-    return a->end_ns > b->end_ns;
+    /* Ranges that have a depth and start together come in the order in which they were recorded. */
+    return (a->depth == UT_NO_DEPTH || b->depth == UT_NO_DEPTH) && a->end_ns > b->end_ns;
 }
 
 /* Whether the held range at `index` still lacks an ancestor at `depth`. */

@@ -1,6 +1,7 @@
 /* Finds the place in a tree, and the self time, of each range of one queue. Not thread safe.
  * A range around command buffers, or with the role INTERVAL, is charged nothing, since the queue
- * may be idle in it. model/charging.h says how the others share the queue's time.
+ * may be idle in it. Nor is a WAIT_GPU range, in which it waits for another queue.
+ * model/charging.h says how the others share the queue's time.
  *
  *     struct ut_nesting nesting = {.tree = &tree};
  *     ut_nesting_add(&nesting, ut_range_tree_label(&tree, event->name.text), 0, event);

@@ -149,6 +149,36 @@ def test_panvk_in_perfetto(tmp_path):
     assert self_times(result)["CMDBUF/RENDER"] == pytest.approx((0.3 + 1.3) / 2)
 
 
+# The vertex queue waits for the fragment queue's long pass, and then starts the next.
+PANVK_QUEUES = [
+    [("CMDBUF", 1, 3), ("RENDER", 1, 1.1), ("BARRIER", 1.1, 2.9), ("SYNC_WAIT", 1.15, 2.8)],
+    [("CMDBUF", 1, 3), ("RENDER", 1.01, 2.8), ("SYNC_WAIT", 1.02, 1.15)]]
+
+
+def gpu_hotspots(result):
+    """{title: milliseconds in each frame}"""
+    return {spot["title"]: spot["self_ns"] / MS / FRAMES for spot in result["hotspots"]
+            if spot["domain"] == "gpu"}
+
+
+def test_a_panvk_queue_that_waits_for_another_is_no_hotspot(tmp_path):
+    ranges = [(f"game-queue-{number}", *each) for number, queue in enumerate(PANVK_QUEUES)
+              for each in queue]
+    result = report(tmp_path, interned_trace(ranges) + presents(),
+                    "--frame-on", "wsi_QueuePresentKHR")
+    assert_busy_for_a_fifth(result)
+    assert gpu_hotspots(result) == pytest.approx({
+        "RENDER": 0.1 + 0.01 + 1.65, "BARRIER": 0.05 + 0.1,
+        "CMDBUF (between its ranges)": 0.1 + 0.01 + 0.2})
+
+
+def test_a_dispatch_that_ends_with_the_one_before_it_takes_none_of_its_time(tmp_path):
+    result = report(tmp_path, interned_trace([
+        ("game-render0-1-frame", "frame", 0, 9), ("game-render0-5-compute", "compute", 1, 3),
+        ("game-render0-5-compute", "compute_indirect", 1.1, 3)]))
+    assert self_times(result) == {"frame": 0, "frame/compute": 2, "frame/compute_indirect": 0}
+
+
 def csv(*batches):
     """A batch is "NAME@MILLISECONDS ..."."""
     rows = [f"{frame},{batch},{start + round(float(time) * MS)},{name},"
@@ -174,6 +204,18 @@ def csv(*batches):
                   "begin_cmdbuf@1 begin_sync64_wait@1 end_sync64_wait@1.5 begin_render@1.5 "
                   "end_render@3 end_cmdbuf@3", "begin_cmdbuf@1 end_cmdbuf@1"],
                  {"cmdbuf": 0, "cmdbuf/render": 1, "cmdbuf/sync64_wait": 0}, id="PanVK"),
+    pytest.param(["begin_cmdbuf@1 begin_barrier@1 begin_sync32_wait@1.1 end_sync32_wait@2.9 "
+                  "end_barrier@3 end_cmdbuf@3",
+                  "begin_cmdbuf@1 begin_render@1.1 end_render@2.9 end_cmdbuf@3"],
+                 {"cmdbuf": 0, "cmdbuf/barrier": 0.2, "cmdbuf/barrier/sync32_wait": 0,
+                  "cmdbuf/render": 1.8}, id="PanVK, the waiting queue first"),
+    pytest.param(["intel_begin_frame@0",
+                  "intel_begin_cmd_buffer@1 intel_begin_render_pass@1 intel_begin_draw@1 "
+                  "intel_end_draw@2.5 intel_end_render_pass@2.5 intel_begin_blorp@1 "
+                  "intel_end_blorp@3 intel_end_cmd_buffer@3", "intel_end_frame@9"],
+                 {"frame": 0, "frame/cmd_buffer": 0, "frame/cmd_buffer/render_pass": 0,
+                  "frame/cmd_buffer/render_pass/draw": 1.5, "frame/cmd_buffer/blorp": 0.5},
+                 id="ANV, starts in one tick"),
 ])
 def test_print_formats(tmp_path, batches, expected, converted):
     data = csv(*batches).encode()
