@@ -180,7 +180,7 @@ static void check_rate(const struct ut_doctor_run *run, struct ut_checks *checks
         add(checks, "clock_rate", UT_CHECK_FAILED, 0, "The GPU's clock does not advance.");
     else if (common.least > common.most)
         add(checks, "clock_rate", UT_CHECK_NOTED, NAN,
-            "The GPU's clock stops or jumps between submits, so its rate is unknown.");
+            "The GPU's clock stops or jumps between submits, so a wrong period would go unseen.");
     else if (common.least > 1 || common.most < 1)
         add(checks, "clock_rate", UT_CHECK_FAILED, rate,
             "The driver states a wrong timestamp period: %.4g ns, where a tick takes %.3g ns.",
@@ -216,7 +216,8 @@ static void measure_overhead(const struct ut_doctor_evidence *evidence, struct u
     double added_ns = fmax(quickest_tiny_ns(&evidence->traced) - plain_ns, 0);
     add(checks, "overhead", UT_CHECK_NOTED, added_ns,
         "Tracing adds %s to each timed command; the smallest dispatch takes %s without it.",
-        ut_duration(added_ns).text, ut_duration(plain_ns).text);
+        added_ns > 0 ? ut_duration(added_ns).text : "too little to measure",
+        ut_duration(plain_ns).text);
 }
 
 void ut_doctor_judge(const struct ut_doctor_evidence *evidence, struct ut_checks *checks)

@@ -36,8 +36,10 @@ def test_software_drivers_pass(stack, name, estimated):
     assert name in device["name"] and device["clock_estimated"] == estimated
 
 
-def test_a_pipelined_gpu_passes_with_the_models_own_figures():
-    device, checks = examine({**model_env(model="pipelined"), "UTRACE_VK_TRACEPOINT": "-all"})
+def test_a_pipelined_gpu_passes_with_the_models_own_figures(tmp_path):
+    users_settings = {"UTRACE_VK_TRACEPOINT": "-all", "UTRACE_SHADERS": tmp_path}
+    device, checks = examine({**model_env(model="pipelined"), **users_settings})
+    assert list(tmp_path.iterdir()) == []
     heavy = 4 * device["unit_workgroups"]
     assert failures(checks) == {}
     assert checks["scaling"]["value"] == 4
