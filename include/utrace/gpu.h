@@ -248,7 +248,9 @@ u_trace_context_init_any(struct u_trace_context *utctx, void *pctx, uint32_t tim
 /* Retires all that was flushed, then closes the outputs. When a batch outlasts the hang timeout, it
  * and those behind it are dropped. If a callback is what blocks, it may still be running when this
  * returns, and their buffers and flush data are never deleted. No callback starts afterwards,
- * except from u_trace_fini(). May be repeated. */
+ * except for a u_trace that still holds events: u_trace_fini() deletes its buffers, and
+ * u_trace_append() may still call record_ts. Generated tracepoints append nothing. May be repeated.
+ */
 U_TRACE_API void u_trace_context_fini(struct u_trace_context *utctx);
 
 /* Hands flushed batches to the background thread. `eof` ends the frame, if that holds a batch. */
@@ -260,8 +262,9 @@ U_TRACE_API bool u_trace_context_wait(struct u_trace_context *utctx, uint64_t ti
 
 /* Replaces what the environment chose for this context with `types`, a set of u_trace_type less
  * PERFETTO_ACTIVE, which follows the recordings. The print formats go to `path`, with %p, %i and
- * .gz as in UTRACE_FILE, or to standard output for NULL. Batches flushed before the call still go
- * to the old outputs. Returns 0, or a negative errno with nothing changed. */
+ * .gz as in UTRACE_FILE, or to standard output for NULL. Batches flushed before the call are handed
+ * over, as by u_trace_context_process(), and still go to the old outputs. Returns 0, or a negative
+ * errno with nothing changed. */
 U_TRACE_API int u_trace_context_set_outputs(struct u_trace_context *utctx, uint32_t types,
                                             const char *path);
 
@@ -282,7 +285,9 @@ U_TRACE_API uint32_t u_trace_num_events(const struct u_trace *ut);
 U_TRACE_API bool u_trace_has_points(const struct u_trace *ut);
 
 /* Gives the events to the context as one batch, and leaves `ut` empty and usable. A new `frame_nr`
- * starts a frame. With `free_data` the context owns `flush_data`. Never waits for the GPU. */
+ * starts a frame. With `free_data` the context owns `flush_data`. It does not wait for the GPU,
+ * with one exception: where there is no memory to queue owned flush data, it does as
+ * u_trace_context_wait() for up to a second, and then deletes or leaks the data. */
 U_TRACE_API void u_trace_flush(struct u_trace *ut, void *flush_data, uint32_t frame_nr,
                                bool free_data);
 

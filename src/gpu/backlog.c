@@ -42,6 +42,8 @@ bool ut_backlog_has_room(struct ut_backlog *backlog, size_t size)
 void ut_backlog_add(struct ut_backlog *backlog, struct ut_batch *batch)
 {
     batch->backlog_size = ut_batch_size(batch);
+    batch->follows_dropped = atomic_load_explicit(&backlog->events_dropped, memory_order_relaxed) &&
+                             atomic_exchange(&backlog->events_dropped, false);
     batch->eof_count = atomic_load_explicit(&backlog->eof_count, memory_order_relaxed);
     atomic_fetch_add_explicit(&backlog->flushed_B, batch->backlog_size, memory_order_relaxed);
     uintptr_t list = atomic_load_explicit(&backlog->list, memory_order_relaxed);

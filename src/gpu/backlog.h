@@ -25,6 +25,7 @@ struct ut_backlog { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     alignas(UT_CACHE_LINE) size_t limit_B;
     atomic_size_t flushed_B;
     atomic_size_t cached_retired_B; /* an earlier value of `retired_B` */
+    atomic_bool events_dropped;     /* since the last batch was added */
 
     /* Used by both. */
     alignas(UT_CACHE_LINE) atomic_uintptr_t list; /* the newest batch, and two flags */
@@ -44,6 +45,12 @@ bool ut_backlog_has_room(struct ut_backlog *backlog, size_t size);
 
 /* Adds a batch, as held. */
 void ut_backlog_add(struct ut_backlog *backlog, struct ut_batch *batch);
+
+/* Call for a flush that dropped events and adds no batch. The next batch gets `follows_dropped`. */
+static inline void ut_backlog_note_dropped(struct ut_backlog *backlog)
+{
+    backlog->events_dropped = true;
+}
 
 /* Hands over all held batches. Returns false if there were none. */
 bool ut_backlog_hand_over(struct ut_backlog *backlog);

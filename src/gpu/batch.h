@@ -57,6 +57,7 @@ struct ut_batch {
     bool free_data;
     bool submit_is_exact; /* the driver gave `submit_ns`; otherwise it is the time of the flush */
     bool first_held;      /* at its flush no other batch was held: see backlog.h */
+    bool follows_dropped; /* a flush just before it dropped all of its events */
     bool truncated;       /* the events that followed its last one were dropped */
     bool watch_if_empty;  /* poll get_progress for it even if it has no events */
 

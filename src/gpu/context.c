@@ -125,7 +125,8 @@ bool ut_context_fini(struct u_trace_context *utctx)
         return true;
     bool callbacks_ended = ut_worker_stop(&queue->worker, false);
     ut_registry_remove(queue);
-    ut_pool_clear(&queue->pool);
+    /* A stuck callback may hold a lock that delete_buffer needs. */
+    ut_pool_clear(&queue->pool, callbacks_ended ? NULL : &queue->worker.retirer.abandoned);
     utctx->ut_queue = NULL;
     ut_queue_unref(queue);
     return callbacks_ended;

@@ -129,7 +129,8 @@ struct fact {
 static void publish(struct ut_timeline *timeline, const char *what, const char *detail,
                     const struct report *report)
 {
-    const struct ut_batch *batch = report->batch;
+    static const struct ut_batch no_batch = {.name_offset = UT_NO_NAME};
+    const struct ut_batch *batch = report->batch ? report->batch : &no_batch;
     const char *name = ut_timeline_name(timeline);
     char submission[16] = "";
     if (batch->submission_id)
@@ -147,7 +148,8 @@ static void publish(struct ut_timeline *timeline, const char *what, const char *
         {"open labels", "labels", ut_bytes_text(&report->labels)},
         {has_begun ? "labels not reached" : "its labels", "later_labels",
          ut_bytes_text(&report->later_labels)},
-        {"progress", "progress", ut_text_of(has_begun ? "" : "none that the driver can see")},
+        {"progress", "progress",
+         ut_text_of(has_begun || !report->batch ? "" : "none that the driver can see")},
     };
 
     struct ut_arg args[UT_COUNT(facts)];
@@ -175,6 +177,10 @@ static void publish(struct ut_timeline *timeline, const char *what, const char *
 void ut_hang_report(struct ut_timeline *timeline, const struct ut_hang_position *hung_at,
                     const char *what, const char *detail)
 {
+    if (!hung_at) {
+        publish(timeline, what, detail, &(struct report){0});
+        return;
+    }
     struct report report = {.sink.write = note_range, .batch = hung_at->batch, .batch_position = 1};
     for (const struct ut_batch *batch = hung_at->oldest; batch != hung_at->batch;
          batch = batch->next)

@@ -10,7 +10,8 @@ struct ut_hang_position {
     size_t events_reached;         /* how many of that batch's events it has passed */
 };
 
-/* `what` names the event in the trace, and `detail` follows it in the message. Call this with the
- * lock held that guards the timeline and the list. */
+/* `what` names the event in the trace, and `detail` follows it in the message. `hung_at` is NULL
+ * where no batch is involved. Call this with the lock held that guards the timeline and the list.
+ */
 void ut_hang_report(struct ut_timeline *timeline, const struct ut_hang_position *hung_at,
                     const char *what, const char *detail);

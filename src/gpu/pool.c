@@ -129,10 +129,10 @@ void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_b
         continue;
 }
 
-void ut_pool_clear(struct ut_pool *pool)
+void ut_pool_clear(struct ut_pool *pool, const atomic_bool *abandoned)
 {
     for (struct ut_batch *batch; (batch = take_free_batch(pool));)
-        destroy_batch(pool, batch, NULL);
+        destroy_batch(pool, batch, abandoned);
 }
 
 void ut_pool_after_fork(struct ut_pool *pool)

@@ -27,8 +27,8 @@ struct ut_batch *ut_pool_take(struct ut_pool *pool);
  * remaining buffers are leaked. */
 void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *abandoned);
 
-/* Frees the batches that were kept, and deletes their buffers. */
-void ut_pool_clear(struct ut_pool *pool);
+/* Frees the batches that were kept, and deletes their buffers. `abandoned` is as above. */
+void ut_pool_clear(struct ut_pool *pool, const atomic_bool *abandoned);
 
 /* Call in a forked child, where the thread that held the try-lock no longer exists. */
 void ut_pool_after_fork(struct ut_pool *pool);

@@ -285,6 +285,21 @@ static void wait_and_delete_flush_data(struct ut_queue *queue, void *flush_data)
         queue->config.driver.delete_flush_data(queue->config.utctx, flush_data);
 }
 
+/* Returns the batch to queue for a flush that has no events, or NULL. `batch` is the u_trace's own,
+ * if it has one. Flush data must be deleted in its turn, so its batch is queued even past the
+ * limit. */
+static struct ut_batch *batch_for_empty_flush(struct ut_queue *queue, struct ut_batch *batch,
+                                              bool free_data)
+{
+    const bool starts_frame = queue->config.empty_batches_print &&
+                              (u_trace_enabled_types(queue->config.utctx) & U_TRACE_TYPE_PRINT);
+    if (free_data || (starts_frame && ut_backlog_has_room(&queue->backlog, sizeof(*batch))))
+        return batch ? batch : ut_pool_take(&queue->pool);
+    if (batch)
+        ut_pool_return(&queue->pool, batch, NULL);
+    return NULL;
+}
+
 static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *params)
 {
     /* A batch from an ended context is discarded. The context may have been initialised again. */
@@ -301,14 +316,13 @@ static inline void flush(struct u_trace *ut, const struct u_trace_flush_params *
     struct ut_batch *batch = ut->ut_batch;
     ut->ut_batch = NULL;
     ut->ut_truncated = false;
-    if (UT_UNLIKELY(!batch)) {
-        if (free_data || (queue->config.empty_batches_print &&
-                          (u_trace_enabled_types(ut->utctx) & U_TRACE_TYPE_PRINT)))
-            batch = ut_pool_take(&queue->pool);
-        if (!batch && free_data)
+    if (UT_UNLIKELY(!batch || !batch->count) &&
+        !(batch = batch_for_empty_flush(queue, batch, free_data))) {
+        if (truncated)
+            ut_backlog_note_dropped(&queue->backlog);
+        if (free_data)
             wait_and_delete_flush_data(queue, params->flush_data);
-        if (!batch)
-            return;
+        return;
     }
 
     batch->flush_data = params->flush_data;

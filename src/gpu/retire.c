@@ -121,6 +121,9 @@ void ut_retirer_report_stuck(struct ut_retirer *retirer, uint64_t waited_ns)
     } else if (retirer->phase == UT_PHASE_CALLING) {
         position.events_reached = batch->count;
         report_hang(retirer, &position, retirer->callback, waited_ns);
+    } else if (retirer->phase == UT_PHASE_DELETING) {
+        /* The batch that is being deleted has left the list, and may have been freed. */
+        report_hang(retirer, NULL, "delete_buffer or delete_flush_data", waited_ns);
     }
 }
 
@@ -500,6 +503,8 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
         return false;
     const bool finished = progress == U_TRACE_PROGRESS_DONE;
 
+    if (batch->follows_dropped)
+        ut_timeline_count_dropped(timeline, 0);
     if (batch->count)
         ut_timeline_begin_batch(timeline, batch);
     else if (retirer->config->empty_batches_print && !batch->new_outputs)
@@ -516,15 +521,17 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     if (retirer->hang_reported && finished)
         ut_log("the work on queue \"%s\" has finished after all", ut_timeline_name(timeline));
     /* The batches that are dropped behind a hung one share its report. */
-    if (finished || !retirer->drop_pending)
-        retirer->hang_reported = false;
+    const bool shares_report = retirer->hang_reported && !finished && retirer->drop_pending;
+    retirer->hang_reported = shares_report;
     retirer->pending_since_ns = 0;
     retirer->batches = batch->next;
     increment(&retirer->step);
 
     unlock_in_phase(retirer, UT_PHASE_DELETING);
     release_batch(retirer, batch, finished);
-    return lock_retirer(retirer);
+    const bool goes_on = lock_retirer(retirer);
+    retirer->hang_reported = shares_report; /* a slow deletion says nothing about the next batch */
+    return goes_on;
 }
 
 bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)

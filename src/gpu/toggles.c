@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/keep_errno.h"
+#include "base/lifecycle.h"
 #include "base/log.h"
 #include "base/words.h"
 
@@ -77,14 +78,25 @@ static uint64_t changed(uint64_t bits, struct change change)
     return (bits & ~change.off) | change.on;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A set that another thread was configuring is still marked as unconfigured, so the child redoes
+ * it. */
+static void reset_lock(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
 void u_trace_toggles_configure(struct u_trace_toggles *toggles)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct ut_lifecycle_hooks hooks = {.component = UT_COMPONENT_GPU,
+                                              .after_fork_in_child = reset_lock};
     /* Pairs with the release below: whoever returns from here sees the variable applied. */
     if (__atomic_load_n(&toggles->configured, __ATOMIC_ACQUIRE))
         return;
 
     UT_KEEP_ERRNO;
+    ut_lifecycle_register(&hooks);
     pthread_mutex_lock(&lock);
     if (!toggles->configured) {
         const struct change change = parse(toggles, secure_getenv(toggles->variable));

@@ -138,9 +138,18 @@ static void wait_for_work(struct ut_worker *worker, enum ut_worker_state state, 
         wake_watchdog(worker);
 }
 
+/* Other threads must not count on the worker before it is known to have started. Both the worker
+ * and the thread that started it call this, since either may run first. */
+static void announce_thread(struct ut_worker *worker)
+{
+    unsigned no_thread = UT_WORKER_NO_THREAD;
+    atomic_compare_exchange_strong(&worker->backlog->worker_state, &no_thread, UT_WORKER_RUNNING);
+}
+
 static void *run_worker(void *argument)
 {
     struct ut_worker *worker = argument;
+    announce_thread(worker);
     for (uint64_t idle_ns = 0; !worker->stopping;) {
         unsigned request = worker->requested_wait;
         uint32_t eof_count = worker->backlog->eof_count;
@@ -179,17 +188,16 @@ static bool lock_control(struct ut_worker *worker)
 static void start_threads(struct ut_worker *worker)
 {
     worker->owner.ref(worker);
-    worker->backlog->worker_state = UT_WORKER_RUNNING;
     int error = ut_thread_start(&worker->thread, "utrace-gpu", run_worker, worker);
     if (error) {
         worker->owner.unref(worker);
-        worker->backlog->worker_state = UT_WORKER_NO_THREAD;
         worker->cannot_start = true;
         UT_LOG_ONCE("cannot start a thread (%s), so GPU events are read on the program's own",
                     strerror(-error));
         return;
     }
     worker->has_thread = true;
+    announce_thread(worker);
     worker->has_watchdog =
         ut_thread_start(&worker->watchdog, "utrace-watchdog", run_watchdog, worker) == 0;
 }
@@ -264,16 +272,26 @@ static bool wait_for_request(struct ut_worker *worker, unsigned request, uint64_
     return false;
 }
 
+/* It never sleeps with `control` held, because exit() on another thread needs that lock. */
 bool ut_worker_wait(struct ut_worker *worker, uint64_t timeout_ns)
 {
-    if (!has_no_thread(worker))
-        return wait_for_request(worker, request_wait(worker), timeout_ns);
-    if (!lock_control(worker))
-        return false;
-    start_if_needed(worker);
-    bool done = wait_for_request(worker, request_wait(worker), timeout_ns);
-    pthread_mutex_unlock(&worker->control);
-    return done;
+    const uint64_t start = ut_clock_ns(CLOCK_MONOTONIC);
+    uint64_t left_ns = timeout_ns;
+    while (has_no_thread(worker)) {
+        if (!lock_control(worker))
+            return false;
+        start_if_needed(worker);
+        const bool has_thread = !has_no_thread(worker);
+        const bool done = !has_thread && wait_for_request(worker, 0, 0);
+        pthread_mutex_unlock(&worker->control);
+        left_ns = timeout_ns - UT_MIN(ut_clock_ns(CLOCK_MONOTONIC) - start, timeout_ns);
+        if (has_thread)
+            break;
+        if (done || !left_ns || worker->retirer.abandoned)
+            return done;
+        nanosleep(&(struct timespec){.tv_nsec = (long)UT_MIN(left_ns, UT_NS_PER_MS)}, NULL);
+    }
+    return wait_for_request(worker, request_wait(worker), left_ns);
 }
 
 bool ut_worker_hand_over_and_wait(struct ut_worker *worker, uint64_t timeout_ns)

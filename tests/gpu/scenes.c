@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,11 +35,15 @@ static uint64_t now_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static void (*before_thread_start)(void);
+
 /* Linked with --wrap. */
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument)
 {
+    if (before_thread_start)
+        before_thread_start();
     return has("no_threads") ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
 }
 
@@ -358,6 +363,85 @@ static void backlog(void)
     stop();
 }
 
+/* The flush that drops one pass's end and the next one's start has no batch of its own. */
+static void dropped_between(void)
+{
+    start();
+    trace_start_pass(&stream.trace, &stream, 1);
+    fake_submit(&stream, false);
+    fake_wait(&gpu);
+    gpu.creations_left = 0;
+    trace_end_pass(&stream.trace, &stream, 0);
+    trace_start_pass(&stream.trace, &stream, 2);
+    u_trace_flush(&stream.trace, NULL, U_TRACE_FRAME_UNKNOWN, false);
+    gpu.creations_left = -1;
+    trace_end_pass(&stream.trace, &stream, 0);
+    pass(&stream, 3, 0);
+    fake_submit(&stream, false);
+    stop();
+}
+
+/* Prints how far the heap grows in 100,000 flushes behind a batch that does not finish. */
+static void flushes_behind_a_hang(void)
+{
+    static struct fake_fence finished = {U_TRACE_PROGRESS_DONE};
+    start();
+    pass(&stream, 0, 0);
+    fake_run(&stream, FAKE_ALL);
+    struct fake_fence *fence = submit_pending(&stream);
+    const size_t before = mallinfo2().uordblks;
+    for (uint32_t i = 0; i < 100000; i++) {
+        pass(&stream, i, 0);
+        fake_run(&stream, FAKE_ALL);
+        u_trace_flush(&stream.trace, &finished, U_TRACE_FRAME_UNKNOWN, false);
+    }
+    printf("%zu\n", mallinfo2().uordblks - before);
+    fence->progress = U_TRACE_PROGRESS_DONE;
+    stop();
+}
+
+static void *wait_for_ever(void *result)
+{
+    *(bool *)result = u_trace_context_wait(&gpu.context, UINT64_MAX);
+    return NULL;
+}
+
+/* Another thread's wait is the first call to hand over a batch, and that batch hangs. */
+static void exit_during_a_wait(void)
+{
+    static bool retired;
+    start();
+    pass(&stream, 1, 0);
+    u_trace_flush(&stream.trace, fake_fence(&gpu, U_TRACE_PROGRESS_PENDING), 0, true);
+    pthread_t waiter;
+    REQUIRE(__real_pthread_create(&waiter, NULL, wait_for_ever, &retired) == 0);
+    pthread_detach(waiter);
+    while (!gpu.polls)
+        usleep(1000);
+}
+
+static pthread_t racing_waiter;
+static bool racing_wait_ended_well;
+
+static void start_racing_waiter(void)
+{
+    before_thread_start = NULL;
+    REQUIRE(__real_pthread_create(&racing_waiter, NULL, wait_for_ever, &racing_wait_ended_well) ==
+            0);
+    usleep(100000); /* lets it get into the wait; the scene must end either way */
+}
+
+static void wait_during_a_thread_start(void)
+{
+    start();
+    pass(&stream, 1, 0);
+    before_thread_start = start_racing_waiter;
+    fake_submit(&stream, false);
+    pthread_join(racing_waiter, NULL);
+    REQUIRE(racing_wait_ended_well);
+    stop();
+}
+
 static void await_input(void)
 {
     while (getchar() != EOF)
@@ -491,6 +575,22 @@ static void stuck(void)
     usleep(50000); /* time for a further callback, which must not come */
 }
 
+/* The driver sticks in read_ts, while the pool keeps the buffer of an earlier batch. */
+static void stuck_with_recycled_buffers(void)
+{
+    params.recycle_buffers = true;
+    start();
+    struct fake_stream hanging;
+    fake_stream_init(&hanging, &gpu);
+    pass(&hanging, 2, 0);
+    pass(&stream, 1, 0);
+    fake_submit(&stream, false);
+    fake_wait(&gpu);
+    submit_pending(&hanging);
+    u_trace_context_fini(&gpu.context);
+    REQUIRE(gpu.buffers == 2);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) \
@@ -500,10 +600,24 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(nested),    SCENE(frames),   SCENE(clocks),  SCENE(late_recording),
-                  SCENE(switching), SCENE(one_pass), SCENE(forking), SCENE(exit_without_fini),
-                  SCENE(threads),   SCENE(idle),     SCENE(backlog), SCENE(hang),
-                  SCENE(stuck)};
+    } scenes[] = {SCENE(nested),
+                  SCENE(frames),
+                  SCENE(clocks),
+                  SCENE(late_recording),
+                  SCENE(switching),
+                  SCENE(one_pass),
+                  SCENE(forking),
+                  SCENE(exit_without_fini),
+                  SCENE(threads),
+                  SCENE(idle),
+                  SCENE(backlog),
+                  SCENE(hang),
+                  SCENE(stuck),
+                  SCENE(stuck_with_recycled_buffers),
+                  SCENE(dropped_between),
+                  SCENE(flushes_behind_a_hang),
+                  SCENE(exit_during_a_wait),
+                  SCENE(wait_during_a_thread_start)};
     word = argc > 2 ? argv[2] : "";
     params = fake_params(&gpu);
     for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++) {

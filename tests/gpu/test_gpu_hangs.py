@@ -3,7 +3,7 @@ import subprocess
 import threading
 
 import pytest
-from gpu_scenes import TRACE, marks, play, program, slices, total
+from gpu_scenes import TRACE, marks, pass_ids, play, program, slices, total
 from support import environment
 
 WHERE = {"queue": "render", "submission": "42", "command_buffer": "scene"}
@@ -91,10 +91,45 @@ def test_a_stuck_callback_is_named_and_the_program_still_ends(tmp_path, callback
     assert total(tmp_path / TRACE, "loss") == 2
 
 
-def test_no_callback_follows_one_that_was_stuck_deleting(tmp_path):
-    play(tmp_path, "stuck", "delete_buffer", UTRACE="indirects", UTRACE_HANG_SECONDS=0.05,
-         ASAN_OPTIONS="detect_leaks=0")
+def test_a_stuck_deletion_is_named_and_no_callback_follows(tmp_path):
+    done = play(tmp_path, "stuck", "delete_buffer", UTRACE="indirects", UTRACE_HANG_SECONDS=0.05,
+                ASAN_OPTIONS="detect_leaks=0")
+    assert done.stderr.startswith(
+        "utrace: GPU driver stuck: delete_buffer or delete_flush_data has not returned after ")
+    assert reports(tmp_path) == [("GPU driver stuck", {"queue": "GPU queue 0"})]
     assert [row["name"] for row in slices(tmp_path / TRACE)] == ["point"] * 2
+
+
+def test_a_stuck_driver_is_not_asked_to_delete_recycled_buffers(tmp_path):
+    play(tmp_path, "stuck_with_recycled_buffers", UTRACE_HANG_SECONDS=0.05,
+         ASAN_OPTIONS="detect_leaks=0")
+    assert total(tmp_path / TRACE, "loss") == 1
+
+
+@pytest.mark.parametrize("options", ["polled", "polled no_threads"])
+def test_another_threads_wait_does_not_hold_up_exit(tmp_path, options):
+    done = play(tmp_path, "exit_during_a_wait", options, UTRACE_HANG_SECONDS=3600)
+    assert "and the program is exiting" in done.stderr
+    assert total(tmp_path / TRACE, "loss") == 1
+
+
+def test_a_wait_ends_though_the_worker_fails_to_start_during_it(tmp_path):
+    play(tmp_path, "wait_during_a_thread_start", "polled no_threads")
+    assert pass_ids(tmp_path / TRACE) == [1]
+
+
+def test_flushes_behind_a_hang_stay_within_the_memory_limit(tmp_path):
+    # The sanitizers' heaps do not show in mallinfo2().
+    done = play(tmp_path, "flushes_behind_a_hang", "polled", "default", UTRACE_BUFFER_MB=1,
+                UTRACE_HANG_SECONDS=3600)
+    assert 0 < int(done.stdout) < 2 << 20
+    assert len(slices(tmp_path / TRACE)) + total(tmp_path / TRACE, "loss") == 100001
+
+
+def test_no_range_spans_a_flush_whose_events_were_all_dropped(tmp_path):
+    play(tmp_path, "dropped_between")
+    assert pass_ids(tmp_path / TRACE) == [3]
+    assert total(tmp_path / TRACE, "loss") == 2
 
 
 @pytest.mark.parametrize("value", ["soon", "-1", "1,5", "1e99", "."])
