@@ -6,7 +6,7 @@ cli_sources += files(
   'mesa/csv.c',
   'mesa/json.c',
   'mesa/json_events.c',
-  'mesa/json_mend.c',
+  'mesa/json_repair.c',
   'mesa/stream.c',
   'mesa/text.c',
   'mesa/tracepoints.c',

@@ -15,8 +15,8 @@ struct csv_reader {
     struct ut_lines lines;
     struct ut_mesa_stream stream;
     char separator;
-    bool was_saved_again; /* so a whole row need not end with a separator */
-    bool has_remarks;     /* in a column of the user's, which may follow a row's context */
+    bool is_from_spreadsheet; /* a spreadsheet drops the separator that ends Mesa's rows */
+    bool has_remarks;         /* the user has added a column, which follows a row's context */
     bool names_contexts;
     uint64_t damaged_rows, first_damaged_line;
     struct ut_bytes joined, unquoted;
@@ -42,7 +42,7 @@ enum verdict {
     OTHER_LINE,
 };
 
-/* The first of those that spreadsheets use, or 0. */
+/* Returns the first character of the line that spreadsheets use between cells, or 0. */
 static char separator_of(struct ut_text line)
 {
     for (size_t i = 0; i < line.size; i++) {
@@ -73,7 +73,7 @@ static enum header header_of(struct ut_text line, char separator)
     return found >= UT_COUNT(titles) - 1 ? REARRANGED_HEADER : NO_HEADER;
 }
 
-/* The row as Mesa writes it, of a tracepoint seen before, which is nearly every row. */
+/* The fast path, for a row in Mesa's exact form whose tracepoint has been seen before. */
 static inline const struct ut_mesa_tracepoint *parse_plain_row(struct csv_reader *reader,
                                                                struct row *row)
 {
@@ -246,13 +246,14 @@ static void split_args(struct csv_reader *reader, struct ut_text args)
         ut_input_out_of_memory(reader->lines.input);
 }
 
-/* Judges a row with no line break. Its arguments may be cut, but not its name or its context. */
+/* Decides whether to keep a last row that has no line break. It is kept if only its arguments can
+ * have been cut short. */
 static bool keeps_unfinished_row(struct csv_reader *reader, bool has_args, bool has_context)
 {
     struct ut_text line = ut_trim(reader->lines.text);
     bool ends_cell = ut_ends_with(line, (struct ut_text){&reader->separator, 1});
     bool lost_context = reader->names_contexts && !has_context;
-    bool is_whole = !lost_context && (has_context || ends_cell || reader->was_saved_again);
+    bool is_whole = !lost_context && (has_context || ends_cell || reader->is_from_spreadsheet);
     if (!is_whole)
         ut_lines_cut_short(&reader->lines);
     return is_whole || (has_args && !lost_context);
@@ -319,7 +320,7 @@ static void read_rows(struct csv_reader *reader)
         return;
     }
     reader->has_remarks = header == HEADER_WITH_REMARKS;
-    reader->was_saved_again = header != NO_HEADER && !ut_text_equal(lines->text, MESA_HEADER);
+    reader->is_from_spreadsheet = header != NO_HEADER && !ut_text_equal(lines->text, MESA_HEADER);
     do {
         struct row row;
         const struct ut_mesa_tracepoint *tracepoint = parse_plain_row(reader, &row);

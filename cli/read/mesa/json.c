@@ -1,10 +1,11 @@
-/* Mesa's JSON. Decides line by line what yajl gets to see: not the program's own output, values
- * only once mended, and after Mesa's misplaced brackets a fresh start at the next key. */
+/* Reads Mesa's JSON, which is often invalid, by filtering its lines before yajl parses them. The
+ * program's own output is skipped, and unescaped values are repaired. After a misplaced bracket, a
+ * new parser starts at the next known key. */
 #include <inttypes.h>
 
 #include "read/bounds.h"
 #include "read/mesa/json_events.h"
-#include "read/mesa/json_mend.h"
+#include "read/mesa/json_repair.h"
 #include "read/scan.h"
 
 #define PUNCTUATION "[]{}, \t\r\n"
@@ -16,10 +17,10 @@ struct json_reader {
     yajl_handle parser;     /* NULL between documents */
     uint64_t token_count;   /* when the parser last finished a token */
     size_t unfinished_size; /* bytes that it has been given since */
-    struct ut_bytes joined, mended;
+    struct ut_bytes joined, repaired;
 };
 
-/* The keys at which reading can start, and a document up to each. */
+/* The keys at which parsing can restart, each with the JSON that must come before it. */
 static const struct {
     const char *key, *opening;
 } entries[] = {
@@ -101,7 +102,7 @@ static void refuse_syntax(struct json_reader *reader)
     yajl_free_error(reader->parser, error);
 }
 
-/* yajl would gather a token of any size. */
+/* Refuses an overlong token, which yajl would otherwise buffer without limit. */
 static void bound_token(struct json_reader *reader, size_t size)
 {
     bool made_progress = reader->token_count != reader->events.token_count;
@@ -155,7 +156,7 @@ static bool join_params(struct json_reader *reader, struct ut_text *line)
 
 static void feed_params(struct json_reader *reader, struct ut_text line)
 {
-    struct ut_bytes *mended = &reader->mended;
+    struct ut_bytes *repaired = &reader->repaired;
     bool is_one_line = ut_ends_with(line, UT_PARAMS_END);
     if (!is_one_line && ut_params_are_valid(line)) {
         feed(reader, line);
@@ -164,14 +165,14 @@ static void feed_params(struct json_reader *reader, struct ut_text line)
     if (!is_one_line && !join_params(reader, &line))
         return;
 
-    ut_bytes_clear(mended);
-    ut_params_mend(mended, line);
-    if (mended->failed)
+    ut_bytes_clear(repaired);
+    ut_params_repair(repaired, line);
+    if (repaired->failed)
         ut_input_out_of_memory(reader->lines.input);
-    else if (mended->size == line.size || (is_one_line && ut_params_are_valid(line)))
+    else if (repaired->size == line.size || (is_one_line && ut_params_are_valid(line)))
         feed(reader, line);
     else
-        feed(reader, ut_bytes_text(mended));
+        feed(reader, ut_bytes_text(repaired));
 }
 
 /* False for a line that is not the trace's. */
@@ -211,7 +212,7 @@ static void read_json(const struct ut_read_job *job)
     stop_parser(&reader);
     ut_mesa_stream_fini(&reader.events.stream);
     ut_bytes_fini(&reader.joined);
-    ut_bytes_fini(&reader.mended);
+    ut_bytes_fini(&reader.repaired);
 }
 
 const struct ut_line_format ut_mesa_json_format = {"Mesa JSON", starts_at, read_json};

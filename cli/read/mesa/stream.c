@@ -11,10 +11,10 @@
 /* The print formats name no process, and Perfetto takes pid 0 for the kernel's idle task. */
 #define STAND_IN_PID 1
 
-/* The n-th context gets an n-th of this, so that all together stay within a few times as much. */
+/* The memory limit of the n-th context is this divided by n, which keeps their sum small. */
 #define BATCH_MEMORY (8 * UT_MIB)
 #define MAX_UNTIMED 1024
-#define MAX_FRAMES_IN_DOUBT 16
+#define MAX_HELD_FRAMES 16
 
 struct ut_mesa_context {
     struct ut_track track;
@@ -24,14 +24,15 @@ struct ut_mesa_context {
     bool frame_is_open, batch_has_time;
     uint64_t last_ns, frame_end_ns;
 
-    /* The frame has a start whose name has had no end yet. Whether it encloses what follows may
-     * show only in a later batch, so the frame's ranges wait: for an outermost start, even into
-     * the next few frames. */
-    bool is_in_doubt;
-    unsigned frames_in_doubt;
+    /* Set while the frame has a start for whose name no end has been seen. It may be an instant, or
+     * a range around what follows, so the frame's ranges are held back until that is known. An
+     * outermost start holds them for up to MAX_HELD_FRAMES. */
+    bool holds_ranges;
+    unsigned held_frame_count;
 
-    /* A timestamp of 0 was never written, and repeats the one before. These, at the start of a
-     * batch, wait for the one after: the one before lies across idle time. */
+    /* A timestamp of 0 was never written, and normally repeats the previous one. At the start of a
+     * batch, idle time lies in between, so these events wait here and take the next timestamp
+     * instead. */
     struct ut_point *untimed;
     size_t untimed_count, untimed_capacity;
 };
@@ -121,24 +122,24 @@ static void hold_untimed(struct ut_mesa_stream *stream, struct ut_mesa_context *
 static void end_batch(struct ut_mesa_context *context)
 {
     release_untimed(context);
-    if (!context->is_in_doubt)
+    if (!context->holds_ranges)
         ut_pairing_end_batch(context->pairing);
     context->batch_has_time = false;
 }
 
-static bool stays_in_doubt(const struct ut_mesa_stream *stream, struct ut_mesa_context *context)
+static bool keeps_holding(const struct ut_mesa_stream *stream, struct ut_mesa_context *context)
 {
     struct ut_point outermost;
     if (ut_pairing_open_at(context->pairing, 0, &outermost) &&
         !stream->tracepoints.has_end[outermost.key])
-        return context->frames_in_doubt++ < MAX_FRAMES_IN_DOUBT;
-    context->frames_in_doubt = 0;
+        return context->held_frame_count++ < MAX_HELD_FRAMES;
+    context->held_frame_count = 0;
     return false;
 }
 
 static void end_frame(struct ut_mesa_stream *stream, struct ut_mesa_context *context)
 {
-    context->is_in_doubt = stays_in_doubt(stream, context);
+    context->holds_ranges = keeps_holding(stream, context);
     end_batch(context);
     if (!context->frame_is_open)
         return;
@@ -242,7 +243,7 @@ void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint 
     set_point(point, &stream->tracepoints, tracepoint);
     point->time_ns = time_ns ? time_ns : context->last_ns;
     point->frame = place->frame;
-    context->is_in_doubt |= point->kind == UT_POINT_START_OR_INSTANT;
+    context->holds_ranges |= point->kind == UT_POINT_START_OR_INSTANT;
     if (stream->args.count || stream->args.texts.failed)
         attach_args(stream, tracepoint, point);
 

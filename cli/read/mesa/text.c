@@ -67,7 +67,8 @@ static bool find_frame_end(const struct ut_input *input, struct ut_mesa_place *p
     return is_whole && parse_frame_end((struct ut_text){found, size}, place);
 }
 
-/* A frame's number and context come only after its rows. For a very long frame, `place` stays. */
+/* The text format gives a frame's number and context only after its rows, so this searches ahead
+ * for them. If the frame is too long to search, `place` is left as it was. */
 static void look_ahead(struct text_reader *reader)
 {
     struct ut_input *input = reader->lines.input;

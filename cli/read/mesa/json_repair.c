@@ -1,4 +1,4 @@
-#include "read/mesa/json_mend.h"
+#include "read/mesa/json_repair.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -44,7 +44,7 @@ static void copy(struct ut_bytes *out, struct ut_text text)
     ut_bytes_append(out, text.data, text.size);
 }
 
-void ut_params_mend(struct ut_bytes *out, struct ut_text line)
+void ut_params_repair(struct ut_bytes *out, struct ut_text line)
 {
     copy(out, ut_take(&line, UT_PARAMS_START.size));
     line.size -= UT_MIN(line.size, UT_PARAMS_END.size);

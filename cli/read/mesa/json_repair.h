@@ -11,4 +11,4 @@
 bool ut_params_are_valid(struct ut_text line);
 
 /* Appends a line that has the start and the end above to `out`, with its values escaped. */
-void ut_params_mend(struct ut_bytes *out, struct ut_text line);
+void ut_params_repair(struct ut_bytes *out, struct ut_text line);
