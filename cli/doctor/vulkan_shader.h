@@ -22,7 +22,7 @@
 /* An instruction starts with its length in words and its opcode. */
 #define OP(opcode, ...) \
     (uint32_t)(sizeof((uint32_t[]){0, __VA_ARGS__}) / 4) << 16 | (opcode), __VA_ARGS__
-#define BARE_OP(opcode) 1u << 16 | (opcode)
+#define BARE_OP(opcode) (1u << 16 | (opcode))
 
 /* clang-format off */
 enum {

@@ -63,8 +63,10 @@ u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timesta
 #else
 
 /* `callback` where it has `type` and NULL where it does not, or the reverse. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses */
 #define U_TRACE_IF_TYPE_(callback, type) _Generic((callback), type : (callback), default : NULL)
 #define U_TRACE_UNLESS_TYPE_(callback, type) _Generic((callback), type : NULL, default : (callback))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define u_trace_context_init(utctx, pctx, timestamp_size_bytes, max_indirect_size_bytes,          \
                              create_buffer, delete_buffer, record_ts, read_ts, ...)               \
