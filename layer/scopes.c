@@ -4,7 +4,7 @@
 #include "gpu/scope.h"
 #include "layer_tracepoints.h"
 
-/* Scopes are switched with the labels. */
+/* The toggle of the labels' tracepoint also switches scopes on and off. */
 static bool wants_scopes(const struct ut_layer_commands *commands)
 {
     return trace_start_cmd_buffer_annotation_is_on(commands->trace);

@@ -6,7 +6,7 @@
 #define LEAST_CAUSE 0.1
 #define LEAST_STARTUP_CAUSE 0.04
 
-/* The causes inside a range stand for it where they explain this part of its own delay. */
+/* A range's children are named instead of it if they explain this part of its delay. */
 #define ENOUGH_EXPLAINED 0.8
 
 /* The order in which suspects get their part of the delay. */
@@ -91,7 +91,7 @@ static enum turn turn_of(const struct search *search, const struct ut_cause *cau
     if (ut_role_waits(role))
         return role == U_TRACE_ROLE_WAIT_GPU || role == U_TRACE_ROLE_POLL_GPU ? NEVER
                                                                               : OWN_BLOCKING_CALL;
-    /* A thread that is always at work does more in a long frame, without being its cause. */
+    /* A thread that is always busy has more time in a long frame, but did not cause it. */
     double stretch = (double)(search->result->typical_ns + search->result->delay_ns) /
                      (double)UT_MAX(search->result->typical_ns, 1);
     bool keeps_pace = fabs((double)cause->time_ns - stretch * (double)cause->typical_ns) <

@@ -257,7 +257,7 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
     track->names.size = scope->offset;
     collector->open_scopes--;
     if (UT_UNLIKELY(scope->is_abandoned)) {
-        /* Its end is another scope's, so its duration means nothing. */
+        /* An abandoned scope was closed by the end of an outer one, so its duration is unknown. */
         struct ut_text name = ut_label_parts(&collector->analysis->labels, scope->label).name;
         ut_note_unmatched(collector->analysis, &(struct ut_event){.name.text = name, .count = 1});
         ut_scope_log_add(track->log, UT_STEP_ABANDON, 0, time_ns);
@@ -308,7 +308,7 @@ static void add_instant(struct collector *collector, const struct ut_event *even
     if (is_cue(collector, event->name.text) || is_cue(collector, name->text))
         add_cue(track, event->time_ns);
 
-    /* Instants may suggest a rhythm, but must leave room for the names of ranges. */
+    /* Instants are candidates for --frame-on too, but must not fill the table of names. */
     if (!analysis->frames.busiest && !analysis->labels.by.count &&
         analysis->tree.labels.count < UT_MAX_LABELS / 10)
         ut_rhythms_add(&collector->rounds.tally.rhythms,

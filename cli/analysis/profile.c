@@ -19,7 +19,7 @@ struct ut_profile_entry *ut_profile_entry(struct ut_profile *profile, uint32_t h
     return &profile->entries.items[hotspot];
 }
 
-/* Absurd times in a damaged trace may overflow. */
+/* The times in a damaged trace may be large enough to overflow. */
 static void add_self(struct ut_profile_entry *entry, uint64_t time_ns)
 {
     entry->self_ns = (int64_t)((uint64_t)entry->self_ns + time_ns);

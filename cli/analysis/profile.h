@@ -38,7 +38,7 @@ static inline bool ut_profile_overlaps(const struct ut_profile *profile, const s
 
 struct ut_profile_entry *ut_profile_entry(struct ut_profile *profile, uint32_t hotspot);
 
-/* Adds the part of the span that lies in the period. They overlap. */
+/* Adds the part of the span that lies in the period. The two must overlap. */
 void ut_profile_add(struct ut_profile *profile, const struct ut_hotspots *hotspots,
                     const struct ut_span *span, uint32_t detail);
 

@@ -85,7 +85,7 @@ struct ut_analysis {
     bool submits;        /* a thread submitted work */
     bool presents_with_vsync, presents_without_vsync; /* as far as the presents tell */
     uint64_t dropped, dropped_on_queues, unmatched, instants;
-    uint64_t too_deep;          /* scopes left out, for the number that were open */
+    uint64_t too_deep;          /* scopes left out because too many were open */
     uint64_t origin_ns;         /* the time of the first event */
     uint64_t first_ns, last_ns; /* of the selected ranges */
 

@@ -4,13 +4,13 @@
 
 #define LEAST_BEATS 6
 #define LEAST_REGULAR_PERCENT 60
-#define LEAST_REGULAR_PERCENT_OF_INTERVALS 35 /* which a program makes to mark its rounds */
+#define LEAST_REGULAR_PERCENT_OF_INTERVALS 35 /* less, since programs use these as frames */
 
 static bool is_rhythm(const struct ut_beat *beat, uint64_t length_ns)
 {
     unsigned percent = beat->role == U_TRACE_ROLE_INTERVAL ? LEAST_REGULAR_PERCENT_OF_INTERVALS
                                                            : LEAST_REGULAR_PERCENT;
-    /* Whether a program gets to poll depends on its luck with the GPU. */
+    /* A poll is recorded only when the GPU was late, so some frames have none. */
     return beat->role != U_TRACE_ROLE_POLL_GPU && beat->count >= LEAST_BEATS &&
            beat->regular * 100 >= (beat->count - 2) * percent &&
            beat->last_ns - beat->first_ns >= length_ns / 4;

@@ -29,7 +29,7 @@ static int compare_ranks(const void *left, const void *right)
                                           : compare_orders(a, b);
 }
 
-/* A path with nothing at or below it gets no row. */
+/* A path with no range at or below it gets no row. */
 static void add_rows(struct ut_rows *rows, const struct ut_range_node *parent, bool steady)
 {
     UT_VECTOR(struct ut_row) children = {0};

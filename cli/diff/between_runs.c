@@ -144,7 +144,8 @@ static struct cut choose_cut(const struct ut_measures *measures)
     for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
         for (size_t run = 0; run < measures->counts[side]; run++) {
             const struct ut_measure *measure = &measures->runs[side][run];
-            /* With other calls, the fastest of them are other work. */
+            /* If the number of calls differs, the fastest calls of the two sides are not the same
+             * work. */
             if (!measure->blocks || fabs(measure->scale / measures->runs[0]->scale - 1) > 0.01)
                 return (struct cut){0};
             cut.shift = UT_MAX(cut.shift, measure->blocks->shift);

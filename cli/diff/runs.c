@@ -97,7 +97,7 @@ static struct key hotspot_key(struct matching *matching, const struct ut_hotspot
     key = extend_exact_key(key, kind->labels);
     key =
         extend_exact_key(extend_key(extend_key(key, kind->name), kind->attachments), kind->shader);
-    /* Work with a name is still the same at another size. Without one, the size is all it has. */
+    /* Named work matches across a change of size. Unnamed work is identified by its size. */
     if (ut_hotspot_lacks_name(&analysis->hotspots, hotspot))
         return extend_key(extend_key(key, kind->size), kind->formats);
     return extend_exact_key(extend_exact_key(key, kind->size), kind->formats);

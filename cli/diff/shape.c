@@ -78,7 +78,7 @@ struct ut_shape ut_find_shape(const struct ut_curves *curves, double change)
     if (count < LEAST_STRETCHES)
         return (struct ut_shape){.kind = UT_SHAPE_UNKNOWN};
 
-    /* A speed-up is turned over, so that the change is always upwards. */
+    /* A speed-up is negated, so that the change is always positive. */
     double sign = copysign(1, change);
     double ratios[UT_MAX_BLOCKS], levels[UT_MAX_BLOCKS];
     for (size_t i = 0; i < count; i++)

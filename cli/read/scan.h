@@ -1,4 +1,4 @@
-/* Takes pieces off the ends of a text. What returns false leaves the text as it was. */
+/* Takes pieces off the ends of a text. A function that returns false leaves the text unchanged. */
 #pragma once
 
 #include <endian.h>
@@ -6,8 +6,6 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-
-/* For those that become a few instructions where their caller's constants are known. */
 
 static inline bool ut_is_digit(char c)
 {

@@ -15,7 +15,7 @@ enum {
     MAX_INCIDENTS = 20
 };
 
-/* Time for the GPU's side of an incident to arrive. */
+/* A snapshot is delayed this long, so that it has the incident's GPU events too. */
 #define INCIDENT_DELAY_NS (100 * UT_NS_PER_MS)
 
 struct frame_end {

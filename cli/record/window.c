@@ -218,7 +218,7 @@ static bool keep_waiting_ends(struct ut_window *window, struct kept_track *track
     return true;
 }
 
-/* `track` is NULL where there was no memory even for that. */
+/* `track` is NULL if there was no memory for the track either. */
 static void drop_event(struct ut_window *window, struct kept_track *track,
                        const struct ut_event *event)
 {

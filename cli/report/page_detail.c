@@ -175,7 +175,7 @@ void ut_page_detail_thin(struct ut_page_detail *detail, const struct ut_analysis
     detail->ranges.count = 0;
     for (size_t i = 0; i < count; i++)
         keep_or_count(detail, analysis, &detail->ranges.items[i]);
-    /* Only lengths that cannot be exceeded leave too many. */
+    /* Too many remain only if they all have the greatest length. The last ones are then cut. */
     detail->left_out += detail->ranges.count - UT_MIN(detail->ranges.count, limit);
     detail->ranges.count = UT_MIN(detail->ranges.count, limit);
 }

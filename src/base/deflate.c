@@ -5,7 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* A small block comes from a writer with time to spare, and gains most from a thorough search. */
+/* A small block gets the higher level: its writer is nearly idle, and it gains most from it. */
 #define MAX_SMALL_BLOCK (64u << 10)
 
 struct ut_deflate {

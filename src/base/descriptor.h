@@ -18,7 +18,7 @@ struct ut_descriptor {
  * as it was, where `fd` is negative. */
 bool ut_descriptor_adopt(struct ut_descriptor *descriptor, int fd);
 
-/* Whether the number still stands for what was adopted. */
+/* Whether the descriptor still refers to the file that was adopted. */
 bool ut_descriptor_is_ours(const struct ut_descriptor *descriptor);
 
 /* Closes it, unless the program already has. May be repeated. */

@@ -56,7 +56,7 @@ __attribute__((constructor(101))) static void note_start_folder(void)
         folder_at_load[0] = '\0';
 }
 
-/* A relative path is from the folder that its author had in mind: where the program started, unless
+/* A relative path starts from the folder in which the program started, or from the current one if
  * the program has set the variable itself. */
 static const char *copy_path(const char *name, char copy[PATH_MAX], bool is_pattern)
 {

@@ -169,7 +169,8 @@ static ssize_t daemon_write(struct ut_transport *transport, struct ut_text packe
     int error = commit(daemon);
 
     size_t total = atomic_fetch_add(&total_bytes, taken) + taken;
-    /* An idle program is not called again before its next events, by when a ring may have wrapped.
+    /* An idle program gets no call until its next events, and the daemon's ring buffer may have
+     * wrapped by then.
      */
     bool is_idle = packets.size == 0;
     if (atomic_exchange(&daemon->clear_asked, false) || is_idle ||

@@ -7,8 +7,9 @@
 /* Takes `transport`. NULL, with `transport` closed, when memory runs out. */
 struct ut_sink *ut_encoder_create(struct ut_transport *transport);
 
-/* The losses that the trace does not tell of yet. After a failed write it never will. */
+/* Returns the losses that are not marked in the trace yet. After a failed write they never will be.
+ */
 struct ut_losses ut_encoder_losses(struct ut_sink *sink);
 
-/* Has a new encoder tell of the losses of the one that it replaces. */
+/* Makes a new encoder mark the losses of the one that it replaces. */
 void ut_encoder_inherit_losses(struct ut_sink *sink, struct ut_losses losses);

@@ -103,7 +103,7 @@ struct ut_lane *ut_lanes_place(struct ut_lanes *lanes, struct ut_lane_range rang
         return NULL;
     if (place.is_orphan)
         note_orphan(lane, &range);
-    /* Orphans deeper than this range were its children, or have none to wait for any more. */
+    /* Orphans deeper than this range stop waiting: either it is their parent, or none will come. */
     for (size_t i = 0; i < lanes->count; i++) {
         if (range.depth < lanes->lanes[i].orphans.depth)
             lanes->lanes[i].orphans.depth = 0;

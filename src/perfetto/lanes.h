@@ -12,7 +12,8 @@ struct ut_lane_range {
     uint32_t depth; /* or UT_NO_DEPTH, to nest by time alone */
 };
 
-/* A lane's last roots, where they came without their parent, which may yet follow. */
+/* The last top-level ranges of a lane, if they arrived before their parent, which may still come.
+ */
 struct ut_orphans {
     uint32_t depth; /* the least; 0 where there are none */
     uint64_t start_ns;

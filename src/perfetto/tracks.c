@@ -8,7 +8,7 @@
 
 #define LOSS_TRACK_SALT 0x6c6f73736573u
 
-/* Equals no epoch, so the sequence is started again, and is not 0, which marks its first use. */
+/* This value matches no epoch, which restarts the sequence. It is not 0, which means never used. */
 #define ENDED_EPOCH UINT64_MAX
 
 /* A thread that cannot have a sequence of its own uses the shared one, at twice the size. */

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 
-#define BYTES_IN_DRIVER (8u << 10) /* a guess at one's fence, pool and command buffers */
+#define BYTES_IN_DRIVER (8u << 10) /* an estimate for a fence, a pool and its buffers */
 #define MAX_IDLE 64
 #define FINAL_WAIT_NS (2 * UT_NS_PER_S)
 

@@ -1,5 +1,5 @@
-/* Names mistakes in an engine's use of <utrace/vulkan.h>, each once for the process, with the cure.
- * These do nothing for the layer's command buffers, or while nothing is traced. */
+/* Names mistakes in an engine's use of <utrace/vulkan.h>, each once for the process, and says how
+ * to fix them. These do nothing for the layer's command buffers, or while nothing is traced. */
 #pragma once
 
 #include "vulkan/commands.h"

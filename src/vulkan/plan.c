@@ -59,7 +59,7 @@ void ut_vk_drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *co
     if (is_enclosed(commands))
         ut_capture_count_dropped(1);
 
-    /* They go through the context as a batch to discard, so that it also gives up the open ranges
+    /* The events are flushed as a batch to discard, so that the context also drops the open ranges
      * that they would have ended. */
     struct u_trace dropped;
     u_trace_init(&dropped, &queue->context);

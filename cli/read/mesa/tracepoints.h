@@ -1,4 +1,4 @@
-/* Tells from a tracepoint's name what it is, as the generator does. Zeroed means empty. */
+/* Classifies a tracepoint by its name, as the generator does. Zeroed means empty. */
 #pragma once
 
 #include "base/intern.h"

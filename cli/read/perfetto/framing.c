@@ -60,7 +60,7 @@ enum ut_likeness ut_perfetto_likeness(struct ut_text head)
     return count == PACKETS_FOR_CERTAINTY ? UT_CERTAIN : UT_POSSIBLE;
 }
 
-/* False where they end inside a packet. */
+/* Returns false if the bytes end inside a packet. */
 static bool read_unpacked(struct ut_trace_reader *reader, struct ut_text packets)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(packets);

@@ -40,7 +40,7 @@ static void leave_default_track(struct ut_trace_reader *reader, struct ut_read_s
     sequence->default_track = NULL;
 }
 
-/* Ends that went missing would pair later ones with the wrong begins, so the track starts anew. */
+/* If ends were lost, later ends would pair with the wrong begins, so the track is restarted. */
 static void note_loss(struct ut_trace_reader *reader, struct ut_read_sequence *sequence)
 {
     reader->lost_events += sequence->has_events && sequence->has_state;

@@ -5,7 +5,7 @@
 #include "read/perfetto/tracks.h"
 #include "read/scan.h"
 
-/* Who defined an indexed specification last, for writers that never define their own. */
+/* The last definition of an indexed specification serves writers that never define their own. */
 #define ANY_WRITER UINT64_MAX
 
 /* A queue or a stage. */

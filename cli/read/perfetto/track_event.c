@@ -99,7 +99,7 @@ static void read_annotation(struct ut_trace_reader *reader, const struct ut_read
     if (sequence->is_ours && value.number != UT_ANNOTATION_STRING &&
         name_iid <= UT_IID_KEY_SUBMISSION)
         read_own_key(reader, sequence, name, &value);
-    else if (reader->wants_args || sequence->is_ours) /* the report needs those of our own events */
+    else if (reader->wants_args || sequence->is_ours) /* our own events always keep theirs */
         add_arg(reader, sequence,
                 (struct ut_arg){.name = name, .unit = ut_checked_unit(tag_of(sequence, name_iid))},
                 &value);
@@ -128,7 +128,7 @@ static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_s
             event->role = ut_checked_role(tag_of(sequence, field.value));
             break;
         case UT_TRACK_EVENT_NAME:
-            /* utrace spells out only the names that may never come again. */
+            /* utrace interns every name, except those that may never come again. */
             event->name = sequence->is_ours ? (struct ut_name){field.bytes, 0}
                                             : ut_name_of(&reader->names, field.bytes);
             break;
