@@ -82,7 +82,8 @@ bool ut_arg_identifies_work(struct ut_text name)
 UT_ALWAYS_INLINE void find_fields(const struct ut_event *event, struct fields *fields)
 {
     fields->present = 0;
-    for (const struct ut_arg *arg = event->args; arg != event->args + event->arg_count; arg++) {
+    for (uint32_t i = 0; i < event->arg_count; i++) {
+        const struct ut_arg *arg = &event->args[i];
         enum field field = arg->unit == U_TRACE_UNIT_BYTES ? BYTES : field_of(arg->name);
         if (field != FIELD_COUNT) {
             fields->args[field] = arg;
