@@ -49,7 +49,8 @@ static uint32_t label_of(struct ut_ranges *ranges, const struct ut_event *range,
     struct ut_bytes *label = &ranges->label;
     ut_bytes_clear(label);
     ut_escape_terminal(label, range->name.text);
-    for (const struct ut_arg *arg = range->args; arg != range->args + range->arg_count; arg++) {
+    for (uint32_t i = 0; i < range->arg_count; i++) {
+        const struct ut_arg *arg = &range->args[i];
         if (groups_by(begin, arg->name) || groups_by(end, arg->name)) {
             ut_bytes_printf(label, " %.*s=", (int)arg->name.size, arg->name.data);
             ut_escape_terminal(label, ut_arg_text(arg, &ranges->value));
