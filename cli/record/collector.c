@@ -12,13 +12,13 @@
 #include "base/bytes.h"
 #include "base/log.h"
 #include "capture/recorder_link.h"
-#include "capture/source.h"
+#include "capture/region_reader.h"
 
 struct ut_client {
     int socket_fd; /* -1 once its buffer has come */
     pid_t pid;
     struct ut_region region;
-    struct ut_source *source;
+    struct ut_region_reader *reader;
     uint32_t image, snapshot_requests;
     bool replaced; /* by exec */
 };
@@ -80,13 +80,13 @@ static bool map_region(struct ut_client *client, int memory_fd)
 static void compare_with_earlier(struct ut_collector *collector, const struct ut_client *newest)
 {
     for (struct ut_client *other = collector->clients; other < newest; other++) {
-        if (!other->source || other->pid != newest->pid)
+        if (!other->reader || other->pid != newest->pid)
             continue;
         if (other->image != newest->image) {
             other->replaced = true;
-        } else if (newest->source) {
-            ut_source_note_other_copy(other->source);
-            ut_source_note_other_copy(newest->source);
+        } else if (newest->reader) {
+            ut_region_reader_note_other_copy(other->reader);
+            ut_region_reader_note_other_copy(newest->reader);
         }
     }
 }
@@ -103,8 +103,8 @@ static void receive_buffer(struct ut_collector *collector, struct ut_client *cli
 
     if (map_region(client, memory_fd)) {
         client->image = client->region.header->image;
-        client->source =
-            ut_source_create(&client->region, UT_READER_RECORDER, client->pid, &collector->stream);
+        client->reader = ut_region_reader_create(&client->region, UT_READER_RECORDER, client->pid,
+                                                 &collector->stream);
         compare_with_earlier(collector, client);
     } else {
         ut_log("process %d is left out: cannot map its shared memory", (int)client->pid);
@@ -114,7 +114,7 @@ static void receive_buffer(struct ut_collector *collector, struct ut_client *cli
 
 static void release(struct ut_client *client)
 {
-    ut_source_destroy(client->source);
+    ut_region_reader_destroy(client->reader);
     if (client->region.header)
         munmap(client->region.header, client->region.size);
     if (client->socket_fd >= 0)
@@ -128,7 +128,7 @@ static bool drain_client(struct ut_collector *collector, struct ut_client *clien
     bool alive = !client->replaced && (kill(client->pid, 0) == 0 || errno != ESRCH);
     if (client->socket_fd >= 0)
         receive_buffer(collector, client);
-    if (!client->source)
+    if (!client->reader)
         return alive && client->socket_fd >= 0;
 
     const struct ut_region_header *header = client->region.header;
@@ -137,7 +137,7 @@ static bool drain_client(struct ut_collector *collector, struct ut_client *clien
     client->snapshot_requests = requests;
     collector->client_crashed |=
         !alive && !client->replaced && !atomic_load(&header->exited_normally);
-    *size += ut_source_drain(client->source);
+    *size += ut_region_reader_read(client->reader);
     return alive;
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture/source.h"
+#include "capture/region_reader.h"
 #include "commands.h"
 #include "perfetto/file.h"
 #include "record/arguments.h"

@@ -210,7 +210,8 @@ U_TRACE_INLINE_ uint64_t u_trace_put_open_(struct u_trace_chunk *chunk, uint32_t
                                            uint64_t stamp, uint32_t site, uintptr_t variable,
                                            uintptr_t stack_pointer)
 {
-    const uint64_t distance = variable > 1 ? variable - stack_pointer : variable;
+    uint64_t distance = variable > 1 ? variable - stack_pointer : variable;
+    distance |= distance >> 32 ? 0x80000000u : 0u; /* a far one must still be far in 32 bits */
     u_trace_put_word_(chunk, offset, stamp);
     u_trace_put_word_(chunk, offset + 8, distance << 32 | site);
     u_trace_put_word_(chunk, offset + 16, stack_pointer);

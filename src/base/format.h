@@ -54,6 +54,10 @@ struct ut_format {
 /* Safe on any bytes, which it copies. Release the result with free(). NULL when memory runs out. */
 struct ut_format *ut_format_parse(struct ut_text text);
 
+/* The same, with its memory from one call of `allocate`, which works like calloc(). */
+struct ut_format *ut_format_parse_with(struct ut_text text,
+                                       void *(*allocate)(size_t count, size_t size));
+
 /* Reads one value of a class other than DOUBLE and STRING. */
 static inline uint64_t ut_format_fetch_integer(enum ut_format_class type, va_list *args)
 {

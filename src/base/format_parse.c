@@ -156,12 +156,13 @@ static char *copy_literal(char *out, struct ut_text *literal, bool undouble)
     return out;
 }
 
-static struct ut_format *build(const struct parser *parser, size_t text_size, bool unusual)
+static struct ut_format *build(const struct parser *parser, size_t text_size, bool unusual,
+                               void *(*allocate)(size_t count, size_t size))
 {
     const size_t pieces_size = parser->piece_count * sizeof(parser->pieces[0]);
     const size_t args_size = parser->arg_count * sizeof(parser->args[0]);
     struct ut_format *format =
-        calloc(1, sizeof(*format) + pieces_size + args_size + text_size + UT_COPY_BLOCK);
+        allocate(1, sizeof(*format) + pieces_size + args_size + text_size + UT_COPY_BLOCK);
     if (!format)
         return NULL;
 
@@ -174,7 +175,8 @@ static struct ut_format *build(const struct parser *parser, size_t text_size, bo
     return format;
 }
 
-struct ut_format *ut_format_parse(struct ut_text text)
+struct ut_format *ut_format_parse_with(struct ut_text text,
+                                       void *(*allocate)(size_t count, size_t size))
 {
     if (text.size == 0)
         text = UT_TEXT("");
@@ -189,5 +191,10 @@ struct ut_format *ut_format_parse(struct ut_text text)
         parser.piece_count = 1;
         parser.arg_count = 0;
     }
-    return build(&parser, text.size, unusual);
+    return build(&parser, text.size, unusual, allocate);
+}
+
+struct ut_format *ut_format_parse(struct ut_text text)
+{
+    return ut_format_parse_with(text, calloc);
 }

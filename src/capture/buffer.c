@@ -28,7 +28,7 @@ static pid_t recorder;
 static struct ut_chunk *_Atomic spare_chunks[MAX_SPARE_CHUNKS];
 
 /* These save repeating a search for a free chunk, or a wait for one, that cannot succeed because no
- * chunk has been freed since it last failed. Each holds the header's `releases` at that failure
+ * chunk has been freed since it last failed. Each holds the header's `chunks_freed` at that failure
  * plus one, or 0. */
 static atomic_uint search_failed_at, wait_failed_at;
 
@@ -62,7 +62,7 @@ int ut_buffer_create(int fd, size_t size)
 
     struct ut_region_header *header = created.header;
     header->magic = UT_REGION_MAGIC;
-    header->counter = ut_counter_detect();
+    header->counter = ut_ticks_detect();
     header->pid = getpid();
     header->image = image_number();
     header->copy = (uint32_t)ut_hash_number((uintptr_t)memory ^ ut_boot_ns());
@@ -121,15 +121,15 @@ static uint32_t find_free(uint32_t from, uint32_t limit)
 
 static uint32_t claim_free_chunk(void)
 {
-    unsigned releases = atomic_load(&region.header->releases);
-    if (atomic_load(&search_failed_at) == releases + 1)
+    unsigned chunks_freed = atomic_load(&region.header->chunks_freed);
+    if (atomic_load(&search_failed_at) == chunks_freed + 1)
         return region.chunk_count;
     for (uint32_t index = 0; (index = find_free(index, region.chunk_count)) < region.chunk_count;) {
         unsigned char free_state = 0;
         if (atomic_compare_exchange_strong(&region.states[index], &free_state, UT_CHUNK_OPEN))
             return index;
     }
-    atomic_store(&search_failed_at, releases + 1);
+    atomic_store(&search_failed_at, chunks_freed + 1);
     return region.chunk_count;
 }
 
@@ -142,7 +142,7 @@ static void note_chunk_used(uint32_t index)
     }
 }
 
-struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
+struct ut_chunk *ut_buffer_open_chunk(const struct ut_thread_record *writer)
 {
     uint32_t index = claim_free_chunk();
     if (index == region.chunk_count)
@@ -151,7 +151,7 @@ struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
 
     struct ut_chunk *chunk = ut_region_chunk(&region, index);
     struct ut_record *first = (struct ut_record *)(chunk + 1);
-    *first = (struct ut_record){.stamp = UT_RECORD_WRITER, .size = sizeof(*writer)};
+    *first = (struct ut_record){.stamp = UT_RECORD_THREAD, .size = sizeof(*writer)};
     memcpy(first + 1, writer, sizeof(*writer));
     chunk->inline_part.used = sizeof(*chunk) + sizeof(*first) + sizeof(*writer);
     chunk->readers = atomic_load(&readers);
@@ -159,6 +159,7 @@ struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer)
     /* This store publishes the chunk: a reader that sees its bit also sees all of the above. */
     atomic_store(&region.states[index], (unsigned char)(UT_CHUNK_OPEN | chunk->readers));
 
+    /* The lowest free chunk is taken, so here an eighth of the buffer is in use. */
     if (index >= region.chunk_count / 8)
         ut_buffer_wake_drain(UT_DRAIN_POLLING);
     return chunk;
@@ -191,17 +192,17 @@ struct ut_chunk *ut_buffer_take_spare_chunk(void)
 void ut_buffer_wait_for_readers(void)
 {
     uint32_t half = region.chunk_count / 2;
-    unsigned releases = atomic_load(&region.header->releases);
+    unsigned chunks_freed = atomic_load(&region.header->chunks_freed);
     /* The readers have freed nothing since the last wait timed out, so they are stuck. */
-    if (atomic_load(&wait_failed_at) == releases + 1)
+    if (atomic_load(&wait_failed_at) == chunks_freed + 1)
         return;
     for (int step = 0; step < WAIT_STEPS; step++) {
-        if (find_free(0, half) < half || atomic_load(&region.header->releases) != releases)
+        if (find_free(0, half) < half || atomic_load(&region.header->chunks_freed) != chunks_freed)
             return;
         ut_buffer_wake_drain(UT_DRAIN_POLLING);
         nanosleep(&(struct timespec){.tv_nsec = UT_NS_PER_MS}, NULL);
     }
-    atomic_store(&wait_failed_at, releases + 1);
+    atomic_store(&wait_failed_at, chunks_freed + 1);
 }
 
 uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
@@ -236,11 +237,14 @@ static bool remove_dead_recorder(void)
 
 void ut_buffer_count_dropped(uint64_t count)
 {
-    uint64_t before =
-        atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
+    static atomic_uint calls;
+    atomic_fetch_add_explicit(&region.header->dropped, count, memory_order_relaxed);
     ut_buffer_wake_drain(UT_DRAIN_POLLING);
-    if (before % DROPS_PER_RECORDER_CHECK == 0 && !remove_dead_recorder() && atomic_load(&readers))
-        UT_LOG_ONCE("events are being dropped, and the trace counts them (UTRACE_BUFFER_MB=%zu is "
-                    "the room for those that wait)",
-                    region.size >> 20);
+    /* On the first drop and now and then after it, check whether the recorder has died. */
+    const unsigned earlier = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
+    if (earlier % DROPS_PER_RECORDER_CHECK != 0 || remove_dead_recorder() || !atomic_load(&readers))
+        return;
+    UT_LOG_ONCE("events are being dropped because the buffer is full, and the trace counts them; "
+                "raise UTRACE_BUFFER_MB (now %zu)",
+                region.size >> 20);
 }

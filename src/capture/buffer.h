@@ -30,7 +30,7 @@ void ut_buffer_add_recorder(pid_t pid);
 bool ut_buffer_is_current(const struct ut_chunk *chunk);
 
 /* An empty chunk that starts with `writer`, or NULL where all are in use. */
-struct ut_chunk *ut_buffer_open_chunk(const struct ut_writer_record *writer);
+struct ut_chunk *ut_buffer_open_chunk(const struct ut_thread_record *writer);
 
 /* Marks a chunk as complete. It becomes free once every reader has read it. */
 void ut_buffer_close_chunk(struct ut_chunk *chunk);
@@ -40,8 +40,8 @@ void ut_buffer_close_chunk(struct ut_chunk *chunk);
 void ut_buffer_put_spare_chunk(struct ut_chunk *chunk);
 struct ut_chunk *ut_buffer_take_spare_chunk(void);
 
-/* If at least half of the chunks are in use, waits up to 200 ms for the readers to free one. Only
- * for utrace's own threads, which may be held up. */
+/* If at least half of the chunks are in use, waits up to 200 ms for the readers to free one. For
+ * GPU events only: a CPU event never waits. */
 void ut_buffer_wait_for_readers(void);
 
 /* Returns the id of a new site, or 0 where there is no room. */

@@ -6,7 +6,7 @@
 /* The state while a run of records is decoded. */
 struct run {
     struct ut_decoder *decoder;
-    const struct ut_writer_record *writer;
+    const struct ut_thread_record *writer;
     struct ut_known_track *thread; /* the writer's; NULL where it could not be made */
     uint64_t now_ns;               /* after all of the records were written */
     struct ut_event event;         /* reused for scopes, which change only what differs */
@@ -23,12 +23,13 @@ void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region,
                      struct ut_stream *stream, struct ut_tick_map *clock)
 {
     *decoder = (struct ut_decoder){.clock = clock,
-                                   .describer.sites = {.region = region, .stream = stream},
+                                   .descriptions.sites = {.region = region, .stream = stream},
                                    .scopes.tracks = &decoder->tracks};
     ut_tracks_init(&decoder->tracks, stream, region->header);
 }
 
-/* A damaged stamp must not move time into the future, which would empty a flight recorder. */
+/* A damaged stamp must not move time into the future: `record --last` would then discard everything
+ * else as too old. */
 static inline uint64_t time_of(const struct run *run, uint64_t stamp)
 {
     const uint64_t ns = ut_tick_map_convert(run->decoder->clock, stamp & ~UINT64_C(0xff));
@@ -51,8 +52,8 @@ static struct ut_text body_of(const struct ut_record *record)
 /* Loads an event, and makes its ids unique in the trace. */
 static enum ut_outcome load_event(struct ut_decoder *decoder, struct ut_text bytes)
 {
-    const enum ut_outcome outcome = ut_describe_event(&decoder->describer, bytes);
-    struct ut_event *event = &decoder->describer.loaded.event;
+    const enum ut_outcome outcome = ut_description_read_event(&decoder->descriptions, bytes);
+    struct ut_event *event = &decoder->descriptions.loaded.event;
     if (outcome == UT_DECODED && event->flow_id)
         event->flow_id = ut_hash_number(event->flow_id ^ decoder->tracks.process.uuid);
     if (outcome == UT_DECODED && event->submission_id)
@@ -61,26 +62,33 @@ static enum ut_outcome load_event(struct ut_decoder *decoder, struct ut_text byt
 }
 
 /* Points `*event` at the BEGIN or ARGS, as `type` says, that `record` describes. */
-static enum ut_outcome describe(struct run *run, const struct ut_record *record,
-                                enum ut_event_type type, struct ut_event **event)
+static enum ut_outcome read_description(struct run *run, const struct ut_record *record,
+                                        enum ut_event_type type, struct ut_event **event)
 {
-    struct ut_describer *describer = &run->decoder->describer;
+    struct ut_description_reader *descriptions = &run->decoder->descriptions;
     if ((uint8_t)record->stamp != UT_RECORD_EVENT) {
         *event = &run->event;
         run->event.type = UT_EVENT_BEGIN;
-        return type == UT_EVENT_BEGIN ? ut_describe_scope(describer, record, *event) : UT_DAMAGED;
+        return type == UT_EVENT_BEGIN ? ut_description_read_scope(descriptions, record, *event)
+                                      : UT_DAMAGED;
     }
-    *event = &describer->loaded.event;
+    *event = &descriptions->loaded.event;
     const enum ut_outcome outcome = load_event(run->decoder, body_of(record));
     return outcome == UT_DECODED && (*event)->type != type ? UT_DAMAGED : outcome;
 }
 
 static enum ut_outcome begin_scope(struct run *run, struct ut_known_track *track,
-                                   const struct ut_open_scope *scope, struct ut_event *event,
-                                   uint64_t stamp)
+                                   const struct ut_stack_entry *scope, struct ut_event *event)
 {
-    event->time_ns = time_on(run, track, stamp);
-    return ut_scopes_begin(&run->decoder->scopes, track, scope, event) ? UT_DECODED : UT_NO_MEMORY;
+    event->time_ns = scope->begin_ns;
+    return ut_scopes_begin(&run->decoder->scopes, track, scope, event) ? UT_DECODED : UT_DROPPED;
+}
+
+static enum ut_outcome begin_v0_1_scope(struct run *run, struct ut_event *event, uint64_t stamp)
+{
+    const struct ut_stack_entry scope = {.kind = UT_SCOPE_V0_1,
+                                         .begin_ns = time_on(run, run->thread, stamp)};
+    return begin_scope(run, run->thread, &scope, event);
 }
 
 /* Scopes */
@@ -92,7 +100,7 @@ static inline bool is_in_coroutine(const struct ut_open_record *open)
 
 static inline bool is_on_thread(const struct run *run, uint64_t address)
 {
-    const struct ut_writer_record *writer = run->writer;
+    const struct ut_thread_record *writer = run->writer;
     return !run->thread->fiber.id &&
            (address - writer->stack_start < writer->stack_size || !writer->stack_size);
 }
@@ -112,12 +120,12 @@ static inline enum ut_outcome decode_open(struct run *run, struct ut_known_track
     struct ut_event *event = &run->event;
     if (UT_LIKELY(open->site)) {
         struct ut_site *site = NULL;
-        if (ut_sites_find(&run->decoder->describer.sites, open->site, &site) == UT_DAMAGED)
+        if (ut_sites_find(&run->decoder->descriptions.sites, open->site, &site) == UT_DAMAGED)
             return UT_DAMAGED;
-        ut_describe_site(site, event);
+        ut_description_read_site(site, event);
         event->type = UT_EVENT_BEGIN;
     } else {
-        const enum ut_outcome outcome = describe(
+        const enum ut_outcome outcome = read_description(
             run, description, type == UT_RECORD_ADD_ARGS ? UT_EVENT_ARGS : UT_EVENT_BEGIN, &event);
         if (outcome != UT_DECODED)
             return outcome;
@@ -130,7 +138,8 @@ static inline enum ut_outcome decode_open(struct run *run, struct ut_known_track
     }
 
     const bool is_on_stack = !is_in_coroutine(open);
-    const struct ut_open_scope scope = {
+    const struct ut_stack_entry scope = {
+        .begin_ns = time_on(run, track, open->stamp),
         .kind = type == UT_RECORD_OPEN ? UT_SCOPE_BLOCK : UT_SCOPE_EXPLICIT,
         .token = type == UT_RECORD_OPEN ? ut_open_record_token(open) : 0,
         .stack_pointer = is_on_stack ? open->stack_pointer : 0,
@@ -139,7 +148,7 @@ static inline enum ut_outcome decode_open(struct run *run, struct ut_known_track
                         : 0,
         .site = open->site ? open->site : description->subject,
     };
-    return begin_scope(run, track, &scope, event, open->stamp);
+    return begin_scope(run, track, &scope, event);
 }
 
 /* `track` is NULL where the END is on a stack that has no open scope. */
@@ -150,7 +159,11 @@ static void decode_explicit_close(struct run *run, struct ut_known_track *track,
     const size_t index =
         track ? ut_scope_stack_find_explicit(&track->scopes, stack_pointer) : UT_SCOPE_NOT_FOUND;
     struct ut_tracks *tracks = &run->decoder->tracks;
-    if (index != UT_SCOPE_NOT_FOUND)
+    /* A dropped BEGIN or fiber switch would give this END to the wrong scope of a fiber. */
+    if (track && track != run->thread && index < track->scopes.count &&
+        track->scopes.scopes[index].begin_ns < run->decoder->last_drop_ns)
+        ut_scopes_abandon(&run->decoder->scopes, track, index, time_on(run, track, close->stamp));
+    else if (index != UT_SCOPE_NOT_FOUND)
         ut_scopes_end(&run->decoder->scopes, track, index, time_on(run, track, close->stamp));
     else if (close->subject & UT_EXPECTS_BEGIN)
         ut_stream_write(tracks->stream, &(struct ut_event){.type = UT_EVENT_UNMATCHED,
@@ -162,16 +175,17 @@ static void decode_explicit_close(struct run *run, struct ut_known_track *track,
 static enum ut_outcome defer(struct run *run, struct ut_text record)
 {
     return ut_deferred_add(&run->decoder->deferred, run->thread->fiber, record) ? UT_DECODED
-                                                                                : UT_NO_MEMORY;
+                                                                                : UT_DROPPED;
 }
 
-static inline enum ut_outcome take_close(struct run *run, const struct ut_close_record *close)
+static inline enum ut_outcome decode_close(struct run *run, const struct ut_close_record *close)
 {
     struct ut_known_track *thread = run->thread;
     struct ut_scope_stack *stack = &thread->scopes;
-    const struct ut_open_scope *top = ut_scope_stack_top(stack);
+    const struct ut_stack_entry *top = ut_scope_stack_top(stack);
     /* The usual case, in which ut_scopes_end() would do just this. */
-    if (UT_LIKELY(top->token == close->subject && close->subject && !top->owed_ends)) {
+    if (UT_LIKELY(top->token == close->subject && close->subject && !top->ends_to_ignore &&
+                  !stack->dropped_v0_1)) {
         stack->count--;
         run->event.type = UT_EVENT_END;
         run->event.time_ns = time_on(run, thread, close->stamp);
@@ -185,8 +199,8 @@ static inline enum ut_outcome take_close(struct run *run, const struct ut_close_
     return UT_DECODED;
 }
 
-/* A CLOSE that finds no scope is no mistake to count: its scope was abandoned, and counted then, or
- * it began before this reader or before a fork. */
+/* A CLOSE without a scope is ignored: the scope was already counted as abandoned, or began before
+ * this reader or before a fork. */
 static void decode_deferred(void *context, struct ut_fiber fiber, struct ut_text record)
 {
     struct run *run = context;
@@ -213,29 +227,31 @@ static void decode_deferred(void *context, struct ut_fiber fiber, struct ut_text
     }
 }
 
-size_t ut_decoder_end_pass(struct ut_decoder *decoder, uint64_t horizon)
+size_t ut_decoder_end_pass(struct ut_decoder *decoder, uint64_t pass_start)
 {
+    const uint64_t dropped = atomic_load(&decoder->descriptions.sites.region->header->dropped);
     struct run run = start_run(decoder);
-    return ut_deferred_take(&decoder->deferred, horizon, decode_deferred, &run);
+    if (dropped != decoder->drops_seen)
+        decoder->last_drop_ns = run.now_ns;
+    decoder->drops_seen = dropped;
+    return ut_deferred_take(&decoder->deferred, pass_start, decode_deferred, &run);
 }
 
 /* Other records */
 
-static const struct ut_open_scope release_1_scope = {.kind = UT_SCOPE_RELEASE_1};
-
 static enum ut_outcome write_loaded(struct run *run, uint64_t stamp)
 {
     struct ut_tracks *tracks = &run->decoder->tracks;
-    struct ut_event *event = &run->decoder->describer.loaded.event;
+    struct ut_event *event = &run->decoder->descriptions.loaded.event;
     const struct ut_track *described = event->track;
     if (described->kind == UT_TRACK_PROCESS || event->type == UT_EVENT_ARGS)
         return UT_DAMAGED;
     const bool on_thread = described->kind == UT_TRACK_THREAD;
     if (on_thread && event->type == UT_EVENT_BEGIN)
-        return begin_scope(run, run->thread, &release_1_scope, event, stamp);
+        return begin_v0_1_scope(run, event, stamp);
     struct ut_known_track *known = on_thread ? run->thread : ut_tracks_other(tracks, described);
     if (!known)
-        return UT_NO_MEMORY;
+        return UT_DROPPED;
 
     if (event->type == UT_EVENT_TRACK_END) {
         ut_tracks_end(tracks, known);
@@ -249,7 +265,7 @@ static enum ut_outcome write_loaded(struct run *run, uint64_t stamp)
     return UT_DECODED;
 }
 
-static enum ut_outcome take_event(struct run *run, const struct ut_record *record, bool is_last)
+static enum ut_outcome decode_event(struct run *run, const struct ut_record *record, bool is_last)
 {
     struct ut_text bytes = body_of(record);
     struct ut_bytes *parts = &run->thread->parts;
@@ -258,17 +274,17 @@ static enum ut_outcome take_event(struct run *run, const struct ut_record *recor
             ut_bytes_clear(parts);
         /* The earlier parts went unread or there was no memory for them. */
         if (record->subject != parts->size || record->subject > UT_MAX_EVENT_SIZE)
-            return is_last ? UT_NO_MEMORY : UT_DECODED;
+            return is_last ? UT_DROPPED : UT_DECODED;
         ut_bytes_append(parts, bytes.data, bytes.size);
         if (!is_last || parts->failed)
-            return is_last ? UT_NO_MEMORY : UT_DECODED;
+            return is_last ? UT_DROPPED : UT_DECODED;
         bytes = ut_bytes_text(parts);
     }
     const enum ut_outcome outcome = load_event(run->decoder, bytes);
     return outcome == UT_DECODED ? write_loaded(run, record->stamp) : outcome;
 }
 
-static enum ut_outcome take_fiber(struct run *run, const struct ut_record *record)
+static enum ut_outcome decode_fiber(struct run *run, const struct ut_record *record)
 {
     const struct ut_fiber_record *fiber = (const struct ut_fiber_record *)(record + 1);
     if (record->subject > sizeof(fiber->name) ||
@@ -280,7 +296,7 @@ static enum ut_outcome take_fiber(struct run *run, const struct ut_record *recor
     return UT_DECODED;
 }
 
-static void enter_thread(struct run *run, const struct ut_writer_record *writer)
+static void enter_thread(struct run *run, const struct ut_thread_record *writer)
 {
     run->writer = writer;
     run->thread = writer->id ? ut_tracks_thread(&run->decoder->tracks, writer) : NULL;
@@ -288,19 +304,19 @@ static void enter_thread(struct run *run, const struct ut_writer_record *writer)
         run->thread->active = true;
 }
 
-static enum ut_outcome take_writer(struct run *run, const struct ut_record *record,
-                                   struct ut_writer_record *writer)
+static enum ut_outcome decode_thread(struct run *run, const struct ut_record *record,
+                                     struct ut_thread_record *writer)
 {
     if (record->size != sizeof(*writer) &&
-        record->size != offsetof(struct ut_writer_record, stack_start))
+        record->size != offsetof(struct ut_thread_record, stack_start))
         return UT_DAMAGED;
-    *writer = (struct ut_writer_record){0};
+    *writer = (struct ut_thread_record){0};
     memcpy(writer, record + 1, record->size);
     enter_thread(run, writer);
-    if ((uint8_t)record->stamp == UT_RECORD_WRITER_EXIT && run->thread) {
+    if ((uint8_t)record->stamp == UT_RECORD_THREAD_EXIT && run->thread) {
         struct ut_tracks *tracks = &run->decoder->tracks;
-        ut_scopes_end_thread(&run->decoder->scopes, run->thread,
-                             time_on(run, run->thread, record->stamp));
+        ut_scopes_abandon(&run->decoder->scopes, run->thread, 0,
+                          time_on(run, run->thread, record->stamp));
         ut_tracks_rename(
             tracks, run->thread,
             (struct ut_text){writer->name, strnlen(writer->name, sizeof(writer->name))});
@@ -336,19 +352,19 @@ static inline size_t record_size(struct ut_text rest)
 }
 
 /* A record of a known thread. */
-static inline enum ut_outcome take_record(struct run *run, struct ut_text bytes)
+static inline enum ut_outcome decode_record(struct run *run, struct ut_text bytes)
 {
     const void *record = bytes.data;
     struct ut_known_track *thread = run->thread;
     const uint8_t type = (uint8_t)bytes.data[0];
     if (type == UT_RECORD_CLOSE)
-        return take_close(run, record);
+        return decode_close(run, record);
     if (type == UT_RECORD_OPEN || type == UT_RECORD_OPEN_EXPLICIT || type == UT_RECORD_ADD_ARGS)
         return opens_on_thread(run, record) ? decode_open(run, thread, record) : defer(run, bytes);
     if (type == UT_RECORD_EVENT || type == UT_RECORD_EVENT_PART)
-        return take_event(run, record, type == UT_RECORD_EVENT);
+        return decode_event(run, record, type == UT_RECORD_EVENT);
     if (type == UT_RECORD_FIBER)
-        return take_fiber(run, record);
+        return decode_fiber(run, record);
 
     const uint64_t stamp = *(const uint64_t *)record;
     if (type == UT_RECORD_CLOSE_EXPLICIT) {
@@ -358,14 +374,13 @@ static inline enum ut_outcome take_record(struct run *run, struct ut_text bytes)
         return UT_DECODED;
     }
     if (type == UT_RECORD_END) {
-        ut_scopes_end(&run->decoder->scopes, thread, ut_scope_stack_find_release_1(&thread->scopes),
+        ut_scopes_end(&run->decoder->scopes, thread, ut_scope_stack_find_v0_1(&thread->scopes),
                       time_on(run, thread, stamp));
         return UT_DECODED;
     }
     struct ut_event *event;
-    const enum ut_outcome outcome = describe(run, record, UT_EVENT_BEGIN, &event);
-    return outcome == UT_DECODED ? begin_scope(run, thread, &release_1_scope, event, stamp)
-                                 : outcome;
+    const enum ut_outcome outcome = read_description(run, record, UT_EVENT_BEGIN, &event);
+    return outcome == UT_DECODED ? begin_v0_1_scope(run, event, stamp) : outcome;
 }
 
 /* Whether one of the program's events goes missing if a record of this type is skipped. */
@@ -376,7 +391,7 @@ static bool counts_as_event(uint8_t type)
 }
 
 bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
-                    struct ut_writer_record *writer)
+                    struct ut_thread_record *writer)
 {
     struct run run = start_run(decoder);
     enter_thread(&run, writer);
@@ -386,12 +401,12 @@ bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
         enum ut_outcome outcome;
         if (UT_UNLIKELY(record.size == 0))
             return false;
-        if (UT_UNLIKELY(type == UT_RECORD_WRITER || type == UT_RECORD_WRITER_EXIT))
-            outcome = take_writer(&run, (const void *)record.data, writer);
+        if (UT_UNLIKELY(type == UT_RECORD_THREAD || type == UT_RECORD_THREAD_EXIT))
+            outcome = decode_thread(&run, (const void *)record.data, writer);
         else if (UT_UNLIKELY(!run.thread))
-            outcome = counts_as_event(type) ? UT_NO_MEMORY : UT_DECODED;
+            outcome = counts_as_event(type) ? UT_DROPPED : UT_DECODED;
         else
-            outcome = take_record(&run, record);
+            outcome = decode_record(&run, record);
         if (UT_UNLIKELY(outcome != UT_DECODED)) {
             if (outcome == UT_DAMAGED)
                 return false;
@@ -409,5 +424,5 @@ void ut_decoder_fini(struct ut_decoder *decoder)
     ut_deferred_fini(&decoder->deferred);
     ut_scopes_fini(&decoder->scopes);
     ut_tracks_fini(&decoder->tracks);
-    ut_describer_fini(&decoder->describer);
+    ut_description_reader_fini(&decoder->descriptions);
 }

@@ -5,17 +5,18 @@
  * (deferred.h) until the pass over all chunks has ended. */
 #pragma once
 
-#include "capture/describe.h"
+#include "capture/description.h"
 #include "capture/scopes.h"
 
 struct ut_decoder {
     struct ut_tick_map *clock;
     struct ut_tracks tracks;
-    struct ut_describer describer;
+    struct ut_description_reader descriptions;
     struct ut_scopes scopes;
     struct ut_deferred deferred;
-    uint32_t submission_offset; /* added to every submission id */
-    uint64_t lost;              /* events that it had to drop; the caller reports and resets it */
+    uint64_t drops_seen, last_drop_ns; /* the program's count, and when it was seen to change */
+    uint32_t submission_offset;        /* added to every submission id */
+    uint64_t lost; /* events that it had to drop; the caller reports and resets it */
 };
 
 /* Borrows all three until ut_decoder_fini(). */
@@ -26,11 +27,11 @@ void ut_decoder_init(struct ut_decoder *decoder, const struct ut_region *region,
  * wrote the records before these in their chunk, and is kept up to date. False at a damaged record.
  */
 bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
-                    struct ut_writer_record *writer);
+                    struct ut_thread_record *writer);
 
-/* Ends a pass over the region, which began at the stamp `horizon`: decodes the deferred records
+/* Ends a pass over the region, which began at the stamp `pass_start`: decodes the deferred records
  * from before then. Returns how many there were. */
-size_t ut_decoder_end_pass(struct ut_decoder *decoder, uint64_t horizon);
+size_t ut_decoder_end_pass(struct ut_decoder *decoder, uint64_t pass_start);
 
 /* Decodes what is still deferred, and ends all tracks. */
 void ut_decoder_fini(struct ut_decoder *decoder);

@@ -26,11 +26,11 @@ static int by_offset(const void *a, const void *b)
     return (left->offset > right->offset) - (left->offset < right->offset);
 }
 
-/* Stamps wrap, so they are compared by their distance from the horizon. A slow counter gives equal
- * stamps, and those keep the order in which they were read. */
-static int by_time(const void *a, const void *b, void *horizon)
+/* Stamps wrap, so they are compared by their distance from the pass_start. A slow counter gives
+ * equal stamps, and those keep the order in which they were read. */
+static int by_time(const void *a, const void *b, void *pass_start)
 {
-    const uint64_t origin = *(const uint64_t *)horizon;
+    const uint64_t origin = *(const uint64_t *)pass_start;
     const int64_t left = (int64_t)(((const struct ut_deferred_record *)a)->ticks - origin);
     const int64_t right = (int64_t)(((const struct ut_deferred_record *)b)->ticks - origin);
     return left == right ? by_offset(a, b) : (left > right) - (left < right);
@@ -50,18 +50,18 @@ static void compact(struct ut_deferred *queue)
     queue->bytes.size = size;
 }
 
-size_t ut_deferred_take(struct ut_deferred *queue, uint64_t horizon,
+size_t ut_deferred_take(struct ut_deferred *queue, uint64_t pass_start,
                         void (*decode)(void *context, struct ut_fiber fiber, struct ut_text record),
                         void *context)
 {
     const size_t count = queue->count;
     if (count == 0)
         return 0;
-    qsort_r(queue->records, count, sizeof(*queue->records), by_time, &horizon);
+    qsort_r(queue->records, count, sizeof(*queue->records), by_time, &pass_start);
     queue->count = 0;
     for (size_t i = 0; i < count; i++) {
         struct ut_deferred_record record = queue->records[i];
-        if (record.has_waited || (int64_t)(record.ticks - horizon) < 0) {
+        if (record.has_waited || (int64_t)(record.ticks - pass_start) < 0) {
             decode(context, record.fiber,
                    (struct ut_text){queue->bytes.data + record.offset, record.size});
         } else {

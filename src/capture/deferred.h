@@ -30,12 +30,13 @@ struct ut_deferred {
 /* Copies a record, whose size is a multiple of 8. False when memory runs out. */
 bool ut_deferred_add(struct ut_deferred *queue, struct ut_fiber fiber, struct ut_text record);
 
-/* Removes the records from before the stamp `horizon`, and passes them to `decode` in time order.
+/* Removes the records from before the stamp `pass_start`, and passes them to `decode` in time
+ * order.
  *
- * `horizon` is from just before the reader listed the chunks. Whatever a fiber did before such a
+ * `pass_start` is from just before the reader listed the chunks. Whatever a fiber did before such a
  * record was published by then, and so has been read. Later records wait for the next call, but no
  * longer, since their stamps may be damaged. Returns how many it passed on. */
-size_t ut_deferred_take(struct ut_deferred *queue, uint64_t horizon,
+size_t ut_deferred_take(struct ut_deferred *queue, uint64_t pass_start,
                         void (*decode)(void *context, struct ut_fiber fiber, struct ut_text record),
                         void *context);
 

@@ -22,8 +22,8 @@
 
 static struct {
     bool has_recorder, closed;
-    uint64_t variable_at_load, file_at_load; /* fingerprints of UTRACE_PFTRACE and its file */
-    struct ut_output *output;                /* the file's */
+    uint64_t pattern_hash_at_load, file_at_load; /* fingerprints of UTRACE_PFTRACE and its file */
+    struct ut_output *output;                    /* the file's */
     struct ut_sink *file, *sysprof;
 
     /* A forked child keeps these, so that it opens the same kinds of destination. */
@@ -136,13 +136,13 @@ static uint64_t fingerprint(const char *path)
  * only with the first event, and by then a child process or another copy of the library may have
  * written it and released its lock. Comparing the file with its state at load tells the two cases
  * apart. */
-void ut_destinations_note_start(void)
+void ut_destinations_fingerprint_file(void)
 {
     const char *name = secure_getenv("UTRACE_PFTRACE");
     char folder[PATH_MAX], pattern[PATH_MAX];
     if (name &&
         ut_file_name_in_folder(pattern, getcwd(folder, sizeof(folder)) ? folder : "", name, true)) {
-        destinations.variable_at_load = ut_hash_bytes(pattern, strlen(pattern), 0);
+        destinations.pattern_hash_at_load = ut_hash_bytes(pattern, strlen(pattern), 0);
         destinations.file_at_load = fingerprint(name);
     }
 }
@@ -154,7 +154,7 @@ static bool was_written_since_load(const char *pattern)
     uint64_t now = path.failed ? 0 : fingerprint(path.data);
     ut_bytes_fini(&path);
     return now && now != destinations.file_at_load &&
-           ut_hash_bytes(pattern, strlen(pattern), 0) == destinations.variable_at_load;
+           ut_hash_bytes(pattern, strlen(pattern), 0) == destinations.pattern_hash_at_load;
 }
 
 static void open_first_file(const char *path)
@@ -163,6 +163,7 @@ static void open_first_file(const char *path)
     destinations.was_opened = true;
     if (path && !is_fork)
         snprintf(destinations.file_pattern, sizeof(destinations.file_pattern), "%s", path);
+    /* A file from this run is not replaced: this one gets the pid in its name. */
     if (destinations.file_pattern[0])
         open_file(is_fork || was_written_since_load(destinations.file_pattern) ? UT_OUTPUT_BESIDE
                                                                                : 0);

@@ -7,7 +7,7 @@
 #include "model/sink.h"
 
 /* At load, without the lock: remembers the state of the file that UTRACE_PFTRACE names. */
-void ut_destinations_note_start(void);
+void ut_destinations_fingerprint_file(void);
 
 /* Opens what the environment asks for; in a forked child, what its parent had. Keeps `host`. */
 void ut_destinations_open(const struct ut_sink_host *host);
@@ -33,5 +33,6 @@ int ut_destinations_attach(struct ut_sink *sink, unsigned domains);
 void ut_destinations_close(void);
 bool ut_destinations_are_closed(void);
 
-/* In a forked child: drops the parent's destinations, without writing to them. */
+/* In a forked child, without the lock: drops the parent's destinations, and writes nothing to
+ * them. */
 void ut_destinations_after_fork(void);

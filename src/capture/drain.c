@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "capture/buffer.h"
-#include "capture/source.h"
+#include "capture/region_reader.h"
 #include "capture/state.h"
 
 enum {
@@ -27,7 +27,7 @@ static struct {
     struct attachment sinks[MAX_SINKS];
     size_t sink_count;
     struct ut_stream *stream;
-    struct ut_source *source;
+    struct ut_region_reader *reader;
     pthread_t thread;
     bool has_thread;
     atomic_bool stopping;
@@ -76,7 +76,7 @@ static int flush_sinks(void)
 static size_t drain_once(bool flush)
 {
     pthread_mutex_lock(&drain.lock);
-    size_t size = ut_source_drain(drain.source);
+    size_t size = ut_region_reader_read(drain.reader);
     if (flush)
         flush_sinks();
     pthread_mutex_unlock(&drain.lock);
@@ -107,7 +107,8 @@ static void sleep_until_needed(void)
 static void *run(void *unused)
 {
     uint64_t flush_due_ns = 0;
-    /* `unflushed` counts the bytes since the last flush. A whole period with none means idle. */
+    /* `unflushed` counts the bytes since the last flush, and a whole period with none means idle.
+     * It starts at 1, since the first pass is no whole period. */
     for (size_t unflushed = 1; !drain.stopping;) {
         uint64_t now = ut_boot_ns();
         bool flush = now >= flush_due_ns;
@@ -137,8 +138,8 @@ static int start(void)
         return -ENOMEM;
     }
     choose_stream_sink();
-    drain.source = ut_source_create(ut_buffer(), UT_READER_LOCAL, getpid(), drain.stream);
-    if (!drain.source)
+    drain.reader = ut_region_reader_create(ut_buffer(), UT_READER_LOCAL, getpid(), drain.stream);
+    if (!drain.reader)
         return -ENOMEM;
     ut_buffer_add_local_reader();
 
@@ -155,14 +156,14 @@ static void lock_and_drain(void)
     drain.waiting_callers++;
     pthread_mutex_lock(&drain.lock);
     drain.waiting_callers--;
-    if (drain.source)
-        ut_source_drain(drain.source);
+    if (drain.reader)
+        ut_region_reader_read(drain.reader);
 }
 
 int ut_drain_attach(struct ut_sink *sink, unsigned domains)
 {
     lock_and_drain();
-    int error = drain.source ? 0 : start();
+    int error = drain.reader ? 0 : start();
     if (!error && drain.sink_count == MAX_SINKS) {
         ut_log("cannot have more than %d recordings at once", MAX_SINKS);
         error = -EBUSY;
@@ -180,7 +181,7 @@ void ut_drain_detach(struct ut_sink *sink)
     lock_and_drain();
     for (size_t i = 0; i < drain.sink_count; i++) {
         if (drain.sinks[i].sink == sink) {
-            ut_source_refresh_names(drain.source);
+            ut_region_reader_refresh_names(drain.reader);
             drain.sinks[i] = drain.sinks[--drain.sink_count];
             choose_stream_sink();
         }
@@ -218,7 +219,7 @@ void ut_drain_after_fork(void)
     pthread_mutex_init(&drain.lock, NULL);
     drain.sink_count = 0;
     drain.stream = NULL;
-    drain.source = NULL;
+    drain.reader = NULL;
     drain.has_thread = false;
     drain.waiting_callers = 0;
 }

@@ -1,4 +1,5 @@
-/* Any event as bytes. All that is not a scope with a constant name travels this way.
+/* The general encoding of an event, used for everything except scopes whose name, format or schema
+ * is in a site.
  *
  * `site` is the site that holds the event's schema, and the bytes then leave out what the schema
  * says. Where it is 0, they stand alone. */

@@ -7,7 +7,7 @@
 
 enum {
     MIN_EVICTION_COUNT = 1024,
-    MAX_UNNAMED = 4096,
+    MAX_UNANNOUNCED = 4096,
     /* The size of an unannounced fiber's stack is unknown. Two stack pointers this close are taken
      * to be on one stack. A scope that is further from its parent only gets a track of its own. */
     SAME_STACK_DISTANCE = 4096,
@@ -15,10 +15,10 @@ enum {
 
 /* These keep the two kinds of track apart from each other, and from the program's named tracks. */
 #define ANNOUNCED_SALT UINT64_C(0x6669626572000001)
-#define UNNAMED_SALT UINT64_C(0x6669626572000002)
+#define UNANNOUNCED_SALT UINT64_C(0x6669626572000002)
 
 /* The track's state is repeated here, so that a search reads only this array. */
-struct ut_unnamed_fiber {
+struct ut_unannounced_fiber {
     struct ut_known_track *track;
     uint64_t stack_pointer; /* of its innermost scope; 0 for a coroutine's */
     bool is_empty;
@@ -32,7 +32,8 @@ static struct ut_known_track *make_track(struct ut_tracks *tracks, uint64_t salt
                                                       .name = name});
 }
 
-/* Programs do not say when a fiber is destroyed. One that returns gets its uuid back. */
+/* Ends the tracks that have no open scope, since programs do not say when a fiber is destroyed. The
+ * uuid comes from the fiber's id, so one that runs again gets the same track. */
 static void evict_empty_tracks(struct ut_fibers *fibers, struct ut_tracks *tracks)
 {
     struct ut_map *map = &fibers->announced;
@@ -64,23 +65,24 @@ static struct ut_known_track *announced_track(struct ut_fibers *fibers, struct u
     return track && ut_map_put(&fibers->announced, fiber.id, track) ? track : NULL;
 }
 
-static struct ut_known_track *empty_unnamed_track(struct ut_fibers *fibers,
-                                                  struct ut_tracks *tracks)
+static struct ut_known_track *empty_unannounced_track(struct ut_fibers *fibers,
+                                                      struct ut_tracks *tracks)
 {
-    for (size_t i = 0; i < fibers->unnamed_count; i++) {
-        if (fibers->unnamed[i].is_empty)
-            return fibers->unnamed[i].track;
+    for (size_t i = 0; i < fibers->unannounced_count; i++) {
+        if (fibers->unannounced[i].is_empty)
+            return fibers->unannounced[i].track;
     }
-    const size_t number = fibers->unnamed_count + 1;
-    if (number > MAX_UNNAMED ||
-        !UT_ARRAY_RESERVE(fibers->unnamed, fibers->unnamed_capacity, number))
+    const size_t number = fibers->unannounced_count + 1;
+    if (number > MAX_UNANNOUNCED ||
+        !UT_ARRAY_RESERVE(fibers->unannounced, fibers->unannounced_capacity, number))
         return NULL;
     char name[48];
     snprintf(name, sizeof(name), "Fibers and coroutines %zu", number);
-    struct ut_known_track *track = make_track(tracks, UNNAMED_SALT, number, ut_text_of(name));
+    struct ut_known_track *track = make_track(tracks, UNANNOUNCED_SALT, number, ut_text_of(name));
     if (track) {
-        track->unnamed_number = (uint32_t)number;
-        fibers->unnamed[fibers->unnamed_count++] = (struct ut_unnamed_fiber){track, 0, true};
+        track->unannounced_number = (uint32_t)number;
+        fibers->unannounced[fibers->unannounced_count++] =
+            (struct ut_unannounced_fiber){track, 0, true};
     }
     return track;
 }
@@ -92,12 +94,12 @@ struct ut_known_track *ut_fibers_find(const struct ut_fibers *fibers, struct ut_
         return ut_map_get(&fibers->announced, fiber.id);
     struct ut_known_track *nearest = NULL;
     uint64_t least = SAME_STACK_DISTANCE;
-    for (size_t i = 0; stack_pointer && i < fibers->unnamed_count; i++) {
-        const uint64_t other = fibers->unnamed[i].stack_pointer;
+    for (size_t i = 0; stack_pointer && i < fibers->unannounced_count; i++) {
+        const uint64_t other = fibers->unannounced[i].stack_pointer;
         const uint64_t distance = UT_MAX(other, stack_pointer) - UT_MIN(other, stack_pointer);
         if (distance < least) {
             least = distance;
-            nearest = fibers->unnamed[i].track;
+            nearest = fibers->unannounced[i].track;
         }
     }
     return nearest;
@@ -109,24 +111,24 @@ struct ut_known_track *ut_fibers_track_for_begin(struct ut_fibers *fibers, struc
     if (fiber.id)
         return announced_track(fibers, tracks, fiber);
     struct ut_known_track *track = ut_fibers_find(fibers, fiber, stack_pointer);
-    return track ? track : empty_unnamed_track(fibers, tracks);
+    return track ? track : empty_unannounced_track(fibers, tracks);
 }
 
 void ut_fibers_update(struct ut_fibers *fibers, struct ut_known_track *track)
 {
-    if (!track->unnamed_number)
+    if (!track->unannounced_number)
         return;
-    struct ut_unnamed_fiber *unnamed = &fibers->unnamed[track->unnamed_number - 1];
-    unnamed->is_empty = track->scopes.count == 0;
-    unnamed->stack_pointer = ut_scope_stack_top(&track->scopes)->stack_pointer;
-    /* The next fiber that takes the track owes no ends. */
-    if (unnamed->is_empty)
-        track->scopes.root.owed_ends = 0;
+    struct ut_unannounced_fiber *unannounced = &fibers->unannounced[track->unannounced_number - 1];
+    unannounced->is_empty = track->scopes.count == 0;
+    unannounced->stack_pointer = ut_scope_stack_top(&track->scopes)->stack_pointer;
+    /* The next fiber that takes the track has no ends to ignore. */
+    if (unannounced->is_empty)
+        track->scopes.root.ends_to_ignore = 0;
 }
 
 void ut_fibers_fini(struct ut_fibers *fibers)
 {
     ut_map_fini(&fibers->announced);
     ut_map_fini(&fibers->by_token);
-    free(fibers->unnamed);
+    free(fibers->unannounced);
 }

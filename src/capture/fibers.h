@@ -15,8 +15,8 @@ struct ut_fibers {
     struct ut_map announced; /* tracks by the fiber's id */
     size_t eviction_count;   /* when there are this many, the empty ones are ended */
     struct ut_map by_token;  /* the track of each open block scope */
-    struct ut_unnamed_fiber *unnamed;
-    size_t unnamed_count, unnamed_capacity;
+    struct ut_unannounced_fiber *unannounced;
+    size_t unannounced_count, unannounced_capacity;
 };
 
 /* The track on which a scope begins. `stack_pointer` is 0 for a coroutine's scope, which is on no

@@ -1,4 +1,5 @@
-/* How retired GPU work joins the capture. Any thread may call these; none blocks on the drain. */
+/* How retired GPU work joins the capture. Any thread may call these. ut_capture_write() waits up to
+ * 200 ms for the readers when the buffer is half full. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +9,8 @@
 
 /* Starts what the environment asks for, once. Calls `changed`, now and whenever the answer changes,
  * with whether anything takes GPU events. There is one listener; it must not call back in here.
- * Before a flush or the end of a recording it calls `wait`, with no lock held, to wait a bounded
- * time for finished batches to be written. */
+ * Before a flush or the end of a recording it calls `wait`, without the session's or the drain's
+ * lock, to wait a bounded time for finished batches to be written. */
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void));
 
 /* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only

@@ -1,18 +1,21 @@
-/* The region: the memory that a program's threads write records into and that a drain reads,
+/* The region: the memory that a program's threads write records into and that a reader reads,
  * perhaps from another process. Start here to read this folder.
  *
  *     header | chunk states | sites | chunks
  *
  * A thread owns one chunk at a time and appends records to it. A site is a name that is stored
- * once, so that records can refer to it by number. The region holds no pointers, and is the same
- * for 32-bit and 64-bit programs.
+ * once, so that records can refer to it by number. Readers never follow an address that is in the
+ * region, and it is the same for 32-bit and 64-bit programs.
  *
- * It has at most two readers: the drain thread in the program, and `utrace record`. Each has a bit
- * in every chunk's state, and keeps its own position in each chunk.
+ * It has at most two readers: the drain, which is a thread in the program, and `utrace record`.
+ * Each has a bit in every chunk's state, and keeps its own position in each chunk.
  *
  *     writing:  inline path, writer.h -> thread_chunk.h -> buffer.h -> the region
- *     reading:  the region -> source.h -> decoder.h -> scopes.h, tracks.h -> stream.h -> a sink
- *     control:  session.h -> destinations.h -> drain.h, recorder_link.h */
+ *     reading:  the region -> region_reader.h -> decoder.h -> scopes.h, tracks.h -> stream.h ->
+ * sink control:  session.h -> destinations.h -> drain.h, recorder_link.h
+ *
+ * The decoder uses description.h and sites.h for names, deferred.h and fibers.h for fibers,
+ * scope_stack.h for pairing, and ticks.h for time. state.h switches the inline path on and off. */
 #pragma once
 
 #include <assert.h>
@@ -28,8 +31,8 @@
 
 /* A reader refuses a number that it does not know. The first release's layout is a subset of
  * today's, so a program with a static copy of that release can still be recorded. */
-#define UT_REGION_MAGIC 0x32627475u   /* "utb2" */
-#define UT_REGION_MAGIC_1 0x31627475u /* "utb1" */
+#define UT_REGION_MAGIC 0x32627475u      /* "utb2" */
+#define UT_REGION_MAGIC_V0_1 0x31627475u /* "utb1" */
 
 enum {
     UT_CHUNK_SIZE = U_TRACE_CHUNK_SIZE_,
@@ -47,10 +50,10 @@ enum {
 };
 
 /* What the ticks in a record count. */
-enum ut_counter {
-    UT_COUNTER_BOOT_NS,
-    UT_COUNTER_TSC,
-    UT_COUNTER_ARM
+enum ut_tick_source {
+    UT_TICKS_BOOT_NS,
+    UT_TICKS_TSC,
+    UT_TICKS_ARM
 };
 
 struct ut_region_header {
@@ -60,13 +63,13 @@ struct ut_region_header {
     uint32_t image; /* identifies the program in this process; changes with exec */
     uint32_t copy;  /* random; tells the regions of one process apart */
     atomic_uint sites_used;
-    atomic_uint snapshot_requests;
-    atomic_uint exited_normally; /* it called exit(), or unloaded the library */
+    atomic_uint snapshot_requests; /* `utrace record --last` polls this */
+    atomic_uint exited_normally;   /* it called exit(), or unloaded the library */
     char process_name[96];
 
     alignas(64) atomic_uint next_sequence; /* for the next chunk that is opened; wraps */
     atomic_uint chunks_touched;            /* no chunk from this index on was ever used */
-    alignas(64) atomic_uint releases;      /* counts chunks that became free */
+    alignas(64) atomic_uint chunks_freed;  /* counts chunks that became free */
     alignas(64) _Atomic uint64_t dropped;
 };
 static_assert(sizeof(struct ut_region_header) == 320, "one layout for all programs");
@@ -83,6 +86,8 @@ struct ut_region {
 
 static inline struct ut_region ut_region_at(void *memory, size_t size)
 {
+    /* One state byte for each block follows the header, and the sites get 1/32 of the region. Both
+     * are rounded up to whole blocks. */
     size_t blocks = size / UT_CHUNK_SIZE;
     size_t state_blocks = (sizeof(struct ut_region_header) + blocks) / UT_CHUNK_SIZE + 1;
     size_t site_blocks = blocks / 32 + 1;
@@ -112,7 +117,7 @@ static inline struct ut_chunk *ut_region_chunk(const struct ut_region *region, u
 static inline void ut_region_release(const struct ut_region *region, uint32_t index, unsigned bit)
 {
     if (atomic_fetch_and(&region->states[index], (unsigned char)~bit) == bit)
-        atomic_fetch_add(&region->header->releases, 1);
+        atomic_fetch_add(&region->header->chunks_freed, 1);
 }
 
 /* A site is two NUL-terminated strings, the group and the name, at UT_SITE_ALIGN * (id - 1). */
@@ -140,7 +145,7 @@ enum ut_scope_kind {
     /* U_TRACE_BEGIN() and U_TRACE_END(): an OPEN_EXPLICIT and a CLOSE_EXPLICIT. */
     UT_SCOPE_EXPLICIT,
     /* A macro of release 0.1: a description alone, and an END. */
-    UT_SCOPE_RELEASE_1,
+    UT_SCOPE_V0_1,
 };
 
 /* A scope's description is a BEGIN, FORMATTED, TYPED or TYPED_FORMATTED record, or an EVENT that
@@ -154,9 +159,9 @@ enum ut_record_type {
      * EVENT; `subject` is a part's offset in the whole. */
     UT_RECORD_EVENT_PART,
     UT_RECORD_EVENT,
-    /* A struct ut_writer_record: who wrote the records that follow. Every chunk starts with one. */
-    UT_RECORD_WRITER,
-    UT_RECORD_WRITER_EXIT,
+    /* A struct ut_thread_record: who wrote the records that follow. Every chunk starts with one. */
+    UT_RECORD_THREAD,
+    UT_RECORD_THREAD_EXIT,
     /* Begins a scope. `subject` is a site that holds a schema, and the values of its arguments
      * follow: see model/packed_args.h. */
     UT_RECORD_TYPED,
@@ -175,14 +180,15 @@ enum ut_record_type {
 };
 
 struct ut_record {
-    uint64_t stamp; /* ticks << 8 | type */
-    uint32_t subject;
-    uint32_t size; /* of what follows; a multiple of 8 */
+    uint64_t stamp;   /* ticks << 8 | type */
+    uint32_t subject; /* depends on the type: see enum ut_record_type */
+    uint32_t size;    /* of what follows; a multiple of 8 */
 };
 static_assert(sizeof(struct ut_record) == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
-              "the inline path writes a BEGIN as two words");
+              "the inline path writes a record as whole words");
 
-/* u_trace_put_open_() writes this. Addresses are only compared, never followed. */
+/* u_trace_put_open_() writes this. A block's macro declares a local variable for its token, and the
+ * address of that variable shows whether the scope is on a stack, and on which. */
 struct ut_open_record {
     uint64_t stamp;
     uint32_t site;     /* of a plain name; 0 where a description follows as the next record */
@@ -191,12 +197,19 @@ struct ut_open_record {
 };
 static_assert(sizeof(struct ut_open_record) == U_TRACE_OPEN_SIZE_, "as the inline path writes it");
 
+/* Two values of `distance` are codes, for a scope that has no variable with a meaningful address.
+ */
 enum {
-    UT_NO_VARIABLE = 0,    /* the scope has no variable, or none whose address means anything */
-    UT_NEVER_SUSPENDS = 1, /* the same, and it belongs on the thread's track whatever the stack */
-    UT_MAX_FRAME_SIZE = 1 << 20, /* a variable that is further away is in a coroutine's frame */
+    UT_NO_VARIABLE = 0,
+    /* The scope is utrace's own, so it goes on the thread's track even inside a fiber. */
+    UT_NEVER_SUSPENDS = 1,
 };
 
+/* A variable that is further than this from the stack pointer is in a coroutine's frame. */
+#define UT_MAX_FRAME_SIZE (1u << 20)
+
+/* The stamp plus the low 24 bits of the variable's address, so that scopes which begin in one tick
+ * differ. It must match u_trace_put_open_(). */
 static inline uint64_t ut_open_record_token(const struct ut_open_record *record)
 {
     return record->stamp + ((record->stack_pointer + record->distance) << 40);
@@ -204,11 +217,11 @@ static inline uint64_t ut_open_record_token(const struct ut_open_record *record)
 
 struct ut_close_record {
     uint64_t stamp;
-    uint64_t subject;
+    uint64_t subject; /* the token of a CLOSE, or the stack pointer of a CLOSE_EXPLICIT */
 };
 
-/* Added to the stack pointer of a CLOSE_EXPLICIT if scopes have been on since the program began. It
- * is then a mistake if the END has no BEGIN. */
+/* Set in the stack pointer of a CLOSE_EXPLICIT if scopes have never been off. Only then is an END
+ * without a BEGIN counted as unmatched. */
 #define UT_EXPECTS_BEGIN 1u
 
 struct ut_fiber_record {
@@ -216,7 +229,7 @@ struct ut_fiber_record {
     char name[U_TRACE_MAX_FIBER_NAME];
 };
 
-struct ut_writer_record {
+struct ut_thread_record {
     uint32_t id; /* unique in the region, unlike a tid */
     int32_t tid;
     char name[UT_THREAD_NAME_SIZE];

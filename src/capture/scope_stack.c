@@ -15,7 +15,7 @@ enum {
 };
 
 size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
-                                 const struct ut_open_scope *next)
+                                 const struct ut_stack_entry *next)
 {
     size_t live = stack->count;
     /* Where a program skips its END calls, the stack would fill up and stay full. */
@@ -30,7 +30,7 @@ size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
     /* A scope has been skipped if its variable is gone, and those inside it have gone with it. */
     bool are_below = true; /* this scope and all inside it are below the stack pointer */
     for (size_t i = live; i > 0; i--) {
-        const struct ut_open_scope *scope = &stack->scopes[i - 1];
+        const struct ut_stack_entry *scope = &stack->scopes[i - 1];
         are_below &=
             scope->stack_pointer < next->stack_pointer && scope->variable <= next->stack_pointer;
         if (scope->stack_pointer > next->stack_pointer + STACK_POINTER_SLACK ||
@@ -38,7 +38,8 @@ size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
             break;
         const bool is_unwound = are_below && scope->variable &&
                                 next->stack_pointer - scope->variable < MAX_UNWOUND_BYTES;
-        /* The scopes after it might be live ones, unless this same macro is being run again. */
+        /* The new variable has this scope's address, so this scope is dead. The ones inside it may
+         * be live, unless this same macro is being run again. */
         const bool is_overwritten =
             scope->variable == next->variable && (i == live || scope->site == next->site);
         if (is_unwound || is_overwritten)
@@ -47,31 +48,32 @@ size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
     return live;
 }
 
-static void owe_ends(struct ut_open_scope *scope, uint32_t count, uint64_t stack_pointer)
+static void ignore_ends(struct ut_stack_entry *scope, uint32_t count, uint64_t stack_pointer)
 {
-    scope->owed_ends += count;
-    scope->owed_stack_pointer = stack_pointer;
+    scope->ends_to_ignore += count;
+    scope->ignored_stack_pointer = stack_pointer;
 }
 
-bool ut_scope_stack_reserve(struct ut_scope_stack *stack, const struct ut_open_scope *next)
+bool ut_scope_stack_reserve(struct ut_scope_stack *stack, const struct ut_stack_entry *next)
 {
-    if (UT_LIKELY(stack->count < MAX_DEPTH && !stack->dropped_release_1 &&
+    if (UT_LIKELY(stack->count < MAX_DEPTH && !stack->dropped_v0_1 &&
                   UT_ARRAY_RESERVE(stack->scopes, stack->capacity, stack->count + 1)))
         return true;
     if (next->kind == UT_SCOPE_EXPLICIT)
-        owe_ends(ut_scope_stack_top(stack), 1, next->stack_pointer);
-    stack->dropped_release_1 += next->kind == UT_SCOPE_RELEASE_1;
+        ignore_ends(ut_scope_stack_top(stack), 1, next->stack_pointer);
+    stack->dropped_v0_1 += next->kind == UT_SCOPE_V0_1;
     return false;
 }
 
 void ut_scope_stack_pop(struct ut_scope_stack *stack, bool is_abandoned)
 {
-    const struct ut_open_scope *popped = &stack->scopes[--stack->count];
+    const struct ut_stack_entry *popped = &stack->scopes[--stack->count];
     if (is_abandoned && popped->kind == UT_SCOPE_EXPLICIT)
-        owe_ends(ut_scope_stack_top(stack), 1, popped->stack_pointer);
-    if (popped->owed_ends)
-        owe_ends(ut_scope_stack_top(stack), popped->owed_ends, popped->owed_stack_pointer);
-    stack->dropped_release_1 = 0;
+        ignore_ends(ut_scope_stack_top(stack), 1, popped->stack_pointer);
+    if (popped->ends_to_ignore)
+        ignore_ends(ut_scope_stack_top(stack), popped->ends_to_ignore,
+                    popped->ignored_stack_pointer);
+    stack->dropped_v0_1 = 0;
 }
 
 size_t ut_scope_stack_find_block(const struct ut_scope_stack *stack, uint64_t token)
@@ -97,29 +99,29 @@ size_t ut_scope_stack_find_explicit(struct ut_scope_stack *stack, uint64_t stack
     const size_t found = find_innermost(stack, UT_SCOPE_EXPLICIT);
     const bool is_found = found != UT_SCOPE_NOT_FOUND;
     for (size_t i = stack->count; i > (is_found ? found : 0); i--) {
-        struct ut_open_scope *scope = &stack->scopes[i - 1];
-        /* The END of an abandoned scope may have been skipped for good. That is so if this END
-         * comes from the frame that began the open scope, and the abandoned one began elsewhere. */
+        struct ut_stack_entry *scope = &stack->scopes[i - 1];
+        /* If this END has the stack pointer of the open BEGIN and not that of the abandoned one, it
+         * belongs to the open BEGIN, and the other's END was skipped. */
         if (is_found && stack->scopes[found].stack_pointer == stack_pointer &&
-            scope->owed_stack_pointer != stack_pointer)
-            scope->owed_ends = 0;
-        if (scope->owed_ends) {
-            scope->owed_ends--;
-            return UT_SCOPE_ABSORBED;
+            scope->ignored_stack_pointer != stack_pointer)
+            scope->ends_to_ignore = 0;
+        if (scope->ends_to_ignore) {
+            scope->ends_to_ignore--;
+            return UT_SCOPE_END_IGNORED;
         }
     }
-    if (is_found || !stack->root.owed_ends)
+    if (is_found || !stack->root.ends_to_ignore)
         return found;
-    stack->root.owed_ends--;
-    return UT_SCOPE_ABSORBED;
+    stack->root.ends_to_ignore--;
+    return UT_SCOPE_END_IGNORED;
 }
 
-size_t ut_scope_stack_find_release_1(struct ut_scope_stack *stack)
+size_t ut_scope_stack_find_v0_1(struct ut_scope_stack *stack)
 {
-    if (!stack->dropped_release_1)
-        return find_innermost(stack, UT_SCOPE_RELEASE_1);
-    stack->dropped_release_1--;
-    return UT_SCOPE_ABSORBED;
+    if (!stack->dropped_v0_1)
+        return find_innermost(stack, UT_SCOPE_V0_1);
+    stack->dropped_v0_1--;
+    return UT_SCOPE_END_IGNORED;
 }
 
 void ut_scope_stack_fini(struct ut_scope_stack *stack)

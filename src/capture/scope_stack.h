@@ -13,45 +13,46 @@
 
 #include "capture/layout.h"
 
-struct ut_open_scope {
+struct ut_stack_entry {
     uint64_t token; /* of a block's scope; otherwise 0 */
+    uint64_t begin_ns;
     uint64_t stack_pointer;
     uint64_t variable; /* the address of its end; 0 where that is unknown, or not on a stack */
     uint32_t site;
     enum ut_scope_kind kind;
 
-    /* Explicit scopes that began inside this one and were abandoned or dropped. An END has no
-     * identity, so each of them must still absorb one. */
-    uint32_t owed_ends;
-    uint64_t owed_stack_pointer; /* of the last of them */
+    /* Explicit scopes that began inside this one and were abandoned or dropped. An END does not
+     * name its scope, so one END is ignored for each. */
+    uint32_t ends_to_ignore;
+    uint64_t ignored_stack_pointer; /* of the last of them */
 };
 
 struct ut_scope_stack {
-    struct ut_open_scope *scopes; /* the outermost first */
+    struct ut_stack_entry *scopes; /* the outermost first */
     size_t count, capacity;
-    struct ut_open_scope root;  /* stands for the track itself; only its owed ends are used */
-    uint32_t dropped_release_1; /* open scopes of that kind that were not pushed */
+    struct ut_stack_entry root; /* stands for the track itself; only its ends to ignore are used */
+    uint32_t dropped_v0_1;      /* open scopes of that kind that were not pushed */
 };
 
 /* Results of a search that are no index. */
 #define UT_SCOPE_NOT_FOUND SIZE_MAX
-#define UT_SCOPE_ABSORBED (SIZE_MAX - 1)
+#define UT_SCOPE_END_IGNORED (SIZE_MAX - 1)
 
-static inline struct ut_open_scope *ut_scope_stack_top(struct ut_scope_stack *stack)
+static inline struct ut_stack_entry *ut_scope_stack_top(struct ut_scope_stack *stack)
 {
     return stack->count ? &stack->scopes[stack->count - 1] : &stack->root;
 }
 
 /* How many scopes can still be open, given that `next` begins now. The rest were skipped. */
 size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
-                                 const struct ut_open_scope *next);
+                                 const struct ut_stack_entry *next);
 
 /* Makes room to push `next`. False, with the drop noted, where it is too deep or memory runs out.
  */
-bool ut_scope_stack_reserve(struct ut_scope_stack *stack, const struct ut_open_scope *next);
+bool ut_scope_stack_reserve(struct ut_scope_stack *stack, const struct ut_stack_entry *next);
 
 static inline void ut_scope_stack_push(struct ut_scope_stack *stack,
-                                       const struct ut_open_scope *scope)
+                                       const struct ut_stack_entry *scope)
 {
     stack->scopes[stack->count++] = *scope;
 }
@@ -59,9 +60,10 @@ static inline void ut_scope_stack_push(struct ut_scope_stack *stack,
 /* Removes the innermost scope. */
 void ut_scope_stack_pop(struct ut_scope_stack *stack, bool is_abandoned);
 
-/* The index of the scope that an end closes, for each kind of end. */
+/* The index of the scope that an end closes, for each kind of end. The last two may use up an end
+ * that is to be ignored. */
 size_t ut_scope_stack_find_block(const struct ut_scope_stack *stack, uint64_t token);
 size_t ut_scope_stack_find_explicit(struct ut_scope_stack *stack, uint64_t stack_pointer);
-size_t ut_scope_stack_find_release_1(struct ut_scope_stack *stack);
+size_t ut_scope_stack_find_v0_1(struct ut_scope_stack *stack);
 
 void ut_scope_stack_fini(struct ut_scope_stack *stack);

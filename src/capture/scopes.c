@@ -39,7 +39,7 @@ static void abandon_down_to(struct ut_scopes *scopes, struct ut_known_track *tra
 }
 
 bool ut_scopes_begin(struct ut_scopes *scopes, struct ut_known_track *track,
-                     const struct ut_open_scope *scope, struct ut_event *event)
+                     const struct ut_stack_entry *scope, struct ut_event *event)
 {
     abandon_down_to(scopes, track, ut_scope_stack_count_live(&track->scopes, scope),
                     event->time_ns);
@@ -63,9 +63,11 @@ void ut_scopes_end(struct ut_scopes *scopes, struct ut_known_track *track, size_
     end_innermost(scopes, track, time_ns, false);
 }
 
-void ut_scopes_end_thread(struct ut_scopes *scopes, struct ut_known_track *thread, uint64_t time_ns)
+void ut_scopes_abandon(struct ut_scopes *scopes, struct ut_known_track *track, size_t index,
+                       uint64_t time_ns)
 {
-    abandon_down_to(scopes, thread, 0, time_ns);
+    abandon_down_to(scopes, track, index, time_ns);
+    ut_scope_stack_top(&track->scopes)->ends_to_ignore = 0;
 }
 
 void ut_scopes_fini(struct ut_scopes *scopes)

@@ -13,15 +13,15 @@ struct ut_scopes {
 /* Abandons the scopes that `scope` shows to have been skipped, and then writes `event`, a BEGIN
  * with its time. False where the scope is dropped, for its depth or for lack of memory. */
 bool ut_scopes_begin(struct ut_scopes *scopes, struct ut_known_track *track,
-                     const struct ut_open_scope *scope, struct ut_event *event);
+                     const struct ut_stack_entry *scope, struct ut_event *event);
 
 /* Ends the scope at `index` of the track's stack, after abandoning those inside it. An `index` that
- * is UT_SCOPE_NOT_FOUND or UT_SCOPE_ABSORBED ends nothing. */
+ * is UT_SCOPE_NOT_FOUND or UT_SCOPE_END_IGNORED ends nothing. */
 void ut_scopes_end(struct ut_scopes *scopes, struct ut_known_track *track, size_t index,
                    uint64_t time_ns);
 
-/* Closes all the scopes of a thread that has exited. */
-void ut_scopes_end_thread(struct ut_scopes *scopes, struct ut_known_track *thread,
-                          uint64_t time_ns);
+/* Abandons the scope at `index` and those inside it. No END is expected for them any more. */
+void ut_scopes_abandon(struct ut_scopes *scopes, struct ut_known_track *track, size_t index,
+                       uint64_t time_ns);
 
 void ut_scopes_fini(struct ut_scopes *scopes);

@@ -24,14 +24,16 @@ static struct {
 } session;
 
 /* Switches CPU and GPU events on or off, according to what the destinations want now. */
-static void update_event_sources(void)
+static void update_enabled_domains(void)
 {
     unsigned domains = ut_destinations_domains();
     bool cpu = domains & UT_DOMAIN_CPU, gpu = domains & UT_DOMAIN_GPU;
     session.takes_cpu = cpu;
-    ut_thread_chunk_allow_inline(cpu && ut_buffer()->header->counter != UT_COUNTER_BOOT_NS &&
+    /* The inline path can only read the CPU's counter, and writes no gpuvis markers. */
+    ut_thread_chunk_allow_inline(cpu && ut_buffer()->header->counter != UT_TICKS_BOOT_NS &&
                                  !ut_gpuvis_takes_scopes());
     ut_state_set(cpu || ut_gpuvis_takes_scopes());
+    /* At exit the contexts may be gone, so they are not told. */
     if (atomic_exchange(&session.takes_gpu, gpu) != gpu && session.gpu_listener &&
         !ut_destinations_are_closed())
         session.gpu_listener(gpu);
@@ -52,7 +54,7 @@ static int host_attach(struct ut_sink *sink, unsigned domains)
 {
     UT_LOCK_SESSION;
     int error = ut_destinations_attach(sink, domains);
-    update_event_sources();
+    update_enabled_domains();
     return error;
 }
 
@@ -68,7 +70,7 @@ static void host_detach(struct ut_sink *sink)
     wait_for_gpu();
     UT_LOCK_SESSION;
     ut_drain_detach(sink);
-    update_event_sources();
+    update_enabled_domains();
 }
 
 static const struct ut_sink_host host = {host_attach, host_flush, host_detach};
@@ -81,7 +83,7 @@ void ut_session_start(void)
     if (session.started)
         return;
     ut_destinations_open(&host);
-    update_event_sources();
+    update_enabled_domains();
     session.started = true;
 }
 
@@ -105,7 +107,7 @@ void ut_session_start_gpuvis(void)
     ut_session_start();
     UT_LOCK_SESSION;
     ut_gpuvis_take_scopes();
-    update_event_sources();
+    update_enabled_domains();
 }
 
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void))
@@ -134,7 +136,7 @@ void ut_capture_count_dropped(uint64_t count)
         ut_buffer_count_dropped(count);
     else
         UT_LOG_ONCE(
-            "GPU events are being dropped (UTRACE_BUFFER_MB=%zu is the room for those that wait)",
+            "GPU events are being dropped because too many wait; raise UTRACE_BUFFER_MB (now %zu)",
             ut_settings()->buffer_size >> 20);
 }
 
@@ -143,7 +145,7 @@ int u_trace_capture_start(const char *path)
     ut_session_start();
     UT_LOCK_SESSION;
     int error = ut_destinations_start_file(path);
-    update_event_sources();
+    update_enabled_domains();
     return error;
 }
 
@@ -159,7 +161,7 @@ int u_trace_capture_stop(void)
     wait_for_gpu();
     UT_LOCK_SESSION;
     int error = ut_destinations_stop_file();
-    update_event_sources();
+    update_enabled_domains();
     return error;
 }
 
@@ -182,6 +184,7 @@ void u_trace_capture_snapshot(void)
  * abandons everything that other threads may have been using. */
 static void after_fork_in_child(void)
 {
+    /* `takes_gpu` stays what the listener was last told, so that it hears only of a change. */
     session.started = session.takes_cpu = false;
     ut_session_lock_after_fork();
     ut_state_after_fork();
@@ -192,13 +195,14 @@ static void after_fork_in_child(void)
 
 static void finish_exit(void)
 {
+    /* A signal handler has called exit() inside the library. Closing would deadlock. */
     if (ut_session_lock_is_held())
         return;
     ut_producer_stop();
     UT_LOCK_SESSION;
     ut_thread_chunk_remove_exit_hook();
     ut_destinations_close();
-    update_event_sources();
+    update_enabled_domains();
 }
 
 /* Nothing is opened or started at load. That waits for ut_session_start(). */
@@ -209,5 +213,5 @@ __attribute__((constructor(101))) static void on_load(void)
                                               .finish_exit = finish_exit};
     UT_KEEP_ERRNO;
     ut_lifecycle_register(&hooks);
-    ut_destinations_note_start();
+    ut_destinations_fingerprint_file();
 }

@@ -1,5 +1,5 @@
-/* The lock that is held while a recording is started or stopped. Once the session has started, no
- * event takes it. */
+/* The lock that serialises every change of destinations, and flushes. Once the session has started,
+ * no event takes it. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,10 +13,10 @@ enum ut_outcome ut_sites_load(struct ut_sites *sites, uint32_t id)
     if (sites->memory + size > sites->region->sites_size)
         return UT_DAMAGED;
     if (!UT_ARRAY_RESERVE(sites->by_id, sites->capacity, (size_t)id + 1))
-        return UT_NO_MEMORY;
+        return UT_DROPPED;
     struct ut_site *site = calloc(1, sizeof(*site) + size);
     if (!site)
-        return UT_NO_MEMORY;
+        return UT_DROPPED;
 
     memcpy(site->group, group.data, group.size);
     site->name.text =
@@ -34,7 +34,9 @@ enum ut_outcome ut_sites_find_schema(struct ut_sites *sites, uint32_t id, struct
         return outcome;
     struct ut_site *site = *found;
     if (!(site->schema = ut_schema_parse(site->name.text)))
-        return errno == ENOMEM ? UT_NO_MEMORY : UT_DAMAGED;
+        return errno == ENOMEM ? UT_DROPPED : UT_DAMAGED;
+    /* In a reader, a schema's id is that of its text in the stream's names, which unlike a site's
+     * id is unique across regions. */
     site->schema->id = site->name.id;
     site->name =
         (struct ut_name){site->schema->name, ut_stream_name_id(sites->stream, site->schema->name)};

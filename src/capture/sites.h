@@ -8,8 +8,8 @@
 /* What came of decoding a record. */
 enum ut_outcome {
     UT_DECODED,
-    UT_NO_MEMORY,
-    UT_DAMAGED,
+    UT_DROPPED, /* the event is lost, but the chunk can be read on */
+    UT_DAMAGED, /* the rest of the chunk cannot be trusted */
 };
 
 struct ut_site {

@@ -16,15 +16,15 @@ uint32_t ut_cpu_state = U_TRACE_STATE_UNKNOWN_;
 __attribute__((used))
 U_TRACE_THREAD_LOCAL_ struct u_trace_thread ut_this_thread = {.state = UT_NO_STATE};
 
-/* The state cannot simply have two names: a program may hold its own copy of a public variable, at
- * another address. Thread-local variables are never copied. */
+/* This one is no alias, because a copy relocation may move a public variable into the executable.
+ * That never happens to a thread-local variable. */
 U_TRACE_API uint32_t u_trace_cpu_state = U_TRACE_STATE_UNKNOWN_;
 extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_this_thread
     __attribute__((alias("ut_this_thread")));
 extern U_TRACE_API U_TRACE_THREAD_LOCAL_ struct u_trace_thread u_trace_scope_thread
     __attribute__((alias("ut_this_thread")));
 
-static atomic_uint interruptions;
+static atomic_uint gap_count;
 
 /* If a program links the static library and exports its symbols, plug-ins that use the shared
  * library bind to the program's copy. The linker takes only the object files that the program
@@ -72,7 +72,7 @@ static void update_public_state(void)
 
 void ut_state_set(bool on)
 {
-    interruptions += !on;
+    gap_count += !on;
     __atomic_store_n(&ut_cpu_state, on ? fresh_state() : U_TRACE_STATE_OFF_, __ATOMIC_SEQ_CST);
     update_public_state();
 }
@@ -89,7 +89,7 @@ void ut_state_invalidate(void)
 
 void ut_state_after_fork(void)
 {
-    interruptions++;
+    gap_count++;
     __atomic_store_n(&ut_cpu_state, U_TRACE_STATE_UNKNOWN_, __ATOMIC_SEQ_CST);
     update_public_state();
 }
@@ -99,7 +99,7 @@ uint32_t ut_state(void)
     return __atomic_load_n(&ut_cpu_state, __ATOMIC_ACQUIRE);
 }
 
-unsigned ut_state_interruptions(void)
+unsigned ut_state_gap_count(void)
 {
-    return interruptions;
+    return gap_count;
 }

@@ -27,6 +27,5 @@ void ut_state_after_fork(void);
 /* An acquire load: whatever was done before the state was set is visible afterwards. */
 uint32_t ut_state(void);
 
-/* How often scopes have been turned off, or a fork has cut the process off from its past. While it
- * is 0, the library has seen every event of the program. */
-unsigned ut_state_interruptions(void);
+/* How often scopes were turned off, plus the forks. While it is 0, no event has been missed. */
+unsigned ut_state_gap_count(void);

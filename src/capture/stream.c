@@ -11,9 +11,9 @@ enum {
 void ut_stream_sample_clocks(struct ut_stream *stream)
 {
     if (stream->boot_clock.count == 0)
-        stream->counter = ut_counter_detect();
+        stream->counter = ut_ticks_detect();
     ut_tick_map_sample(&stream->counter_clock, stream->counter);
-    ut_tick_map_sample(&stream->boot_clock, UT_COUNTER_BOOT_NS);
+    ut_tick_map_sample(&stream->boot_clock, UT_TICKS_BOOT_NS);
 }
 
 uint32_t ut_stream_name_id(struct ut_stream *stream, struct ut_text name)

@@ -12,7 +12,7 @@ struct ut_stream {
     struct ut_intern names;
     /* For regions whose ticks are boot time already, and for those that use the counter. */
     struct ut_tick_map boot_clock, counter_clock;
-    enum ut_counter counter; /* this machine's; set by ut_stream_sample_clocks() */
+    enum ut_tick_source counter; /* this machine's; set by ut_stream_sample_clocks() */
     uint32_t *free_indices;
     size_t free_count, free_capacity;
     uint32_t index_count;
@@ -26,7 +26,7 @@ static inline void ut_stream_write(const struct ut_stream *stream, const struct 
 /* Call it before the first event is made, and every now and then while events are read. */
 void ut_stream_sample_clocks(struct ut_stream *stream);
 
-/* Interns a name that is expected to recur. Returns 0 once the table is full. */
+/* Interns a name that is expected to recur. Once the table is full, returns 0 for a new name. */
 uint32_t ut_stream_name_id(struct ut_stream *stream, struct ut_text name);
 
 /* Allocates and frees the `index` of a track. */

@@ -13,11 +13,12 @@
 
 enum {
     WORD = 8,
-    WRITER_SIZE = sizeof(struct ut_record) + sizeof(struct ut_writer_record),
+    THREAD_RECORD_SIZE = sizeof(struct ut_record) + sizeof(struct ut_thread_record),
     MAX_FIBER_SIZE = sizeof(struct ut_record) + sizeof(struct ut_fiber_record),
-    FRESH_ROOM = UT_CHUNK_SIZE - sizeof(struct ut_chunk) - WRITER_SIZE,
+    FRESH_ROOM = UT_CHUNK_SIZE - sizeof(struct ut_chunk) - THREAD_RECORD_SIZE,
 
-    /* Scopes that never end on this thread would otherwise take up all of every chunk. */
+    /* At most this many words stay reserved for ends. Scopes that never end on this thread would
+     * otherwise reserve all of every chunk. */
     MAX_KEPT_WORDS = 1024,
 
     /* The kernel puts more than this on the stack to call a signal handler. */
@@ -25,12 +26,12 @@ enum {
 };
 
 static U_TRACE_THREAD_LOCAL_ struct {
-    struct ut_writer_record identity; /* its id is 0 before the first event */
-    uint32_t state;                   /* the thread's cached state, while the chunk is locked */
+    struct ut_thread_record identity; /* its id is 0 before the first event */
+    uint32_t state;                   /* the thread's cached state, during a write */
 
     struct ut_fiber_record fiber;
     uint32_t fiber_name_size;
-    unsigned fiber_interruptions; /* ut_state_interruptions() when it was set */
+    unsigned fiber_gap_count; /* ut_state_gap_count() when it was set */
     bool fiber_is_unwritten;
 } self;
 
@@ -54,7 +55,7 @@ static void *free_bytes(void)
 
 uint64_t ut_thread_chunk_stamp(void)
 {
-    return ut_counter_stamp((enum ut_counter)ut_buffer()->header->counter);
+    return ut_ticks_stamp((enum ut_tick_source)ut_buffer()->header->counter);
 }
 
 bool ut_thread_chunk_has_room(uint32_t size)
@@ -81,10 +82,10 @@ bool ut_thread_chunk_is_on_own_stack(uintptr_t stack_pointer)
     return !self.fiber.fiber && is_own_stack(stack_pointer);
 }
 
-/* A signal handler may leave through siglongjmp(), and the write that it interrupted never ends. A
- * handler that is still running is deeper on the same stack, or on the alternate stack. So a caller
- * that is at least as high as that write was, on the same stack, has left the handler behind. */
-static bool write_was_abandoned(uint32_t writers_stack, uintptr_t stack_pointer)
+/* True if a signal handler interrupted a write and then left through siglongjmp(), so that the
+ * write will never end. A handler that is still running is at least MIN_SIGNAL_FRAME below the
+ * stack pointer of that write, or on the alternate stack. */
+static bool handler_jumped_out(uint32_t writers_stack, uintptr_t stack_pointer)
 {
     UT_KEEP_ERRNO;
     int32_t height = (int32_t)((uint32_t)stack_pointer - writers_stack);
@@ -95,12 +96,13 @@ static bool write_was_abandoned(uint32_t writers_stack, uintptr_t stack_pointer)
            !(alternate.ss_flags & SS_ONSTACK);
 }
 
-bool ut_thread_chunk_lock(uintptr_t stack_pointer)
+bool ut_thread_chunk_begin_write(uintptr_t stack_pointer)
 {
     struct u_trace_thread *thread = &u_trace_scope_thread;
     uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
+    /* An even value is the stack pointer of a write in progress: see struct u_trace_thread. */
     if (UT_UNLIKELY(state % 2 == 0)) {
-        if (!write_was_abandoned(state, stack_pointer))
+        if (!handler_jumped_out(state, stack_pointer))
             return false;
         state = UT_NO_STATE;
     }
@@ -109,7 +111,7 @@ bool ut_thread_chunk_lock(uintptr_t stack_pointer)
     return true;
 }
 
-void ut_thread_chunk_unlock(bool stay_slow)
+void ut_thread_chunk_end_write(bool stay_slow)
 {
     u_trace_end_write_(&u_trace_scope_thread, stay_slow ? UT_NO_STATE : self.state);
 }
@@ -120,7 +122,7 @@ static void write_identity(enum ut_record_type type)
     *record =
         (struct ut_record){.stamp = ut_thread_chunk_stamp() | type, .size = sizeof(self.identity)};
     memcpy(record + 1, &self.identity, sizeof(self.identity));
-    ut_thread_chunk_publish(WRITER_SIZE, 0);
+    ut_thread_chunk_publish(THREAD_RECORD_SIZE, 0);
 }
 
 static void write_fiber(void)
@@ -160,8 +162,8 @@ static void on_thread_exit(void *unused)
     u_trace_scope_thread.depth = 0;
     if (own_chunk()) {
         prctl(PR_GET_NAME, self.identity.name);
-        if (ut_thread_chunk_has_room(WRITER_SIZE) || switch_chunk())
-            write_identity(UT_RECORD_WRITER_EXIT);
+        if (ut_thread_chunk_has_room(THREAD_RECORD_SIZE) || switch_chunk())
+            write_identity(UT_RECORD_THREAD_EXIT);
         ut_buffer_put_spare_chunk(own_chunk());
         ut_buffer_wake_drain(UT_DRAIN_IDLE);
     }
@@ -186,15 +188,15 @@ static void start_thread(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_uint writers;
     const struct ut_stack_bounds stack = ut_stack_bounds();
-    self.identity = (struct ut_writer_record){.id = atomic_fetch_add(&writers, 1) + 1,
+    self.identity = (struct ut_thread_record){.id = atomic_fetch_add(&writers, 1) + 1,
                                               .tid = gettid(),
                                               .stack_start = stack.start,
                                               .stack_size = stack.size};
     prctl(PR_GET_NAME, self.identity.name);
 
     u_trace_scope_thread.chunk = (struct u_trace_chunk *)ut_buffer_take_spare_chunk();
-    if (ut_thread_chunk_has_room(WRITER_SIZE)) {
-        write_identity(UT_RECORD_WRITER);
+    if (ut_thread_chunk_has_room(THREAD_RECORD_SIZE)) {
+        write_identity(UT_RECORD_THREAD);
     } else if (own_chunk()) {
         ut_buffer_close_chunk(own_chunk());
         u_trace_scope_thread.chunk = NULL;
@@ -214,8 +216,9 @@ static __attribute__((noinline)) bool prepare(uint32_t state, uint32_t size)
     if (!self.identity.id)
         start_thread();
     thread->depth = UT_MIN(thread->depth, MAX_KEPT_WORDS);
-    /* While scopes were off, the thread may have left its fiber unseen. */
-    if (self.fiber.fiber && self.fiber_interruptions != ut_state_interruptions()) {
+    /* U_TRACE_FIBER_LEAVE() is not recorded while scopes are off, so assume that the thread is back
+     * on its own stack. */
+    if (self.fiber.fiber && self.fiber_gap_count != ut_state_gap_count()) {
         self.fiber.fiber = self.fiber_name_size = 0;
         self.fiber_is_unwritten = true;
     }
@@ -248,15 +251,16 @@ void *ut_thread_chunk_reserve_end(uint32_t size)
     return ut_thread_chunk_reserve(size) || ut_thread_chunk_has_room(size) ? free_bytes() : NULL;
 }
 
-void ut_thread_chunk_set_fiber(uint64_t fiber, const char *name)
+bool ut_thread_chunk_set_fiber(uint64_t fiber, const char *name)
 {
     uint32_t size = 0;
     for (; size < sizeof(self.fiber.name) && name[size]; size++)
         self.fiber.name[size] = name[size];
     self.fiber.fiber = fiber;
     self.fiber_name_size = size;
-    self.fiber_interruptions = ut_state_interruptions();
+    self.fiber_gap_count = ut_state_gap_count();
     self.fiber_is_unwritten = true;
     if (ut_thread_chunk_reserve(MAX_FIBER_SIZE) && self.fiber_is_unwritten)
         write_fiber();
+    return !self.fiber_is_unwritten;
 }

@@ -43,20 +43,20 @@ static bool kernel_uses_tsc(void)
 }
 #endif
 
-enum ut_counter ut_counter_detect(void)
+enum ut_tick_source ut_ticks_detect(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
-    return tsc_is_invariant() && kernel_uses_tsc() ? UT_COUNTER_TSC : UT_COUNTER_BOOT_NS;
+    return tsc_is_invariant() && kernel_uses_tsc() ? UT_TICKS_TSC : UT_TICKS_BOOT_NS;
 #elif defined(__aarch64__)
-    return UT_COUNTER_ARM;
+    return UT_TICKS_ARM;
 #else
-    return UT_COUNTER_BOOT_NS;
+    return UT_TICKS_BOOT_NS;
 #endif
 }
 
-uint64_t ut_counter_stamp(enum ut_counter counter)
+uint64_t ut_ticks_stamp(enum ut_tick_source counter)
 {
-    return (counter == UT_COUNTER_BOOT_NS ? ut_boot_ns() : u_trace_read_counter_()) << 8;
+    return (counter == UT_TICKS_BOOT_NS ? ut_boot_ns() : u_trace_read_counter_()) << 8;
 }
 
 static struct ut_tick_segment *segment_from_end(struct ut_tick_map *map, uint64_t age)
@@ -97,7 +97,7 @@ void ut_tick_map_select(struct ut_tick_map *map, uint64_t stamp)
     map->current.first = INT64_MIN;
 }
 
-void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter)
+void ut_tick_map_sample(struct ut_tick_map *map, enum ut_tick_source counter)
 {
     if (map->count > 0) {
         uint64_t elapsed = ut_boot_ns() - segment_from_end(map, 0)->ns;
@@ -111,12 +111,12 @@ void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter)
      * disturbed least. */
     uint64_t narrowest = UINT64_MAX, stamp = 0, ns = 0;
     for (int i = 0; i < SAMPLE_TRIES; i++) {
-        uint64_t before = ut_counter_stamp(counter);
+        uint64_t before = ut_ticks_stamp(counter);
         uint64_t now = ut_boot_ns();
-        uint64_t width = ut_counter_stamp(counter) - before;
+        uint64_t width = ut_ticks_stamp(counter) - before;
         if (width < narrowest) {
             narrowest = width;
-            stamp = counter == UT_COUNTER_BOOT_NS ? now << 8 : before + width / 2;
+            stamp = counter == UT_TICKS_BOOT_NS ? now << 8 : before + width / 2;
             ns = now;
         }
     }

@@ -8,12 +8,12 @@
 #include "capture/layout.h"
 
 /* The counter that the inline path reads, where it is steady and the same on every core; otherwise
- * UT_COUNTER_BOOT_NS. Reads a file. */
-enum ut_counter ut_counter_detect(void);
+ * UT_TICKS_BOOT_NS. Reads a file. */
+enum ut_tick_source ut_ticks_detect(void);
 
 /* Reads the counter, shifted as in the first word of a record. Such stamps wrap, so only their
  * differences mean anything. */
-uint64_t ut_counter_stamp(enum ut_counter counter);
+uint64_t ut_ticks_stamp(enum ut_tick_source counter);
 
 /* The conversion for the stamps between the previous sample and this one, (stamp, ns). */
 struct ut_tick_segment {
@@ -39,7 +39,7 @@ void ut_tick_map_add(struct ut_tick_map *map, uint64_t stamp, uint64_t ns);
 
 /* Samples the clocks now, unless the last sample is very recent. The second call may sleep for a
  * millisecond, to get a usable rate. */
-void ut_tick_map_sample(struct ut_tick_map *map, enum ut_counter counter);
+void ut_tick_map_sample(struct ut_tick_map *map, enum ut_tick_source counter);
 
 /* The slow path of ut_tick_map_convert(): makes the segment that covers `stamp` current. */
 void ut_tick_map_select(struct ut_tick_map *map, uint64_t stamp);

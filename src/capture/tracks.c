@@ -100,7 +100,7 @@ static void end_all(struct ut_tracks *tracks, struct ut_map *map)
 }
 
 struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
-                                        const struct ut_writer_record *writer)
+                                        const struct ut_thread_record *writer)
 {
     struct ut_known_track *known = ut_map_get(&tracks->threads, writer->id);
     if (known)

@@ -24,7 +24,7 @@ struct ut_known_track {
     struct ut_bytes parts; /* the parts so far of an event that is too large for one record */
     bool active;           /* it has had an event since its name was last looked up */
 
-    uint32_t unnamed_number; /* see fibers.h; 0 for all other tracks */
+    uint32_t unannounced_number; /* see fibers.h; 0 for all other tracks */
 };
 
 struct ut_tracks {
@@ -41,7 +41,7 @@ void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream,
 
 /* These find a track or make it, and return NULL where there are too many or memory runs out. */
 struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
-                                        const struct ut_writer_record *writer);
+                                        const struct ut_thread_record *writer);
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
 
 /* Writes an event on this track. */

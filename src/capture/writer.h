@@ -1,6 +1,6 @@
 /* Writes the calling thread's scopes and events as records: everything that the inline path leaves
  * to the library. A call that opens a scope or writes an event needs the buffer to exist. Every
- * call keeps errno, and counts what it has to drop.
+ * call keeps errno, and counts the scopes and events that it has to drop.
  *
  * The writer does not pair ends with begins. It records enough for the reader to do so: see
  * scope_stack.h. */
@@ -12,9 +12,13 @@
 #include "model/event.h"
 
 /* A token of 0 needs no closing. Otherwise its low byte holds these flags, and the rest identifies
- * a block's scope. A scope of release 0.1 has only flags, or else the state as its token. */
+ * a block's scope. UT_TOKEN_WRITTEN is the type of the scope's OPEN record, whose bit no other flag
+ * uses.
+ *
+ * In release 0.1 a token is either just flags, or the state in which the scope began, which lets
+ * the inline end notice a change of state. */
 enum {
-    UT_TOKEN_RELEASE_1_WRITTEN = 1 << 1,
+    UT_TOKEN_V0_1_WRITTEN = 1 << 1,
     UT_TOKEN_DROPPED = 1 << 2,
     UT_TOKEN_GPUVIS = 1 << 3,
     UT_TOKEN_WRITTEN = UT_RECORD_OPEN,
@@ -39,13 +43,14 @@ void ut_writer_commit_scope(struct ut_scope *scope, struct ut_record *record,
 /* Both steps, for a scope that `event`, a BEGIN, describes. */
 void ut_writer_open_scope_as_event(struct ut_scope *scope, const struct ut_event *event);
 
-/* Adds the arguments of `event` to the innermost scope at the place of `caller`. */
+/* Adds the arguments of `event` to the innermost open scope of the stack or fiber that `caller`
+ * runs on. */
 void ut_writer_add_args(const struct ut_scope *caller, const struct ut_event *event);
 
 /* One for each kind of scope. */
 void ut_writer_close_scope(uint64_t token, uintptr_t stack_pointer);
 void ut_writer_close_explicit_scope(uintptr_t stack_pointer);
-void ut_writer_close_release_1_scope(bool was_dropped, uintptr_t stack_pointer);
+void ut_writer_close_v0_1_scope(bool was_dropped, uintptr_t stack_pointer);
 
 /* Whether this thread has opened more explicit scopes than it has closed. */
 bool ut_writer_has_explicit_scopes(void);

@@ -1,5 +1,6 @@
 /* Scopes with a printf format. The thread copies the arguments, and the drain formats them. */
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "base/format_copy.h"
@@ -9,7 +10,7 @@
 #include "cpu/scope.h"
 
 /* A site holds this instead of a parsed format if its name has to be formatted at once. */
-static const struct ut_format not_deferred = {.unusual = true};
+static const struct ut_format format_at_once = {.unusual = true};
 
 static uint64_t format_now(struct ut_scope *scope, const char *group, const char *format,
                            va_list *args)
@@ -21,25 +22,34 @@ static uint64_t format_now(struct ut_scope *scope, const char *group, const char
                                             .group = group});
 }
 
-/* The parsed format is never freed, like the site's text in the buffer. */
+/* A scope's first run may be in a signal handler that has interrupted malloc(), so parsed formats
+ * come from static memory. Only past a few thousand of them does it allocate. */
+static void *allocate_for_ever(size_t count, size_t size)
+{
+    static alignas(max_align_t) char arena[1 << 20];
+    static atomic_size_t used;
+    size = UT_ALIGN(count * size, alignof(max_align_t));
+    const size_t start = atomic_fetch_add(&used, size);
+    return start + size <= sizeof(arena) ? arena + start : calloc(1, size);
+}
+
 static const struct ut_format *register_format(struct u_trace_site *site, const char *group,
                                                const char *text)
 {
     UT_KEEP_ERRNO;
-    /* The site is claimed first. Until the parsed format is stored, its other uses format at once:
-     * those on other threads, and those in the program's allocator, which parsing calls. */
+    /* The site is claimed first. Until the parsed format is stored, its other uses format at
+     * once. */
     void *earlier = NULL;
-    if (!__atomic_compare_exchange_n(&site->format, &earlier, (void *)&not_deferred, false,
+    if (!__atomic_compare_exchange_n(&site->format, &earlier, (void *)&format_at_once, false,
                                      __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE))
         return earlier;
 
     bool fits = text && strlen(text) <= U_TRACE_MAX_NAME;
-    struct ut_format *format = fits ? ut_format_parse(ut_text_of(text)) : NULL;
+    struct ut_format *format =
+        fits ? ut_format_parse_with(ut_text_of(text), allocate_for_ever) : NULL;
     uint32_t id = format && !format->unusual ? ut_buffer_add_site(group, ut_text_of(text)) : 0;
-    if (!id) {
-        free(format);
-        return &not_deferred;
-    }
+    if (!id)
+        return &format_at_once;
     __atomic_store_n(&site->id, id, __ATOMIC_RELAXED);
     /* Release: a thread that finds the format finds the id too. */
     __atomic_store_n(&site->format, format, __ATOMIC_RELEASE);
@@ -126,9 +136,9 @@ uint32_t u_trace_scope_begin_format(struct u_trace_site *site, const char *group
 {
     va_list args;
     va_start(args, format);
-    uint64_t token = open_quickly(UT_RELEASE_1_SCOPE(), site, &args);
+    uint64_t token = open_quickly(UT_V0_1_SCOPE(), site, &args);
     if (UT_UNLIKELY(!token))
-        token = open_slowly(&UT_RELEASE_1_SCOPE(), site, group, format, &args);
+        token = open_slowly(&UT_V0_1_SCOPE(), site, group, format, &args);
     va_end(args);
     return (uint32_t)token;
 }

@@ -188,21 +188,20 @@ void u_trace_fiber_leave(void)
 
 uint32_t u_trace_scope_begin_slow(struct u_trace_site *site, const char *group, const char *name)
 {
-    return (uint32_t)open_plain(&UT_RELEASE_1_SCOPE(), site, group, name);
+    return (uint32_t)open_plain(&UT_V0_1_SCOPE(), site, group, name);
 }
 
 uint32_t u_trace_scope_begin_linked(const char *group, const char *name, struct u_trace_flow *flow,
                                     uint64_t submission_id)
 {
-    return (uint32_t)open_linked(&UT_RELEASE_1_SCOPE(), group, name, flow, submission_id);
+    return (uint32_t)open_linked(&UT_V0_1_SCOPE(), group, name, flow, submission_id);
 }
 
 void u_trace_scope_end_slow(uint32_t token)
 {
     const bool is_state = token >= UT_FIRST_STATE;
-    if (is_state || (token & (UT_TOKEN_RELEASE_1_WRITTEN | UT_TOKEN_DROPPED)))
-        ut_writer_close_release_1_scope(!is_state && (token & UT_TOKEN_DROPPED),
-                                        UT_CALLERS_STACK());
+    if (is_state || (token & (UT_TOKEN_V0_1_WRITTEN | UT_TOKEN_DROPPED)))
+        ut_writer_close_v0_1_scope(!is_state && (token & UT_TOKEN_DROPPED), UT_CALLERS_STACK());
     if (!is_state && (token & UT_TOKEN_GPUVIS))
         ut_gpuvis_end();
 }

@@ -34,8 +34,8 @@ struct ut_text ut_formatted_name(const char *format, va_list *args,
         .kind = UT_SCOPE_BLOCK, .variable = (address), .stack_pointer = UT_CALLERS_STACK()})
 #define UT_EXPLICIT_SCOPE() \
     ((struct ut_scope){.kind = UT_SCOPE_EXPLICIT, .stack_pointer = UT_CALLERS_STACK()})
-#define UT_RELEASE_1_SCOPE() \
-    ((struct ut_scope){.kind = UT_SCOPE_RELEASE_1, .stack_pointer = UT_CALLERS_STACK()})
+#define UT_V0_1_SCOPE() \
+    ((struct ut_scope){.kind = UT_SCOPE_V0_1, .stack_pointer = UT_CALLERS_STACK()})
 
 /* Whether scopes go into the buffer alone, so that a name can be left for the drain to look up. */
 bool ut_scope_can_use_site(void);

@@ -91,6 +91,55 @@ static void jumps_while_full(void)
     U_TRACE_SCOPE("last");
 }
 
+static void fill_buffer(void)
+{
+    pause_at("started");
+    for (long i = 0; i < number(); i++) {
+        U_TRACE_SCOPE("filler");
+    }
+}
+
+static void skips_a_dropped_end(void)
+{
+    request(parse);
+    fill_buffer();
+    U_TRACE_BEGIN("never ended");
+    pause_at("made");
+    for (int i = 0; i < 2000; i++) {
+        U_TRACE_SCOPE("later");
+    }
+}
+
+static void dropped_explicit_outlasts_block(void)
+{
+    U_TRACE_BEGIN("outer");
+    {
+        U_TRACE_SCOPE("block");
+        fill_buffer();
+        U_TRACE_BEGIN("dropped");
+    }
+    pause_at("made");
+    U_TRACE_END();
+    before_end("outer");
+    U_TRACE_END();
+    after_end("outer");
+}
+
+static void dropped_explicit_in_a_fiber(void)
+{
+    U_TRACE_FIBER_ENTER(&recovery, "fiber");
+    U_TRACE_BEGIN("outer");
+    fill_buffer();
+    U_TRACE_BEGIN("dropped");
+    U_TRACE_FIBER_LEAVE();
+    pause_at("made");
+    U_TRACE_FIBER_ENTER(&recovery, "fiber");
+    U_TRACE_END();
+    before_end("outer");
+    U_TRACE_END();
+    after_end("outer");
+}
+
 static void explicit_overlaps_block(void)
 {
     U_TRACE_BEGIN("outer");
@@ -410,6 +459,9 @@ int main(int argc, char **argv)
         SCENARIO(jumps_past_explicit_scopes),
         SCENARIO(explicit_scopes_never_ended),
         SCENARIO(jumps_while_full),
+        SCENARIO(skips_a_dropped_end),
+        SCENARIO(dropped_explicit_outlasts_block),
+        SCENARIO(dropped_explicit_in_a_fiber),
         SCENARIO(explicit_overlaps_block),
         SCENARIO(explicit_end_on_another_thread),
         SCENARIO(fibers_on_one_thread),

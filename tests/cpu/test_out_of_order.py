@@ -78,19 +78,36 @@ def test_explicit_scopes_that_never_end_do_not_stop_the_recording(play, trace):
     assert counts(trace) == {"last": 1} and report(trace)["dropped"] == 0
 
 
-def test_skipping_a_dropped_scope_does_not_stop_the_recording(trace):
-    argv = [program(), "jumps_while_full", 20_000]
-    with Running(*traced("recorder", trace, argv, {"UTRACE_BUFFER_MB": 1})) as recorder:
+def overflow(trace, scenario):
+    """Stops the recorder from "started" to "made", and lets it empty the buffer after that."""
+    argv = [program(), scenario, 40_000]
+    env = {"UTRACE_BUFFER_MB": 1, "UTRACE_COMPRESS": 0}
+    with Running(*traced("recorder", trace, argv, env)) as recorder:
         recorder.expect("started")
-        wait_until(lambda: trace.exists() and trace.stat().st_size > 0)
-        size = trace.stat().st_size
         recorder.send_signal(signal.SIGSTOP)
         recorder.resume()
         recorder.expect("made")
         recorder.send_signal(signal.SIGCONT)
-        wait_until(lambda: trace.stat().st_size > size)
+        wait_until(lambda: b"events dropped" in trace.read_bytes())
         recorder.finish()
-    assert dropped(trace) > 0 and slices(trace)["last", 0] == 1
+
+
+def test_skipping_a_dropped_scope_does_not_stop_the_recording(trace):
+    overflow(trace, "jumps_while_full")
+    assert slices(trace)["last", 0] == 1
+
+
+def test_skipping_the_end_of_a_dropped_begin_does_not_stop_the_recording(trace):
+    overflow(trace, "skips_a_dropped_end")
+    assert (slices(trace)["later", 1], unfinished(trace)) == (2000 - 1024, ["(dropped)"])
+
+
+def test_the_end_of_a_dropped_begin_closes_no_other_scope(trace):
+    overflow(trace, "dropped_explicit_outlasts_block")
+    assert ended_right(trace) == {"outer"}
+    trace.unlink()
+    overflow(trace, "dropped_explicit_in_a_fiber")
+    assert (ended_right(trace), abandoned(trace)) == (set(), {"outer": 1})
 
 
 def test_an_explicit_scope_that_overlaps_a_block(play, trace):

@@ -108,3 +108,17 @@ def test_only_one_module_has_fork_and_exit_handlers():
     handlers = re.compile(r"\b(pthread_atfork|atexit)\([^)]|__attribute__\(\(destructor")
     files = [file for folder in ("src", "interpose", "layer") for file in (ROOT / folder).rglob("*.c")]
     assert [file.name for file in files if handlers.search(file.read_text())] == ["lifecycle.c"]
+
+
+@pytest.mark.parametrize("link", ["static", "shared"])
+def test_todays_plugin_in_a_host_with_the_last_releases_scopes(tmp_path, link):
+    """The host exports its static copy, or its inline code runs on today's shared library."""
+    prefix, host, trace = last_release().prefix, tmp_path / "host", tmp_path / "t.pftrace"
+    library = ([prefix / "lib/libutrace.a", "-lz", "-lsysprof-capture-4", "-rdynamic"]
+               if link == "static" else [f"-L{prefix}/lib", "-lutrace"])
+    run(["cc", "-O2", "-DTRACED", f"-I{prefix}/include", ROOT / "tests/cpu/plugin_host.c", *library,
+         "-o", host])
+    plugin = build().compile("tests/cpu/plugin.c", shared=True)
+    run(*traced("recorder", trace, [host, plugin], {"LD_LIBRARY_PATH": build().dir / "src"}))
+    found = slices(trace)
+    assert (found["host", 0], found["plugin_work", 1], sum(found.values())) == (3, 3, 9)

@@ -6,7 +6,7 @@
 #include "capture/sites.h"
 
 /* Initialise `sites`; zero the rest. An event that comes out is valid until the next call. */
-struct ut_describer {
+struct ut_description_reader {
     struct ut_sites sites;
     struct ut_bytes formatted;
     struct ut_loaded_event loaded;
@@ -14,7 +14,7 @@ struct ut_describer {
 
 /* Fills in `event` for a scope with a plain name. `site` is NULL where there was no memory for it.
  */
-static inline void ut_describe_site(const struct ut_site *site, struct ut_event *event)
+static inline void ut_description_read_site(const struct ut_site *site, struct ut_event *event)
 {
     event->name = site ? site->name : (struct ut_name){UT_TEXT("(out of memory)"), 0};
     event->group = site ? site->group : NULL;
@@ -25,10 +25,11 @@ static inline void ut_describe_site(const struct ut_site *site, struct ut_event 
 }
 
 /* The same for a BEGIN, FORMATTED, TYPED or TYPED_FORMATTED record, whose size has been checked. */
-enum ut_outcome ut_describe_scope(struct ut_describer *describer, const struct ut_record *record,
-                                  struct ut_event *event);
+enum ut_outcome ut_description_read_scope(struct ut_description_reader *descriptions,
+                                          const struct ut_record *record, struct ut_event *event);
 
-/* Loads the bytes of capture/event_record.h into `describer->loaded`. */
-enum ut_outcome ut_describe_event(struct ut_describer *describer, struct ut_text bytes);
+/* Loads the bytes of capture/event_record.h into `descriptions->loaded`. */
+enum ut_outcome ut_description_read_event(struct ut_description_reader *descriptions,
+                                          struct ut_text bytes);
 
-void ut_describer_fini(struct ut_describer *describer);
+void ut_description_reader_fini(struct ut_description_reader *descriptions);
