@@ -4,6 +4,9 @@
 #include "diff/runs.h"
 #include "diff/shape.h"
 
+/* Work is major where it has this part of all the GPU's time, or the CPU's. */
+#define UT_MAJOR_SHARE 0.02
+
 enum ut_outcome {
     UT_SLOWER,
     UT_FASTER,

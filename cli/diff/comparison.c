@@ -1,18 +1,14 @@
 #include "diff/comparison.h"
 
 #include "diff/between_runs.h"
+#include "diff/slowness.h"
 #include "diff/within_runs.h"
 
 /* Two runs of one program differ by about this much, in ways that neither shows from inside. */
 #define LEAST_PERCENT 1.0
 
-/* These are parts of all the time of the GPU, or of the CPU. A smaller change is lost in the whole.
- * Major work gets half of the risk, so that a crowd of tiny ranges does not blur its intervals. */
+/* A change of a smaller part of all the GPU's time, or the CPU's, is lost in the whole. */
 #define LEAST_SHARE 0.0005
-#define MAJOR_SHARE 0.02
-
-/* The machine's speed in a run is read from at least this many major hotspots. */
-#define LEAST_FOR_SLOWNESS 3
 
 /* A regression of this size must not hide in the noise, where the threshold is less than half. */
 #define HIDDEN_PERCENT 15.0
@@ -102,54 +98,6 @@ static void add_works(struct ut_comparison *comparison)
     }
 }
 
-/* Writes one row of `table` for each major hotspot of a domain that all runs have: how slow it was
- * in each run, against its own average before. Returns how many rows there are. */
-static size_t tabulate_slowness(const struct ut_comparison *comparison, bool gpu, double *table,
-                                size_t most_rows, size_t run_count)
-{
-    const ut_changes *hotspots = &comparison->changes[UT_ROW_HOTSPOT];
-    size_t rows = 0;
-    for (size_t i = 0; i < hotspots->count && rows < most_rows; i++) {
-        const struct ut_change *change = &hotspots->items[i];
-        if (change->gpu != gpu || change->share < MAJOR_SHARE || !ut_change_is_gated(change))
-            continue;
-        struct ut_measures measures =
-            ut_change_measures(change, comparison->runs, comparison->per_frame);
-        double *row = table + rows * run_count, *cell = row;
-        for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
-            for (size_t run = 0; run < measures.counts[side]; run++)
-                *cell++ = log(ut_measure_value(&measures.runs[side][run]));
-        }
-        double usual = ut_sum(row, measures.counts[UT_BEFORE]) / (double)measures.counts[UT_BEFORE];
-        for (size_t run = 0; run < run_count; run++)
-            row[run] -= usual;
-        rows += isfinite(ut_sum(row, run_count)) != 0;
-        ut_measures_fini(&measures);
-    }
-    return rows;
-}
-
-/* The median slowness of the major hotspots in each run, first before and then after. NULL where
- * there are too few of them. The caller frees it. */
-static double *find_slowness(const struct ut_comparison *comparison, bool gpu)
-{
-    double column[64];
-    size_t run_count =
-        comparison->runs->sides[UT_BEFORE].count + comparison->runs->sides[UT_AFTER].count;
-    double *table = ut_must(calloc(UT_COUNT(column) * run_count, sizeof(double)));
-    size_t rows = tabulate_slowness(comparison, gpu, table, UT_COUNT(column), run_count);
-    if (rows < LEAST_FOR_SLOWNESS) {
-        free(table);
-        return NULL;
-    }
-    for (size_t run = 0; run < run_count; run++) {
-        for (size_t row = 0; row < rows; row++)
-            column[row] = table[row * run_count + run];
-        table[run] = ut_median(column, rows);
-    }
-    return table;
-}
-
 static void estimate(const struct ut_comparison *comparison, struct ut_change *change,
                      const double *slowness, struct ut_risk *risk)
 {
@@ -221,13 +169,14 @@ static enum ut_outcome outcome_of(const struct ut_comparison *comparison,
     return ut_estimate_percent(estimate, 1) < -least_percent ? UT_FASTER : UT_NOISE;
 }
 
-/* The risk is shared out among the rows, so that many of them give no more false alarms. */
+/* The risk is shared out among the rows, so that many of them give no more false alarms. Major
+ * work gets half of it, so that a crowd of tiny ranges does not blur its intervals. */
 static void judge(struct ut_comparison *comparison, enum ut_row_kind kind, double *slowness[2])
 {
     ut_changes *changes = &comparison->changes[kind];
     size_t counts[2] = {0}; /* of minor and of major rows */
     for (size_t i = 0; i < changes->count; i++)
-        counts[changes->items[i].share >= MAJOR_SHARE] += changes->items[i].share >= LEAST_SHARE;
+        counts[changes->items[i].share >= UT_MAJOR_SHARE] += changes->items[i].share >= LEAST_SHARE;
     bool several = ut_comparison_has_several_runs(comparison);
     double chance = (100 - UT_CONFIDENCE_PERCENT) / 100.0 / comparison->looks /
                     (several ? UT_BETWEEN_RUNS_ESTIMATES : 1) / (counts[0] && counts[1] ? 2 : 1);
@@ -235,7 +184,8 @@ static void judge(struct ut_comparison *comparison, enum ut_row_kind kind, doubl
                               {.chance = chance / (double)UT_MAX(counts[1], 1)}};
     for (size_t i = 0; i < changes->count; i++) {
         struct ut_change *change = &changes->items[i];
-        estimate(comparison, change, slowness[change->gpu], &risks[change->share >= MAJOR_SHARE]);
+        estimate(comparison, change, slowness[change->gpu],
+                 &risks[change->share >= UT_MAJOR_SHARE]);
         if (kind == UT_ROW_FIGURE && comparison->comparable && !comparison->per_frame && !several &&
             !ut_change_is_tail(change))
             add_up_total(comparison, change);
@@ -310,7 +260,7 @@ static void find_shapes(const struct ut_comparison *comparison, ut_changes *chan
         struct ut_measures measures =
             ut_change_measures(change, comparison->runs, comparison->per_frame);
         struct ut_curves curves;
-        ut_curves_init(&curves, &measures, UT_MAX_BLOCKS);
+        ut_curves_init(&curves, &measures, UT_MAX_BLOCKS, UT_MEDIAN);
         /* The frames of several processes are not in the order of time. */
         if (!comparison->per_frame || measures.runs[UT_AFTER]->scale == 1)
             change->shape = ut_find_shape(&curves, ut_estimate_log_ratio(&change->estimate));
@@ -336,7 +286,10 @@ void ut_compare(struct ut_comparison *comparison)
     add_figures(comparison);
     add_works(comparison);
 
-    double *slowness[] = {find_slowness(comparison, false), find_slowness(comparison, true)};
+    double *slowness[2];
+    for (int gpu = 0; gpu < 2; gpu++)
+        slowness[gpu] = ut_find_slowness(&comparison->changes[UT_ROW_HOTSPOT], comparison->runs,
+                                         comparison->per_frame, gpu);
     judge(comparison, UT_ROW_RANGE, slowness);
     judge(comparison, UT_ROW_HOTSPOT, slowness);
     judge(comparison, UT_ROW_FIGURE, slowness);
@@ -361,7 +314,7 @@ const struct ut_change *ut_comparison_least_certain(const struct ut_comparison *
         for (size_t i = 0; i < comparison->changes[kind].count; i++) {
             const struct ut_change *change = &comparison->changes[kind].items[i];
             double percent = ut_estimate_percent(&change->estimate, 1);
-            if (change->outcome == UT_NOISE && change->share >= MAJOR_SHARE &&
+            if (change->outcome == UT_NOISE && change->share >= UT_MAJOR_SHARE &&
                 ut_change_is_gated(change) && !ut_change_is_tail(change) &&
                 percent > worst_percent) {
                 worst = change;

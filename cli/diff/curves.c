@@ -14,7 +14,7 @@ static size_t most_stretches(const struct ut_measure *measure)
 }
 
 static void fill_side(double *means_ns, size_t count, const struct ut_measure *runs,
-                      size_t run_count)
+                      size_t run_count, double quantile)
 {
     double *table = ut_must(calloc(run_count * (count + 1), sizeof(double)));
     double *column = table + run_count * count;
@@ -26,12 +26,13 @@ static void fill_side(double *means_ns, size_t count, const struct ut_measure *r
     for (size_t i = 0; i < count; i++) {
         for (size_t row = 0; row < rows; row++)
             column[row] = table[row * count + i];
-        means_ns[i] = rows ? ut_median(column, rows) : 0;
+        means_ns[i] = rows ? ut_quantile(column, rows, quantile) : 0;
     }
     free(table);
 }
 
-void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures, size_t limit)
+void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures, size_t limit,
+                    double quantile)
 {
     curves->count = limit;
     for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {
@@ -43,7 +44,7 @@ void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures
     }
     for (enum ut_side side = UT_BEFORE; side <= UT_AFTER && curves->count; side++)
         fill_side(curves->means_ns[side], curves->count, measures->runs[side],
-                  measures->counts[side]);
+                  measures->counts[side], quantile);
 }
 
 double ut_curves_log_ratio(const struct ut_curves *curves, size_t first, size_t end)

@@ -3,14 +3,18 @@
 
 #include "diff/estimate.h"
 
+#define UT_MEDIAN 0.5
+
 struct ut_curves {
-    double means_ns[2][UT_MAX_BLOCKS]; /* by side; per step, and the median over the side's runs */
+    double means_ns[2][UT_MAX_BLOCKS]; /* by side; per step */
     size_t count;
 };
 
 /* Makes at most `limit` stretches, and fewer where the runs are short or the work skips steps. A
- * stretch covers the same fraction of every run. Runs that lack the work are left out. */
-void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures, size_t limit);
+ * stretch covers the same fraction of every run. It takes the time that the part `quantile` of the
+ * side's runs stay below, leaving out those that lack the work. */
+void ut_curves_init(struct ut_curves *curves, const struct ut_measures *measures, size_t limit,
+                    double quantile);
 
 /* The logarithm of after / before in the stretches from `first` up to `end`. It is large, but
  * finite, where one side has no time there. */

@@ -1,9 +1,12 @@
 #include "diff/json.h"
 
-#include "diff/wording.h"
+#include "diff/table.h"
 #include "report/json.h"
 
 #define CURVE_POINTS 128
+
+/* A row that rests on the fastest tenth is drawn from the middle of that. */
+#define FASTEST_QUANTILE 0.06
 
 struct writer {
     struct ut_json *json;
@@ -32,7 +35,8 @@ static void write_curves(const struct writer *writer, const struct ut_change *ch
     struct ut_measures measures =
         ut_change_measures(change, comparison->runs, comparison->per_frame);
     struct ut_curves curves;
-    ut_curves_init(&curves, &measures, CURVE_POINTS);
+    ut_curves_init(&curves, &measures, CURVE_POINTS,
+                   change->estimate.basis == UT_BASIS_FASTEST ? FASTEST_QUANTILE : UT_MEDIAN);
     ut_measures_fini(&measures);
     ut_json_open(writer->json, "curves_ns", '[');
     for (enum ut_side side = UT_BEFORE; side <= UT_AFTER; side++) {

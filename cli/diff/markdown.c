@@ -1,7 +1,7 @@
 #include "diff/markdown.h"
 
 #include "base/escape.h"
-#include "diff/wording.h"
+#include "diff/table.h"
 #include "report/shorten.h"
 
 #define MAX_TEXT_SIZE 600

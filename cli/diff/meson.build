@@ -13,15 +13,24 @@ cli_sources += files(
   'run.c',
   'runs.c',
   'shape.c',
+  'slowness.c',
   'spikes.c',
   'statistics.c',
+  'table.c',
   'text.c',
   'within_runs.c',
   'wording.c',
 )
 
 cli_sources += custom_target('comparison_page_parts.h',
-  input: [page_sources, 'page/comparison.html', 'page/curves.js', 'page/main.js'],
+  input: [
+    page_sources,
+    'page/comparison.html',
+    'page/curves.js',
+    'page/changes.js',
+    'page/pair.js',
+    'page/main.js',
+  ],
   output: 'comparison_page_parts.h',
   command: [python, '@INPUT@', '--output', '@OUTPUT@'],
 )

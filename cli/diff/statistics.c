@@ -65,10 +65,16 @@ static int compare_values(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double ut_median(double *values, size_t count)
+double ut_quantile(double *values, size_t count, double part)
 {
     qsort(values, count, sizeof(*values), compare_values);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    double rank = part * (double)(count - 1), above = rank - floor(rank);
+    return values[(size_t)floor(rank)] * (1 - above) + values[(size_t)ceil(rank)] * above;
+}
+
+double ut_median(double *values, size_t count)
+{
+    return ut_quantile(values, count, 0.5);
 }
 
 double ut_robust_deviation(double *values, size_t count)

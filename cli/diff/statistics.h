@@ -20,7 +20,8 @@ double ut_sum(const double *values, size_t count);
 /* The sum of the squared distances from the mean. */
 double ut_sum_of_squares(const double *values, size_t count);
 
-/* Sorts the values. `count` is at least 1. */
+/* These sort the values, and interpolate between two of them. `count` is at least 1. */
+double ut_quantile(double *values, size_t count, double part);
 double ut_median(double *values, size_t count);
 
 /* Estimates the standard deviation from the median distance to the median, so that outliers have no

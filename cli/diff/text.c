@@ -1,6 +1,6 @@
 #include "diff/text.h"
 
-#include "diff/wording.h"
+#include "diff/table.h"
 
 #define MAX_NAME_SIZE 160
 #define MAX_SENTENCE_SIZE 600

@@ -127,7 +127,7 @@ struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, s
                                 ut_measure_value(measures->runs[UT_AFTER]), INFINITY,
                                 UT_BASIS_MEAN};
     struct ut_curves curves;
-    ut_curves_init(&curves, measures, UT_MAX_BLOCKS);
+    ut_curves_init(&curves, measures, UT_MAX_BLOCKS, UT_MEDIAN);
     size_t stretches = curves.count;
     drop_empty_stretches(&curves);
     if (curves.count < LEAST_STRETCHES || plain.before_ns <= 0 || plain.after_ns <= 0)

@@ -4,9 +4,6 @@
 
 #include "diff/statistics.h"
 
-#define CHANGES_SHOWN 8
-#define OTHERS_SHOWN 4
-
 /* What smaller hotspots do says little about the run as a whole. */
 #define LEAST_NOTABLE_SHARE 0.01
 
@@ -20,7 +17,7 @@ const char *ut_outcome_title(const struct ut_change *change)
     return is_tail ? "Needs several runs" : titles[change->outcome];
 }
 
-static struct ut_short_text signed_percent(double percent)
+struct ut_short_text ut_signed_percent(double percent)
 {
     struct ut_short_text result;
     snprintf(result.text, sizeof(result.text), "%+.*f%%", fabs(percent) < 999.95,
@@ -98,7 +95,7 @@ static void append_stretch(const struct ut_comparison *comparison, const struct 
         ut_bytes_printf(out, "up to %s %.0f", step, last);
     else
         ut_bytes_printf(out, "in %ss %.0f to %.0f", step, from, last);
-    ut_bytes_printf(out, " (%s there)", signed_percent(shape->percent).text);
+    ut_bytes_printf(out, " (%s there)", ut_signed_percent(shape->percent).text);
 }
 
 void ut_append_when(const struct ut_comparison *comparison, const struct ut_change *change,
@@ -111,8 +108,8 @@ void ut_append_when(const struct ut_comparison *comparison, const struct ut_chan
         ut_bytes_printf(out, "in scattered %s", comparison->per_frame ? "frames" : "calls");
     } else if (shape->kind == UT_SHAPE_RAMP) {
         ut_bytes_printf(out, "going from %s at the start to %s at the end",
-                        signed_percent(shape->first_percent).text,
-                        signed_percent(shape->last_percent).text);
+                        ut_signed_percent(shape->first_percent).text,
+                        ut_signed_percent(shape->last_percent).text);
     } else if (shape->kind == UT_SHAPE_STRETCH) {
         ut_bytes_printf(out, "mostly ");
         append_stretch(comparison, change, out);
@@ -146,7 +143,7 @@ void ut_append_remarks(const struct ut_comparison *comparison, const struct ut_c
     if (change->estimate.basis == UT_BASIS_WITHOUT_SPIKES && change->kind != UT_ROW_RANGE &&
         change->share >= LEAST_NOTABLE_SHARE &&
         fabs(mean_percent - ut_estimate_percent(&change->estimate, 0)) >= 5)
-        ut_bytes_printf(out, "%s%s with the spikes", joint, signed_percent(mean_percent).text);
+        ut_bytes_printf(out, "%s%s with the spikes", joint, ut_signed_percent(mean_percent).text);
 }
 
 /* The first change with this outcome, apart from tails and waits. */
@@ -167,7 +164,7 @@ static void append_moved(const struct ut_comparison *comparison, const struct ut
     double percent = ut_estimate_percent(&change->estimate, 0);
     append_full_name(change, out);
     ut_bytes_printf(out, " is %s %s", percent > 0 ? "up" : "down",
-                    signed_percent(percent).text + 1);
+                    ut_signed_percent(percent).text + 1);
     if (change->shape.kind != UT_SHAPE_UNKNOWN)
         ut_bytes_printf(out, ", ");
     ut_append_when(comparison, change, out);
@@ -261,7 +258,7 @@ static void warn_of_common_move(const struct ut_comparison *comparison, ut_sente
                         "Work that did not change moved too: %zu of %zu hotspots with the same "
                         "names and calls, typically by %s. The cause may be the machine.",
                         moved, percents.count,
-                        signed_percent(ut_median(percents.items, percents.count)).text);
+                        ut_signed_percent(ut_median(percents.items, percents.count)).text);
     free(percents.items);
 }
 
@@ -298,7 +295,7 @@ ut_sentences ut_find_warnings(const struct ut_comparison *comparison)
     if (unsure && !comparison->failures) {
         struct ut_bytes *sentence = UT_PUSH(warnings);
         ut_bytes_printf(sentence, "The noise is high: it could hide %s in ",
-                        signed_percent(ut_estimate_percent(&unsure->estimate, 1)).text);
+                        ut_signed_percent(ut_estimate_percent(&unsure->estimate, 1)).text);
         append_full_name(unsure, sentence);
         ut_bytes_printf(sentence, ". More or longer runs, or a quieter machine, would tell.");
     }
@@ -308,76 +305,4 @@ ut_sentences ut_find_warnings(const struct ut_comparison *comparison)
             "One run a side cannot show how runs differ by chance: give several (--vs), "
             "or use utrace compare.");
     return warnings;
-}
-
-static struct ut_short_text calls_text(double calls)
-{
-    struct ut_short_text result;
-    snprintf(result.text, sizeof(result.text), calls < 99.5 ? "%.3g" : "%.0f", calls);
-    return result;
-}
-
-struct ut_cells ut_change_cells(const struct ut_change *change)
-{
-    const struct ut_estimate *estimate = &change->estimate;
-    struct ut_cells cells = {.before = {"-"}, .after = {"-"}};
-    if (change->outcome != UT_NEW)
-        cells.before = ut_duration(estimate->before_ns);
-    if (change->outcome != UT_GONE)
-        cells.after = ut_duration(estimate->after_ns);
-    if (change->outcome != UT_GONE && estimate->before_ns > 0)
-        cells.change = signed_percent(ut_estimate_percent(estimate, 0));
-    if (isfinite(estimate->margin))
-        snprintf(cells.interval.text, sizeof(cells.interval.text), "%.20s to %.20s",
-                 signed_percent(ut_estimate_percent(estimate, -1)).text,
-                 signed_percent(ut_estimate_percent(estimate, 1)).text);
-    if (change->kind == UT_ROW_FIGURE)
-        return cells;
-    struct ut_short_text before = calls_text(change->steady_calls[UT_BEFORE]);
-    cells.calls = calls_text(change->steady_calls[UT_AFTER]);
-    if (strcmp(before.text, cells.calls.text) != 0)
-        snprintf(cells.calls.text, sizeof(cells.calls.text), "%.20s -> %.20s", before.text,
-                 calls_text(change->steady_calls[UT_AFTER]).text);
-    return cells;
-}
-
-const char *ut_basis_mark(enum ut_basis basis)
-{
-    static const char *const marks[] = {"", "*", "^", "~"};
-    return marks[basis];
-}
-
-const char *ut_basis_footnote(enum ut_basis basis)
-{
-    static const char *const footnotes[] = {
-        [UT_BASIS_MEAN] = "",
-        [UT_BASIS_WITHOUT_SPIKES] = "Without a few isolated spikes, which chance explains.",
-        [UT_BASIS_FASTEST] = "From the fastest tenth of all runs, as the means vary too much.",
-        [UT_BASIS_RELATIVE] = "Relative to the other work in each run, as the means vary too much.",
-    };
-    return footnotes[basis];
-}
-
-struct ut_table ut_choose_rows(const struct ut_comparison *comparison, size_t top)
-{
-    struct ut_table table = {0};
-    for (enum ut_row_kind kind = 0; kind < UT_ROW_KIND_COUNT && comparison->comparable; kind++) {
-        size_t shown[UT_OUTCOME_COUNT] = {0};
-        for (size_t i = 0; i < comparison->changes[kind].count; i++) {
-            const struct ut_change *change = &comparison->changes[kind].items[i];
-            size_t limit = top ? top : change->outcome < UT_NEW ? CHANGES_SHOWN : OTHERS_SHOWN;
-            /* Work that took no time outside start-up has nothing to show. */
-            if (kind == UT_ROW_RANGE ? !ut_failure_is_shown(comparison, change)
-                                     : change->share == 0)
-                continue;
-            if (kind != UT_ROW_FIGURE && shown[change->outcome]++ >= limit) {
-                table.hidden[change->outcome] += kind == UT_ROW_HOTSPOT;
-                continue;
-            }
-            *UT_PUSH(table.rows) = change;
-            table.bases |=
-                change->estimate.basis == UT_BASIS_MEAN ? 0 : 1u << change->estimate.basis;
-        }
-    }
-    return table;
 }

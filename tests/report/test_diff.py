@@ -207,6 +207,32 @@ def test_an_edited_shader_is_paired_with_its_old_self(tmp_path):
         ("gone",), ("new",), ("new",), ("noise",), ("noise",)]
 
 
+def test_a_labelled_pass_is_paired_at_another_size(tmp_path):
+    def trace(size):
+        stream = Stream()
+        queue = stream.track(QUEUE)
+        for start in range(MS, 21 * MS, MS):
+            stream.range(queue, start, start + size, "shadows", depth=0, role="label")
+            stream.range(queue, start, start + size, "render_pass", depth=1, role="pass",
+                         width=size, height=size)
+        return save(stream, tmp_path, str(size))
+    assert hotspots(compare(trace(1024), trace(2048)), "was", "change_percent") == {
+        "shadows > render_pass 2048x2048": ("shadows > render_pass 1024x1024", 100)}
+
+
+def test_the_bottom_line_follows_the_main_process(tmp_path):
+    """A second process has 70 frames of 1 ms or of 3 ms, and no GPU work."""
+    def trace(time):
+        stream = game(30, wait=1)
+        thread = stream.track(THREAD, "overlay", pid=200)
+        for frame in range(70):
+            stream.add("frame", thread, MS + frame * time, frame=frame)
+        return save(stream, tmp_path, str(time))
+    result = compare(trace(MS), trace(3 * MS))
+    assert (result["frame_time"]["after_ns"], result["frame_time"]["status"]) == (6001001, "noise")
+    assert hotspots(result, "after_ns", "status")["shadows"] == (4 * MS, "noise")
+
+
 def test_a_pass_that_skips_frames_and_one_that_runs_once(tmp_path):
     before, after = (write_csv(tmp_path / str(time), [
         [("draw", MS)] + [("probe", time)] * (frame % 10 == 0) + [("load", time)] * (frame == 51)

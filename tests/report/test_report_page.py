@@ -216,7 +216,7 @@ def test_a_comparison_leads_with_the_change(page, comparison):
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
     before, after = page.texts(".summary p")
-    assert re.match(r"Frame 17\d took 8.00 ms", before) and re.match(r"Frame 17\d took 10.0", after)
+    assert re.match(r"Frame 15\d took 8.00 ms", before) and re.match(r"Frame 15\d took 10.0", after)
     page.focus(".chart")
     page.type(Keys.END)
     assert page.texts(".summary p b") == ["Frame 199"] * 2
@@ -282,6 +282,13 @@ def test_a_long_run_stays_small_and_says_what_it_left_out(page, tmp_path):
     assert re.match(r"To stay small, the page leaves out \d+ ranges? here", page.text(".left-out"))
     page.find(".left-out button").click()
     assert page.text(".left-out") == "" and "The timeline leaves out" in page.text("#footer")
+
+
+def test_a_bar_stands_for_several_frames_of_a_very_long_run(page, tmp_path):
+    frames = [[("draw", 9 * MS if frame == 250_001 else MS)] for frame in range(270_000)]
+    page.open(make_page("report", write_csv(tmp_path / "t.csv", frames), variant="default"))
+    assert page.text(".summary p").startswith("Frames 250000 to 250001 took 5.00 ms on average")
+    assert page.text(".chart-note").endswith("each bar stands for 2 frames.")
 
 
 def test_says_how_many_names_it_holds(page, tmp_path):

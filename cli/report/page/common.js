@@ -43,8 +43,11 @@ const badge = domain => element("span", `badge ${domain}`, domain.toUpperCase())
 const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
 // Control characters and those that reorder text are spelled out.
-const visible = text => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu,
-  character => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const visible = text =>
+  text.replace(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    character => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 
 const plainLabel = text => visible(text) || "(no name)";
 const fileName = path => visible(path.split("/").pop());
@@ -67,7 +70,10 @@ function ticks(low, high, count) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
   const first = Math.ceil(low / step);
-  return Array.from({length: Math.floor(high / step) - first + 1}, (_, index) => (first + index) * step);
+  return Array.from(
+    {length: Math.floor(high / step) - first + 1},
+    (_, index) => (first + index) * step,
+  );
 }
 
 // The first index from `low` up to `high` that passes the test, as all after it must.
@@ -81,8 +87,15 @@ function firstIndex(low, high, test) {
 }
 
 function factList(facts) {
-  return element("dl", "facts", ...facts.filter(Boolean).map(
-    ([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))));
+  return element(
+    "dl",
+    "facts",
+    ...facts
+      .filter(Boolean)
+      .map(([name, value]) =>
+        element("div", "", element("dt", "", name), element("dd", "", value)),
+      ),
+  );
 }
 
 function showTip(event, title, facts) {

@@ -26,26 +26,54 @@ function groupOf(parent, first) {
   const children = parent.children.slice(first);
   const weight = children.reduce((sum, child) => sum + child.weight, 0);
   const depth = children[0].depth;
-  return {label: `${whole(children.length)} smaller`, isGroup: true, parent, children, weight, below: weight, depth};
+  return {
+    label: `${whole(children.length)} smaller`,
+    isGroup: true,
+    parent,
+    children,
+    weight,
+    below: weight,
+    depth,
+  };
 }
 
 class Flame {
   constructor(report, domain) {
-    Object.assign(this, {report, domain, root: treeOf(report, domain), rows: element("div", `rows ${domain}`)});
+    Object.assign(this, {
+      report,
+      domain,
+      root: treeOf(report, domain),
+      rows: element("div", `rows ${domain}`),
+    });
     this.zoomed = this.root;
     this.back = button("Show all", () => this.zoom(this.root, this.root.children[0]));
     this.status = withAttributes(element("p", "note"), {"aria-live": "polite"});
-    this.node = element("div", "flame", element("div", "heading",
-      element("h3", "", badge(domain), `${duration(this.root.weight)} in all`), this.back), this.rows, this.status);
+    this.node = element(
+      "div",
+      "flame",
+      element(
+        "div",
+        "heading",
+        element("h3", "", badge(domain), `${duration(this.root.weight)} in all`),
+        this.back,
+      ),
+      this.rows,
+      this.status,
+    );
     this.addKeys();
-    drawToFit(this.rows, () => this.draw(this.boxes?.find(({box}) => box === document.activeElement)?.node));
+    drawToFit(this.rows, () =>
+      this.draw(this.boxes?.find(({box}) => box === document.activeElement)?.node),
+    );
   }
 
   facts(node) {
-    if (!node.count) return [[node.isGroup ? "Together" : "Never finished; inside it", duration(node.weight)]];
+    if (!node.count)
+      return [[node.isGroup ? "Together" : "Never finished; inside it", duration(node.weight)]];
     return [
-      ["Total", duration(node.total_ns)], ["Self", duration(node.self_ns)],
-      ["Share", percent(node.total_ns / (this.root.weight || 1))], ["Count", whole(node.count)],
+      ["Total", duration(node.total_ns)],
+      ["Self", duration(node.self_ns)],
+      ["Share", percent(node.total_ns / (this.root.weight || 1))],
+      ["Count", whole(node.count)],
     ];
   }
 
@@ -57,7 +85,8 @@ class Flame {
 
   addKeys() {
     const current = () => this.boxes.find(({box}) => box === document.activeElement);
-    const inRow = row => this.boxes.filter(item => item.row === row).sort((a, b) => a.left - b.left);
+    const inRow = row =>
+      this.boxes.filter(item => item.row === row).sort((a, b) => a.left - b.left);
     const move = choose => () => choose(current())?.box.focus();
     const overlaps = (a, b) => a.left + 1e-9 < b.left + b.width && b.left + 1e-9 < a.left + a.width;
     addKeys(this.rows, {
@@ -70,19 +99,30 @@ class Flame {
   }
 
   add(node, row, left, width) {
-    const pixels = width * this.pixels, time = duration(node.weight);
-    const box = element("button", node.isGroup ? "box group" : "box", pixels > 32 && node.label,
-      pixels > 7 * (node.label.length + time.length) + 20 && element("span", "", time));
+    const pixels = width * this.pixels,
+      time = duration(node.weight);
+    const box = element(
+      "button",
+      node.isGroup ? "box group" : "box",
+      pixels > 32 && node.label,
+      pixels > 7 * (node.label.length + time.length) + 20 && element("span", "", time),
+    );
     withAttributes(box, {"aria-label": `${node.label}, ${time}`, tabindex: -1});
     box.style.setProperty("--tint", tintOf(node.label));
-    Object.assign(box.style, {left: `${100 * left}%`, width: `calc(${100 * width}% - 1px)`, top: `${row * FLAME.row}px`});
+    Object.assign(box.style, {
+      left: `${100 * left}%`,
+      width: `calc(${100 * width}% - 1px)`,
+      top: `${row * FLAME.row}px`,
+    });
     box.onpointermove = event => showTip(event, node.label, this.facts(node));
     box.onpointerleave = hideTip;
     box.onclick = () => this.zoom(node === this.zoomed ? node.parent : node, node);
     box.onfocus = () => {
       // Only one box is a stop for Tab. The arrow keys reach the others.
       for (const other of this.boxes) other.box.tabIndex = other.box === box ? 0 : -1;
-      this.status.textContent = `${node.label}: ${this.facts(node).map(([name, value]) => `${name.toLowerCase()} ${value}`).join(", ")}`;
+      this.status.textContent = `${node.label}: ${this.facts(node)
+        .map(([name, value]) => `${name.toLowerCase()} ${value}`)
+        .join(", ")}`;
     };
     this.boxes.push({node, box, row, left, width});
     return box;
@@ -90,15 +130,20 @@ class Flame {
 
   // Children that overlap can add up to more than their parent, and then share its width.
   addChildren(node, row, left, width) {
-    const narrowest = FLAME.narrowest / this.pixels, end = left + width;
-    const widthOf = child => width * child.weight / Math.max(node.weight, node.below, 1);
+    const narrowest = FLAME.narrowest / this.pixels,
+      end = left + width;
+    const widthOf = child => (width * child.weight) / Math.max(node.weight, node.below, 1);
     const isZoomed = node === this.zoomed;
     for (const [index, child] of node.children.entries()) {
       // Equal children may all be narrow. Then a zoom shows as many as fit, and groups the rest.
       const part = Math.max(widthOf(child), isZoomed && node.isGroup ? 8 * narrowest : 0);
       const isLast = index === node.children.length - 1;
-      if (!isLast && (part < narrowest || (isZoomed && node.isGroup && index && left + part > 0.9))) {
-        const group = groupOf(node, index), size = clamp(widthOf(group), narrowest, Math.max(end - left, narrowest));
+      if (
+        !isLast &&
+        (part < narrowest || (isZoomed && node.isGroup && index && left + part > 0.9))
+      ) {
+        const group = groupOf(node, index),
+          size = clamp(widthOf(group), narrowest, Math.max(end - left, narrowest));
         this.add(group, row, Math.min(left, 1 - size), size);
         return;
       }
@@ -116,7 +161,9 @@ class Flame {
     const ancestors = [];
     for (let node = this.zoomed; node.parent; node = node.parent)
       if (!node.isGroup || node === this.zoomed) ancestors.unshift(node);
-    ancestors.forEach((node, row) => this.add(node, row, 0, 1).classList.toggle("above", node !== this.zoomed));
+    ancestors.forEach((node, row) =>
+      this.add(node, row, 0, 1).classList.toggle("above", node !== this.zoomed),
+    );
     this.addChildren(this.zoomed, ancestors.length, 0, 1);
 
     this.rows.replaceChildren(...this.boxes.map(({box}) => box));

@@ -6,11 +6,16 @@ const DRAG_THRESHOLD = 5;
 
 function addGestures(node, handlers) {
   const pointers = new Map();
-  let start = null, moved = false;
+  let start = null,
+    moved = false;
 
   const pointOf = event => {
     const box = node.getBoundingClientRect();
-    return {x: event.clientX - box.left, y: event.clientY - box.top, touch: event.pointerType === "touch"};
+    return {
+      x: event.clientX - box.left,
+      y: event.clientY - box.top,
+      touch: event.pointerType === "touch",
+    };
   };
   const pinch = (previous, point, other) => {
     const spread = finger => Math.max(Math.abs(finger.x - other.x), 20);
@@ -27,12 +32,18 @@ function addGestures(node, handlers) {
     hideTip();
   };
   node.onpointermove = event => {
-    const point = pointOf(event), previous = pointers.get(event.pointerId);
+    const point = pointOf(event),
+      previous = pointers.get(event.pointerId);
     if (!previous) return handlers.hover(point, event);
     if (!moved && Math.abs(point.x - start.x) < DRAG_THRESHOLD) return;
     moved = true;
     pointers.set(event.pointerId, point);
-    if (pointers.size === 2) pinch(previous, point, [...pointers.values()].find(other => other !== point));
+    if (pointers.size === 2)
+      pinch(
+        previous,
+        point,
+        [...pointers.values()].find(other => other !== point),
+      );
     else if (start) handlers.drag(start, previous, point);
   };
   node.onpointerup = event => {
@@ -44,16 +55,21 @@ function addGestures(node, handlers) {
   node.onpointerleave = hideTip;
 
   // The plain wheel is left to scroll the page. A touchpad's pinch arrives with Ctrl held.
-  node.addEventListener("wheel", event => {
-    const unit = event.deltaMode ? 20 : 1;
-    const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
-    if (event.ctrlKey || event.metaKey)
-      handlers.zoom(Math.exp(-clamp(event.deltaY * unit, -40, 40) / 100), pointOf(event).x);
-    else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) handlers.pan(-sideways * unit);
-    else return;
-    event.preventDefault();
-    hideTip();
-  }, {passive: false});
+  node.addEventListener(
+    "wheel",
+    event => {
+      const unit = event.deltaMode ? 20 : 1;
+      const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
+      if (event.ctrlKey || event.metaKey)
+        handlers.zoom(Math.exp(-clamp(event.deltaY * unit, -40, 40) / 100), pointOf(event).x);
+      else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
+        handlers.pan(-sideways * unit);
+      else return;
+      event.preventDefault();
+      hideTip();
+    },
+    {passive: false},
+  );
 }
 
 // `actions` maps a key's name, in lower case, to a function of the event.
@@ -69,7 +85,14 @@ function addKeys(node, actions) {
 // The part of an axis that a chart shows. It stays within `min` and `max`.
 class Viewport {
   constructor(min, max, shortest, onchange) {
-    Object.assign(this, {min, max, shortest: Math.min(shortest, max - min), onchange, from: min, to: max});
+    Object.assign(this, {
+      min,
+      max,
+      shortest: Math.min(shortest, max - min),
+      onchange,
+      from: min,
+      to: max,
+    });
   }
 
   get length() {
@@ -86,7 +109,7 @@ class Viewport {
   // The value `anchor` keeps its place on the screen.
   zoom(factor, anchor = this.from + this.length / 2) {
     const length = clamp(this.length / factor, this.shortest, this.max - this.min);
-    const from = anchor - (anchor - this.from) * length / this.length;
+    const from = anchor - ((anchor - this.from) * length) / this.length;
     this.show(from, from + length);
   }
 
@@ -106,8 +129,10 @@ class Viewport {
 // The keys and buttons that zoom and pan any viewport. `anchor` gives the value to zoom around.
 function viewportControls(view, anchor) {
   const inView = () => (anchor() >= view.from && anchor() <= view.to ? anchor() : undefined);
-  const zoomIn = () => view.zoom(2, inView()), zoomOut = () => view.zoom(1 / 2, inView());
-  const earlier = () => view.move(-view.length / 4), later = () => view.move(view.length / 4);
+  const zoomIn = () => view.zoom(2, inView()),
+    zoomOut = () => view.zoom(1 / 2, inView());
+  const earlier = () => view.move(-view.length / 4),
+    later = () => view.move(view.length / 4);
   return {
     keys: {"+": zoomIn, "=": zoomIn, w: zoomIn, "-": zoomOut, s: zoomOut, a: earlier, d: later},
     buttons: [button("+", zoomIn, "Zoom in"), button("−", zoomOut, "Zoom out")],

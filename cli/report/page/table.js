@@ -9,7 +9,9 @@ class Table {
     Object.assign(this, {columns, sortedBy, rising: false, limit: ROWS_AT_FIRST, words: []});
     this.rows = items.map(item => ({item, values: columns.map(column => column.value(item))}));
     this.headers = columns.map((column, index) => {
-      const header = withAttributes(element("th", "", element("button", "", column.title)), {scope: "col"});
+      const header = withAttributes(element("th", "", element("button", "", column.title)), {
+        scope: "col",
+      });
       header.onclick = () => {
         this.rising = index === this.sortedBy ? !this.rising : index === 0;
         this.sortedBy = index;
@@ -24,9 +26,16 @@ class Table {
       this.draw();
       this.body.children[ROWS_AT_FIRST].querySelector("button")?.focus({preventScroll: true});
     });
-    this.node = element("div", "table",
-      element("div", "scroller", element("table", "", element("thead", "", element("tr", "", ...this.headers)), this.body)),
-      element("p", "controls", this.note, this.more));
+    this.node = element(
+      "div",
+      "table",
+      element(
+        "div",
+        "scroller",
+        element("table", "", element("thead", "", element("tr", "", ...this.headers)), this.body),
+      ),
+      element("p", "controls", this.note, this.more),
+    );
     this.draw();
   }
 
@@ -38,33 +47,57 @@ class Table {
   draw() {
     const {sortedBy, columns} = this;
     const found = this.rows.filter(({item, values}) =>
-      this.words.every(word => `${item.domain} ${values[0]}`.toLowerCase().includes(word)));
+      this.words.every(word => `${item.domain} ${values[0]}`.toLowerCase().includes(word)),
+    );
     const compare = sortedBy ? (a, b) => a - b : new Intl.Collator("en", {numeric: true}).compare;
-    if (sortedBy >= 0) found.sort((a, b) => compare(a.values[sortedBy], b.values[sortedBy]) * (this.rising ? 1 : -1));
-    this.body.replaceChildren(...found.slice(0, this.limit).map(row => (row.node ??= element("tr", "",
-      ...columns.map((column, index) => element("td", "", column.show(row.values[index], row.item)))))));
+    if (sortedBy >= 0)
+      found.sort(
+        (a, b) => compare(a.values[sortedBy], b.values[sortedBy]) * (this.rising ? 1 : -1),
+      );
+    this.body.replaceChildren(
+      ...found
+        .slice(0, this.limit)
+        .map(
+          row =>
+            (row.node ??= element(
+              "tr",
+              "",
+              ...columns.map((column, index) =>
+                element("td", "", column.show(row.values[index], row.item)),
+              ),
+            )),
+        ),
+    );
     this.headers.forEach((header, index) => {
-      if (index === sortedBy) header.setAttribute("aria-sort", this.rising ? "ascending" : "descending");
+      if (index === sortedBy)
+        header.setAttribute("aria-sort", this.rising ? "ascending" : "descending");
       else header.removeAttribute("aria-sort");
     });
     this.more.hidden = found.length <= this.limit;
     this.note.textContent = sentences(
-      found.length < this.rows.length && `${whole(found.length)} of ${whole(this.rows.length)} match.`,
-      found.length > this.limit && `Showing the first ${this.limit} of ${whole(found.length)}.`);
+      found.length < this.rows.length &&
+        `${whole(found.length)} of ${whole(this.rows.length)} match.`,
+      found.length > this.limit && `Showing the first ${this.limit} of ${whole(found.length)}.`,
+    );
   }
 }
 
 function nameColumn(nameOf, onpress) {
-  return {title: "Name", value: nameOf, show: (name, item) => {
-    const made = element("button", "name", badge(item.domain), name);
-    made.onclick = () => onpress(item, name);
-    return made;
-  }};
+  return {
+    title: "Name",
+    value: nameOf,
+    show: (name, item) => {
+      const made = element("button", "name", badge(item.domain), name);
+      made.onclick = () => onpress(item, name);
+      return made;
+    },
+  };
 }
 
 // Fills the section that has the search box. `tables` maps a title to a Table; one shows at a time.
 function showTables(tables) {
-  const search = byId("search"), titles = Object.keys(tables).filter(title => tables[title].rows.length);
+  const search = byId("search"),
+    titles = Object.keys(tables).filter(title => tables[title].rows.length);
   byId("tables").hidden = !titles.length;
   if (!titles.length) return;
   const show = () => {
@@ -73,10 +106,12 @@ function showTables(tables) {
     byId("table").replaceChildren(tables[shown].node);
     tables[shown].search(search.value);
   };
-  const tabs = titles.map(title => button(title, () => {
-    address.set("table", title);
-    show();
-  }));
+  const tabs = titles.map(title =>
+    button(title, () => {
+      address.set("table", title);
+      show();
+    }),
+  );
   byId("tabs").append(...tabs);
   search.oninput = () => {
     address.set("search", search.value);
