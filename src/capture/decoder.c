@@ -182,16 +182,6 @@ static inline enum ut_outcome decode_close(struct run *run, const struct ut_clos
 {
     struct ut_known_track *thread = run->thread;
     struct ut_scope_stack *stack = &thread->scopes;
-    const struct ut_stack_entry *top = ut_scope_stack_top(stack);
-    /* The usual case, in which ut_scopes_end() would do just this. */
-    if (UT_LIKELY(top->token == close->subject && close->subject && !top->ends_to_ignore &&
-                  !stack->dropped_v0_1)) {
-        stack->count--;
-        run->event.type = UT_EVENT_END;
-        run->event.time_ns = time_on(run, thread, close->stamp);
-        ut_tracks_write(&run->decoder->tracks, thread, &run->event);
-        return UT_DECODED;
-    }
     const size_t index = ut_scope_stack_find_block(stack, close->subject);
     if (index == UT_SCOPE_NOT_FOUND)
         return defer(run, (struct ut_text){(const char *)close, sizeof(*close)});
@@ -390,12 +380,77 @@ static bool counts_as_event(uint8_t type)
            type != UT_RECORD_EVENT_PART && type != UT_RECORD_FIBER;
 }
 
+/* The usual OPEN: a plain name that is known, on the thread's own stack, inside a scope that is
+ * still there. Returns false, having done nothing, for any other. */
+static inline bool open_plain_scope(struct run *run, const struct ut_open_record *open)
+{
+    const struct ut_sites *sites = &run->decoder->descriptions.sites;
+    struct ut_scope_stack *stack = &run->thread->scopes;
+    const uint64_t variable = open->stack_pointer + open->distance;
+    const struct ut_site *site = open->site < sites->capacity ? sites->by_id[open->site] : NULL;
+    if (!site || open->distance <= UT_NEVER_SUSPENDS || is_in_coroutine(open) ||
+        !is_on_thread(run, variable) || !ut_scope_stack_has_room(stack))
+        return false;
+    struct ut_stack_entry *entry = &stack->scopes[stack->count];
+    *entry = (struct ut_stack_entry){.token = ut_open_record_token(open),
+                                     .stack_pointer = open->stack_pointer,
+                                     .variable = variable,
+                                     .site = open->site,
+                                     .kind = UT_SCOPE_BLOCK};
+    const bool is_deeper = stack->count == 0 || entry[-1].stack_pointer > entry->stack_pointer;
+    if (!is_deeper && ut_scope_stack_count_live(stack, entry) != stack->count)
+        return false;
+    stack->count++;
+    run->event.type = UT_EVENT_BEGIN;
+    run->event.name = site->name;
+    run->event.group = site->group;
+    return true;
+}
+
+/* The usual CLOSE: that of the thread's innermost scope. */
+static inline bool close_innermost_scope(struct run *run, const struct ut_close_record *close)
+{
+    struct ut_scope_stack *stack = &run->thread->scopes;
+    const struct ut_stack_entry *top = ut_scope_stack_top(stack);
+    if (top->token != close->subject || !top->token || top->ends_to_ignore || stack->dropped_v0_1)
+        return false;
+    stack->count--;
+    run->event.type = UT_EVENT_END;
+    return true;
+}
+
+/* Most records are plain scopes that nest properly, and the rate at which one reader can take them
+ * is a budget. This loop does for them what decode_record() would, and stops at anything else. */
+static struct ut_text decode_usual_records(struct run *run, struct ut_text records)
+{
+    struct ut_known_track *thread = run->thread;
+    struct ut_sink *sink = run->decoder->tracks.stream->sink;
+    const char *at = records.data, *end = at + records.size;
+    ut_description_read_site(NULL, &run->event);
+    run->event.track = &thread->track;
+    while (end - at > (ptrdiff_t)sizeof(struct ut_open_record)) {
+        const uint64_t stamp = *(const uint64_t *)(const void *)at;
+        if ((uint8_t)stamp == UT_RECORD_OPEN && open_plain_scope(run, (const void *)at))
+            at += sizeof(struct ut_open_record);
+        else if ((uint8_t)stamp == UT_RECORD_CLOSE && close_innermost_scope(run, (const void *)at))
+            at += sizeof(struct ut_close_record);
+        else
+            break;
+        run->event.time_ns = time_on(run, thread, stamp);
+        sink->write(sink, &run->event);
+    }
+    return (struct ut_text){at, (size_t)(end - at)};
+}
+
 bool ut_decoder_run(struct ut_decoder *decoder, struct ut_text records,
                     struct ut_thread_record *writer)
 {
     struct run run = start_run(decoder);
     enter_thread(&run, writer);
     while (records.size) {
+        /* It always leaves the last record. */
+        if (run.thread && run.thread->has_events)
+            records = decode_usual_records(&run, records);
         const struct ut_text record = {records.data, record_size(records)};
         const uint8_t type = (uint8_t)record.data[0];
         enum ut_outcome outcome;

@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 
 enum {
-    MAX_DEPTH = 4096,
     EXPLICIT_SCOPES_TO_GIVE_UP = 1024,
     /* One function's stack pointer varies by up to this much, with the arguments that it passes. */
     STACK_POINTER_SLACK = 512,
@@ -19,8 +18,8 @@ size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
 {
     size_t live = stack->count;
     /* Where a program skips its END calls, the stack would fill up and stay full. */
-    if (UT_UNLIKELY(live == MAX_DEPTH)) {
-        while (live > MAX_DEPTH - EXPLICIT_SCOPES_TO_GIVE_UP &&
+    if (UT_UNLIKELY(live == UT_MAX_SCOPE_DEPTH)) {
+        while (live > UT_MAX_SCOPE_DEPTH - EXPLICIT_SCOPES_TO_GIVE_UP &&
                stack->scopes[live - 1].kind == UT_SCOPE_EXPLICIT)
             live--;
     }
@@ -56,7 +55,7 @@ static void ignore_ends(struct ut_stack_entry *scope, uint32_t count, uint64_t s
 
 bool ut_scope_stack_reserve(struct ut_scope_stack *stack, const struct ut_stack_entry *next)
 {
-    if (UT_LIKELY(stack->count < MAX_DEPTH && !stack->dropped_v0_1 &&
+    if (UT_LIKELY(stack->count < UT_MAX_SCOPE_DEPTH && !stack->dropped_v0_1 &&
                   UT_ARRAY_RESERVE(stack->scopes, stack->capacity, stack->count + 1)))
         return true;
     if (next->kind == UT_SCOPE_EXPLICIT)

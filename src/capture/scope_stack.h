@@ -13,9 +13,11 @@
 
 #include "capture/layout.h"
 
+#define UT_MAX_SCOPE_DEPTH 4096
+
 struct ut_stack_entry {
-    uint64_t token; /* of a block's scope; otherwise 0 */
-    uint64_t begin_ns;
+    uint64_t token;    /* of a block's scope; otherwise 0 */
+    uint64_t begin_ns; /* may be 0 for a block's scope */
     uint64_t stack_pointer;
     uint64_t variable; /* the address of its end; 0 where that is unknown, or not on a stack */
     uint32_t site;
@@ -46,6 +48,13 @@ static inline struct ut_stack_entry *ut_scope_stack_top(struct ut_scope_stack *s
 /* How many scopes can still be open, given that `next` begins now. The rest were skipped. */
 size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
                                  const struct ut_stack_entry *next);
+
+/* Whether a scope can be pushed without ut_scope_stack_reserve(). */
+static inline bool ut_scope_stack_has_room(const struct ut_scope_stack *stack)
+{
+    return stack->count < stack->capacity && stack->count < UT_MAX_SCOPE_DEPTH &&
+           !stack->dropped_v0_1;
+}
 
 /* Makes room to push `next`. False, with the drop noted, where it is too deep or memory runs out.
  */
