@@ -34,8 +34,10 @@ struct ut_layer_commands {
     struct ut_program_set programs;
 
     uint32_t scope_count;
-    uint32_t scopes_too_deep; /* open ones of U_TRACE_VK_BEGIN that did not fit */
     struct ut_layer_scope scopes[UT_LAYER_MAX_SCOPES];
+    /* By the number of scopes around them: the U_TRACE_VK_BEGINs that were abandoned or did not
+     * fit. Their ENDs may still come, and must not end another scope. */
+    uint32_t ends_to_ignore[UT_LAYER_MAX_SCOPES + 1];
 };
 
 /* Returns NULL for a command buffer that is not traced. */

@@ -8,7 +8,7 @@ void ut_layer_commands_begin(struct ut_layer_commands *commands,
                              const VkCommandBufferBeginInfo *info)
 {
     commands->is_recording = true;
-    commands->scope_count = commands->scopes_too_deep = 0;
+    commands->scope_count = commands->ends_to_ignore[0] = 0;
     commands->usage = info->flags;
     commands->ended_performance_query = false;
     commands->render_pass = NULL;

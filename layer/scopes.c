@@ -31,22 +31,31 @@ static void begin(VkCommandBuffer handle, uint64_t id, bool is_block,
     if (commands->scope_count >= UT_LAYER_MAX_SCOPES) {
         UT_LOG_ONCE("GPU scopes that are nested more than %d deep are not timed",
                     UT_LAYER_MAX_SCOPES);
-        commands->scopes_too_deep += !is_block;
+        commands->ends_to_ignore[commands->scope_count] += !is_block;
+        /* It is abandoned at once, so that the report counts it by its name. */
+        if (wants_scopes(commands)) {
+            ut_gpu_scope_begin(commands->trace, handle, call);
+            ut_gpu_scope_abandon(commands->trace, handle);
+        }
         return;
     }
     const bool is_timed_now = wants_scopes(commands);
     commands->scopes[commands->scope_count++] = (struct ut_layer_scope){id, is_block, is_timed_now};
+    commands->ends_to_ignore[commands->scope_count] = 0;
     if (is_timed_now)
         ut_gpu_scope_begin(commands->trace, handle, call);
 }
 
-static void end_down_to(struct ut_layer_commands *commands, uint32_t count)
+static void close_innermost(struct ut_layer_commands *commands, bool is_abandoned)
 {
-    commands->scopes_too_deep = 0;
-    while (commands->scope_count > count) {
-        if (commands->scopes[--commands->scope_count].is_timed)
-            ut_gpu_scope_end(commands->trace, commands->handle);
-    }
+    const uint32_t level = --commands->scope_count;
+    const struct ut_layer_scope *scope = &commands->scopes[level];
+    commands->ends_to_ignore[level] +=
+        commands->ends_to_ignore[level + 1] + (is_abandoned && !scope->is_block);
+    if (scope->is_timed && is_abandoned)
+        ut_gpu_scope_abandon(commands->trace, commands->handle);
+    else if (scope->is_timed)
+        ut_gpu_scope_end(commands->trace, commands->handle);
 }
 
 static void end(VkCommandBuffer handle, uint64_t id)
@@ -54,14 +63,18 @@ static void end(VkCommandBuffer handle, uint64_t id)
     struct ut_layer_commands *commands = ut_layer_commands_find(handle);
     if (!commands || !commands->is_recording)
         return;
-    if (!id && commands->scopes_too_deep) {
-        commands->scopes_too_deep--;
-        return;
-    }
-    for (uint32_t level = commands->scope_count; level--;) {
-        const struct ut_layer_scope *scope = &commands->scopes[level];
+    for (uint32_t count = commands->scope_count;; count--) {
+        if (!id && commands->ends_to_ignore[count]) {
+            commands->ends_to_ignore[count]--;
+            return;
+        }
+        if (!count)
+            return;
+        const struct ut_layer_scope *scope = &commands->scopes[count - 1];
         if (id ? scope->id == id : !scope->is_block) {
-            end_down_to(commands, level);
+            while (commands->scope_count > count)
+                close_innermost(commands, true);
+            close_innermost(commands, false);
             return;
         }
     }
@@ -69,12 +82,13 @@ static void end(VkCommandBuffer handle, uint64_t id)
 
 void ut_layer_scopes_end_all(struct ut_layer_commands *commands)
 {
-    for (uint32_t level = 0; level < commands->scope_count; level++) {
-        if (!commands->scopes[level].is_block)
-            UT_LOG_ONCE("a U_TRACE_VK_BEGIN has no U_TRACE_VK_END in its command buffer; the scope "
-                        "ends at vkEndCommandBuffer");
+    while (commands->scope_count) {
+        const bool lacks_end = !commands->scopes[commands->scope_count - 1].is_block;
+        if (lacks_end)
+            UT_LOG_ONCE("a U_TRACE_VK_BEGIN has no U_TRACE_VK_END in its command buffer, so it is "
+                        "not timed; end it before vkEndCommandBuffer");
+        close_innermost(commands, lacks_end);
     }
-    end_down_to(commands, 0);
 }
 
 __attribute__((constructor)) static void announce_layer(void)

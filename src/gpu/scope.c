@@ -10,6 +10,7 @@
 #include "cpu/call_site.h"
 #include "cpu/scope.h"
 #include "model/packed_args.h"
+#include "model/pairing.h"
 
 /* With "annotation" in these names, a reader of the print formats names the range by its label. */
 #define START_NAME "start_scope_annotation"
@@ -97,7 +98,7 @@ static void print_fields(struct u_trace_field_printer *printer, const void *byte
     }
 }
 
-static struct u_tracepoint_cache *bare_start_cache, *end_cache;
+static struct u_tracepoint_cache *bare_start_cache, *end_cache, *abandon_cache;
 
 /* The pairing key of every GPU scope. It is also the start tracepoint, with the name but no
  * arguments, when a site cannot be allocated. */
@@ -119,6 +120,15 @@ static const struct u_tracepoint end = {
     .range_name = NAME_IF_EMPTY,
     .begin = &bare_start,
     .cache = &end_cache,
+};
+
+const struct u_tracepoint ut_gpu_scope_abandon_tracepoint = {
+    .name = UT_ABANDON_SCOPE_NAME,
+    .flags = U_TRACE_END_OF_PIPE,
+    .type = u_tracepoint_type_end_range,
+    .range_name = NAME_IF_EMPTY,
+    .begin = &bare_start,
+    .cache = &abandon_cache,
 };
 
 static void destroy_site(struct site *site)
@@ -218,4 +228,9 @@ void ut_gpu_scope_begin(struct u_trace *ut, void *cs, const struct ut_scope_call
 void ut_gpu_scope_end(struct u_trace *ut, void *cs)
 {
     u_trace_append(ut, cs, &end);
+}
+
+void ut_gpu_scope_abandon(struct u_trace *ut, void *cs)
+{
+    u_trace_append(ut, cs, &ut_gpu_scope_abandon_tracepoint);
 }

@@ -8,6 +8,8 @@
 #include "base/macros.h"
 #include "cpu/scope_call.h"
 
+extern const struct u_tracepoint ut_gpu_scope_abandon_tracepoint;
+
 UT_BEGIN_SHARED
 
 /* Copies the call's arguments. A constant format is expanded later, on the worker. It keeps the
@@ -16,5 +18,8 @@ void ut_gpu_scope_begin(struct u_trace *ut, void *cs, const struct ut_scope_call
 
 /* Ends the innermost one. */
 void ut_gpu_scope_end(struct u_trace *ut, void *cs);
+
+/* Closes the innermost one, whose own end has not come. It gets no time and counts as unmatched. */
+void ut_gpu_scope_abandon(struct u_trace *ut, void *cs);
 
 UT_END_SHARED

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "capture/gpu_events.h"
 #include "gpu/consumers.h"
+#include "gpu/scope.h"
 
 /* With more ranges than this open between two batches, the program is surely missing an end. */
 #define MOST_RANGES_ACROSS_BATCHES 64
@@ -210,6 +211,7 @@ struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_field
     };
     if (tp->type == u_tracepoint_type_end_range) {
         point.kind = UT_POINT_END;
+        point.abandons = tp == &ut_gpu_scope_abandon_tracepoint;
         point.key = tp->begin ? point.key : UT_PAIRING_ANY_KEY;
     } else if (!point.keeps_name) {
         point.name.text = ut_text_of(ut_range_name(tp));

@@ -341,6 +341,19 @@ static void confirm_key(struct ut_pairing *pairing, uint64_t key)
     }
 }
 
+/* The start takes no time, and what followed it moves up to its parent. */
+static void abandon(struct ut_pairing *pairing, uint32_t position)
+{
+    struct record *record = open_record(pairing, position);
+    const struct ut_arg mark = ut_abandoned_arg();
+    record->damaged |= !store_half(&record->end, &pairing->end_bytes,
+                                   &(struct ut_point){.args = &mark, .arg_count = 1});
+    for (struct record *later = record + 1; later < pairing->records + pairing->count; later++)
+        later->depth -= later->depth != UT_NO_DEPTH && later->depth > record->depth;
+    close_record(pairing, position, UNENDED);
+    remove_open(pairing, position, 1);
+}
+
 static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
 {
     uint32_t position = pairing->open_count;
@@ -358,6 +371,10 @@ static void add_end(struct ut_pairing *pairing, const struct ut_point *point)
     struct record *record = open_record(pairing, --position);
     if (record->state == UNCONFIRMED)
         confirm_key(pairing, record->key);
+    if (UT_UNLIKELY(point->abandons)) {
+        abandon(pairing, position);
+        return;
+    }
     if (point->name.text.size && !record->role)
         record->role = point->role;
     record->end_ns = UT_MAX(point->time_ns, record->start_ns);

@@ -23,6 +23,9 @@
 /* As the key of an end: it closes the innermost start, whatever that is. */
 #define UT_PAIRING_ANY_KEY UINT64_MAX
 
+/* In the print formats, the tracepoint that abandons the innermost GPU scope. */
+#define UT_ABANDON_SCOPE_NAME "abandon_scope_annotation"
+
 enum ut_point_kind {
     UT_POINT_INSTANT,
     UT_POINT_START,
@@ -41,6 +44,7 @@ struct ut_point {
     struct ut_name name;
     enum u_trace_role role; /* a range has that of its start, or else of an end that names it */
     bool keeps_name;        /* a start that its end can't rename */
+    bool abandons;          /* an end that says that the real end of its start is unknown */
     bool damaged;           /* its arguments could not be read: its event counts as lost */
     uint64_t time_ns;
     uint64_t submission_id; /* a range takes this and the frame from its start */

@@ -19,8 +19,8 @@ struct ut_vk_scope_interface {
     /* Whether a scope in this command buffer would be timed now. */
     bool (*is_timed)(VkCommandBuffer commands);
 
-    /* `id` is unique in the process and not 0. A block's scope is ended by its id, which also ends
-     * the scopes inside it. Id 0 ends the innermost scope that is not a block's. */
+    /* `id` is unique in the process and not 0. A block's scope is ended by its id, and id 0 ends
+     * the innermost scope that is not a block's. Scopes that are open inside it are abandoned. */
     void (*begin)(VkCommandBuffer commands, uint64_t id, bool is_block,
                   const struct ut_scope_call *call);
     void (*end)(VkCommandBuffer commands, uint64_t id);

@@ -157,8 +157,29 @@ static void jumped(void)
         U_TRACE_VK_SCOPE(commands, "outer");
         if (!setjmp(escape))
             jump_out(commands);
+        U_TRACE_VK_SCOPE(commands, "recovery");
+        fill(commands, 8);
     }
+    fill(commands, 12);
+    finish(commands);
+}
+
+static void overlapping(void)
+{
+    VkCommandBuffer commands = begin();
+    U_TRACE_VK_BEGIN(commands, "outer");
+    {
+        U_TRACE_VK_SCOPE(commands, "block");
+        U_TRACE_VK_BEGIN(commands, "outlasts the block");
+        fill(commands, 4);
+    }
+    U_TRACE_VK_END(commands);
     fill(commands, 8);
+    {
+        U_TRACE_VK_SCOPE(commands, "outlasts outer");
+        U_TRACE_VK_END(commands);
+        fill(commands, 12);
+    }
     finish(commands);
 }
 
@@ -196,9 +217,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"nested", nested},         {"typed", typed},       {"pairs", pairs},
-                  {"outlasting", outlasting}, {"mistakes", mistakes}, {"jumped", jumped},
-                  {"in_a_pass", in_a_pass}};
+    } scenes[] = {{"nested", nested},       {"typed", typed},
+                  {"pairs", pairs},         {"outlasting", outlasting},
+                  {"mistakes", mistakes},   {"jumped", jumped},
+                  {"in_a_pass", in_a_pass}, {"overlapping", overlapping}};
     vkx_create_instance(&vk, VK_API_VERSION_1_1, NULL);
     vkx_create_device(&vk, NULL, NULL);
     buffer = vkx_create_buffer(&vk, 64, VK_BUFFER_USAGE_TRANSFER_DST_BIT);

@@ -9,7 +9,8 @@ from support.gpu_model import model_env
 FILLS = """select extract_arg(s.arg_set_id, 'bytes') as size, p.name from gpu_slice s
            join gpu_slice p on p.id = s.parent_id where s.name = 'fill_buffer' order by s.ts"""
 TREE = """select s.name, p.name as parent from gpu_slice s join gpu_slice p on p.id = s.parent_id
-          where s.name != 'fill_buffer' order by s.ts, s.depth"""
+          where s.name != 'fill_buffer' and extract_arg(s.arg_set_id, 'abandoned') is null
+          order by s.ts, s.depth"""
 
 
 def program(static=False):
@@ -31,7 +32,7 @@ def with_layer():
 
 @pytest.fixture
 def record(tmp_path):
-    def record(scene, *options, static=False, env=None, messages=()):
+    def record(scene, *options, static=False, env=None, messages=(), unmatched=0):
         trace = tmp_path / "t.pftrace"
         done = run([build().utrace, "record", "-o", trace, *options, "--", program(static), scene],
                    env or validated("debian"))
@@ -40,7 +41,7 @@ def record(tmp_path):
         assert len(said) == len(messages) and all(map(str.__contains__, said, messages)), said
         assert_healthy(trace)
         found = report(trace)
-        assert (found["dropped"], found["unmatched"]) == (0, 0) or scene == "jumped"
+        assert (found["dropped"], found["unmatched"]) == (0, unmatched)
         return trace
 
     return record
@@ -116,16 +117,33 @@ def test_a_block_may_outlast_its_recording(record):
 
 
 def test_each_mistake_gets_one_message(record):
-    trace = record("mistakes", messages=['"too early" is not timed', "more than 32 deep",
-                                         "has no U_TRACE_VK_END"])
-    assert rows(trace, FILLS) == [("4", "never ended")]
-    assert [name for name, _ in rows(trace, TREE)] == ["never ended"] + ["deep"] * 31
+    trace = record("mistakes", unmatched=10, messages=[
+        '"too early" is not timed', "more than 32 deep", "has no U_TRACE_VK_END"])
+    assert rows(trace, FILLS) == [("4", "cmd_buffer")]
+    assert [name for name, _ in rows(trace, TREE)] == ["deep"] * 31
 
 
-def test_an_outer_scope_ends_those_that_a_jump_skipped(record):
-    trace = record("jumped")
-    assert rows(trace, FILLS) == [("4", "skipped"), ("8", "cmd_buffer")]
-    assert rows(trace, TREE) == [("outer", "cmd_buffer"), ("skipped", "outer")]
+def test_an_outer_scope_abandons_those_that_a_jump_skipped(record):
+    trace = record("jumped", unmatched=2)  # the range, and the CPU scope of its recording
+    assert rows(trace, FILLS) == [("4", "outer"), ("8", "recovery"), ("12", "cmd_buffer")]
+    assert rows(trace, TREE) == [("outer", "cmd_buffer"), ("recovery", "outer")]
+    assert rows(trace, """select name, dur from gpu_slice
+                          where extract_arg(arg_set_id, 'abandoned') = 'true'""") == [
+        ("skipped", 0)]
+
+
+def test_an_end_never_closes_a_scope_that_is_not_its_own(record):
+    trace = record("overlapping", unmatched=2)
+    assert rows(trace, FILLS) == [("4", "block"), ("8", "outer"), ("12", "cmd_buffer")]
+
+
+def test_a_print_format_keeps_that_a_scope_was_abandoned(tmp_path):
+    trace = tmp_path / "t.csv"
+    run([program(), "jumped"], {**with_layer(), "UTRACE": "print_csv", "UTRACE_FILE": trace})
+    found = report(trace)
+    assert found["unmatched"] == 1
+    assert {row["name"] for row in found["ranges"] if row["count"] and row["total_ns"]} == {
+        "cmd_buffer", "outer", "recovery", "fill_buffer"}
 
 
 def test_in_a_pass_and_a_secondary(record):

@@ -226,6 +226,7 @@ static void set_point(struct ut_point *point, const struct ut_mesa_tracepoints *
     point->key = tracepoint->key;
     point->name = tracepoint->name;
     point->role = tracepoint->role;
+    point->abandons = tracepoint->abandons;
     point->arg_count = 0;
 }
 

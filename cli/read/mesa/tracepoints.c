@@ -13,8 +13,15 @@ struct parts {
     struct ut_text prefix, range;
 };
 
+static bool abandons_scope(struct ut_text name)
+{
+    return ut_text_equal(name, UT_TEXT(UT_ABANDON_SCOPE_NAME));
+}
+
 static struct parts split(struct ut_text name)
 {
+    if (abandons_scope(name))
+        name = UT_TEXT("end_scope_annotation");
     for (size_t i = 0; i < name.size; i++) {
         if (i && name.data[i - 1] != '_')
             continue;
@@ -65,6 +72,7 @@ static uint32_t define(struct ut_mesa_tracepoints *tracepoints, struct ut_text n
         .name = parts.kind == UT_POINT_END ? (struct ut_name){.id = 0} : range,
         .role = ut_known_tracepoint_role(name, parts.range),
         .is_annotation = memmem(name.data, name.size, annotation.data, annotation.size) != NULL,
+        .abandons = abandons_scope(name),
     };
     return id;
 }

@@ -12,6 +12,7 @@ struct ut_mesa_tracepoint {
     struct ut_name name; /* of its range or instant; empty for an end */
     enum u_trace_role role;
     bool is_annotation; /* its string names its range */
+    bool abandons;      /* as in struct ut_point */
 };
 
 struct ut_mesa_tracepoints {
