@@ -132,8 +132,7 @@ static inline enum ut_outcome decode_open(struct run *run, struct ut_known_track
     }
     if (UT_UNLIKELY(event->type == UT_EVENT_ARGS)) {
         event->time_ns = time_on(run, track, open->stamp);
-        if (track->scopes.count)
-            ut_tracks_write(&run->decoder->tracks, track, event);
+        ut_scopes_add_args(&run->decoder->scopes, track, open->stack_pointer, event);
         return UT_DECODED;
     }
 

@@ -13,20 +13,11 @@ enum {
     MAX_UNWOUND_BYTES = 4096,
 };
 
-size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
-                                 const struct ut_stack_entry *next)
+/* Of the outermost `live` scopes. One has been skipped if `next` shows that its variable is gone,
+ * and those inside it have gone with it. */
+static size_t count_not_skipped(const struct ut_scope_stack *stack, size_t live,
+                                const struct ut_stack_entry *next)
 {
-    size_t live = stack->count;
-    /* Where a program skips its END calls, the stack would fill up and stay full. */
-    if (UT_UNLIKELY(live == UT_MAX_SCOPE_DEPTH)) {
-        while (live > UT_MAX_SCOPE_DEPTH - EXPLICIT_SCOPES_TO_GIVE_UP &&
-               stack->scopes[live - 1].kind == UT_SCOPE_EXPLICIT)
-            live--;
-    }
-    if (!next->variable)
-        return live;
-
-    /* A scope has been skipped if its variable is gone, and those inside it have gone with it. */
     bool are_below = true; /* this scope and all inside it are below the stack pointer */
     for (size_t i = live; i > 0; i--) {
         const struct ut_stack_entry *scope = &stack->scopes[i - 1];
@@ -39,12 +30,31 @@ size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
                                 next->stack_pointer - scope->variable < MAX_UNWOUND_BYTES;
         /* The new variable has this scope's address, so this scope is dead. The ones inside it may
          * be live, unless this same macro is being run again. */
-        const bool is_overwritten =
-            scope->variable == next->variable && (i == live || scope->site == next->site);
+        const bool is_overwritten = next->variable && scope->variable == next->variable &&
+                                    (i == live || scope->site == next->site);
         if (is_unwound || is_overwritten)
             live = i - 1;
     }
     return live;
+}
+
+size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
+                                 const struct ut_stack_entry *next)
+{
+    size_t live = stack->count;
+    /* Where a program skips its END calls, the stack would fill up and stay full. */
+    if (UT_UNLIKELY(live == UT_MAX_SCOPE_DEPTH)) {
+        while (live > UT_MAX_SCOPE_DEPTH - EXPLICIT_SCOPES_TO_GIVE_UP &&
+               stack->scopes[live - 1].kind == UT_SCOPE_EXPLICIT)
+            live--;
+    }
+    return next->variable ? count_not_skipped(stack, live, next) : live;
+}
+
+size_t ut_scope_stack_count_live_at(const struct ut_scope_stack *stack, uint64_t stack_pointer)
+{
+    return count_not_skipped(stack, stack->count,
+                             &(struct ut_stack_entry){.stack_pointer = stack_pointer});
 }
 
 static void ignore_ends(struct ut_stack_entry *scope, uint32_t count, uint64_t stack_pointer)

@@ -49,6 +49,9 @@ static inline struct ut_stack_entry *ut_scope_stack_top(struct ut_scope_stack *s
 size_t ut_scope_stack_count_live(const struct ut_scope_stack *stack,
                                  const struct ut_stack_entry *next);
 
+/* The same, given only that code runs with this stack pointer now. */
+size_t ut_scope_stack_count_live_at(const struct ut_scope_stack *stack, uint64_t stack_pointer);
+
 /* Whether a scope can be pushed without ut_scope_stack_reserve(). */
 static inline bool ut_scope_stack_has_room(const struct ut_scope_stack *stack)
 {

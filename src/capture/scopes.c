@@ -54,6 +54,15 @@ bool ut_scopes_begin(struct ut_scopes *scopes, struct ut_known_track *track,
     return true;
 }
 
+void ut_scopes_add_args(struct ut_scopes *scopes, struct ut_known_track *track,
+                        uint64_t stack_pointer, struct ut_event *event)
+{
+    abandon_down_to(scopes, track, ut_scope_stack_count_live_at(&track->scopes, stack_pointer),
+                    event->time_ns);
+    if (track->scopes.count)
+        ut_tracks_write(scopes->tracks, track, event);
+}
+
 void ut_scopes_end(struct ut_scopes *scopes, struct ut_known_track *track, size_t index,
                    uint64_t time_ns)
 {

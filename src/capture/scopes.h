@@ -15,6 +15,11 @@ struct ut_scopes {
 bool ut_scopes_begin(struct ut_scopes *scopes, struct ut_known_track *track,
                      const struct ut_stack_entry *scope, struct ut_event *event);
 
+/* Writes `event`, an ARGS with its time, for the innermost scope that code with this stack pointer
+ * can be in. It first abandons those that have been skipped. */
+void ut_scopes_add_args(struct ut_scopes *scopes, struct ut_known_track *track,
+                        uint64_t stack_pointer, struct ut_event *event);
+
 /* Ends the scope at `index` of the track's stack, after abandoning those inside it. An `index` that
  * is UT_SCOPE_NOT_FOUND or UT_SCOPE_END_IGNORED ends nothing. */
 void ut_scopes_end(struct ut_scopes *scopes, struct ut_known_track *track, size_t index,

@@ -57,6 +57,13 @@ static void jumps(void)
     after_end("last");
 }
 
+static void result_after_a_jump(void)
+{
+    U_TRACE_SCOPE("request");
+    attempt(parse);
+    U_TRACE_SCOPE_RESULT(U_TRACE_BOOL("failed", true));
+}
+
 static void jumps_with_no_outer_scope(void)
 {
     for (long i = 0; i < number(); i++)
@@ -455,6 +462,7 @@ int main(int argc, char **argv)
     }
     static const struct scenario scenarios[] = {
         SCENARIO(jumps),
+        SCENARIO(result_after_a_jump),
         SCENARIO(jumps_with_no_outer_scope),
         SCENARIO(jumps_past_explicit_scopes),
         SCENARIO(explicit_scopes_never_ended),

@@ -60,6 +60,12 @@ def test_an_outer_scope_closes_what_longjmp_skipped(play, trace, mode):
     assert counts(trace) == {"request": 5000, "token": 5001, "last": 1}
 
 
+def test_a_result_after_a_jump_goes_to_the_scope_that_is_still_open(play, trace):
+    play("result_after_a_jump")
+    assert column(trace, "select name from slice "
+                         "where extract_arg(arg_set_id, 'debug.failed')") == ["request"]
+
+
 def test_skipped_scopes_do_not_pile_up_without_an_outer_one(play, trace):
     play("jumps_with_no_outer_scope", 5000)
     assert slices(trace) == {("parse", 0): 5000, ("token", 1): 5000, ("line 7", 1): 5000,
