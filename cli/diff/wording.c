@@ -294,8 +294,9 @@ ut_sentences ut_find_warnings(const struct ut_comparison *comparison)
         warn_of_common_move(comparison, &warnings);
     if (unsure && !comparison->failures) {
         struct ut_bytes *sentence = UT_PUSH(warnings);
+        double percent = ut_estimate_percent(&unsure->estimate, 1);
         ut_bytes_printf(sentence, "The noise is high: it could hide %s in ",
-                        ut_signed_percent(ut_estimate_percent(&unsure->estimate, 1)).text);
+                        percent < 1000 ? ut_signed_percent(percent).text : "almost any change");
         append_full_name(unsure, sentence);
         ut_bytes_printf(sentence, ". More or longer runs, or a quieter machine, would tell.");
     }
