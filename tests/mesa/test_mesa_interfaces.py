@@ -84,7 +84,32 @@ def test_additional_code_ends_the_header_where_a_header_can_hold_it(tmp_path, co
         assert header.index(code) > header.index("trace_draw(")
 
 
-def use_in_mesa(tree, *options, utrace=True):
+def write_tree(folder, version, util_meson):
+    """The least that the script takes for a Mesa tree. Returns the text of each file."""
+    files = {"VERSION": f"{version}\n", "include/meson.build": "",
+             "meson.build": "project('mesa', 'c', 'cpp')\nsubdir('include')\nsubdir('src/util')\n",
+             "src/util/meson.build": util_meson, "src/util/perf/u_trace.h": "original"}
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return files
+
+
+def test_meson_finds_the_generator_in_a_folder_with_a_space(tmp_path):
+    prefix, tree = tmp_path / "my prefix", tmp_path / "my mesa"
+    prefix.symlink_to(build().prefix)
+    module = (prefix / "lib/pkgconfig/utrace.pc").read_text()
+    (tmp_path / "utrace.pc").write_text(
+        module.replace(str(build().prefix), str(prefix).replace(" ", "\\ ")))
+    write_tree(tree, "26.1.6", "deps_for_libmesa_util = []\nu_trace_py = files('perf/u_trace.py')\n"
+                               "message(utrace_generator_dir)\n")
+    env = {"PKG_CONFIG_PATH": tmp_path}
+    run([ROOT / "scripts/use-in-mesa", tree], env)
+    done = run(["meson", "setup", tmp_path / "build", tree], env, 300)
+    assert f"Message: {prefix}/share/utrace/generator\n" in done.stdout
+
+
+def refusal(tree, *options, utrace=True):
     env = ({"PKG_CONFIG_PATH": build().prefix / "lib/pkgconfig"} if utrace
            else {"PKG_CONFIG_LIBDIR": tree})
     done = run([ROOT / "scripts/use-in-mesa", *options, tree], env, check=False)
@@ -93,22 +118,19 @@ def use_in_mesa(tree, *options, utrace=True):
 
 
 @pytest.mark.parametrize("version, options, utrace, message", [
-    ("22.3.6", [], True, "Mesa 22.3.6 is not supported: this script knows Mesa 24.3 to 26.1"),
+    ("22.3.6", [], True, "Mesa 22.3.6 is not supported: this script knows Mesa 24.3, 25.0, "),
+    ("25.9.0", [], True, "Mesa 25.9.0 is not supported"),
     ("27.0.0-devel", [], True, "Mesa 27.0.0-devel is not supported"),
     ("27.0.0", ["--force"], True, "Mesa 27.0.0 has a layout that this script doesn't know: "
                                   "src/util/meson.build should have the line"),
     ("25.0.7", [], False, "pkg-config finds no utrace"),
 ])
 def test_the_script_refuses_and_changes_nothing(tmp_path, version, options, utrace, message):
-    files = {"VERSION": f"{version}\n", "meson.build": "subdir('include')\n",
-             "src/util/meson.build": "", "src/util/perf/u_trace.h": "original"}
-    (tmp_path / "src/util/perf").mkdir(parents=True)
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert message in use_in_mesa(tmp_path, *options, utrace=utrace)
+    files = write_tree(tmp_path, version, "")
+    assert message in refusal(tmp_path, *options, utrace=utrace)
     assert {str(file.relative_to(tmp_path)): file.read_text()
             for file in tmp_path.rglob("*") if file.is_file()} == files
 
 
 def test_the_script_names_a_folder_that_is_no_mesa(tmp_path):
-    assert f"{tmp_path} is not a Mesa source tree" in use_in_mesa(tmp_path)
+    assert f"{tmp_path} is not a Mesa source tree" in refusal(tmp_path)
