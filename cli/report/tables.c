@@ -153,7 +153,7 @@ static bool is_timed(const struct ut_text_report *report, const struct ut_range_
 static struct ut_rows rows_of(const struct ut_text_report *report, const struct ut_range_node *root,
                               size_t limit)
 {
-    return ut_find_rows(root, limit, report->steady.apart && !report->analysis->no_timestamps);
+    return ut_find_rows(root, limit, report->steady.apart && is_timed(report, root));
 }
 
 static void print_tree(const struct ut_text_report *report, const struct ut_range_node *root,

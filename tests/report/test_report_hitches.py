@@ -1,4 +1,6 @@
 """Why frames were slow, what start-up spent, and when the GPU sat idle."""
+import re
+
 import pytest
 
 from perfetto.replaying import THREAD
@@ -181,3 +183,16 @@ def test_a_recording_that_begins_late_has_no_start_up(tmp_path):
     result = program.report(tmp_path)
     assert (result["startup"]["time_ns"], result["worst_frames"][0]["frame"]) == (0, 501)
     assert "20 frames; after the first, 19 frames in 140 ms" in program.text()
+
+
+def test_start_up_is_no_part_of_a_frame_when_the_gpu_has_no_timestamps(tmp_path):
+    program = Program()
+    program.run(400 * MS, "load")
+    for _ in range(5):
+        program.run(2 * MS, "update")
+        program.submit(compute(0))
+        program.present()
+    assert program.report(tmp_path)["no_timestamps"]
+    gpu, cpu = program.text().split("CPU scopes\n")
+    assert re.search(r"(?m)^ +5 +compute$", gpu)
+    assert re.search(r"(?m) 2.00 ms +update$", cpu) and "load" not in cpu
