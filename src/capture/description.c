@@ -39,7 +39,7 @@ enum ut_outcome ut_description_read_scope(struct ut_description_reader *descript
     if (outcome == UT_DAMAGED)
         return UT_DAMAGED;
     ut_description_read_site(outcome == UT_DECODED ? site : NULL, event);
-    if (outcome == UT_DROPPED)
+    if (outcome != UT_DECODED)
         return UT_DECODED;
 
     struct ut_text body = {(const char *)(record + 1), record->size};

@@ -446,7 +446,7 @@ static void handler_inside_a_write(void)
 {
     protected_name = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(protected_name, "page", 5);
-    signal(SIGSEGV, unprotect);
+    CHECK(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = unprotect}, NULL) == 0);
     for (int i = 0; i < 100; i++) {
         mprotect(protected_name, 4096, PROT_NONE);
         U_TRACE_SCOPE("read %s", protected_name);

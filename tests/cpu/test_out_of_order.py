@@ -138,7 +138,8 @@ def check_fibers(trace, is_announced):
     if is_announced:
         assert tracks_of(trace, "job 2.*") == ["fiber 2"]
     else:
-        assert tracks_of(trace, "job *") == [f"Fibers and coroutines {n + 1}" for n in range(FIBERS)]
+        assert tracks_of(trace, "job *") == [f"Fibers and coroutines {n + 1}"
+                                             for n in range(FIBERS)]
 
 
 @pytest.mark.parametrize("how", ["", "e", "a", "as"])
@@ -193,7 +194,8 @@ def test_the_flight_recorder_keeps_fibers_and_abandoned_scopes(trace):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_coroutines(trace, compiler):
     need_programs(compiler)
-    coroutines = build().compile("tests/cpu/coroutines.cpp", cc=compiler, flags=["-std=c++20", "-O2"])
+    coroutines = build().compile("tests/cpu/coroutines.cpp", cc=compiler,
+                                 flags=["-std=c++20", "-O2"])
     for arguments in ([], ["announced"]):
         run(*traced("file", trace, [coroutines, *arguments]))
         assert ended_right(trace) == {f"load {index}" for index in range(4)}

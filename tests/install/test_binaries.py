@@ -29,7 +29,7 @@ def declared_api(tmp_path):
     source = tmp_path / "all.c"
     source.write_text("".join(f'#include "{path}"\n' for path in sorted(include.rglob("*.h"))))
     text = run(["cc", "-E", "-P", f"-I{include}", f"-I{include}/utrace/mesa", source]).stdout
-    text = text.replace('__attribute__((visibility("default")))', "@")
+    text = text.replace("@", "").replace('__attribute__((visibility("default")))', "@")
     text = re.sub(r"__attribute__\(\((?:[^()]|\([^()]*\))*\)\)", "", text)
     return set(re.findall(r"@[^;(\[]*?(\w+)\s*[;(\[]", text))
 
@@ -47,8 +47,8 @@ def test_the_library_exports_exactly_its_api_with_versions(tmp_path):
 
 
 def test_the_layer_binds_only_to_the_library_of_its_own_build():
-    imported = run(["nm", "--dynamic", "--undefined-only", "--just-symbols", layer()]).stdout.split()
-    ours = {symbol.replace("@", "@@") for symbol in imported if symbol.startswith(("u_", "ut_"))}
+    imported = run(["nm", "--dynamic", "--undefined-only", "--just-symbols", layer()]).stdout
+    ours = {symbol.replace("@", "@@") for symbol in re.findall(r"^ut?_\S+", imported, re.MULTILINE)}
     assert len(ours) > 20 and all("@@UTRACE_PRIVATE_" in symbol for symbol in ours)
     assert ours <= defined_symbols("--dynamic", "--with-symbol-versions", library())
 

@@ -26,7 +26,8 @@ def both(tmp_path_factory):
             return build().compile("tests/runtime/both.c", vkx=True, static="static" in way,
                                    flags=flags)
         prefix, program = last_release().prefix, tmp_path_factory.mktemp("old") / "both"
-        library = ([prefix / "lib/libutrace.a", "-lz", "-lsysprof-capture-4"] if "static" in way else
+        library = ([prefix / "lib/libutrace.a", "-lz", "-lsysprof-capture-4"]
+                   if "static" in way else
                    [f"-L{prefix}/lib", "-lutrace", f"-Wl,-rpath,{prefix}/lib"])
         run(["cc", "-D_GNU_SOURCE", f"-I{prefix}/include", ROOT / "tests/runtime/both.c", *flags,
              *(ROOT / "examples/common").glob("*.c"), *library, "-lvulkan", "-o", program])
@@ -56,8 +57,7 @@ def test_a_dynamically_linked_program_shares_one_file_and_one_id_space(both, tmp
 @pytest.mark.parametrize("way,own_base,layers_base", [
     ("static", 0, SECOND_COPY), ("static exported", 0, SECOND_COPY), ("old shared", OLD_COPY, 0),
     ("old static", OLD_COPY, 0), ("old static exported", OLD_COPY, 0)])
-def test_another_copy_is_traced_beside_the_layer_with_ids_of_its_own(both, tmp_path, way, own_base,
-                                                                    layers_base):
+def test_another_copy_beside_the_layer_has_its_own_ids(both, tmp_path, way, own_base, layers_base):
     trace = tmp_path / "t.pftrace"
     run(*traced("recorder", trace, [both(way), FRAMES], vulkan_env()))
     numbers = range(1, FRAMES + 1)
@@ -106,7 +106,8 @@ def test_the_process_ends_once_and_after_its_last_thread(tmp_path, host_flags):
 
 def test_only_one_module_has_fork_and_exit_handlers():
     handlers = re.compile(r"\b(pthread_atfork|atexit)\([^)]|__attribute__\(\(destructor")
-    files = [file for folder in ("src", "interpose", "layer") for file in (ROOT / folder).rglob("*.c")]
+    files = [file for folder in ("src", "interpose", "layer")
+             for file in (ROOT / folder).rglob("*.c")]
     assert [file.name for file in files if handlers.search(file.read_text())] == ["lifecycle.c"]
 
 

@@ -16,7 +16,7 @@ static char *steps; /* shared with forked children */
 
 static void note(const char *step)
 {
-    memcpy(steps + strlen(steps), step, strlen(step));
+    memcpy(steps + strlen(steps), step, strlen(step) + 1);
 }
 
 #define HOOK(name)         \
