@@ -103,6 +103,8 @@ static void present(void)
 #endif
 }
 
+#define NO_CALLBACKS NULL, NULL, NULL, NULL, NULL, NULL, NULL
+
 /* As Mesa's unit test does, with a file for each pair of arguments. */
 static void print_without_callbacks(char **pairs)
 {
@@ -112,7 +114,7 @@ static void print_without_callbacks(char **pairs)
         setenv("MESA_GPU_TRACEFILE", pairs[1], 1);
         struct u_trace_context context;
         struct u_trace trace;
-        u_trace_context_init(&context, NULL, 8, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+        u_trace_context_init(&context, NULL, 8, 0, NO_CALLBACKS);
         u_trace_init(&trace, &context);
         for (int frame = 0; frame < 2; frame++) {
             u_trace_flush(&trace, NULL, (uint32_t)U_TRACE_FRAME_UNKNOWN, false);

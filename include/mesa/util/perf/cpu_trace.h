@@ -13,7 +13,7 @@
 #define mesa_trace_flow u_trace_flow
 
 /* Up to Mesa 25.0 a flow is a bare id. This gives it its number and puts that in `spare`. */
-static inline struct u_trace_flow *u_trace_flow_from_id_(uint64_t *id, struct u_trace_flow *spare)
+U_TRACE_INLINE_ struct u_trace_flow *u_trace_flow_from_id_(uint64_t *id, struct u_trace_flow *spare)
 {
     if (!*id)
         *id = u_trace_next_id();
@@ -24,19 +24,19 @@ static inline struct u_trace_flow *u_trace_flow_from_id_(uint64_t *id, struct u_
 #ifdef __cplusplus
 extern "C++" {
 template <typename Id>
-static inline u_trace_flow *u_trace_as_flow_(Id *id, u_trace_flow &&spare = u_trace_flow())
+U_TRACE_INLINE_ u_trace_flow *u_trace_as_flow_(Id *id, u_trace_flow &&spare = u_trace_flow())
 {
     return u_trace_flow_from_id_(id, &spare);
 }
 
-static inline u_trace_flow *u_trace_as_flow_(u_trace_flow *flow)
+U_TRACE_INLINE_ u_trace_flow *u_trace_as_flow_(u_trace_flow *flow)
 {
     return flow;
 }
 }
 #else
-static inline struct u_trace_flow *u_trace_same_flow_(struct u_trace_flow *flow,
-                                                      struct u_trace_flow *spare)
+U_TRACE_INLINE_ struct u_trace_flow *u_trace_same_flow_(struct u_trace_flow *flow,
+                                                        struct u_trace_flow *spare)
 {
     (void)spare;
     return flow;

@@ -68,9 +68,11 @@ u_trace_context_init(struct u_trace_context *utctx, void *pctx, uint32_t timesta
 #define U_TRACE_UNLESS_TYPE_(callback, type) _Generic((callback), type : NULL, default : (callback))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define u_trace_context_init(utctx, pctx, timestamp_size_bytes, max_indirect_size_bytes,          \
-                             create_buffer, delete_buffer, record_ts, read_ts, ...)               \
-    u_trace_context_init_any(                                                                     \
+/* The extra step lets one macro of the caller's stand for several arguments. */
+#define u_trace_context_init(...) U_TRACE_CONTEXT_INIT_(__VA_ARGS__)
+#define U_TRACE_CONTEXT_INIT_(utctx, pctx, timestamp_size_bytes, max_indirect_size_bytes,         \
+                              create_buffer, delete_buffer, record_ts, read_ts, ...)              \
+    __extension__ u_trace_context_init_any(                                                       \
         utctx, pctx, timestamp_size_bytes, max_indirect_size_bytes, create_buffer, delete_buffer, \
         (struct u_trace_any_record_ts){U_TRACE_UNLESS_TYPE_(record_ts, u_trace_record_ts_void),   \
                                        U_TRACE_IF_TYPE_(record_ts, u_trace_record_ts_void)},      \
