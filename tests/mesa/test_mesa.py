@@ -126,7 +126,10 @@ def test_the_report_counts_the_work_once(tmp_path):
                if row["domain"] == "gpu" and row.get("counted", True)}
     assert (counted["cmd_buffer"]["count"], counted["render_pass"]["count"]) == (FRAMES, 3 * FRAMES)
     assert sum(row["self_ns"] for row in counted.values()) == counted["cmd_buffer"]["total_ns"]
-    assert "gmem_store" in {row["name"] for row in result["ranges"]} - set(counted)
+    counts = {row["name"]: row["count"] for row in result["ranges"]}
+    assert "gmem_store" in set(counts) - set(counted)
+    # The layer's own thread waits in the driver too, which is not the program's doing.
+    assert counts["vk_common_WaitForFences"] == counts["vkWaitForFences"]
 
 
 def test_a_trace_without_timestamps_says_so(tmp_path):
