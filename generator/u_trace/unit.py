@@ -22,12 +22,16 @@ class Unit:
 
     @property
     def header_code(self) -> str:
-        """additional_code ends the header, as in Mesa, unless only a source file can hold it."""
+        """additional_code ends the header, as in Mesa, unless it belongs in the source."""
         return "" if self.source_code else self.additional_code
 
     @property
     def source_code(self) -> str:
-        return self.additional_code if _defines_symbols(self.additional_code) else ""
+        """A helper of the tracepoints' own expressions may need the source's includes."""
+        code = self.additional_code
+        functions = set(re.findall(r"(\w+)\s*\([^()]*\)\s*\{", code))
+        is_helper = any(functions & _names_in_expressions(tp) for tp in self.tracepoints)
+        return code if is_helper or _defines_symbols(code) else ""
 
     def takes_cs(self, tp: Tracepoint) -> bool:
         return self.need_cs_param and tp.need_cs_param
@@ -49,6 +53,14 @@ class Unit:
         parameters = ["struct u_trace *ut", "uint32_t __outputs",
                       *(declaration(*parameter) for parameter in self.parameters(tp))]
         return f"void {self.recorder_name(tp)}({', '.join(parameters)})"
+
+
+def _names_in_expressions(tp: Tracepoint) -> set[str]:
+    expressions: list[object] = [*(tp.tp_print or [])[1:], *tp.tp_flags,
+                                 *(arg.var for arg in tp.tp_struct)]
+    for arg in (*tp.args, *tp.tp_struct):
+        expressions += [arg.to_prim_type, arg.copy_func, arg.length_arg]
+    return set(re.findall(r"\w+", " ".join(map(str, expressions))))
 
 
 def _defines_symbols(code: str) -> bool:

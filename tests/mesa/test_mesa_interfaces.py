@@ -74,6 +74,7 @@ def test_a_definition_file_can_switch_printing_off(tmp_path):
     ("static ALWAYS_INLINE void draw(struct u_trace *ut) { int x = 1; if (x) { x = 2; } }", True),
     ("enum mode { FAST = 1 }; const char *name_of(int); static const int most = 3;", True),
     ("static const char *name_of(int mode) { return \"inline\"; }", False),
+    ("static inline const char *name_of(int mode) { return from_a_source_header(mode); }", False),
     ("int draws = 0;", False),
     ("static int draws;", False),
 ])
