@@ -263,7 +263,10 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
         ut_scope_log_add(track->log, UT_STEP_ABANDON, 0, time_ns);
         return;
     }
-    ut_scope_log_add(track->log, UT_STEP_END, scope->detail, time_ns);
+    bool for_display =
+        scope->role == U_TRACE_ROLE_PRESENT || scope->role == U_TRACE_ROLE_WAIT_DISPLAY;
+    ut_scope_log_add(track->log, UT_STEP_END,
+                     scope->detail | (for_display ? UT_WAITS_FOR_DISPLAY : 0), time_ns);
     if (scope->role == U_TRACE_ROLE_COMPILE)
         ut_rounds_add_compile(&collector->rounds, (struct ut_period){scope->start_ns, time_ns});
     if (scope->ends_frame)

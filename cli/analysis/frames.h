@@ -20,6 +20,7 @@ enum ut_activity {
     UT_WAIT_FOR_GPU,     /* by the feeding threads; polling counts */
     UT_WAIT_FOR_DISPLAY, /* by any thread */
     UT_HELPER_WAIT,      /* for the GPU, by the other threads */
+    UT_IN_SUBMITS,       /* running or blocked; some drivers wait for the GPU there */
 
     UT_DISPLAY_WAIT_GPU_IDLE, /* the part of UT_WAIT_FOR_DISPLAY in which the GPU did nothing */
 
@@ -33,7 +34,7 @@ enum ut_activity {
     UT_ACTIVITY_COUNT,
 };
 
-#define UT_UNION_ACTIVITIES (UT_HELPER_WAIT + 1)
+#define UT_UNION_ACTIVITIES (UT_IN_SUBMITS + 1)
 
 struct ut_frame {
     struct ut_process *process;

@@ -4,7 +4,6 @@
 #include "model/known_roles.h"
 
 #define UNNAMED_LABEL "(unnamed label)"
-#define MAX_AMBIGUITY 2
 #define MOST_VARIANTS 8
 #define LEAST_WRAPPED_KINDS 3
 #define GPU_TITLE_PARTS 5
@@ -118,15 +117,15 @@ static void append_identity(const struct ut_hotspots *hotspots, const struct ut_
     bool is_pass = work->role == U_TRACE_ROLE_PASS;
     bool has_label = hotspot->labelled || work->labels.size;
     bool nameless = !has_label && !name.size;
-    if (has_label && !hotspot->ambiguity && (is_pass || parent_says(hotspots, hotspot, name)))
+    if (has_label && !hotspot->ambiguous && (is_pass || parent_says(hotspots, hotspot, name)))
         name.size = 0;
 
     append_word(out, name);
-    if (nameless || hotspot->ambiguity)
+    if (nameless || hotspot->ambiguous)
         append_word(out, ut_short_hash(work->shader));
     if (nameless || is_pass)
         append_word(out, work->size);
-    if (nameless || hotspot->ambiguity == MAX_AMBIGUITY)
+    if (nameless || hotspot->ambiguous)
         append_word(out, work->formats);
     if (work->labels.size)
         ut_bytes_printf(out, " [%s]", work->labels.data);
@@ -187,13 +186,11 @@ void ut_hotspot_title(const struct ut_hotspots *hotspots, const struct ut_hotspo
                       struct ut_bytes *out)
 {
     ut_hotspot_subtree_title(hotspots, hotspot, out);
-    if ((hotspot->role == U_TRACE_ROLE_CONTAINER || hotspot->role == U_TRACE_ROLE_LABEL) &&
-        hotspot->first_child)
+    if (ut_hotspot_is_between_ranges(hotspot))
         ut_bytes_printf(out, " (between its ranges)");
 }
 
-/* Raises to `ambiguity` the siblings whose titles are still equal. */
-static void find_equal_titles(struct ut_hotspots *hotspots, uint8_t ambiguity)
+static void mark_siblings_with_equal_titles(struct ut_hotspots *hotspots)
 {
     struct ut_map by_title = {0};
     struct ut_bytes title = {0};
@@ -206,7 +203,7 @@ static void find_equal_titles(struct ut_hotspots *hotspots, uint8_t ambiguity)
         uint64_t hash = ut_hash_bytes(title.data, title.size, (uintptr_t)hotspot->parent);
         struct ut_hotspot *twin = ut_map_get(&by_title, hash);
         if (twin)
-            twin->ambiguity = hotspot->ambiguity = ambiguity;
+            twin->ambiguous = hotspot->ambiguous = true;
         else if (!ut_map_put(&by_title, hash, hotspot))
             ut_out_of_memory();
     }
@@ -240,8 +237,7 @@ void ut_hotspots_finish(struct ut_hotspots *hotspots)
         if (hotspots->list.items[i]->role == U_TRACE_ROLE_LABEL)
             discount_wrapper(hotspots->list.items[i]);
     }
-    for (uint8_t ambiguity = 1; ambiguity <= MAX_AMBIGUITY; ambiguity++)
-        find_equal_titles(hotspots, ambiguity);
+    mark_siblings_with_equal_titles(hotspots);
 }
 
 bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot)

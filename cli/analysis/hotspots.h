@@ -25,10 +25,10 @@ struct ut_hotspot {
     uint32_t kind, first_kind; /* of GPU work: what it all has in common, and the first of it */
     enum u_trace_role role;
     bool gpu;
-    bool counts;       /* it stands for labels that differ only in a number */
-    bool labelled;     /* a label around it names it */
-    uint8_t ambiguity; /* how many lesser names its title needs, to differ from its siblings' */
-    bool remainder;    /* it stands for the GPU work that a program's own ranges leave out */
+    bool counts;    /* it stands for labels that differ only in a number */
+    bool labelled;  /* a label around it names it */
+    bool ambiguous; /* its title needs the hash and the formats, to differ from its siblings' */
+    bool remainder; /* it stands for the GPU work that a program's own ranges leave out */
 };
 
 /* Set `labels`; zero the rest. */
@@ -59,6 +59,13 @@ void ut_hotspot_title(const struct ut_hotspots *hotspots, const struct ut_hotspo
 /* The same for the hotspot together with all that is inside it. */
 void ut_hotspot_subtree_title(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
                               struct ut_bytes *out);
+
+/* Whether its self time is only what lies between the ranges inside it. */
+static inline bool ut_hotspot_is_between_ranges(const struct ut_hotspot *hotspot)
+{
+    return (hotspot->role == U_TRACE_ROLE_CONTAINER || hotspot->role == U_TRACE_ROLE_LABEL) &&
+           hotspot->first_child;
+}
 
 /* Whether it is a pass, a draw or a dispatch that has only a hash or a size to go by. */
 bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot);

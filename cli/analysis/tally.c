@@ -219,16 +219,16 @@ void ut_tally_end_ranges(struct ut_tally *tally, bool is_last)
 
 static void add_waiting(struct ut_tally *tally, const struct ut_track_info *track,
                         struct ut_hotspot *hotspot, const struct ut_span *span,
-                        const struct ut_placement *placement)
+                        const struct ut_placement *placement, bool for_display)
 {
     struct ut_analysis *analysis = tally->analysis;
     bool feeds_gpu = track->feeds_gpu || (track->load && track->load->feeds_gpu);
-    bool for_display =
-        hotspot->role == U_TRACE_ROLE_PRESENT || hotspot->role == U_TRACE_ROLE_WAIT_DISPLAY;
     if (ut_role_waits(hotspot->role)) {
         enum ut_activity wait = feeds_gpu ? UT_WAIT_FOR_GPU : UT_HELPER_WAIT;
         ut_intervals_add(&tally->intervals[for_display ? UT_WAIT_FOR_DISPLAY : wait],
                          track->process, span, placement);
+    } else if (hotspot->role == U_TRACE_ROLE_SUBMIT) {
+        ut_intervals_add(&tally->intervals[UT_IN_SUBMITS], track->process, span, placement);
     }
     if (!placement->steady || !(feeds_gpu || for_display) || !analysis->idle.periods.count)
         return;
@@ -249,7 +249,7 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     if (!is_placed_as_recent(tally, span))
         place(tally, track->process, span, span->start_ns, UT_NO_FRAME);
     if (!track->is_tracers)
-        add_to_profiles(analysis, span, placement, detail);
+        add_to_profiles(analysis, span, placement, detail & ~UT_WAITS_FOR_DISPLAY);
     if (!is_selected(tally, span))
         return;
 
@@ -264,7 +264,7 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     }
     add_to_path(tally, path, span, placement);
     add_to_hotspot(tally, path->hotspot, span, placement);
-    add_waiting(tally, track, path->hotspot, span, placement);
+    add_waiting(tally, track, path->hotspot, span, placement, detail & UT_WAITS_FOR_DISPLAY);
 }
 
 void ut_tally_end_round(struct ut_tally *tally)

@@ -37,6 +37,10 @@ void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span);
 /* Call it after a round's ranges and before its scopes. `is_last`: no more ranges will come. */
 void ut_tally_end_ranges(struct ut_tally *tally, bool is_last);
 
+/* Marks the detail of a scope that waits for the display. Its name cannot tell that, since one
+ * command waits for the fences of both acquires and submits. */
+#define UT_WAITS_FOR_DISPLAY (1u << 31)
+
 /* `span->node` is one of the analysis's tree. This completes the span. */
 void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t detail);
 

@@ -74,7 +74,9 @@ static bool lacks_evidence(const struct ut_analysis *analysis, struct ut_verdict
         add_evidence(verdict, "the trace has no finished range or scope");
     } else if (!has_gpu_time && (analysis->submits || analysis->tree.gpu.first_child)) {
         verdict->title = "No verdict";
-        add_evidence(verdict, "none of the work that the program submitted was timed");
+        add_evidence(verdict, ut_analysis_picks_time(analysis) || ut_analysis_picks_frames(analysis)
+                                  ? "the part that was picked has no GPU work"
+                                  : "none of the work that the program submitted was timed");
     } else if (!has_gpu_time) {
         verdict->title = "CPU only";
         add_evidence(verdict, "the trace has no GPU work");
@@ -109,6 +111,8 @@ struct evidence {
     struct ut_steady steady;
     struct ut_shares shares;
     double busy;
+    double stalled;    /* the least that the feeding threads can have slept inside submits */
+    double held;       /* they waited for the GPU, or were stalled */
     double waiting;    /* any thread waited for the GPU, also inside a present */
     double asleep;     /* the feeding threads; as much as can be, where there are no samples */
     double presenting; /* they slept for the display while the GPU was idle */
@@ -128,7 +132,10 @@ static struct evidence gather(const struct ut_analysis *analysis)
     double awake =
         found.shares.sampled ? fmin(100, of[UT_RUNNING] + of[UT_RUNNABLE]) : 100 - blocked;
     found.busy = of[UT_GPU_BUSY];
-    found.waiting = fmax(blocked - of[UT_DISPLAY_WAIT_GPU_IDLE], of[UT_HELPER_WAIT]);
+    found.stalled = found.shares.sampled ? fmax(of[UT_IN_SUBMITS] - awake, 0) : 0;
+    found.held = fmin(100, of[UT_WAIT_FOR_GPU] + found.stalled);
+    found.waiting =
+        fmax(blocked + found.stalled - of[UT_DISPLAY_WAIT_GPU_IDLE], of[UT_HELPER_WAIT]);
     found.asleep = 100 - awake;
     found.presenting = fmin(of[UT_DISPLAY_WAIT_GPU_IDLE], found.asleep);
     /* A thread that polls is running, but not working. */
@@ -144,8 +151,8 @@ static bool waits_for_display(const struct evidence *found)
         (found->analysis->presents_without_vsync && !found->analysis->presents_with_vsync))
         return false;
     /* With frames in flight, the GPU waits for the display, and the CPU for the GPU's fence. */
-    bool waits_behind_gpu = frames->activity[UT_WAIT_FOR_DISPLAY].sum &&
-                            found->shares.of[UT_WAIT_FOR_GPU] - found->busy >= NOTICEABLE;
+    bool waits_behind_gpu =
+        frames->activity[UT_WAIT_FOR_DISPLAY].sum && found->held - found->busy >= NOTICEABLE;
     if (keeps_refresh_rate(frames))
         return found->presenting >= NOTICEABLE || waits_behind_gpu ||
                found->shares.of[UT_DISPLAY_WAIT_GPU_IDLE] >= MOSTLY;
@@ -213,13 +220,12 @@ static void blame_cpu(const struct evidence *found, struct ut_verdict *verdict)
 /* For a program that leaves both the GPU and its feeding threads time to spare. */
 static void explain_spare_time(const struct evidence *found, struct ut_verdict *verdict)
 {
-    const double *of = found->shares.of;
     double others = other_threads_load(found), spare = 100 - found->busy - found->working;
     if (others >= fmax(spare * SATURATED / 100 - NOTICEABLE, NOTICEABLE)) {
         verdict->bound = UT_BOUND_CPU;
         verdict->title = "CPU-bound";
         add_evidence(verdict, ", while other threads used %.0f%% of a core", others);
-    } else if (!found->shares.sampled || of[UT_WAIT_FOR_GPU] - found->busy >= SUBSTANTIAL) {
+    } else if (!found->shares.sampled || found->held - found->busy >= SUBSTANTIAL) {
         verdict->title = "Waiting on untraced work";
     } else {
         verdict->bound = UT_BOUND_IDLE;
@@ -232,11 +238,11 @@ static void explain_spare_time(const struct evidence *found, struct ut_verdict *
  * add up, so it is held to what each frame really left over. */
 static double spare_time(const struct evidence *found, double cpu)
 {
-    const double *of = found->shares.of;
     double spare = 100 - found->busy - cpu;
     if (!found->shares.sampled || !found->steady.frames)
         return spare;
-    return fmin(spare, of[UT_OWN_SLEEP] + fmax(of[UT_WAIT_FOR_GPU] - found->busy, 0));
+    double own_sleep = fmax(found->shares.of[UT_OWN_SLEEP] - found->stalled, 0);
+    return fmin(spare, own_sleep + fmax(found->held - found->busy, 0));
 }
 
 static void judge(const struct evidence *found, struct ut_verdict *verdict)
@@ -273,6 +279,8 @@ static void state_shares(const struct evidence *found, struct ut_verdict *verdic
         if (total_ns[UT_WAIT_FOR_DISPLAY])
             add_evidence(verdict, " and %.0f%% to present", of[UT_WAIT_FOR_DISPLAY]);
     }
+    if (found->stalled >= NOTICEABLE)
+        add_evidence(verdict, "; submits blocked, and took %.0f%%", of[UT_IN_SUBMITS]);
     if (!found->shares.sampled)
         return;
     add_evidence(verdict, "; the threads that feed it ran %.0f%%", of[UT_RUNNING]);

@@ -62,6 +62,7 @@ static void write_answer(struct ut_json *json, const struct ut_analysis *analysi
         [UT_WAIT_FOR_GPU] = "gpu_wait",
         [UT_WAIT_FOR_DISPLAY] = "present_wait",
         [UT_HELPER_WAIT] = "helper_wait",
+        [UT_IN_SUBMITS] = "in_submits",
         [UT_RUNNING] = "cpu_running",
         [UT_RUNNABLE] = "cpu_runnable",
     };

@@ -104,22 +104,78 @@ static void end_note(struct ut_bytes *out)
     ut_bytes_append(out, "", 1);
 }
 
-static void note_missing_names(struct ut_bytes *out, const struct ut_analysis *analysis,
-                               const struct ut_steady *steady)
+/* The hash that the title of a GPU hotspot shows, or an empty text. */
+static struct ut_text hash_in_title(const struct ut_hotspots *hotspots,
+                                    const struct ut_hotspot *hotspot)
 {
-    struct ut_hotspot_ranking ranking = ut_hotspots_rank(&analysis->hotspots, true, steady->apart);
+    struct ut_text hash = ut_short_hash(hotspots->identities.kinds.items[hotspot->kind].shader);
+    struct ut_bytes title = {0};
+    ut_hotspot_title(hotspots, hotspot, &title);
+    if (hash.size && !memmem(title.data, title.size, hash.data, hash.size))
+        hash.size = 0;
+    ut_bytes_fini(&title);
+    return hash;
+}
+
+/* No file has the hash of a pass that draws with several pipelines, so theirs are given. */
+static void append_members(struct ut_bytes *out, const struct ut_hotspots *hotspots,
+                           const struct ut_hotspot *pass)
+{
+    struct ut_text hash = hash_in_title(hotspots, pass);
+    struct ut_text members = hotspots->identities.kinds.items[pass->kind].shaders;
+    if (hash.size && members.size > hash.size)
+        ut_bytes_printf(out, " The pass %.*s draws with %s.", (int)hash.size, hash.data,
+                        members.data);
+}
+
+static void note_missing_names(struct ut_bytes *out, const struct ut_hotspots *hotspots,
+                               const struct ut_steady *steady,
+                               const struct ut_hotspot_ranking *ranking)
+{
+    const struct ut_hotspot *const *ranked = ranking->list.items;
     uint64_t unnamed_ns = 0;
-    for (size_t i = 0; i < ranking.list.count; i++) {
-        if (ut_hotspot_lacks_name(&analysis->hotspots, ranking.list.items[i]))
-            unnamed_ns += ut_steady_sums(steady, ranking.list.items[i])->self_ns;
+    size_t large = 0;
+    bool shows_hash = false;
+    for (size_t i = 0; i < ranking->list.count; i++) {
+        uint64_t self_ns = ut_steady_sums(steady, ranked[i])->self_ns;
+        unnamed_ns += ut_hotspot_lacks_name(hotspots, ranked[i]) ? self_ns : 0;
+        if (i == 0 || self_ns >= ranking->self_ns / 10) {
+            large++;
+            shows_hash |= hash_in_title(hotspots, ranked[i]).size != 0;
+        }
     }
-    free(ranking.list.items);
-    if (unnamed_ns <= ranking.self_ns / 4)
+    if (!shows_hash && unnamed_ns <= ranking->self_ns / 4)
         return;
     ut_bytes_printf(out, "A program names its work with debug labels or object names "
-                         "(VK_EXT_debug_utils); `record --shaders DIR` saves each shader under its "
-                         "hash.");
+                         "(VK_EXT_debug_utils), often only in a debug mode; `record --shaders DIR` "
+                         "saves each shader under its hash.");
+    for (size_t i = 0; i < large; i++)
+        append_members(out, hotspots, ranked[i]);
     end_note(out);
+}
+
+static void note_time_between_ranges(struct ut_bytes *out, const struct ut_steady *steady,
+                                     const struct ut_hotspot_ranking *ranking)
+{
+    uint64_t between_ns = 0;
+    for (size_t i = 0; i < ranking->list.count; i++) {
+        if (ut_hotspot_is_between_ranges(ranking->list.items[i]))
+            between_ns += ut_steady_sums(steady, ranking->list.items[i])->self_ns;
+    }
+    if (between_ns <= ranking->self_ns / 5)
+        return;
+    ut_bytes_printf(out, "The time between ranges goes to barriers, other untimed commands and the "
+                         "timestamps themselves, which count where the work is very short.");
+    end_note(out);
+}
+
+static void note_hotspots(struct ut_bytes *out, const struct ut_analysis *analysis,
+                          const struct ut_steady *steady)
+{
+    struct ut_hotspot_ranking ranking = ut_hotspots_rank(&analysis->hotspots, true, steady->apart);
+    note_missing_names(out, &analysis->hotspots, steady, &ranking);
+    note_time_between_ranges(out, steady, &ranking);
+    free(ranking.list.items);
 }
 
 /* Appends the text as one word of a shell's command line. */
@@ -190,7 +246,7 @@ void ut_append_notes(struct ut_bytes *out, const struct ut_analysis *analysis)
 {
     struct ut_steady steady = ut_find_steady(analysis);
     if (!analysis->no_timestamps) {
-        note_missing_names(out, analysis, &steady);
+        note_hotspots(out, analysis, &steady);
         note_rhythm(out, analysis);
         note_processes(out, analysis, &steady);
         const bool wrong_period = analysis->queue_notes & UT_NOTE_WRONG_PERIOD;

@@ -209,6 +209,16 @@ def test_time_picks_seconds_from_the_first_event(tmp_path, seconds, frames, numb
     assert hotspots(result) == [("compute", len(numbers), len(numbers) * MS + sum(numbers))]
 
 
+def test_seconds_without_gpu_work_are_not_blamed_on_the_recording(tmp_path):
+    program = Program()
+    program.run(5 * MS, "load")
+    program.sleep(20 * MS)
+    program.submit(compute(MS))
+    result = program.report(tmp_path, "--time", ":0.01")
+    assert (result["bound"], result["evidence"]) == (
+        "unknown", "the part that was picked has no GPU work")
+
+
 def test_a_device_made_again_does_not_shift_its_work(tmp_path):
     program = Program()
     for frame in range(30):

@@ -37,11 +37,30 @@ def titles(tmp_path, *work):
     (label("blur", compute(5, shader=A, shader_name="blur")), "blur > compute", False),
     (label("cmd_buffer_annotation", compute(5, shader=A)), "(unnamed label) > compute 3fa2c1d0",
      True),
+    (compute(5, shader=A, shader_name="blur() 3fa2c1d0"), "compute blur() 3fa2c1d0", True),
     (compute(5, shader=A, shader_name="compute"), "compute 3fa2c1d0", True),
     (render_pass(5, shader=A, labels="terrain, sky"), "render_pass 64x32 [terrain, sky]", False),
 ])
 def test_takes_the_best_name_there_is(tmp_path, work, title, hinted):
     assert titles(tmp_path, work) == ([title], hinted)
+
+
+def test_a_hash_beside_a_name_is_explained_too(tmp_path):
+    program = Program()
+    several = {"shaders": "11111111+22222222", "pipelines:uint": 2}
+    program.submit(render_pass(7, shader=A, shader_name="vs+fs", shaders=A[:8]),
+                   render_pass(3, shader=B, shader_name="vs+fs", **several))
+    note, = program.report(tmp_path)["notes"]
+    assert note.startswith(HINT)
+    assert note.endswith("under its hash. The pass 77e0b944 draws with 11111111+22222222.")
+
+
+@pytest.mark.parametrize("between, notes", [(20, 0), (30, 1)])
+def test_much_time_between_ranges_is_explained(tmp_path, between, notes):
+    program = Program()
+    program.submit(("layer", between, {"role": "label"}, compute(100 - between)))
+    assert [note[:23] for note in program.report(tmp_path)["notes"]] == [
+        "The time between ranges"] * notes
 
 
 def test_work_is_split_by_shader_and_size_while_ranges_keep_their_names(tmp_path):

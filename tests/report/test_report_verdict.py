@@ -51,6 +51,25 @@ def helper_waits(program):
     program.present()
 
 
+def blocks_in_submit(program):
+    program.run(2 * MS)
+    program.submit(compute(8 * MS), blocks=True)
+    program.present()
+
+
+def submit_blocks_on_untraced_work(program):
+    program.submit(compute(MS))
+    program.sleep(12 * MS + MS // 2, "Submit", role="submit")
+    program.present()
+
+
+def works_in_submit_and_then_sleeps(program):
+    program.submit(compute(MS))
+    program.run(3 * MS, "Submit", role="submit")
+    program.sleep(7 * MS)
+    program.present()
+
+
 def helper_waits_beside_cpu_work(program):
     program.submit(compute(7 * MS))
     program.stream.scope(program.helper, program.now, program.gpu_done, "Wait", role="wait_gpu")
@@ -120,6 +139,13 @@ def vsync_felt_at_the_fence(program):
     program.present(1000)
 
 
+def one_command_waits_for_both(program):
+    program.submit(compute(10 * MS))
+    program.wait()
+    program.sleep(2 * MS, "Wait", role="wait_display")
+    program.present()
+
+
 def no_frame_is_like_the_medians(program):
     kind = program.frame % 3
     program.submit(compute(MS // 10))
@@ -145,6 +171,9 @@ def played(frame, **options):
     (short_of_cores, "cpu", "ran 30%, queued 70% for a core and slept 0%"),
     (polls, "gpu", "the CPU waited 70% for it"),
     (helper_waits, "gpu", "a helper thread waited 70% for it"),
+    (blocks_in_submit, "gpu", "80% of a typical frame; submits blocked, and took 80%; the threads"),
+    (submit_blocks_on_untraced_work, "unknown", "; submits blocked, and took 100%"),
+    (works_in_submit_and_then_sleeps, "idle", "10% of a typical frame; the threads that feed it"),
     (helper_waits_beside_cpu_work, "cpu", "ran 100%"),
     (helper_waits_for_vsync, "display", "88% to present"),
     (vsync_with_a_busy_gpu, "display", "busy for 66%"),
@@ -153,6 +182,7 @@ def played(frame, **options):
     (software_driver_copies_in_present, "cpu", "CPU-bound"),
     (slow_presents_without_vsync, "cpu", "CPU-bound, in presenting"),
     (vsync_felt_at_the_fence, "display", "the CPU waited 100% for it"),
+    (one_command_waits_for_both, "gpu", "the CPU waited 83% for it and 17% to present"),
     (no_frame_is_like_the_medians, "cpu", "CPU-bound"),
     (another_thread_does_the_work, "cpu", "while other threads used 90% of a core"),
     (software_driver_threads_are_no_cpu_work, "idle", "Idle: "),
