@@ -20,7 +20,7 @@
 static _Thread_local struct {
     const char *command;           /* NULL while there is no run */
     uint64_t first_object, object; /* of the first and the last failed poll */
-    bool has_repeated;             /* asking about each of several objects once is not waiting */
+    bool is_wait;                  /* asking about each of several objects once is not waiting */
     uint64_t polls, first_ns, last_ns;
     /* The wall clock less the thread's CPU clock, when that was last read. While the thread spins
      * the two advance together, so the CPU clock, a system call, is read only after a pause. */
@@ -45,7 +45,7 @@ static void write_slice(void)
 
 void ut_polling_stop(void)
 {
-    if (run.command && run.has_repeated)
+    if (run.command && run.is_wait)
         write_slice();
     run.command = NULL;
 }
@@ -60,6 +60,17 @@ static bool has_worked_since_last_poll(uint64_t now_ns)
     return (int64_t)(cpu_ns - cpu_at_last_poll_ns) > MAX_SPIN_NS;
 }
 
+static void start_run(const char *command, uint64_t object, uint64_t first_ns, uint64_t now_ns)
+{
+    run.command = command;
+    run.first_object = object;
+    run.is_wait = false;
+    run.polls = 1;
+    run.first_ns = first_ns;
+    run.last_ns = now_ns;
+    run.off_cpu_ns = now_ns - ut_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void ut_polling_note(const char *command, uint64_t object, bool is_finished)
 {
     /* A loop may poll several objects, of which some have long been finished. */
@@ -71,7 +82,7 @@ void ut_polling_note(const char *command, uint64_t object, bool is_finished)
                            (!is_finished || now_ns - run.last_ns <= MAX_FINAL_SLEEP_NS);
     if (continues) {
         run.polls++;
-        run.has_repeated |= object == run.object || object == run.first_object;
+        run.is_wait |= object == run.object || object == run.first_object;
         run.last_ns = now_ns;
     }
     if (!continues || is_finished || now_ns - run.first_ns > MAX_SLICE_NS)
@@ -80,12 +91,27 @@ void ut_polling_note(const char *command, uint64_t object, bool is_finished)
         return;
 
     run.object = object;
-    if (!run.command) {
-        run.command = command;
-        run.first_object = object;
-        run.has_repeated = false;
-        run.polls = 1;
-        run.first_ns = run.last_ns = now_ns;
-        run.off_cpu_ns = now_ns - ut_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (!run.command)
+        start_run(command, object, now_ns, now_ns);
+}
+
+void ut_polling_note_timed(const char *command, uint64_t object, bool is_finished,
+                           uint64_t start_ns)
+{
+    const uint64_t now_ns = ut_clock_ns(CLOCK_MONOTONIC);
+    if (!u_trace_cpu_enabled() || now_ns - start_ns <= MAX_SPIN_NS) {
+        ut_polling_note(command, object, is_finished);
+        return;
     }
+    if (run.command && !has_worked_since_last_poll(now_ns)) {
+        run.polls++;
+        run.last_ns = now_ns;
+    } else {
+        ut_polling_stop();
+        start_run(command, object, start_ns, now_ns);
+    }
+    run.object = object;
+    run.is_wait = true;
+    if (is_finished || now_ns - run.first_ns > MAX_SLICE_NS)
+        ut_polling_stop();
 }

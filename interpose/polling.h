@@ -13,5 +13,10 @@
 /* Call after each poll. `command` is a string literal, and names the slice. */
 void ut_polling_note(const char *command, uint64_t object, bool is_finished);
 
+/* The same for a call that began at `start_ns`, on the monotonic clock, and in which a driver may
+ * block although it should not: lavapipe waits for the device before it reads any query. */
+void ut_polling_note_timed(const char *command, uint64_t object, bool is_finished,
+                           uint64_t start_ns);
+
 /* Call when the thread submits, presents or blocks: it has stopped polling. */
 void ut_polling_stop(void);

@@ -135,6 +135,7 @@ void display_present(struct display *display)
     U_TRACE_SCOPE("present");
     VkPresentInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
+        .pNext = display->present_next,
         .swapchainCount = 1,
         .pSwapchains = &display->swapchain,
         .pImageIndices = &display->current,

@@ -15,6 +15,7 @@ struct display {
     VkImage images[MAX_SWAPCHAIN_IMAGES];
     uint32_t current;
     VkFence acquired;
+    const void *present_next; /* the chain of each present; may be NULL */
 };
 
 /* Also creates the instance and the device, with the extensions that presenting needs. */

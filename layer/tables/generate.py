@@ -11,7 +11,7 @@ from ranges import ENUMS
 from registry import Command, Registry
 
 BANNER = "/* Generated: do not edit. */"
-HEADERS = ["buffers", "caller", "commands", "compiles", "device", "hooks", "images",
+HEADERS = ["base/clock", "buffers", "caller", "commands", "compiles", "device", "hooks", "images",
            "interpose/polling", "interpose/thread_times", "layer_tracepoints", "memory", "names",
            "passes", "pipelines", "pools", "queue", "recording", "semaphores", "swapchains"]
 RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
@@ -26,8 +26,10 @@ def forward(command: Command, call: str) -> str:
 
 
 def poll(of: Poll, command: Command, call: str) -> str:
-    return (f'{{ const VkResult result = next{call}; ut_polling_note("vk{command.name}", '
-            f"(uint64_t){of.object}, {of.is_finished}); return result; }}")
+    start = "const uint64_t start_ns = ut_clock_ns(CLOCK_MONOTONIC); " if of.may_block else ""
+    polled = f'"vk{command.name}", (uint64_t){of.object}, {of.is_finished}'
+    note = f"note_timed({polled}, start_ns)" if of.may_block else f"note({polled})"
+    return f"{{ {start}const VkResult result = next{call}; ut_polling_{note}; return result; }}"
 
 
 def find_self(command: Command, call: str) -> list[str]:

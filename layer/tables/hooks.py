@@ -15,6 +15,7 @@ class Poll(NamedTuple):
     object: str
     when: str = "true"
     is_finished: str = "result != VK_NOT_READY && result != VK_TIMEOUT"
+    may_block: bool = False  # in some drivers, so that the call is timed
 
 
 class Hook(NamedTuple):
@@ -257,7 +258,8 @@ WAITS = [
                        "return next(device, fenceCount, pFences, waitAll, timeout); }"]),
     wait("WaitSemaphores", "GPU", Poll("*$pSemaphores", when="timeout == 0")),
     wait("GetQueryPoolResults", "GPU",
-         Poll("queryPool + firstQuery", when="!(flags & VK_QUERY_RESULT_WAIT_BIT)")),
+         Poll("queryPool + firstQuery", when="!(flags & VK_QUERY_RESULT_WAIT_BIT)",
+              may_block=True)),
     wait("QueueWaitIdle DeviceWaitIdle", "GPU"),
     wait("AcquireNextImageKHR AcquireNextImage2KHR", "DISPLAY")._replace(
         after=["if ($fence) self->acquire_fence = (uint64_t)$fence"]),

@@ -103,13 +103,51 @@ static void addresses(struct stage *stage)
     vkx_destroy_buffer(&stage->vk, &memory.buffer);
 }
 
+static void rarer_draws(struct stage *stage)
+{
+    struct addressed memory = create_addressed(
+        stage, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT, NULL);
+    const VkDeviceAddress base = memory.address;
+    VkPipeline meshes = create_mesh_pipeline(stage);
+    VkCommandBuffer commands = stage->commands;
+    write_words(commands, memory.buffer.handle, (uint32_t[]){1, 4, 3, 2, 48, 72}, 24);
+    vkx_begin_pass(commands, &stage->target, VK_SUBPASS_CONTENTS_INLINE);
+
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, stage->in_pass);
+    CALL(stage, vkCmdDrawIndirectByteCountEXT)(commands, 2, 0, memory.buffer.handle, 16, 0, 16);
+    const VkBindTransformFeedbackBuffer2InfoEXT counter = {ADDRESS_STYPE(13),
+                                                           .addressRange = {base + 20, 4}};
+    RECORD(vkCmdDrawIndirectByteCount2EXT, uint32_t, uint32_t, const void *, uint32_t, uint32_t)
+    (commands, 3, 0, &counter, 0, 12);
+
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, meshes);
+    const VkStridedDeviceAddressRangeKHR groups = {base + 4, 12, 12};
+    RECORD(vkCmdDrawMeshTasksIndirect2EXT, const void *)
+    (commands, &(VkDrawIndirect2InfoKHR){ADDRESS_STYPE(9), .addressRange = groups, .drawCount = 1});
+    const VkDrawIndirectCount2InfoKHR counted = {ADDRESS_STYPE(10), .addressRange = groups,
+                                                 .countAddressRange = {base, 4}, .maxDrawCount = 5};
+    RECORD(vkCmdDrawMeshTasksIndirectCount2EXT, const void *)(commands, &counted);
+    vkCmdEndRenderPass(commands);
+    finish(stage);
+    vkDestroyPipeline(stage->vk.device, meshes, NULL);
+    vkx_destroy_buffer(&stage->vk, &memory.buffer);
+}
+
 static struct {
     VkStructureType sType;
     void *pNext;
     VkBool32 deviceAddressCommands;
 } feature = {ADDRESS_STYPE(6), NULL, true};
 
+static VkPhysicalDeviceTransformFeedbackFeaturesEXT feedback_and_addresses = {
+    STYPE(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT), &feature, .transformFeedback = true};
+static VkPhysicalDeviceMeshShaderFeaturesEXT mesh_feedback_and_addresses = {
+    STYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT), &feedback_and_addresses, .meshShader = true};
+
 const struct scene address_scenes[] = {
     {"addresses", addresses, &feature, (const char *[]){"VK_KHR_device_address_commands", NULL}},
+    {"rarer_draws", rarer_draws, &mesh_feedback_and_addresses,
+     (const char *[]){"VK_KHR_device_address_commands", "VK_EXT_mesh_shader",
+                      "VK_EXT_transform_feedback", NULL}},
     {0},
 };

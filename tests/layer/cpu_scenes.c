@@ -119,6 +119,40 @@ static void polling(struct stage *stage)
     }
 }
 
+/* The event is never set, and the query never written. */
+static void poll_event_and_query(struct stage *stage, int times)
+{
+    VkDevice device = stage->vk.device;
+    VkEvent event;
+    VKX_CHECK(vkCreateEvent(device, &(VkEventCreateInfo){STYPE(EVENT_CREATE_INFO)}, NULL, &event));
+    const VkQueryPoolCreateInfo info = {STYPE(QUERY_POOL_CREATE_INFO),
+                                        .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1};
+    VkQueryPool pool;
+    VKX_CHECK(vkCreateQueryPool(device, &info, NULL, &pool));
+    vkCmdResetQueryPool(stage->commands, pool, 0, 1);
+    finish(stage);
+
+    for (int i = 0; i < times; i++)
+        EXPECT(vkGetEventStatus(device, event) == VK_EVENT_RESET);
+    submit(stage, 0, NULL);
+    uint32_t result;
+    for (int i = 0; i < times; i++)
+        EXPECT(vkGetQueryPoolResults(device, pool, 0, 1, 4, &result, 4, 0) == VK_NOT_READY);
+    submit(stage, 0, NULL);
+    vkDestroyQueryPool(device, pool, NULL);
+    vkDestroyEvent(device, event, NULL);
+}
+
+static void other_polls(struct stage *stage)
+{
+    poll_event_and_query(stage, 20);
+}
+
+static void single_polls(struct stage *stage)
+{
+    poll_event_and_query(stage, 1);
+}
+
 /* Between its three empty submits it computes for 30 ms, and then sleeps for 50 ms. */
 static void busy_then_asleep(struct stage *stage)
 {
@@ -146,6 +180,8 @@ static void memory(struct stage *stage)
 
 const struct scene cpu_scenes[] = {
     {"polling", polling, NULL, NULL},
+    {"other_polls", other_polls, NULL, NULL},
+    {"single_polls", single_polls, NULL, NULL},
     {"busy_then_asleep", busy_then_asleep, NULL, NULL},
     {"memory", memory, NULL, NULL},
     {0},

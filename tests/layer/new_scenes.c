@@ -3,36 +3,11 @@
 
 #ifdef VK_KHR_maintenance10
 
-#include "empty.mesh.h"
 #include "idle.rgen.h"
-
-static VkPipelineShaderStageCreateInfo
-shader_stage(const struct stage *stage, VkShaderStageFlagBits kind, struct vkx_spirv code)
-{
-    return (VkPipelineShaderStageCreateInfo){
-        STYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = kind,
-        .module = vkx_create_shader(&stage->vk, code), .pName = "main"};
-}
 
 static void mesh(struct stage *stage)
 {
-    const VkPipelineShaderStageCreateInfo shader =
-        shader_stage(stage, VK_SHADER_STAGE_MESH_BIT_EXT, VKX_SPIRV(empty_mesh));
-    const VkGraphicsPipelineCreateInfo info = {
-        STYPE(GRAPHICS_PIPELINE_CREATE_INFO),
-        .stageCount = 1,
-        .pStages = &shader,
-        .pRasterizationState =
-            &(VkPipelineRasterizationStateCreateInfo){
-                STYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .rasterizerDiscardEnable = true,
-                .lineWidth = 1},
-        .layout = stage->bindings.layout,
-        .renderPass = stage->target.render_pass};
-    VkPipeline pipeline;
-    VKX_CHECK(
-        vkCreateGraphicsPipelines(stage->vk.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
-    vkx_set_name(&stage->vk, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline, "meshlets");
-
+    VkPipeline pipeline = create_mesh_pipeline(stage);
     VkCommandBuffer commands = stage->commands;
     VkBuffer arguments = stage->arguments.handle;
     write_words(commands, arguments, (uint32_t[]){1, 4, 3, 2}, 16);
@@ -44,7 +19,6 @@ static void mesh(struct stage *stage)
     vkCmdEndRenderPass(commands);
     finish(stage);
     vkDestroyPipeline(stage->vk.device, pipeline, NULL);
-    vkDestroyShaderModule(stage->vk.device, shader.module, NULL);
 }
 
 static void shader_objects(struct stage *stage)

@@ -5,6 +5,7 @@
 
 #include "black.frag.h"
 #include "dot.vert.h"
+#include "empty.mesh.h"
 #include "idle.comp.h"
 #include "white.frag.h"
 
@@ -141,6 +142,36 @@ VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, ui
         &stage->vk,
         (struct vkx_graphics_info){VKX_SPIRV(dot_vert), fragment, stage->bindings.layout, SIZE,
                                    pass, .next = pass ? NULL : &rendering});
+}
+
+VkPipelineShaderStageCreateInfo shader_stage(const struct stage *stage, VkShaderStageFlagBits kind,
+                                             struct vkx_spirv code)
+{
+    return (VkPipelineShaderStageCreateInfo){
+        STYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = kind,
+        .module = vkx_create_shader(&stage->vk, code), .pName = "main"};
+}
+
+VkPipeline create_mesh_pipeline(const struct stage *stage)
+{
+    const VkPipelineShaderStageCreateInfo shader =
+        shader_stage(stage, VK_SHADER_STAGE_MESH_BIT_EXT, VKX_SPIRV(empty_mesh));
+    const VkGraphicsPipelineCreateInfo info = {
+        STYPE(GRAPHICS_PIPELINE_CREATE_INFO),
+        .stageCount = 1,
+        .pStages = &shader,
+        .pRasterizationState =
+            &(VkPipelineRasterizationStateCreateInfo){
+                STYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .rasterizerDiscardEnable = true,
+                .lineWidth = 1},
+        .layout = stage->bindings.layout,
+        .renderPass = stage->target.render_pass};
+    VkPipeline pipeline;
+    VKX_CHECK(
+        vkCreateGraphicsPipelines(stage->vk.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+    vkx_set_name(&stage->vk, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline, "meshlets");
+    vkDestroyShaderModule(stage->vk.device, shader.module, NULL);
+    return pipeline;
 }
 
 void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,

@@ -56,6 +56,11 @@ void submit(const struct stage *stage, uint32_t count, const VkCommandBuffer *co
 VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_t view_mask);
 VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
                                 struct vkx_spirv fragment);
+/* The caller destroys its module. */
+VkPipelineShaderStageCreateInfo shader_stage(const struct stage *stage, VkShaderStageFlagBits kind,
+                                             struct vkx_spirv code);
+/* It is named "meshlets", and draws nothing in the stage's render pass. */
+VkPipeline create_mesh_pipeline(const struct stage *stage);
 void begin_rendering(const struct stage *stage, VkCommandBuffer commands, VkRenderingFlags flags,
                      uint32_t view_mask);
 void draw(VkCommandBuffer commands, VkPipeline pipeline, uint32_t vertices);

@@ -1,8 +1,18 @@
 """What the layer records for the report: names, compiles, waits, sizes and the threads' times."""
+from pathlib import Path
+
+import pytest
+
 from layered import HERE, Trace, play, scenes
 from support import build, run, sql, vulkan_env
+from support.gpu_model import model_env
 
 MS = 1_000_000
+POLLS = """
+    select slice.name, sum(extract_arg(arg_set_id, 'debug.polls')) as polls, sum(dur) as ns
+    from slice join track on track_id = track.id
+    where track.name = 'Polling, thread ' || extract_arg(arg_set_id, 'debug.tid')
+    group by 1 order by min(ts)"""
 
 
 def test_a_dispatch_takes_the_best_name_that_there_is(tmp_path):
@@ -33,10 +43,10 @@ def test_a_pass_carries_its_shaders_and_attachments_without_draws(tmp_path):
         f"{both} {shadows[:8]}+{dots[:8]}", f"{dots} {dots[:8]}"]
 
 
-def record(folder, scene, *options, stack="debian", **run_options):
+def record(folder, scene, *options, stack="debian", env=None, **run_options):
     path = folder / "trace.pftrace"
     done = run([build().utrace, "record", "-o", path, *options, "--", scenes("default"), scene],
-               vulkan_env(stack), cwd=folder, **run_options)
+               env or vulkan_env(stack), cwd=folder, **run_options)
     return Trace(path, done) if done.returncode == 0 else done
 
 
@@ -47,7 +57,8 @@ def test_a_compile_says_whether_the_cache_was_hit(tmp_path):
 
 
 def spirv(folder, source):
-    run(["glslangValidator", "--target-env", "vulkan1.0", HERE / source, "-o", folder / "spv"])
+    version = "vulkan1.2" if source.endswith(".rgen") else "vulkan1.0"
+    run(["glslangValidator", "--target-env", version, HERE / source, "-o", folder / "spv"])
     return (folder / "spv").read_bytes()
 
 
@@ -69,6 +80,19 @@ def test_linked_libraries_have_the_hash_and_the_files_of_the_whole_pipeline(tmp_
         f"{whole}.frag.spv", f"{whole}.vert.spv"]
 
 
+@pytest.mark.parametrize("scene, work, suffix", [
+    ("shader_objects", "compute", "comp"),
+    ("rays", "trace_rays", "0.rgen"),
+])
+def test_shader_objects_and_ray_tracing_stages_are_saved(tmp_path, scene, work, suffix):
+    done = run([build("vulkan-new").utrace, "record", "-o", tmp_path / "trace", "--shaders",
+                tmp_path / "saved", "--", scenes("vulkan-new"), scene], vulkan_env("new"))
+    shader, = set(Trace(tmp_path / "trace", done).values(work, "shader"))
+    saved, = (tmp_path / "saved").glob(f"{shader}*")
+    assert saved.name == f"{shader}.{suffix}.spv"
+    assert saved.read_bytes() == spirv(tmp_path, "idle" + Path(saved.stem).suffix)
+
+
 def test_a_folder_for_shaders_that_cannot_be_made_is_refused(tmp_path):
     (tmp_path / "file").write_text("kept")
     done = record(tmp_path, "cached", "--shaders", "file", check=False)
@@ -79,17 +103,26 @@ def test_a_folder_for_shaders_that_cannot_be_made_is_refused(tmp_path):
 
 def test_polling_is_a_wait_only_where_the_thread_does_nothing_else(tmp_path):
     trace = play(tmp_path, "polling", "debian", host_signals=True, validate=False)
-    polls, waiters = sql(trace.path, """
-        select slice.name, sum(extract_arg(arg_set_id, 'debug.polls')) as polls, sum(dur) as ns
-        from slice join track on track_id = track.id
-        where track.name = 'Polling, thread ' || extract_arg(arg_set_id, 'debug.tid')
-        group by 1 order by min(ts)""", """
+    polls, waiters = sql(trace.path, POLLS, """
         select count(*) as waits from slice join thread_track on track_id = thread_track.id
         where slice.name = 'vkWaitForFences' group by utid order by min(ts)""")
     assert [(row["name"], row["polls"]) for row in polls] == [
         ("vkGetFenceStatus", 20), ("vkGetSemaphoreCounterValue", 20), ("vkWaitForFences", 20)]
     assert polls[1]["ns"] >= 19 * MS
     assert [row["waits"] for row in waiters] == [1] * 6  # the set-up's, and one on each waiter
+
+
+def test_polls_of_events_and_of_query_results(tmp_path):
+    polls, = sql(record(tmp_path, "other_polls", env=model_env()).path, POLLS)
+    assert [(row["name"], row["polls"]) for row in polls] == [
+        ("vkGetEventStatus", 20), ("vkGetQueryPoolResults", 20)]
+
+
+def test_one_poll_is_a_wait_only_if_the_driver_blocks_in_it(tmp_path):
+    trace = record(tmp_path, "single_polls", env=model_env(block_ms=30))
+    (poll,), = sql(trace.path, POLLS)
+    assert (poll["name"], poll["polls"]) == ("vkGetQueryPoolResults", 1)
+    assert trace.report["gpu_wait"]["total_ns"] > poll["ns"] >= 30 * MS
 
 
 def test_a_threads_times_tell_running_from_sleeping(tmp_path):

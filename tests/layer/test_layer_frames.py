@@ -6,6 +6,7 @@ import pytest
 
 from layered import HERE, Trace, validation_messages
 from support import ROOT, build, run, sql, validated, vulkan_env
+from support.gpu_model import model_env
 
 
 @functools.cache
@@ -56,6 +57,26 @@ def test_three_windows_and_what_their_scopes_say(tmp_path):
         f"{number} FIFO true" for number in (1, 2, 3)] * 10
     assert trace.scope_values("vkCreateSwapchainKHR", "width height present_mode") == [
         "16 8 FIFO"] * 3
+
+
+def test_a_mode_that_comes_with_a_present_holds_from_then_on(tmp_path):
+    trace = record(tmp_path, [windows(False), "+A", "A", "A!", "A"], vulkan_env("new"))
+    assert trace.scope_values("vkQueuePresentKHR", "present_mode vsync") == [
+        "FIFO true", "MAILBOX false", "MAILBOX false"]
+
+
+def test_waits_for_presents_and_for_an_acquires_fence_are_waits_for_the_display(tmp_path):
+    trace = record(tmp_path, [windows(False), "+A", *["A", "wait"] * 3, "A"],
+                   model_env("new", block_ms=20))
+    rows, = sql(trace.path, """
+        select slice.name, count(*) as calls, sum(slice.dur) as ns
+        from slice left join slice parent on slice.parent_id = parent.id
+        where slice.name glob 'vk*Present*' or parent.name = 'acquire_image' group by 1""")
+    assert {row["name"]: row["calls"] for row in rows} == {
+        "vkWaitForPresentKHR": 3, "vkWaitForPresent2KHR": 3, "vkQueuePresentKHR": 4,
+        "vkAcquireNextImageKHR": 4, "vkWaitForFences": 4}
+    assert trace.report["present_wait"]["total_ns"] == sum(row["ns"] for row in rows) > 120e6
+    assert trace.report["helper_wait"]["total_ns"] == 0
 
 
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])

@@ -197,6 +197,16 @@ def test_commands_that_take_addresses(tmp_path, layer):
     assert trace.values("barrier", "src_stages dst_stages buffer_barriers")[-1] == "COPY HOST 1"
 
 
+@pytest.mark.parametrize("layer", ["default", "vulkan-new"])
+def test_mesh_and_byte_count_draws_that_take_addresses(tmp_path, layer):
+    trace = play(tmp_path, "rarer_draws", "new", layer=layer, program="default", validate=False)
+    assert trace.values("draw_byte_count", "instances vertex_stride bytes") == [
+        "2 16 48", "3 12 72"]
+    assert trace.values("draw_mesh_indirect", f"draws {GROUPS} pipeline") == ["1 4 3 2 meshlets"]
+    assert trace.values("draw_mesh_indirect_count", f"max_draws draws {GROUPS}") == ["5 1 4 3 2"]
+    assert trace.values("render_pass", "draws pipelines") == ["4 2"]
+
+
 @on_both_stacks
 def test_frame_boundaries_are_among_the_devices_extensions(tmp_path, stack):
     listed = play(tmp_path, "extensions", stack, validate=False).stdout.split()

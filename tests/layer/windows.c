@@ -3,10 +3,13 @@
  *     +A     opens window A
  *     -A     closes it
  *     A      blits to it and presents
+ *     A!     the same, and changes the window's present mode to MAILBOX
+ *     wait   waits for a present to A, with each of the two commands, on another thread
  *     again  destroys the device and makes another
  *     mark   calls U_TRACE_FRAME()
  *
  * Each blit has a label that counts the presents before it. */
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -62,6 +65,28 @@ static void present(struct program *program, struct display *window)
     display_present(window);
 }
 
+static void present_to_mailbox(struct program *program, struct display *window)
+{
+    const VkSwapchainPresentModeInfoEXT mode = {VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODE_INFO_EXT,
+                                                NULL, 1,
+                                                &(VkPresentModeKHR){VK_PRESENT_MODE_MAILBOX_KHR}};
+    window->present_next = &mode;
+    present(program, window);
+    window->present_next = NULL;
+}
+
+/* Only the model of a GPU has these commands, and it ignores which present is meant. */
+static void *wait_for_presents(void *argument)
+{
+    const struct display *window = argument;
+    VkDevice device = window->vk->device;
+    VkResult (*const successor)(VkDevice, VkSwapchainKHR, const void *) =
+        (__typeof__(successor))vkGetDeviceProcAddr(device, "vkWaitForPresent2KHR");
+    VKX_CHECK(VKX_DEVICE_PROC(window->vk, vkWaitForPresentKHR)(device, window->swapchain, 1, 0));
+    VKX_CHECK(successor(device, window->swapchain, NULL));
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
     static struct program program;
@@ -73,6 +98,13 @@ int main(int argc, char **argv)
             open_device(&program);
         } else if (strcmp(word, "mark") == 0) {
             U_TRACE_FRAME();
+        } else if (strcmp(word, "wait") == 0) {
+            pthread_t waiter;
+            if (pthread_create(&waiter, NULL, wait_for_presents, &program.windows[0]) != 0)
+                return 1;
+            pthread_join(waiter, NULL);
+        } else if (word[1] == '!') {
+            present_to_mailbox(&program, &program.windows[*word - 'A']);
         } else if (*word == '+') {
             display_open(&program.windows[word[1] - 'A'], &program.vk, SIZE);
         } else if (*word == '-') {

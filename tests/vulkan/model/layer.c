@@ -212,6 +212,28 @@ static void VKAPI_CALL ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_
     next.ResetQueryPool(device, pool, first, query_count);
 }
 
+static void block(void)
+{
+    if (getenv("FAKE_BLOCK_MS"))
+        usleep((useconds_t)setting("FAKE_BLOCK_MS", 0) * 1000);
+}
+
+/* Lavapipe has neither of these two. */
+static VkResult VKAPI_CALL WaitForPresent(VkDevice device, VkSwapchainKHR swapchain, uint64_t id,
+                                          uint64_t timeout_ns)
+{
+    (void)device, (void)swapchain, (void)id, (void)timeout_ns;
+    block();
+    return VK_SUCCESS;
+}
+
+static VkResult VKAPI_CALL WaitForPresent2(VkDevice device, VkSwapchainKHR swapchain,
+                                           const void *info)
+{
+    (void)info;
+    return WaitForPresent(device, swapchain, 0, 0);
+}
+
 static VkResult VKAPI_CALL GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first,
                                                uint32_t query_count, size_t size, void *data,
                                                VkDeviceSize stride, VkQueryResultFlags flags)
@@ -219,6 +241,8 @@ static VkResult VKAPI_CALL GetQueryPoolResults(VkDevice device, VkQueryPool pool
     const struct query *queries = *object_data((uint64_t)pool);
     if (stick_in("queries"))
         return VK_NOT_READY;
+    if (gettid() == getpid())
+        block();
     if (!queries)
         return next.GetQueryPoolResults(device, pool, first, query_count, size, data, stride,
                                         flags);
@@ -402,6 +426,10 @@ static VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical_device,
 static PFN_vkVoidFunction VKAPI_CALL GetDeviceProcAddr(VkDevice device, const char *wanted)
 {
     OFFER(GetDeviceProcAddr)
+    if (getenv("FAKE_BLOCK_MS")) {
+        OFFER(WaitForPresent)
+        OFFER(WaitForPresent2)
+    }
     const PFN_vkVoidFunction real = next.get_device_proc(device, wanted);
     if (!real)
         return NULL;
