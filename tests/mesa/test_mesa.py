@@ -75,9 +75,11 @@ def test_csv_is_mesas(program):
 
 def test_each_submit_of_a_command_buffer_has_times_of_its_own():
     text = printed(resubmit, "print,indirects", stock=False)
-    events = re.findall(r"(?m)^(\d+) +\+(\d+): (\w+)", text)
-    times = [int(time) for time, _, _ in events]
-    assert times == sorted(times) and times[0] > 0
+    events = re.findall(r"(?m)^(\d+) +([+-]\d+): (\w+)", text)
+    # Turnip 26.1 also copies the tile's events after binning, which has not run them. Those keep
+    # the times of the submit before, on Mesa's u_trace too.
+    times = [int(time) for time, _, name in events if "gmem" not in name and "sysmem" not in name]
+    assert times == sorted(set(times)) and times[0] > 0
     # adreno.c gives a dispatch 386 ticks, between its two timestamps, and Turnip a tick 52 ns.
     assert [int(delta) for _, delta, name in events if name == "end_compute"] == \
         [386 * 52] * 300 * SUBMITS
