@@ -2,6 +2,14 @@
 
 #include "base/macros.h"
 
+/* Once a label has ended inside a later command buffer or pass, the work that follows there has the
+ * depth of that command buffer or pass. It may end with it too, but has not waited for it. */
+static bool is_inside(const struct ut_drawn_range *outer, enum u_trace_role role, uint64_t end_ns)
+{
+    return outer->end_ns == end_ns && outer->role != role &&
+           (outer->role == U_TRACE_ROLE_CONTAINER || outer->role == U_TRACE_ROLE_PASS);
+}
+
 uint64_t ut_overlap_drawn_start(struct ut_overlap *overlap, const struct ut_event *event)
 {
     const uint32_t depth = event->depth;
@@ -15,7 +23,8 @@ uint64_t ut_overlap_drawn_start(struct ut_overlap *overlap, const struct ut_even
      * waited for it. */
     uint64_t drawn_ns = start_ns, blocks_until_ns = end_ns;
     const struct ut_drawn_range *sibling = &overlap->latest[depth];
-    if (overlap->known >> depth & 1 && sibling->start_ns <= start_ns && sibling->end_ns <= end_ns)
+    if (overlap->known >> depth & 1 && sibling->start_ns <= start_ns && sibling->end_ns <= end_ns &&
+        !is_inside(sibling, event->role, end_ns))
         drawn_ns = UT_MAX(drawn_ns, sibling->end_ns);
     if (depth && overlap->known >> (depth - 1) & 1) {
         const struct ut_drawn_range *parent = sibling - 1;
@@ -27,7 +36,8 @@ uint64_t ut_overlap_drawn_start(struct ut_overlap *overlap, const struct ut_even
     }
 
     if (is_range) {
-        overlap->latest[depth] = (struct ut_drawn_range){start_ns, drawn_ns, blocks_until_ns};
+        overlap->latest[depth] =
+            (struct ut_drawn_range){start_ns, drawn_ns, blocks_until_ns, event->role};
         overlap->known |= UINT32_C(1) << depth;
     }
     return drawn_ns;

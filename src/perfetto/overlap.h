@@ -18,6 +18,7 @@ struct ut_overlap {
      * late. */
     struct ut_drawn_range {
         uint64_t start_ns, drawn_start_ns, end_ns;
+        enum u_trace_role role;
     } latest[UT_MAX_OVERLAP_DEPTH];
     uint32_t known; /* a bit for each depth that has one */
 };

@@ -53,6 +53,17 @@ def test_a_pipelined_range_is_drawn_from_the_end_of_the_one_before(tmp_path):
     assert {lane for _, lane in rows(trace, LANES)} == {"gfx"}
 
 
+def test_work_after_a_label_from_an_earlier_command_buffer_keeps_its_start(tmp_path):
+    stream = Stream()
+    queue = stream.track(QUEUE, "gfx", pid=0)
+    stream.range(queue, 100, 150, "first", depth=0, role="container")
+    stream.range(queue, 110, 210, "label", depth=1, role="label")
+    stream.range(queue, 200, 300, "second", depth=1, role="container")
+    stream.range(queue, 220, 300, "pass", depth=1, role="pass")
+    assert rows(stream.write(tmp_path), "select ts, dur from gpu_slice where name = 'pass'") == [
+        (220, 80)]
+
+
 def test_a_range_that_overtakes_another_takes_its_children_to_another_lane(tmp_path):
     stream = Stream()
     queue = stream.track(QUEUE, "gfx", pid=0)
