@@ -155,19 +155,19 @@ static void note_feeding(struct track *track)
     }
 }
 
-static inline bool is_cue(const struct collector *collector, struct ut_text name)
+static inline bool matches_frame_on(const struct collector *collector, struct ut_text name)
 {
     struct ut_text wanted = collector->analysis->options.frame_on;
     return UT_UNLIKELY(wanted.size) && ut_text_equal(name, wanted);
 }
 
-static void add_cue(struct track *track, uint64_t time_ns)
+static void add_frame_end(struct track *track, uint64_t time_ns)
 {
     const struct ut_track_info *info = info_of(track);
     if (info->gpu && info->level == UT_LEVEL_DRIVER &&
         track->process->levels & ~(1u << UT_LEVEL_DRIVER))
         return;
-    *UT_PUSH(track->process->cues) = (struct ut_cue){time_ns, track->index, info->gpu};
+    *UT_PUSH(track->process->frame_ends) = (struct ut_frame_end){time_ns, track->index, info->gpu};
     track->collector->round_events += MARK_WEIGHT - 1;
 }
 
@@ -215,7 +215,8 @@ static void begin_scope(struct collector *collector, struct track *track,
         .label = label,
         .offset = (uint32_t)track->names.size,
         .role = event->role,
-        .ends_frame = is_cue(collector, event->name.text) || is_cue(collector, event->format.text),
+        .ends_frame = matches_frame_on(collector, event->name.text) ||
+                      matches_frame_on(collector, event->format.text),
     };
     collector->open_scopes++;
     if (formatted || label == UT_OTHER_LABEL)
@@ -270,7 +271,7 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
     if (scope->role == U_TRACE_ROLE_COMPILE)
         ut_rounds_add_compile(&collector->rounds, (struct ut_period){scope->start_ns, time_ns});
     if (scope->ends_frame)
-        add_cue(track, time_ns);
+        add_frame_end(track, time_ns);
 }
 
 static void add_range(struct collector *collector, struct track *track,
@@ -291,9 +292,9 @@ static void add_range(struct collector *collector, struct track *track,
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     collector->round_events += RANGE_WEIGHT - 1;
     ut_nesting_add(&track->nesting, kind, tag_of(collector, event), event);
-    if (is_cue(collector, event->name.text) ||
-        is_cue(collector, identities->kinds.items[kind].name))
-        add_cue(track, event->time_ns + event->duration_ns);
+    if (matches_frame_on(collector, event->name.text) ||
+        matches_frame_on(collector, identities->kinds.items[kind].name))
+        add_frame_end(track, event->time_ns + event->duration_ns);
 }
 
 static void add_instant(struct collector *collector, const struct ut_event *event)
@@ -308,8 +309,8 @@ static void add_instant(struct collector *collector, const struct ut_event *even
     bool on_queue = event->track->kind == UT_TRACK_QUEUE;
     const struct ut_name *name =
         !on_queue && event->format.text.size ? &event->format : &event->name;
-    if (is_cue(collector, event->name.text) || is_cue(collector, name->text))
-        add_cue(track, event->time_ns);
+    if (matches_frame_on(collector, event->name.text) || matches_frame_on(collector, name->text))
+        add_frame_end(track, event->time_ns);
 
     /* Instants are candidates for --frame-on too, but must not fill the table of names. */
     if (!analysis->frames.busiest && !analysis->labels.by.count &&

@@ -108,29 +108,30 @@ void ut_frames_mark(struct ut_process *process, struct ut_frame_list *list, uint
     list->first_new = UT_MIN(list->first_new, index);
 }
 
-static int compare_cues(const void *left, const void *right)
+static int compare_frame_ends(const void *left, const void *right)
 {
-    const struct ut_cue *a = left, *b = right;
+    const struct ut_frame_end *a = left, *b = right;
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-/* Numbers the cues in time order. Those of the queues all count as one level's. */
-static void mark_cues(struct ut_process *process)
+/* Numbers the frame ends in time order. Those of the queues all count as one level's. */
+static void number_frame_ends(struct ut_process *process)
 {
-    if (process->cues.count)
-        qsort(process->cues.items, process->cues.count, sizeof(struct ut_cue), compare_cues);
-    for (size_t i = 0; i < process->cues.count; i++) {
-        const struct ut_cue *cue = &process->cues.items[i];
+    if (process->frame_ends.count)
+        qsort(process->frame_ends.items, process->frame_ends.count, sizeof(struct ut_frame_end),
+              compare_frame_ends);
+    for (size_t i = 0; i < process->frame_ends.count; i++) {
+        const struct ut_frame_end *end = &process->frame_ends.items[i];
         struct ut_frame_list *list =
-            cue->on_queue ? &process->of_queues[UT_LEVEL_PROGRAM] : &process->of_threads;
+            end->on_queue ? &process->of_queues[UT_LEVEL_PROGRAM] : &process->of_threads;
         size_t count = list->frames.count;
         if (!count)
-            ut_frames_mark(process, list, cue->track, 0, cue->time_ns);
-        else if (cue->time_ns > list->frames.items[count - 1].end_ns)
-            ut_frames_mark(process, list, cue->track, list->frames.items[count - 1].number + 1,
-                           cue->time_ns);
+            ut_frames_mark(process, list, end->track, 0, end->time_ns);
+        else if (end->time_ns > list->frames.items[count - 1].end_ns)
+            ut_frames_mark(process, list, end->track, list->frames.items[count - 1].number + 1,
+                           end->time_ns);
     }
-    process->cues.count = 0;
+    process->frame_ends.count = 0;
 }
 
 /* A driver may end a frame at every submit, so its marks count only where it is the sole level. */
@@ -261,7 +262,7 @@ void ut_frames_admit(struct ut_frames *frames)
 {
     for (size_t i = 0; i < frames->processes.count; i++) {
         struct ut_process *process = frames->processes.items[i];
-        mark_cues(process);
+        number_frame_ends(process);
         if (!process->list)
             choose_list(process);
         if (process->list)
@@ -379,7 +380,7 @@ static void free_process(struct ut_process *process)
     free(process->of_threads.frames.items);
     for (size_t level = 0; level < UT_LEVEL_COUNT; level++)
         free(process->of_queues[level].frames.items);
-    free(process->cues.items);
+    free(process->frame_ends.items);
     if (process->figures) {
         free_summary(&process->figures->summary);
         ut_profile_fini(&process->figures->startup);

@@ -72,7 +72,7 @@ struct ut_process_figures {
 };
 
 /* A moment that ends a frame because of --frame-on. It has no number until they are sorted. */
-struct ut_cue {
+struct ut_frame_end {
     uint64_t time_ns;
     uint32_t track;
     bool on_queue;
@@ -95,7 +95,7 @@ struct ut_process {
     struct ut_frame_list of_threads, of_queues[UT_LEVEL_COUNT];
     struct ut_frame_list *list; /* the one it goes by; NULL until it has frames */
     struct ut_frame unmarked;   /* takes the work after the last mark */
-    UT_VECTOR(struct ut_cue) cues;
+    UT_VECTOR(struct ut_frame_end) frame_ends;
     uint64_t admitted;
     uint64_t typical_ns; /* the median of its first frames' times */
     struct ut_process_figures *figures;

@@ -2,25 +2,26 @@
 
 #include "model/range_tree.h"
 
-#define LEAST_BEATS 6
+#define LEAST_COUNT 6
 #define LEAST_REGULAR_PERCENT 60
 #define LEAST_REGULAR_PERCENT_OF_INTERVALS 35 /* less, since programs use these as frames */
 
-static bool is_rhythm(const struct ut_beat *beat, uint64_t length_ns)
+static bool is_rhythm(const struct ut_recurrence *recurrence, uint64_t length_ns)
 {
-    unsigned percent = beat->role == U_TRACE_ROLE_INTERVAL ? LEAST_REGULAR_PERCENT_OF_INTERVALS
-                                                           : LEAST_REGULAR_PERCENT;
+    unsigned percent = recurrence->role == U_TRACE_ROLE_INTERVAL
+                           ? LEAST_REGULAR_PERCENT_OF_INTERVALS
+                           : LEAST_REGULAR_PERCENT;
     /* A poll is recorded only when the GPU was late, so some frames have none. */
-    return beat->role != U_TRACE_ROLE_POLL_GPU && beat->count >= LEAST_BEATS &&
-           beat->regular * 100 >= (beat->count - 2) * percent &&
-           beat->last_ns - beat->first_ns >= length_ns / 4;
+    return recurrence->role != U_TRACE_ROLE_POLL_GPU && recurrence->count >= LEAST_COUNT &&
+           recurrence->regular * 100 >= (recurrence->count - 2) * percent &&
+           recurrence->last_ns - recurrence->first_ns >= length_ns / 4;
 }
 
 /* A name that the program chose is best, above all one that spans submits. Next is the wait that
  * ends each round of its work. */
-static unsigned merit(const struct ut_beat *beat)
+static unsigned merit(const struct ut_recurrence *recurrence)
 {
-    switch (beat->role) {
+    switch (recurrence->role) {
     case U_TRACE_ROLE_INTERVAL:
         return 3;
     case U_TRACE_ROLE_NONE:
@@ -34,22 +35,22 @@ static unsigned merit(const struct ut_beat *beat)
 }
 
 /* The slower of two rhythms is the outer loop. */
-static bool is_better(const struct ut_beat *beat, const struct ut_beat *other)
+static bool is_better(const struct ut_recurrence *recurrence, const struct ut_recurrence *other)
 {
-    if (beat->count < other->count * 2 / 3 || other->count < beat->count * 2 / 3 ||
-        merit(beat) == merit(other))
-        return beat->count < other->count;
-    return merit(beat) > merit(other);
+    if (recurrence->count < other->count * 2 / 3 || other->count < recurrence->count * 2 / 3 ||
+        merit(recurrence) == merit(other))
+        return recurrence->count < other->count;
+    return merit(recurrence) > merit(other);
 }
 
-const struct ut_beat *ut_rhythms_best(const struct ut_rhythms *rhythms, uint64_t length_ns,
-                                      uint32_t *label)
+const struct ut_recurrence *ut_rhythms_best(const struct ut_rhythms *rhythms, uint64_t length_ns,
+                                            uint32_t *label)
 {
-    const struct ut_beat *best = NULL;
-    for (size_t i = 2 * (UT_OTHER_LABEL + 1); i < rhythms->beats.capacity; i++) {
-        const struct ut_beat *beat = &rhythms->beats.items[i];
-        if (is_rhythm(beat, length_ns) && (!best || is_better(beat, best))) {
-            best = beat;
+    const struct ut_recurrence *best = NULL;
+    for (size_t i = 2 * (UT_OTHER_LABEL + 1); i < rhythms->by_label.capacity; i++) {
+        const struct ut_recurrence *recurrence = &rhythms->by_label.items[i];
+        if (is_rhythm(recurrence, length_ns) && (!best || is_better(recurrence, best))) {
+            best = recurrence;
             *label = (uint32_t)(i / 2);
         }
     }

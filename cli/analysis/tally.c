@@ -335,12 +335,13 @@ static void find_rhythm(struct ut_tally *tally)
 {
     struct ut_analysis *analysis = tally->analysis;
     uint64_t from_ns = UT_MAX(analysis->first_ns, analysis->frameless_startup.end_ns);
-    const struct ut_beat *beat =
+    const struct ut_recurrence *recurrence =
         ut_rhythms_best(&tally->rhythms, analysis->last_ns - UT_MIN(from_ns, analysis->last_ns),
                         &analysis->rhythm_label);
-    if (beat && !analysis->frames.busiest) {
-        analysis->rhythm_count = beat->count;
-        analysis->rhythm_period_ns = (beat->last_ns - beat->first_ns) / (beat->count - 1);
+    if (recurrence && !analysis->frames.busiest) {
+        analysis->rhythm_count = recurrence->count;
+        analysis->rhythm_period_ns =
+            (recurrence->last_ns - recurrence->first_ns) / (recurrence->count - 1);
     }
 }
 
@@ -367,7 +368,7 @@ void ut_tally_fini(struct ut_tally *tally)
     analysis->no_timestamps = lacks_timestamps(analysis);
 
     free(tally->submits.list.items);
-    free(tally->rhythms.beats.items);
+    free(tally->rhythms.by_label.items);
     for (size_t i = 0; i < UT_UNION_ACTIVITIES; i++)
         free(tally->intervals[i].list.items);
 }
