@@ -69,6 +69,7 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
     }
     analysis->format = result.format;
     analysis->truncated = result.truncated;
+    analysis->damaged = result.damaged;
     if (!options->quiet)
         warn_of_unseen_args(analysis);
     return analysis;

@@ -79,7 +79,7 @@ struct ut_unmatched {
 struct ut_analysis {
     struct ut_analysis_options options;
     const char *path, *format;
-    bool truncated, clock_estimated;
+    bool truncated, damaged, clock_estimated;
     uint8_t queue_notes; /* the ut_queue_note of any queue */
     bool no_timestamps;  /* there are GPU ranges, and none has a duration */
     bool submits;        /* a thread submitted work */

@@ -20,6 +20,15 @@
 /* Another estimate replaces a mean that shows nothing where its interval is this much narrower. */
 #define LEAST_GAIN 1.5
 
+/* A mean that rose by this part of its margin may show a change in only some steps. */
+#define SUSPECT_PART 0.33
+
+/* One run against two tells so little of the noise that Student's interval would hide a hundredfold
+ * change. So runs are taken to differ by no more than this multiple of what those two do, or by
+ * this deviation if that is more. */
+#define MAX_DEVIATION_FACTOR 3
+#define MAX_DEVIATION 0.1
+
 typedef UT_VECTOR(double) values_t;
 
 /* One value for each run, by side. */
@@ -53,8 +62,12 @@ static double student_margin(struct run_values *values, struct ut_risk *risk)
     double degrees = counts[0] + counts[1] - 2;
     double squares = ut_sum_of_squares(before->items, before->count) +
                      ut_sum_of_squares(after->items, after->count);
-    return ut_critical_value(risk, degrees) *
-           sqrt(squares / degrees * (1 / counts[0] + 1 / counts[1]));
+    double deviation = sqrt(squares / degrees);
+    double spread = ut_critical_value(risk, degrees) * deviation;
+    if (degrees == 1)
+        spread = fmin(spread, ut_critical_value(risk, UT_MAX_DEGREES) *
+                                  fmax(MAX_DEVIATION_FACTOR * deviation, MAX_DEVIATION));
+    return spread * sqrt(1 / counts[0] + 1 / counts[1]);
 }
 
 static bool are_paired(const struct ut_measures *measures, const struct ut_run_context *context)
@@ -281,6 +294,10 @@ struct ut_estimate ut_estimate_between_runs(const struct ut_measures *measures,
     if (ut_estimate_is_significant(&mean))
         return mean;
     struct ut_estimate fastest = estimate_fastest(measures, context, risk);
+    /* The fastest steps miss a change in the others, so they cannot clear a suspect mean. */
+    if (ut_estimate_log_ratio(&mean) > SUSPECT_PART * mean.margin &&
+        ut_estimate_log_ratio(&fastest) <= fastest.margin)
+        fastest.margin = INFINITY;
     if (ut_estimate_is_significant(&fastest))
         return fastest;
     struct ut_estimate relative = estimate_relative(measures, context, &mean, risk);

@@ -9,6 +9,7 @@ cli_sources += files(
   'markdown.c',
   'output.c',
   'page.c',
+  'periods.c',
   'problems.c',
   'run.c',
   'runs.c',

@@ -29,9 +29,9 @@ bool ut_diff_take_option(struct ut_diff_request *request, int option)
         request->markdown = true;
     else if (!ut_request_take_option(&request->common, option))
         return false;
-    if (request->common.json + request->markdown + (request->html_path != NULL) <= 1)
+    if (request->common.json + request->markdown + page_is_printed(request) <= 1)
         return true;
-    ut_usage_error("only one of --json, --markdown and --html can be given");
+    ut_usage_error("only one of --json, --markdown and --html - can be given");
     return false;
 }
 

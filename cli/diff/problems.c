@@ -68,6 +68,8 @@ static void describe_loss(const struct ut_run *run, const struct extent *most, s
     const char *joint = out->size ? ", and" : "";
     if (run->truncated)
         ut_bytes_printf(out, "%s is truncated", joint);
+    else if (run->damaged)
+        ut_bytes_printf(out, "%s is partly unreadable", joint);
     else if (run->dropped)
         ut_bytes_printf(out, "%s lacks %s", joint, ut_counted(run->dropped, "dropped event").text);
     else if (run->hangs)

@@ -131,6 +131,7 @@ static void copy_facts(struct ut_run *run)
     run->unmatched = analysis->unmatched;
     run->hangs = analysis->hang_count;
     run->truncated = analysis->truncated;
+    run->damaged = analysis->damaged;
     run->serialized = analysis->queue_notes & UT_NOTE_SERIALIZED;
     run->wrong_period = analysis->queue_notes & UT_NOTE_WRONG_PERIOD;
     run->no_timestamps = analysis->no_timestamps;

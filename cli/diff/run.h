@@ -27,7 +27,7 @@ struct ut_run {
     char *path;
     struct ut_analysis *analysis; /* its owner may destroy it early, and leave NULL */
     uint64_t frames, duration_ns, dropped, unmatched, hangs;
-    bool truncated, no_timestamps, serialized, wrong_period;
+    bool truncated, damaged, no_timestamps, serialized, wrong_period;
 
     struct ut_steps steady;    /* the ordinals of all processes' frames after start-up */
     struct ut_run_frames main; /* of the process that the report's figures follow */

@@ -45,7 +45,8 @@ const char *ut_basis_footnote(enum ut_basis basis)
     static const char *const footnotes[] = {
         [UT_BASIS_MEAN] = "",
         [UT_BASIS_WITHOUT_SPIKES] = "Without a few isolated spikes, which chance explains.",
-        [UT_BASIS_FASTEST] = "From the fastest tenth of all runs, as the means vary too much.",
+        [UT_BASIS_FASTEST] =
+            "From the fastest tenth of all runs, as the means vary too much. It misses hitches.",
         [UT_BASIS_RELATIVE] = "Relative to the other work in each run, as the means vary too much.",
     };
     return footnotes[basis];

@@ -4,6 +4,7 @@
 #include "diff/within_runs.h"
 
 #include "base/macros.h"
+#include "diff/periods.h"
 #include "diff/spikes.h"
 
 #define LEAST_STRETCHES 2
@@ -21,6 +22,9 @@
  * standard error only to this multiple of what jitter gives, or to this error if that is more. */
 #define MAX_DRIFT_FACTOR 2.5
 #define MAX_DRIFT_ERROR 0.0125
+
+/* Whole periods are compared where that makes the interval this many times narrower. */
+#define LEAST_GAIN_BY_PERIOD 2
 
 static void drop_empty_stretches(struct ut_curves *curves)
 {
@@ -121,13 +125,12 @@ static struct ut_estimate simpler_of(struct ut_estimate plain, struct ut_estimat
     return difference > fmax(plain.margin / 10, 1e-4) ? other : plain;
 }
 
-struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, struct ut_risk *risk)
+static struct ut_estimate estimate_from(struct ut_curves curves, const struct ut_measures *measures,
+                                        struct ut_risk *risk)
 {
     struct ut_estimate plain = {ut_measure_value(measures->runs[UT_BEFORE]),
                                 ut_measure_value(measures->runs[UT_AFTER]), INFINITY,
                                 UT_BASIS_MEAN};
-    struct ut_curves curves;
-    ut_curves_init(&curves, measures, UT_MAX_BLOCKS, UT_MEDIAN);
     size_t stretches = curves.count;
     drop_empty_stretches(&curves);
     if (curves.count < LEAST_STRETCHES || plain.before_ns <= 0 || plain.after_ns <= 0)
@@ -164,4 +167,18 @@ struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, s
         fabs(ut_spikes_typical_excess_ns(&spikes)) / (double)stretches *
         measures->runs[side]->scale;
     return with_spikes(simpler_of(plain, typical), &clipped, number_doubt);
+}
+
+struct ut_estimate ut_estimate_within_runs(const struct ut_measures *measures, struct ut_risk *risk)
+{
+    struct ut_curves curves;
+    ut_curves_init(&curves, measures, UT_MAX_BLOCKS, UT_MEDIAN);
+    struct ut_estimate by_step = estimate_from(curves, measures, risk);
+    if (isinf(by_step.margin) || !ut_curves_init_by_period(&curves, measures))
+        return by_step;
+    struct ut_estimate by_period = estimate_from(curves, measures, risk);
+    /* Where a run stops within a period is chance, so what that adds widens the interval. */
+    double whole_ratio = measures->runs[UT_AFTER]->mean_ns / measures->runs[UT_BEFORE]->mean_ns;
+    by_period.margin += fabs(log(whole_ratio) - ut_curves_log_ratio(&curves, 0, curves.count));
+    return by_period.margin * LEAST_GAIN_BY_PERIOD < by_step.margin ? by_period : by_step;
 }

@@ -116,6 +116,18 @@ void ut_append_when(const struct ut_comparison *comparison, const struct ut_chan
     }
 }
 
+static double percent_with_spikes(const struct ut_change *change)
+{
+    return 100 * (change->weights_ns[UT_AFTER] / change->weights_ns[UT_BEFORE] - 1);
+}
+
+static bool spikes_matter(const struct ut_change *change)
+{
+    return change->estimate.basis == UT_BASIS_WITHOUT_SPIKES && change->kind != UT_ROW_RANGE &&
+           change->share >= LEAST_NOTABLE_SHARE &&
+           fabs(percent_with_spikes(change) - ut_estimate_percent(&change->estimate, 0)) >= 5;
+}
+
 void ut_append_remarks(const struct ut_comparison *comparison, const struct ut_change *change,
                        struct ut_bytes *out)
 {
@@ -139,11 +151,9 @@ void ut_append_remarks(const struct ut_comparison *comparison, const struct ut_c
         ut_bytes_printf(out, "%sa wait, which follows from other work", joint);
         joint = "; ";
     }
-    double mean_percent = 100 * (change->weights_ns[UT_AFTER] / change->weights_ns[UT_BEFORE] - 1);
-    if (change->estimate.basis == UT_BASIS_WITHOUT_SPIKES && change->kind != UT_ROW_RANGE &&
-        change->share >= LEAST_NOTABLE_SHARE &&
-        fabs(mean_percent - ut_estimate_percent(&change->estimate, 0)) >= 5)
-        ut_bytes_printf(out, "%s%s with the spikes", joint, ut_signed_percent(mean_percent).text);
+    if (spikes_matter(change))
+        ut_bytes_printf(out, "%s%s with the spikes", joint,
+                        ut_signed_percent(percent_with_spikes(change)).text);
 }
 
 /* The first change with this outcome, apart from tails and waits. */
@@ -195,6 +205,17 @@ static const struct ut_change *find_lead(const struct ut_comparison *comparison)
     return find_failure(comparison);
 }
 
+static void append_spikes_left_out(const struct ut_comparison *comparison, struct ut_bytes *out)
+{
+    const struct ut_change *whole = find_change(comparison, UT_ROW_FIGURE, UT_NOISE);
+    if (!whole || !spikes_matter(whole))
+        return;
+    ut_bytes_printf(out, " ");
+    append_full_name(whole, out);
+    ut_bytes_printf(out, " is %s with a few spikes, which may be chance.",
+                    ut_signed_percent(percent_with_spikes(whole)).text);
+}
+
 void ut_append_answer(const struct ut_comparison *comparison, struct ut_bytes *out)
 {
     const struct ut_change *lead = find_lead(comparison), *failure = find_failure(comparison);
@@ -217,8 +238,10 @@ void ut_append_answer(const struct ut_comparison *comparison, struct ut_bytes *o
     } else {
         bool replaced = find_change(comparison, UT_ROW_HOTSPOT, UT_NEW) ||
                         find_change(comparison, UT_ROW_HOTSPOT, UT_GONE);
-        ut_bytes_printf(out, "No time changed beyond noise%s.",
+        ut_bytes_printf(out, "No time changed beyond noise%s%s.",
+                        ut_comparison_least_certain(comparison) ? ", which is high" : "",
                         replaced ? ", but some work is new or gone" : "");
+        append_spikes_left_out(comparison, out);
     }
 }
 

@@ -12,6 +12,7 @@ struct ut_input {
     bool ended;           /* nothing follows `end` */
     bool failed;          /* the trace is refused, and the user has been told why */
     bool truncated;       /* part of the trace is missing, and the user has been told so */
+    bool damaged;         /* some of it was skipped as unreadable, and the user has been told so */
     const char *name;
     uint64_t preamble_lines;
 

@@ -28,6 +28,7 @@ static void skip_hole(struct ut_lines *lines)
         ut_log("%s: warning: skipped NUL bytes at line %" PRIu64 "; events may be missing there",
                input->name, lines->number);
         lines->warned_of_hole = true;
+        input->damaged = true;
     }
 }
 

@@ -90,6 +90,7 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
                               .wants_arg = options->wants_arg};
     result->format = ut_input_open(&input, path, options->progress) ? read_any_format(&job) : NULL;
     result->truncated = input.truncated;
+    result->damaged = input.damaged;
     ut_input_close(&input);
     return !input.failed;
 }

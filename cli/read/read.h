@@ -18,6 +18,7 @@ struct ut_read_options {
 struct ut_read_result {
     const char *format; /* a static string, for people: "Perfetto", "Mesa CSV" */
     bool truncated;
+    bool damaged; /* some of it was skipped as unreadable */
 };
 
 /* Writes the events of `path` ("-" is standard input) to `sink`, and leaves the sink open. False,

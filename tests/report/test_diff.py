@@ -167,6 +167,46 @@ def test_one_stall_is_shown_and_does_not_fail(tmp_path):
     assert hotspots(result, "status", "basis", "trimmed") == {
         "pass": ("noise", "without_spikes", True)}
     assert re.search(r"\+20\.\d% with the spikes", utrace("diff", tmp_path / "a", after).stdout)
+    assert re.search(r"noise\. Frame time is \+20\.\d% with a few spikes", result["headline"])
+
+
+@pytest.mark.parametrize("period", [2, 4, 7])
+@pytest.mark.parametrize("factor", [1, 1.1])
+def test_a_pattern_that_is_out_of_step_is_not_noise(tmp_path, period, factor):
+    before = jittery(tmp_path / "a", lambda x: 1 if round(200 * x) % period else 5, 200)
+    after = jittery(tmp_path / "b", lambda x: factor * (5 if round(207 * x) % period == 1 else 1),
+                    207)
+    row = gate(before, after)[0]["hotspots"][0]
+    assert row["fails"] == (factor > 1)
+    assert -5 < row["low_percent"] - 100 * (factor - 1) < 0 < row["high_percent"] - 100 * (
+        factor - 1) < 5
+
+
+def test_a_tenth_more_calls_of_unlike_sizes_fails(tmp_path):
+    token = [("multiply", time) for time in (100_000, 20_000, 3 * MS, 50_000, MS)]
+    result, _ = gate(frameless(tmp_path, "a", token * 20), frameless(tmp_path, "b", token * 22))
+    total = result["gpu_total"]
+    assert (total["fails"], total["low_percent"], total["high_percent"]) == (True, 10, 10)
+
+
+@pytest.mark.parametrize("factor", [1.2, 2])
+def test_one_run_against_two_catches_a_doubling(tmp_path, factor):
+    before, *after = (jittery(tmp_path / str(speed), lambda x: speed, 50)
+                      for speed in (1, factor, 1.04 * factor))
+    result, _ = gate(before, "--vs", *after)
+    assert result["failed"] == (factor == 2)
+    assert result["failed"] or result["headline"] == "No time changed beyond noise, which is high."
+
+
+def test_the_fastest_frames_do_not_clear_a_mean_that_rose(tmp_path):
+    """Half the frames are twice as slow, and in half the runs a load slows every third frame."""
+    def runs(side, factor):
+        return [write_csv(tmp_path / f"{side}{run}", [
+            [("pass", MS * (factor if frame % 2 else 1) * (1 if frame % 3 else 1 + run % 2 * 4))]
+            for frame in range(60)]) for run in range(10)]
+    result, _ = gate(*runs("a", 1), "--vs", *runs("b", 2))
+    assert result["frame_time"]["change_percent"] == pytest.approx(50, abs=3)
+    assert result["warnings"][0].startswith("The noise is high")
 
 
 @pytest.mark.parametrize("extra", [[("pass", 2 * MS)], []])
@@ -354,6 +394,12 @@ def test_a_spoilt_trace_fails_the_gate_with_the_cause(tmp_path, how, cause):
     assert re.search(f"\nThese .* cannot be .*\n.*{cause}", utrace("diff", whole, spoilt).stdout)
 
 
+def test_damaged_rows_fail_the_gate(tmp_path):
+    whole, damaged = jittery(tmp_path / "a", frames=20), tmp_path / "b"
+    damaged.write_text(re.sub(r"(?m)^9,(\d+),\d+", r"9,\1,x", whole.read_text()))
+    assert f"the gate fails: {damaged} is partly unreadable" in gate(whole, damaged)[1]
+
+
 def test_traces_with_nothing_in_common_fail_the_gate(tmp_path):
     _, messages = gate(*(frameless(tmp_path, name, [(name, 1000)] * 9) for name in "ab"))
     assert "no range in common" in messages
@@ -361,10 +407,16 @@ def test_traces_with_nothing_in_common_fail_the_gate(tmp_path):
 
 @pytest.mark.parametrize("arguments", [
     "a --vs", "--vs a b", "a --vs b --vs c", "a - --vs -", "--json --markdown a b",
-    "--markdown --html x a b"])
+    "--markdown --html - a b"])
 def test_wrong_usage(arguments):
     done = utrace("diff", *arguments.split(), check=False)
     assert (done.returncode, done.stdout) == (2, "") and "utrace diff --help" in done.stderr
+
+
+def test_a_page_beside_markdown(changed):
+    done = utrace("diff", "--markdown", "--html", "page", "a", "b", cwd=changed)
+    assert done.stdout.startswith("**Frame time is up 10.0%")
+    assert "Frame time is up 10.0%" in (changed / "page").read_text()
 
 
 def test_a_page_never_replaces_a_trace(changed):

@@ -336,6 +336,7 @@ static void read_csv(const struct ut_read_job *job)
     struct csv_reader reader = {.lines = ut_lines_of(job), .stream.job = job};
     read_rows(&reader);
     if (reader.damaged_rows && !job->input->failed) {
+        job->input->damaged = true;
         ut_log("%s: warning: skipped damaged rows: %" PRIu64 ", the first at line %" PRIu64,
                job->input->name, reader.damaged_rows, reader.first_damaged_line);
     }
