@@ -128,10 +128,11 @@ def test_the_report_counts_the_work_once(tmp_path):
                if row["domain"] == "gpu" and row.get("counted", True)}
     assert (counted["cmd_buffer"]["count"], counted["render_pass"]["count"]) == (FRAMES, 3 * FRAMES)
     assert sum(row["self_ns"] for row in counted.values()) == counted["cmd_buffer"]["total_ns"]
-    counts = {row["name"]: row["count"] for row in result["ranges"]}
-    assert "gmem_store" in set(counts) - set(counted)
-    # The layer's own thread waits in the driver too, which is not the program's doing.
-    assert counts["vk_common_WaitForFences"] == counts["vkWaitForFences"]
+    assert "gmem_store" in {row["name"] for row in result["ranges"]} - set(counted)
+    # utrace's own threads wait in the driver's scopes too, which is not the program's work.
+    hotspots = {row["title"] for row in result["cpu_hotspots"]}
+    assert "checksum_pixels" in hotspots
+    assert not hotspots & {"tu_wait_fence", "vk_common_WaitForFences"}
 
 
 def test_a_trace_without_timestamps_says_so(tmp_path):
