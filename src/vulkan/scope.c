@@ -25,7 +25,10 @@ static _Atomic(const struct ut_vk_scope_interface *) layer;
 static const struct ut_vk_scope_interface *ask_loaded_layer(void)
 {
     UT_KEEP_ERRNO;
-    void *library = dlopen(UT_VK_LAYER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    /* A direct call would make the linker warn about every program that is linked with -static. */
+    __typeof__(dlopen) *open_library;
+    *(void **)&open_library = dlsym(RTLD_DEFAULT, "dlopen");
+    void *library = open_library ? open_library(UT_VK_LAYER_SONAME, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library) {
         dlerror(); /* the program must not find our failure there */
         return NULL;
