@@ -12,8 +12,17 @@ static struct recording_counts {
     atomic_uint recorded, used, discarded_unused;
 } counts[2];
 
+static atomic_bool has_untraced_queue;
+
+void ut_vk_note_untraced_queue(void)
+{
+    has_untraced_queue = true;
+}
+
 static void report_plain_call(bool primary)
 {
+    if (primary && has_untraced_queue)
+        return;
     if (primary)
         UT_LOG_ONCE("command buffers with tracepoints never reach u_trace_vk_submit(), so they are "
                     "not timed; call it, or u_trace_vk_submit2(), in place of vkQueueSubmit()");

@@ -15,5 +15,9 @@ void ut_vk_note_use(struct ut_vk_commands *commands);
 /* Call where a command buffer turns out to have been recorded again without u_trace_vk_begin(). */
 void ut_vk_note_missing_begin(struct ut_vk_commands *commands);
 
+/* Call when a queue could not be made. Its submits are plain ones through no fault of the engine,
+ * so none is blamed from then on. */
+void ut_vk_note_untraced_queue(void);
+
 /* Call when everything that was recorded should have been submitted by now. */
 void ut_vk_check_for_plain_calls(void);

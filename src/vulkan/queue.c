@@ -71,6 +71,7 @@ struct u_trace_vk_queue *u_trace_vk_queue_create(struct u_trace_vk_device *devic
     struct u_trace_vk_queue *queue = calloc(1, sizeof(*queue));
     if (!queue) {
         ut_log("cannot trace a Vulkan queue: out of memory");
+        ut_vk_note_untraced_queue();
         return NULL;
     }
     queue->device = device;

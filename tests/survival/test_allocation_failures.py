@@ -17,12 +17,13 @@ CAUSE = "(out of memory|Cannot allocate memory)"
 NO_TRACE = (rf"cannot (record|trace|trace process \d+|write \S+|write the last seconds): {CAUSE}",
             f"cannot trace: no memory for the buffer: {CAUSE}",
             f"cannot set up the program's environment: {CAUSE}",
-            f"cannot trace a Vulkan device: {CAUSE}",
             rf"process \d+ cannot reach the recorder, and runs without it: {CAUSE}",
             rf"process \d+ is left out: ({CAUSE}|cannot map its shared memory)")
-NO_GPU_RANGES = (f"cannot trace a (GPU|Vulkan) queue: {CAUSE}",
+NO_DEVICE = (f"cannot trace a Vulkan device: {CAUSE}",)
+NO_GPU_RANGES = (f"cannot trace a GPU queue: {CAUSE}",
                  "out of memory: some command buffers are not traced")
 NO_RANGES_OF_A_QUEUE = (
+    f"cannot trace a Vulkan queue: {CAUSE}",
     "out of memory: some of the program's ranges or their arguments are left out",)
 NAME_WAS_LOST = ("cpu", "(out of memory)")
 
@@ -51,6 +52,8 @@ def check_losses(trace, done, whole, env, opened):
     excused = set()
     if not found and said(done, NO_TRACE):
         excused = set(whole)
+    if said(done, NO_DEVICE):
+        excused |= set(whole) - {("cpu", "vkCreateDevice")}
     if said(done, NO_GPU_RANGES + NO_RANGES_OF_A_QUEUE):
         excused |= {key for key in whole if key[0] == "gpu"}
     if said(done, NO_RANGES_OF_A_QUEUE):
@@ -93,6 +96,7 @@ def test_vulkan_under_the_recorder(trace, each_failure, mode, target):
     for env in each_failure(target):
         done = run(argv, {**vulkan_env(), **env})
         assert "filled 7\n" in done.stdout, env["FAIL_WHAT"]
+        assert "u_trace_vk_submit()" not in done.stderr, "the engine is blamed for our failure"
         is_whole = check_losses(trace, done, whole, env, opened)
     assert is_whole
 
