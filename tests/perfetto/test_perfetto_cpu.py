@@ -201,8 +201,7 @@ def test_each_failed_allocation_is_counted(tmp_path):
     stream.scope(named, 70, 80, "given")
     stream.range(queue, 100, 200, "first", depth=0)
     stream.range(queue, 150, 250, "second", depth=0)
-    made = {("outer", 10, 50), ("huge", 20, 10), ("plain", 40, 10), ("given", 70, 10),
-            ("first", 100, 100), ("second", 150, 100)}
+    others = {("outer", 10, 50), ("huge", 20, 10), ("plain", 40, 10), ("given", 70, 10)}
 
     trace = tmp_path / "trace"
     totals = []
@@ -213,6 +212,8 @@ def test_each_failed_allocation_is_counted(tmp_path):
         assert result.returncode == 0, result.stderr
         assert_healthy(trace)
         kept = set(rows(trace, "select name, ts, dur from slice where category is null"))
-        assert kept <= made
+        # The second range is drawn from the end of the first, unless that one was lost.
+        second = ("second", 200, 50) if ("first", 100, 100) in kept else ("second", 150, 100)
+        assert kept <= others | {("first", 100, 100), second}
         totals.append((len(kept), value(trace, DROPPED)))
     assert set(totals) == {(6, 0), (5, 1)}

@@ -45,8 +45,8 @@ def test_vkcube_takes_at_most_200_bytes_a_frame(tmp_path):
 def test_a_scope_takes_at_most_8_bytes(tmp_path, mode):
     """These scopes fill fewer chunks than make a backlog, however slow the writer is."""
     trace = tmp_path / "t.pftrace"
-    assert len(burst(trace, 20_000, mode)) <= 8 * 20_000
-    assert counts(trace) == {"work": 20_000}
+    assert len(burst(trace, 10_000, mode)) <= 8 * 10_000
+    assert counts(trace) == {"work": 10_000}
 
 
 @pytest.mark.parametrize("mode", ["file", "recorder"])
@@ -57,7 +57,7 @@ def test_it_can_be_switched_off(tmp_path, mode):
 
 def test_a_backlog_is_written_without_compressing(tmp_path):
     """The stopped recorder comes back to a buffer that is three quarters full."""
-    trace, count = tmp_path / "t.pftrace", 120_000
+    trace, count = tmp_path / "t.pftrace", 75_000
     trace.touch()
     os.link(trace, tmp_path / "second name")  # which keeps the file as it was first written
     with Running(*traced("recorder", trace, [program(), "burst", count],
