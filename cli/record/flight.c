@@ -18,8 +18,16 @@ enum {
 /* A snapshot is delayed this long, so that it has the incident's GPU events too. */
 #define INCIDENT_DELAY_NS (100 * UT_NS_PER_MS)
 
+/* The window reaches back to the start of a frame that has not ended, since that frame may turn out
+ * to be the cause of a snapshot. After this long, the program is taken to have stopped drawing. */
+#define MAX_HELD_FRAME_NS (60 * UT_NS_PER_S)
+
+/* A track that is further behind its process than this has left the marking of frames to others. */
+#define MAX_FRAMES_IN_FLIGHT 16
+
 struct frame_end {
-    uint64_t time_ns;
+    uint64_t time_ns; /* 0 for a track without frames */
+    uint64_t process_uuid;
     uint32_t frame;
 };
 
@@ -32,10 +40,42 @@ struct ut_flight {
     struct frame_end *frame_ends; /* by track */
     size_t frame_end_capacity;
     unsigned snapshots, incidents;
-    uint64_t due_ns;         /* of the pending incident; 0 where there is none */
-    uint64_t quiet_until_ns; /* slow frames before this would only repeat the last snapshot */
+    uint64_t due_ns;            /* of the pending incident; 0 where there is none */
+    uint64_t incident_start_ns; /* its snapshot reaches back this far */
+    uint64_t quiet_until_ns;    /* slow frames before this would only repeat the last snapshot */
     char reason[64];
 };
+
+/* Some ordinary frames come with a slow one, so that a report can say what was different. */
+static uint64_t with_lead(const struct ut_flight *flight, uint64_t frame_start_ns)
+{
+    return frame_start_ns - UT_MIN(frame_start_ns, flight->length_ns / 2);
+}
+
+static bool is_left_behind(const struct ut_flight *flight, const struct frame_end *end)
+{
+    for (size_t i = 0; i < flight->frame_end_capacity; i++) {
+        const struct frame_end *other = &flight->frame_ends[i];
+        if (other->time_ns > end->time_ns && other->process_uuid == end->process_uuid &&
+            other->frame - end->frame > MAX_FRAMES_IN_FLIGHT)
+            return true;
+    }
+    return false;
+}
+
+/* Where the window must begin to hold the pending incident, and all frames that have not ended. */
+static uint64_t needed_start_ns(const struct ut_flight *flight)
+{
+    const uint64_t now_ns = ut_boot_ns();
+    uint64_t start_ns = flight->due_ns ? flight->incident_start_ns : UT_WINDOW_NO_HOLD;
+    for (size_t i = 0; i < flight->frame_end_capacity; i++) {
+        const struct frame_end *end = &flight->frame_ends[i];
+        if (end->time_ns && end->time_ns + MAX_HELD_FRAME_NS > now_ns &&
+            with_lead(flight, end->time_ns) < start_ns && !is_left_behind(flight, end))
+            start_ns = with_lead(flight, end->time_ns);
+    }
+    return start_ns;
+}
 
 static int write_window(struct ut_flight *flight, struct ut_output *output)
 {
@@ -44,6 +84,7 @@ static int write_window(struct ut_flight *flight, struct ut_output *output)
         ut_log("cannot write the last seconds: out of memory");
         return -ENOMEM;
     }
+    ut_window_hold(flight->window, needed_start_ns(flight));
     ut_window_replay(flight->window, file);
     return file->close(file, UT_LEAVE_OPEN);
 }
@@ -60,6 +101,7 @@ void ut_flight_snapshot(struct ut_flight *flight, const char *reason)
 
 void ut_flight_incident(struct ut_flight *flight, const char *reason)
 {
+    flight->incident_start_ns = UT_MIN(needed_start_ns(flight), ut_window_start_ns(flight->window));
     if (flight->due_ns)
         return;
     if (flight->incidents == MAX_INCIDENTS) {
@@ -75,24 +117,30 @@ void ut_flight_incident(struct ut_flight *flight, const char *reason)
 
 static void watch_frames(struct ut_flight *flight, const struct ut_event *event)
 {
-    if (!UT_ARRAY_RESERVE(flight->frame_ends, flight->frame_end_capacity,
-                          (size_t)event->track->index + 1))
+    const size_t index = event->track->index;
+    if (event->type == UT_EVENT_FRAME
+            ? !UT_ARRAY_RESERVE(flight->frame_ends, flight->frame_end_capacity, index + 1)
+            : index >= flight->frame_end_capacity)
         return;
-    struct frame_end *previous = &flight->frame_ends[event->track->index];
+    struct frame_end *previous = &flight->frame_ends[index];
     /* Only consecutive frames count: a queue or a thread that had no work for some frames is not
      * slow. */
-    if (event->type == UT_EVENT_FRAME && previous->time_ns && event->frame == previous->frame + 1 &&
+    if (flight->slow_frame_ns && event->type == UT_EVENT_FRAME && previous->time_ns &&
+        event->frame == previous->frame + 1 &&
         event->time_ns > previous->time_ns + flight->slow_frame_ns &&
         event->time_ns >= flight->quiet_until_ns) {
         char reason[sizeof(flight->reason)];
         snprintf(reason, sizeof(reason), "frame %u took %.1f ms", (unsigned)event->frame,
                  (double)(event->time_ns - previous->time_ns) / UT_NS_PER_MS);
         ut_flight_incident(flight, reason);
+        flight->incident_start_ns =
+            UT_MIN(flight->incident_start_ns, with_lead(flight, previous->time_ns));
         flight->quiet_until_ns =
             event->time_ns + UT_MAX(flight->length_ns / 2, 2 * INCIDENT_DELAY_NS);
     }
-    *previous = event->type == UT_EVENT_FRAME ? (struct frame_end){event->time_ns, event->frame}
-                                              : (struct frame_end){0};
+    *previous = event->type == UT_EVENT_FRAME
+                    ? (struct frame_end){event->time_ns, event->track->process_uuid, event->frame}
+                    : (struct frame_end){0};
 }
 
 static void write_event(struct ut_sink *sink, const struct ut_event *event)
@@ -101,8 +149,7 @@ static void write_event(struct ut_sink *sink, const struct ut_event *event)
     flight->memory->write(flight->memory, event);
     if (event->type == UT_EVENT_HANG)
         ut_flight_incident(flight, "the GPU hung");
-    else if (flight->slow_frame_ns &&
-             (event->type == UT_EVENT_FRAME || event->type == UT_EVENT_TRACK_END))
+    else if (event->type == UT_EVENT_FRAME || event->type == UT_EVENT_TRACK_END)
         watch_frames(flight, event);
 }
 
@@ -110,9 +157,10 @@ static int flush(struct ut_sink *sink)
 {
     struct ut_flight *flight = UT_CONTAINER_OF(sink, struct ut_flight, sink);
     if (flight->due_ns && ut_boot_ns() >= flight->due_ns) {
-        flight->due_ns = 0;
         ut_flight_snapshot(flight, flight->reason);
+        flight->due_ns = 0;
     }
+    ut_window_hold(flight->window, needed_start_ns(flight));
     return flight->memory->flush(flight->memory);
 }
 

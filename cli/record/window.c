@@ -5,20 +5,13 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/map.h"
 #include "capture/event_record.h"
 #include "record/fifo.h"
+#include "record/prologue.h"
 
 enum {
-    MAX_OPEN_SCOPES = 4096
-};
-
-/* An event in the queue. Its bytes from capture/event_record.h follow, unless these fields say it
- * all. */
-struct kept_event {
-    uint64_t time_ns;
-    uint32_t track; /* the stream's index, which goes to another track after a TRACK_END */
-    uint32_t type : 4, is_plain : 1;
-    uint32_t detail : 27; /* the name's id if plain, or else the size of what follows */
+    MAX_ENDED_COUNTERS = 1 << 16
 };
 
 /* An index is reused after its track ends, so the window keeps a list of tracks for each index.
@@ -27,9 +20,7 @@ struct kept_track {
     struct kept_track *next;
     struct ut_track track;
     struct ut_bytes names;
-    struct kept_event **open; /* scopes that began before the window */
-    size_t open_count, open_capacity;
-    size_t open_unkept; /* those inside them that there was no room for */
+    struct ut_prologue prologue;
 
     /* After memory has run out, these keep each END with its own BEGIN. */
     size_t dropped_depth; /* scopes that are open, but whose BEGIN was dropped */
@@ -46,19 +37,17 @@ struct track_slot {
 struct ut_window {
     struct ut_sink sink;
     struct ut_fifo events;
-    uint64_t length_ns, newest_ns;
+    uint64_t length_ns, newest_ns, hold_ns;
     uint64_t dropped, last_drop_ns; /* for lack of memory */
     struct track_slot *slots;
     size_t slot_capacity;
+    /* By uuid. The stream ends the tracks of counters when there are many, but their values hold
+     * until the process ends. */
+    struct ut_map ended_counters;
     struct ut_bytes *names; /* by id */
     size_t name_capacity;
     struct ut_loaded_event loaded;
 };
-
-static size_t size_of(const struct kept_event *kept)
-{
-    return sizeof(*kept) + (kept->is_plain ? 0 : kept->detail);
-}
 
 static void copy_track(struct kept_track *kept, const struct ut_track *track)
 {
@@ -80,8 +69,11 @@ static struct kept_track *keep_track(struct ut_window *window, const struct ut_t
     if (!UT_ARRAY_RESERVE(window->slots, window->slot_capacity, (size_t)track->index + 1))
         return NULL;
     struct track_slot *slot = &window->slots[track->index];
-    if (slot->is_live)
+    if (slot->is_live) {
+        slot->newest->track.clock_estimated = track->clock_estimated;
+        slot->newest->track.notes = track->notes;
         return slot->newest;
+    }
     struct kept_track *kept = calloc(1, sizeof(*kept));
     if (!kept)
         return NULL;
@@ -91,15 +83,53 @@ static struct kept_track *keep_track(struct ut_window *window, const struct ut_t
     return slot->newest = kept;
 }
 
-static void forget_oldest_track(struct track_slot *slot)
+static void free_track(struct kept_track *track)
+{
+    if (!track)
+        return;
+    ut_prologue_fini(&track->prologue);
+    ut_bytes_fini(&track->names);
+    free(track);
+}
+
+static struct kept_track *take_oldest_track(struct track_slot *slot)
 {
     struct kept_track *track = slot->oldest;
     slot->oldest = track->next;
-    while (track->open_count)
-        free(track->open[--track->open_count]);
-    free(track->open);
-    ut_bytes_fini(&track->names);
-    free(track);
+    return track;
+}
+
+static void count_dropped(struct ut_window *window, uint64_t count)
+{
+    window->dropped += count;
+    window->last_drop_ns = ut_boot_ns();
+}
+
+static void forget_counters_of(struct ut_window *window, uint64_t process_uuid)
+{
+    struct ut_map *counters = &window->ended_counters;
+    for (size_t i = 0; counters->count && i < counters->capacity;) {
+        const struct kept_track *counter = counters->slots[i].value;
+        /* A removal may move another entry into this slot. */
+        if (counter && counter->track.process_uuid == process_uuid)
+            free_track(ut_map_remove(counters, counter->track.uuid));
+        else
+            i++;
+    }
+}
+
+static void forget_track(struct ut_window *window, struct kept_track *track)
+{
+    if (track->track.kind == UT_TRACK_PROCESS) {
+        forget_counters_of(window, track->track.process_uuid);
+    } else if (track->track.kind == UT_TRACK_COUNTER) {
+        free_track(ut_map_remove(&window->ended_counters, track->track.uuid));
+        if (window->ended_counters.count < MAX_ENDED_COUNTERS &&
+            ut_map_put(&window->ended_counters, track->track.uuid, track))
+            return;
+        count_dropped(window, 1);
+    }
+    free_track(track);
 }
 
 static bool keep_name(struct ut_window *window, struct ut_name name)
@@ -112,44 +142,74 @@ static bool keep_name(struct ut_window *window, struct ut_name name)
     return kept->size == name.text.size;
 }
 
-static void keep_open_scope(struct kept_track *track, const struct kept_event *begin)
+/* The result is valid until the next call. NULL for an event that its track cannot have. */
+static struct ut_event *load_event(struct ut_window *window, const struct ut_kept_event *kept,
+                                   const struct kept_track *track)
 {
-    bool has_room = !track->open_unkept && track->open_count < MAX_OPEN_SCOPES &&
-                    UT_ARRAY_RESERVE(track->open, track->open_capacity, track->open_count + 1);
-    struct kept_event *copy = has_room ? malloc(size_of(begin)) : NULL;
-    if (copy)
-        track->open[track->open_count++] = memcpy(copy, begin, size_of(begin));
-    else
-        track->open_unkept++;
+    struct ut_event *event = &window->loaded.event;
+    if (kept->is_plain) {
+        *event = (struct ut_event){.type = kept->type, .time_ns = kept->time_ns};
+        if (kept->detail)
+            event->name =
+                (struct ut_name){ut_bytes_text(&window->names[kept->detail]), kept->detail};
+    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail}, NULL,
+                                     &window->loaded)) {
+        return NULL;
+    }
+    event->track = &track->track;
+    return event;
 }
 
-static void forget_event(struct ut_window *window, const struct kept_event *kept)
+static void add_to_prologue(struct ut_window *window, const struct ut_kept_event *kept,
+                            struct kept_track *track)
+{
+    const enum ut_track_kind kind = track->track.kind;
+    uint64_t time_ns = kept->time_ns;
+    if (kind == UT_TRACK_NAMED || kept->type == UT_EVENT_LOSS) {
+        const struct ut_event *event = load_event(window, kept, track);
+        if (!event || (event->type == UT_EVENT_LOSS && !ut_is_missing_process(event)))
+            return;
+        time_ns = event->time_ns;
+    } else if (kind == UT_TRACK_COUNTER) {
+        free_track(ut_map_remove(&window->ended_counters, track->track.uuid));
+    }
+    if (!ut_prologue_add(&track->prologue, kind, kept, time_ns))
+        count_dropped(window, 1);
+}
+
+static void forget_event(struct ut_window *window, const struct ut_kept_event *kept)
 {
     struct track_slot *slot = &window->slots[kept->track];
-    struct kept_track *track = slot->oldest;
-    if (kept->type == UT_EVENT_BEGIN)
-        keep_open_scope(track, kept);
-    else if (kept->type == UT_EVENT_END && track->open_unkept)
-        track->open_unkept--;
-    else if (kept->type == UT_EVENT_END && track->open_count)
-        free(track->open[--track->open_count]);
-    else if (kept->type == UT_EVENT_TRACK_END)
-        forget_oldest_track(slot);
-    ut_fifo_pop(&window->events, size_of(kept));
+    if (kept->type == UT_EVENT_TRACK_END)
+        forget_track(window, take_oldest_track(slot));
+    else
+        add_to_prologue(window, kept, slot->oldest);
+    ut_fifo_pop(&window->events, ut_kept_event_size(kept));
 }
 
-static const struct kept_event *oldest_event(const struct ut_window *window)
+static const struct ut_kept_event *oldest_event(const struct ut_window *window)
 {
     struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
     return ut_fifo_peek(&cursor);
 }
 
+uint64_t ut_window_start_ns(const struct ut_window *window)
+{
+    return window->newest_ns - UT_MIN(window->newest_ns, window->length_ns);
+}
+
+void ut_window_hold(struct ut_window *window, uint64_t from_ns)
+{
+    window->hold_ns = from_ns;
+}
+
 static void forget_old_events(struct ut_window *window)
 {
-    uint64_t start_ns = window->newest_ns - UT_MIN(window->newest_ns, window->length_ns);
+    const uint64_t start_ns = UT_MIN(ut_window_start_ns(window), window->hold_ns);
     if (window->last_drop_ns < start_ns)
         window->dropped = 0;
-    for (const struct kept_event *kept; (kept = oldest_event(window)); forget_event(window, kept)) {
+    for (const struct ut_kept_event *kept; (kept = oldest_event(window));
+         forget_event(window, kept)) {
         if (kept->time_ns < start_ns)
             continue;
         if (window->events.memory <= (size_t)UT_WINDOW_MAX_MB << 20)
@@ -159,12 +219,14 @@ static void forget_old_events(struct ut_window *window)
     }
 }
 
-/* The time that decides when an event leaves the window. A thread's events use their own. Others
+/* The time that decides when an event leaves the window. Threads and counters use their own. Others
  * use the time of their arrival, because a named track's times are whatever the program gave. A
  * hang does not advance the window, since it is noticed long after its cause. */
 static uint64_t leaving_time(struct ut_window *window, const struct ut_event *event)
 {
-    if (event->track->kind == UT_TRACK_THREAD && event->type != UT_EVENT_TRACK_END) {
+    const enum ut_track_kind kind = event->track->kind;
+    if ((kind == UT_TRACK_THREAD || kind == UT_TRACK_COUNTER) &&
+        event->type != UT_EVENT_TRACK_END) {
         window->newest_ns = UT_MAX(window->newest_ns, event->time_ns);
         return event->time_ns;
     }
@@ -190,13 +252,13 @@ static bool keep_event(struct ut_window *window, const struct ut_event *event)
 {
     bool plain = is_plain(window, event);
     size_t size = plain ? 0 : ut_event_record_size(event, 0);
-    struct kept_event *kept = ut_fifo_push(&window->events, sizeof(*kept) + size);
+    struct ut_kept_event *kept = ut_fifo_push(&window->events, sizeof(*kept) + size);
     if (!kept)
         return false;
 
     uint32_t name_id = event->type == UT_EVENT_BEGIN ? event->name.id : 0;
-    *kept = (struct kept_event){leaving_time(window, event), event->track->index, event->type,
-                                plain, plain ? name_id : (uint32_t)size};
+    *kept = (struct ut_kept_event){leaving_time(window, event), event->track->index, event->type,
+                                   plain, plain ? name_id : (uint32_t)size};
     if (!plain)
         ut_event_record_store(event, 0, (char *)(kept + 1));
     if (event->type == UT_EVENT_TRACK_END)
@@ -223,11 +285,8 @@ static void drop_event(struct ut_window *window, struct kept_track *track,
                        const struct ut_event *event)
 {
     UT_LOG_ONCE("the recorder is out of memory, and loses events");
-    window->last_drop_ns = ut_boot_ns();
-    if (event->type == UT_EVENT_LOSS)
-        window->dropped += event->count;
-    else if (event->type != UT_EVENT_END && event->type != UT_EVENT_TRACK_END)
-        window->dropped++;
+    const bool is_end = event->type == UT_EVENT_END || event->type == UT_EVENT_TRACK_END;
+    count_dropped(window, event->type == UT_EVENT_LOSS ? event->count : !is_end);
 
     if (track && event->type == UT_EVENT_BEGIN) {
         track->dropped_depth++;
@@ -267,22 +326,54 @@ static void report_drops(const struct ut_window *window, struct ut_sink *sink)
     }
 }
 
-static void replay_event(struct ut_window *window, const struct kept_event *kept,
+static uint64_t earliest_time(const struct ut_window *window)
+{
+    uint64_t earliest_ns = window->newest_ns;
+    struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
+    for (const struct ut_kept_event *kept; (kept = ut_fifo_peek(&cursor));
+         cursor.offset += ut_kept_event_size(kept))
+        earliest_ns = UT_MIN(earliest_ns, kept->time_ns);
+    return earliest_ns;
+}
+
+/* Most of the frame that was running when the window began is gone. Without the mark of its start,
+ * an analysis sets it apart, so that mark is written only where it is held. */
+static void replay_prologue(struct ut_window *window, const struct kept_track *track,
+                            uint64_t start_ns, struct ut_sink *sink)
+{
+    for (size_t i = 0; i < track->prologue.count; i++) {
+        struct ut_event *event = load_event(window, track->prologue.events[i], track);
+        if (!event || (event->type == UT_EVENT_FRAME && event->time_ns < window->hold_ns))
+            continue;
+        /* A value that was set long ago must not stretch the trace back to then. */
+        if (event->type == UT_EVENT_COUNTER || event->type == UT_EVENT_LOSS)
+            event->time_ns = UT_MAX(event->time_ns, start_ns - (start_ns > 0));
+        sink->write(sink, event);
+    }
+}
+
+/* Each takes an index that no other track has, and gives it back. */
+static void replay_ended_counters(struct ut_window *window, uint64_t start_ns, struct ut_sink *sink)
+{
+    for (size_t i = 0; i < window->ended_counters.capacity; i++) {
+        struct kept_track *counter = window->ended_counters.slots[i].value;
+        if (!counter)
+            continue;
+        counter->track.index = (uint32_t)window->slot_capacity;
+        replay_prologue(window, counter, start_ns, sink);
+        sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END,
+                                             .track = &counter->track,
+                                             .time_ns = start_ns});
+    }
+}
+
+static void replay_event(struct ut_window *window, const struct ut_kept_event *kept,
                          struct ut_sink *sink)
 {
     struct track_slot *slot = &window->slots[kept->track];
-    struct ut_event *event = &window->loaded.event;
-    if (kept->is_plain) {
-        *event = (struct ut_event){.type = kept->type, .time_ns = kept->time_ns};
-        if (kept->detail)
-            event->name =
-                (struct ut_name){ut_bytes_text(&window->names[kept->detail]), kept->detail};
-    } else if (!ut_event_record_load((struct ut_text){(const char *)(kept + 1), kept->detail}, NULL,
-                                     &window->loaded)) {
-        return;
-    }
-    event->track = &slot->replayed->track;
-    sink->write(sink, event);
+    const struct ut_event *event = load_event(window, kept, slot->replayed);
+    if (event)
+        sink->write(sink, event);
     if (kept->type == UT_EVENT_TRACK_END)
         slot->replayed = slot->replayed->next;
 }
@@ -291,15 +382,17 @@ void ut_window_replay(struct ut_window *window, struct ut_sink *sink)
 {
     forget_old_events(window);
     report_drops(window, sink);
+    const uint64_t start_ns = earliest_time(window);
+    replay_ended_counters(window, start_ns, sink);
     for (size_t index = 0; index < window->slot_capacity; index++) {
-        const struct kept_track *track = window->slots[index].replayed =
-            window->slots[index].oldest;
-        for (size_t i = 0; track && i < track->open_count; i++)
-            replay_event(window, track->open[i], sink);
+        struct track_slot *slot = &window->slots[index];
+        slot->replayed = slot->oldest;
+        if (slot->oldest)
+            replay_prologue(window, slot->oldest, start_ns, sink);
     }
     struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
-    for (const struct kept_event *kept; (kept = ut_fifo_peek(&cursor));
-         cursor.offset += size_of(kept))
+    for (const struct ut_kept_event *kept; (kept = ut_fifo_peek(&cursor));
+         cursor.offset += ut_kept_event_size(kept))
         replay_event(window, kept, sink);
 }
 
@@ -313,12 +406,15 @@ static int close_window(struct ut_sink *sink, uint64_t end_ns)
 {
     (void)end_ns;
     struct ut_window *window = UT_CONTAINER_OF(sink, struct ut_window, sink);
-    for (const struct kept_event *kept; (kept = oldest_event(window));)
-        ut_fifo_pop(&window->events, size_of(kept));
+    for (const struct ut_kept_event *kept; (kept = oldest_event(window));)
+        ut_fifo_pop(&window->events, ut_kept_event_size(kept));
     for (size_t index = 0; index < window->slot_capacity; index++) {
         while (window->slots[index].oldest)
-            forget_oldest_track(&window->slots[index]);
+            free_track(take_oldest_track(&window->slots[index]));
     }
+    for (size_t i = 0; i < window->ended_counters.capacity; i++)
+        free_track(window->ended_counters.slots[i].value);
+    ut_map_fini(&window->ended_counters);
     for (size_t id = 0; id < window->name_capacity; id++)
         ut_bytes_fini(&window->names[id]);
     free(window->slots);
@@ -334,6 +430,7 @@ struct ut_window *ut_window_create(uint64_t length_ns)
         window->sink =
             (struct ut_sink){.write = write_event, .flush = flush, .close = close_window};
         window->length_ns = length_ns;
+        window->hold_ns = UT_WINDOW_NO_HOLD;
     }
     return window;
 }

@@ -18,6 +18,15 @@ struct ut_window *ut_window_create(uint64_t length_ns);
 /* Its flush forgets what has become too old, and its close frees the window. */
 struct ut_sink *ut_window_sink(struct ut_window *window);
 
-/* Writes the window that ends with the newest event, after the scopes that were open when it began.
- */
+/* When the window begins: its length before the newest event. */
+uint64_t ut_window_start_ns(const struct ut_window *window);
+
+#define UT_WINDOW_NO_HOLD UINT64_MAX
+
+/* Until the next call, keeps the events from `from_ns` on too, as far as memory allows. If a frame
+ * mark from that time has left already, a replay still has it. */
+void ut_window_hold(struct ut_window *window, uint64_t from_ns);
+
+/* Writes the window that ends with the newest event, after all that still held when it began: see
+ * prologue.h. It can be replayed again. */
 void ut_window_replay(struct ut_window *window, struct ut_sink *sink);

@@ -30,7 +30,7 @@ static const unsigned types_of_track[] = {
     [UT_TRACK_COUNTER] = BIT(COUNTER),
     [UT_TRACK_QUEUE] = BIT(RANGE) | BIT(INSTANT) | BIT(FRAME) | BIT(HANG) | BIT(LOSS) |
                        BIT(UNMATCHED) | BIT(TRACK_RENAMED) | BIT(TRACK_END),
-    [UT_TRACK_PROCESS] = BIT(LOSS),
+    [UT_TRACK_PROCESS] = BIT(LOSS) | BIT(UNMATCHED),
 };
 
 /* The fields that a type does not use may hold anything, so they must not be read. */

@@ -73,7 +73,8 @@ enum ut_event_type {
     /* A frame ends at time_ns: on a thread when it presents, on a queue with its last work. Uses
      * frame. */
     UT_EVENT_FRAME,
-    /* `count` events were dropped before time_ns; a scope or a range counts as one. Any track. */
+    /* `count` events were dropped before time_ns; a scope or a range counts as one. Any track. See
+     * also ut_is_missing_process(). */
     UT_EVENT_LOSS,
     /* `count` starts or ends had no partner. Any track. `name` is theirs, or else empty. */
     UT_EVENT_UNMATCHED,
@@ -112,3 +113,10 @@ struct ut_event {
 };
 
 #define UT_NO_DEPTH UINT32_MAX
+
+/* A LOSS without a count on a process's track says that the process could not be recorded at all.
+ * Nobody knows how many events it had. */
+static inline bool ut_is_missing_process(const struct ut_event *event)
+{
+    return event->type == UT_EVENT_LOSS && event->track->kind == UT_TRACK_PROCESS && !event->count;
+}

@@ -1,10 +1,11 @@
 """`utrace record --last`."""
+import re
 import signal
 
 import pytest
 
 from support import build, run, sql
-from support.scopes import Running, column, slices, unfinished, wait_until
+from support.scopes import Running, column, report, slices, unfinished, wait_until
 
 
 def recorder(trace, argv, *options):
@@ -81,3 +82,37 @@ def test_threads_that_come_and_go_keep_their_own_names(victim, trace):
                        "on k.id = track_id join thread t using (utid) where depth = 1 and "
                        "s.name like 't%' group by 1, 2")
     assert rows and all(row["thread"] == row["scope"] != "t0" for row in rows)
+
+
+@pytest.fixture
+def lasting():
+    return build().compile("tests/survival/lasting.c")
+
+
+@pytest.mark.parametrize("length", ["0.05", "0.4"])
+def test_a_snapshot_holds_all_of_a_frame_that_is_longer_than_the_window(lasting, trace, length):
+    snapshot = trace.with_name("t.1.pftrace")
+    with Running([build().utrace, "record", "--last", length, "--slow-frame", "900", "-o", trace,
+                  "--", lasting, "hitch"]) as running:
+        said = re.search(r"because frame 20 took ([0-9.]+) ms", running.stderr.readline())
+        running.finish()
+    assert slices(snapshot)["step", 1] == 50
+    worst = report(snapshot)["worst_frames"][0]
+    assert worst["frame"] == 20
+    assert worst["time_ns"] / 1e6 == pytest.approx(float(said[1]), abs=0.06)
+
+
+def test_the_window_begins_with_all_that_still_held(lasting, trace):
+    run([build().utrace, "record", "--last", "0.2", "-o", trace, "--", lasting, "state"])
+    assert slices(trace) == {("level", 0): 1, ("late", 1): 1, ("download", 0): 1}
+    assert unfinished(trace) == ["upload"]
+    assert column(trace, "select extract_arg(arg_set_id, 'debug.enemies') from slice "
+                         "where name = 'level'") == [7]
+    rows, = sql(trace, "select name, value, ts from counter join counter_track t "
+                       "on t.id = track_id order by ts")
+    assert [row["value"] for row in rows if row["name"] == "budget"] == [2, 3]
+    assert {row["name"]: row["value"] for row in rows if row["name"] != "budget"} == {
+        f"pool {i}": i for i in range(3000)}
+    late, = column(trace, "select ts from slice where name = 'late'")
+    assert rows[0]["ts"] > late - 0.25e9
+    assert report(trace)["unmatched"] == 1
