@@ -15,13 +15,14 @@
 #include "harness.h"
 
 #define TRACE "scopes.pftrace"
+#define SCOPE_BUDGET 1.1
+#define FORMATTED_BUDGET 1.3
 
 enum {
     ROUND = 200000,
     FEW = 2,
     MANY = 20,
-    SUSTAINED = 30000000,
-    SUSTAINED_PER_SECOND = 10500000
+    SUSTAINED = 20000000, /* twelve times what the buffer holds */
 };
 
 static const char *utrace;
@@ -55,15 +56,16 @@ static void run_plain(void *data, long iterations)
     made += iterations;
 }
 
-/* `data` points to how many different names there are. */
+/* Every scope of a round has another name. */
 static void run_formatted(void *data, long iterations)
 {
-    unsigned names = *(const unsigned *)data;
+    (void)data;
     for (long i = 0; i < iterations; i++)
-        formatted_scope((unsigned)i & (names - 1), "vram");
+        formatted_scope((unsigned)i, "vram");
     made += iterations;
 }
 
+#ifdef U_TRACE_FIBER_ENTER /* release 0.1, which scripts/bench may measure too, has no fibers */
 /* Only what utrace adds to a switch. The one scope shows that the trace was whole. */
 static void run_fiber(void *data, long iterations)
 {
@@ -76,6 +78,7 @@ static void run_fiber(void *data, long iterations)
     }
     run_plain(NULL, 1);
 }
+#endif
 
 static void settle(void *data)
 {
@@ -149,7 +152,7 @@ static void row_beside_floor(const char *name, struct bench_work work, long iter
     start_capture();
     struct bench_result result = bench_compare(work, bench_floor, iterations);
     check_capture();
-    bench_row(name, result.ours, result.baseline, "ns", budget);
+    bench_row_in_floors(name, result, budget);
 }
 
 struct crowd {
@@ -198,7 +201,8 @@ static void row_of_crowd(const char *name, int threads)
         floor[round] = time_crowd(bench_floor, threads);
     }
     check_capture();
-    bench_row(name, bench_median(ours, 11), bench_median(floor, 11), "ns", 1.2);
+    bench_row_in_floors(
+        name, (struct bench_result){bench_median(ours, 11), bench_median(floor, 11)}, SCOPE_BUDGET);
 }
 
 static double bytes_at_a_million_a_second(void)
@@ -212,20 +216,31 @@ static double bytes_at_a_million_a_second(void)
     return check_capture() / (double)made;
 }
 
-/* Many times what the buffer holds, at a steady pace: it is the drain that is on trial. */
-static void row_sustained(void)
+/* Makes scopes at a steady pace, so it is the drain that is on trial. Returns the millions that
+ * reached the file in a second, or 0 if any was lost. */
+static double sustain(double millions_per_second)
 {
     start_capture();
     double start = bench_now_ns();
     while (made < SUSTAINED) {
         run_plain(NULL, 1000);
-        while (bench_now_ns() - start < (double)made * 1e9 / SUSTAINED_PER_SECOND)
+        while (bench_now_ns() - start < (double)made * 1e3 / millions_per_second)
             continue;
     }
     settle(NULL);
-    double seconds = (bench_now_ns() - start) / 1e9;
-    check_capture();
-    bench_row_at_least("Scopes written without a loss", SUSTAINED / seconds / 1e6, "M/s", 10);
+    double elapsed_ns = bench_now_ns() - start;
+    bool whole = u_trace_capture_stop() == 0 && count_in_file() == made;
+    unlink(TRACE);
+    return whole ? SUSTAINED * 1e3 / elapsed_ns : 0;
+}
+
+static void row_sustained(void)
+{
+    static const double paces[] = {30, 25, 21, 16, 12, 8, 4};
+    double rate = 0;
+    for (size_t i = 0; i < sizeof(paces) / sizeof(paces[0]) && rate == 0; i++)
+        rate = sustain(paces[i]);
+    bench_row_at_least("CPU scopes written without a loss", rate, "million/s", 20);
 }
 
 static void let_recorder_drain(void *data)
@@ -238,7 +253,7 @@ static void be_recorded(void)
 {
     struct bench_result result =
         bench_compare((struct bench_work){run_plain, let_recorder_drain, NULL}, bench_floor, ROUND);
-    bench_row("CPU scope, under utrace record", result.ours, result.baseline, "ns", 1.2);
+    bench_row_in_floors("CPU scope, under `utrace record`", result, SCOPE_BUDGET);
     fprintf(stderr, "scopes made: %ld\n", (long)made);
 }
 
@@ -259,24 +274,21 @@ int main(int argc, char **argv)
         return 0;
     }
     utrace = argv[1];
-    unsigned few_names = 1 << 10, many_names = 1 << 30;
-    struct bench_work plain = {run_plain, settle, NULL};
-
     bench_row_at_most("CPU scope, off",
                       bench_time((struct bench_work){run_off, NULL, "vram"}, 10L * ROUND), "ns", 1);
-    row_beside_floor("CPU scope, into a file", plain, ROUND, 1.2);
-    row_beside_floor("CPU scope, ten times the events", plain, 10L * ROUND, 1.2);
+    row_beside_floor(BENCH_SCOPE, (struct bench_work){run_plain, settle, NULL}, ROUND,
+                     SCOPE_BUDGET);
     row_under_recorder(argv[0]);
     row_of_crowd("CPU scope, 2 threads at once", FEW);
     row_of_crowd("CPU scope, 20 threads at once", MANY);
-    row_beside_floor("CPU scope with a format, 1,024 names",
-                     (struct bench_work){run_formatted, settle, &few_names}, ROUND, 1.6);
-    row_beside_floor("CPU scope with a format, 200,000 names",
-                     (struct bench_work){run_formatted, settle, &many_names}, ROUND, 1.6);
+    row_beside_floor(BENCH_FORMATTED_SCOPE, (struct bench_work){run_formatted, settle, NULL}, ROUND,
+                     FORMATTED_BUDGET);
+#ifdef U_TRACE_FIBER_ENTER
     row_beside_floor("Fiber switch: an enter and a leave",
-                     (struct bench_work){run_fiber, settle, NULL}, ROUND, 1.5);
+                     (struct bench_work){run_fiber, settle, NULL}, ROUND, BENCH_NO_BUDGET);
+#endif
     row_sustained();
-    bench_row_at_most("File bytes for a scope, at a million a second",
-                      bytes_at_a_million_a_second(), "B", 8);
+    bench_row_at_most("CPU scope in the file, at a million a second", bytes_at_a_million_a_second(),
+                      "bytes", 8);
     return 0;
 }

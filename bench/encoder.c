@@ -35,7 +35,7 @@ static void write_events(void *data, long iterations)
 }
 
 /* Returns the file's bytes for each. */
-static double measure(const char *name, struct ut_event event, bool compresses)
+static double measure(const char *name, struct ut_event event, bool compresses, double budget)
 {
     setenv("UTRACE_COMPRESS", compresses ? "1" : "0", true);
     struct ut_output *output = ut_output_open(PATH, 0);
@@ -44,7 +44,7 @@ static double measure(const char *name, struct ut_event event, bool compresses)
         exit(EXIT_FAILURE);
     struct bench_result result = bench_compare(
         (struct bench_work){.run = write_events, .data = &writing}, bench_floor, 100000);
-    bench_row(name, result.ours, result.baseline, "ns", BENCH_NO_BUDGET);
+    bench_row_in_floors(name, result, budget);
 
     struct stat status;
     if (writing.sink->close(writing.sink, UT_LEAVE_OPEN) != 0 || stat(PATH, &status) != 0)
@@ -66,13 +66,8 @@ int main(void)
 
     struct ut_event scope = {
         .type = UT_EVENT_BEGIN, .track = &thread, .name = {UT_TEXT("draw"), 1}};
-    measure("Encode and write a scope / floor", scope, false);
-    double bytes = measure("The same, compressed / floor", scope, true);
-    bench_row_at_most("A scope of 500 ns in the file", bytes, "bytes", 8);
-
-    scope.name = (struct ut_name){UT_TEXT("upload 4096 bytes to vertices"), 0};
-    scope.format = (struct ut_name){UT_TEXT("upload %u bytes to %s"), 2};
-    measure("Encode and write a formatted scope / floor", scope, false);
+    measure("Encoding a CPU scope", scope, false, BENCH_NO_BUDGET);
+    measure("Encoding and compressing a CPU scope", scope, true, BENCH_NO_BUDGET);
 
     struct ut_event range = {.type = UT_EVENT_RANGE,
                              .track = &queue,
@@ -82,9 +77,9 @@ int main(void)
                              .submission_id = 7,
                              .args = size,
                              .arg_count = 2};
-    measure("Encode and write a GPU range / floor", range, false);
-    bytes = measure("The same, compressed / floor", range, true);
-    bench_row_at_most("A GPU range in the file", bytes, "bytes", 30);
+    measure("Encoding a GPU range with two arguments", range, false, 6);
+    double bytes = measure("Encoding and compressing that range", range, true, 6);
+    bench_row_at_most("That range in the file", bytes, "bytes", 30);
     ut_schema_destroy(schema);
     return 0;
 }

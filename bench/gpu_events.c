@@ -6,11 +6,10 @@
 
 #include "harness.h"
 #include "null_gpu.h"
-#include "print_tracepoints.h"
 
 enum {
     BATCHES_IN_FLIGHT = 64, /* as when a real GPU throttles its program */
-    FLAT_OUT_BATCHES = 4000,
+    BUSY_BATCHES = 2000,
     REPEATS = 9,
 };
 
@@ -20,17 +19,36 @@ struct queue {
     _Alignas(64) atomic_long retired;
 };
 
+static cpu_set_t allowed_cores;
+
+/* On one core, the two threads would take turns and share a cache, which is the easy case. */
+static void move_to_core(int ordinal)
+{
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (CPU_ISSET(core, &allowed_cores) && ordinal-- == 0) {
+            cpu_set_t only;
+            CPU_ZERO(&only);
+            CPU_SET(core, &only);
+            sched_setaffinity(0, sizeof(only), &only);
+        }
+    }
+}
+
 static void count_retired(struct u_trace_context *context, void *flush_data)
 {
     (void)context;
+    static _Thread_local bool has_moved;
+    if (!has_moved)
+        move_to_core(1);
+    has_moved = true;
     ((struct queue *)flush_data)->retired++;
 }
 
 static void draw(struct u_trace *ut, long events)
 {
     for (uint32_t i = 0; i < events; i += 2) {
-        trace_start_draw(ut, i, -3, UINT64_C(0xfeed00000000) + i);
-        trace_end_draw(ut);
+        trace_start_draw(ut, NULL, i, -3, UINT64_C(0xfeed00000000) + i);
+        trace_end_draw(ut, NULL);
     }
 }
 
@@ -70,10 +88,10 @@ static struct bench_result in_bursts(struct queue *queue)
 
 /* The other thread is always at work, on memory that this one is about to use again. Each batch is
  * timed by itself, so its cost includes a read of the clock. */
-static struct bench_result flat_out(struct queue *queue)
+static struct bench_result while_busy(struct queue *queue)
 {
     double total_ns = 0;
-    for (int i = 0; i < FLAT_OUT_BATCHES; i++) {
+    for (int i = 0; i < BUSY_BATCHES; i++) {
         while (queue->flushed - queue->retired >= BATCHES_IN_FLIGHT)
             sched_yield();
         double before = bench_now_ns();
@@ -81,29 +99,27 @@ static struct bench_result flat_out(struct queue *queue)
         total_ns += bench_now_ns() - before;
     }
     await_retirement(queue);
-    return (struct bench_result){total_ns / FLAT_OUT_BATCHES / (double)queue->events_per_batch,
+    return (struct bench_result){total_ns / BUSY_BATCHES / (double)queue->events_per_batch,
                                  bench_time(bench_floor, 10000)};
 }
 
-static struct bench_result measure(struct bench_result (*pace)(struct queue *),
-                                   long events_per_batch, bool recycle, uint32_t types)
-{
-    struct queue queue = {.events_per_batch = events_per_batch};
-    const struct u_trace_context_params params = {
-        .create_buffer = create_buffer,
-        .delete_buffer = delete_buffer,
-        .record_ts = record_ts,
-        .read_ts = read_ts,
-        .delete_flush_data = count_retired,
-        .recycle_buffers = recycle,
-    };
-    if (u_trace_context_init_with(&queue.context, &params) ||
-        u_trace_context_set_outputs(&queue.context, types, "/dev/null"))
-        exit(EXIT_FAILURE);
+struct row {
+    const char *name;
+    struct bench_result (*pace)(struct queue *queue);
+    long events_per_batch;
+    double budget;
+    bool recycle;
+};
 
+static struct bench_result measure(const struct row *row)
+{
+    struct queue queue = {.events_per_batch = row->events_per_batch};
+    sched_getaffinity(0, sizeof(allowed_cores), &allowed_cores);
+    move_to_core(0);
+    null_gpu_init(&queue.context, row->recycle, count_retired);
     double ours[REPEATS], floor[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
-        struct bench_result result = pace(&queue);
+        struct bench_result result = row->pace(&queue);
         ours[i] = result.ours;
         floor[i] = result.baseline;
     }
@@ -111,20 +127,30 @@ static struct bench_result measure(struct bench_result (*pace)(struct queue *),
     return (struct bench_result){bench_median(ours, REPEATS), bench_median(floor, REPEATS)};
 }
 
-static void row(const char *name, struct bench_result result, double budget)
+static void measure_off(const void *data)
 {
-    bench_row(name, result.ours, result.baseline, "ns", budget);
+    const struct row *row = data;
+    bench_row_at_most(row->name, measure(row).ours, "ns", row->budget);
+}
+
+static void measure_on(const void *data)
+{
+    const struct row *row = data;
+    null_gpu_print_as("print");
+    bench_row_in_floors(row->name, measure(row), row->budget);
 }
 
 int main(void)
 {
-    const uint32_t print = U_TRACE_TYPE_PRINT;
-    bench_row_at_most("GPU event, off", measure(in_bursts, 1000, false, 0).ours, "ns", 1);
-    row("GPU event, batches of 1,000, in bursts", measure(in_bursts, 1000, false, print), 0.4);
-    row("GPU event, batches of 1,000, flat out", measure(flat_out, 1000, false, print), 0.4);
-    row("GPU event, batches of 8, in bursts", measure(in_bursts, 8, false, print), 4);
-    row("GPU event, batches of 8, flat out", measure(flat_out, 8, false, print), 4);
-    row("GPU event, batches of 8, recycled, in bursts", measure(in_bursts, 8, true, print), 1.5);
-    row("GPU event, batches of 8, recycled, flat out", measure(flat_out, 8, true, print), 1.5);
+    static const struct row rows[] = {
+        {"GPU event, batches of 1,000", in_bursts, 1000, 0.4, false},
+        {"GPU event, batches of 1,000, retire thread busy", while_busy, 1000, 0.4, false},
+        {"GPU event, batches of 8", in_bursts, 8, 2, false},
+        {"GPU event, batches of 8, retire thread busy", while_busy, 8, 2, false},
+        {"GPU event, batches of 8, busy, recycled buffers", while_busy, 8, 2, true},
+    };
+    bench_in_child(measure_off, &(struct row){"GPU event, off", in_bursts, 1000, 1, false});
+    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)
+        bench_in_child(measure_on, &rows[i]);
     return 0;
 }

@@ -1,10 +1,11 @@
 #include "harness.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     ROUNDS = 21
@@ -88,34 +89,47 @@ struct bench_result bench_compare(struct bench_work ours, struct bench_work base
                                  bench_median(baseline_rounds + 1, ROUNDS)};
 }
 
-static void end_row(const char *relation, double budget, const char *unit, bool holds)
+void bench_in_child(void (*measure)(const void *data), const void *data)
 {
+    const pid_t child = fork();
+    if (child == 0) {
+        measure(data);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+        exit(EXIT_FAILURE);
+}
+
+/* The names are those of Row in scripts/bench. No text here needs escaping. */
+static void print_row(const char *name, double value, const char *unit, const char *baseline_key,
+                      double baseline, const char *budget_key, double budget)
+{
+    printf("{\"name\": \"%s\", \"value\": %g, \"unit\": \"%s\"", name, value, unit);
+    if (baseline_key)
+        printf(", \"%s\": %g", baseline_key, baseline);
     if (budget != BENCH_NO_BUDGET)
-        printf("  %s %g %s%s", relation, budget, unit, holds ? "" : "  MISSED");
-    putchar('\n');
+        printf(", \"%s\": %g", budget_key, budget);
+    puts("}");
     fflush(stdout);
 }
 
 void bench_row(const char *name, double ours, double baseline, const char *unit, double budget)
 {
-    double ratio = ours / baseline;
-    printf("%-52s %9.2f %-6s %9.2f %-6s %6.2f", name, ours, unit, baseline, unit, ratio);
-    end_row("<=", budget, "x", ratio <= budget);
+    print_row(name, ours, unit, "baseline", baseline, "at_most", budget);
 }
 
-static void begin_row_without_baseline(const char *name, double ours, const char *unit)
+void bench_row_in_floors(const char *name, struct bench_result result, double budget)
 {
-    printf("%-52s %9.2f %-30s", name, ours, unit);
+    print_row(name, result.ours, "ns", "floor", result.baseline, "at_most", budget);
 }
 
 void bench_row_at_most(const char *name, double ours, const char *unit, double limit)
 {
-    begin_row_without_baseline(name, ours, unit);
-    end_row("<=", limit, unit, ours <= limit);
+    print_row(name, ours, unit, NULL, 0, "at_most", limit);
 }
 
 void bench_row_at_least(const char *name, double ours, const char *unit, double limit)
 {
-    begin_row_without_baseline(name, ours, unit);
-    end_row(">=", limit, unit, ours >= limit);
+    print_row(name, ours, unit, NULL, 0, "at_least", limit);
 }

@@ -1,13 +1,8 @@
-# scripts/bench runs each benchmark() below, in order, in an empty folder.
+# scripts/bench runs each benchmark() below, in an empty folder, and gathers the rows that it prints.
 bench_dep = declare_dependency(
   link_with: static_library('harness', 'harness.c', build_by_default: false),
   include_directories: include_directories('.'),
 )
-
-make_trace = executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
-  build_by_default: false)
-benchmark('report', python, depends: [utrace, make_trace],
-  args: [files('report_speed.py'), utrace.full_path(), make_trace.full_path()])
 
 benchmark('cpu_scopes', executable('bench-cpu_scopes', 'cpu_scopes.c',
   dependencies: [bench_dep, utrace_dep, threads], build_by_default: false),
@@ -19,6 +14,9 @@ print_tracepoints = custom_target('print_tracepoints',
   command: [python, '-B', '@INPUT@', '-p', generator_dir, '--out', '@OUTDIR@'],
   depend_files: generator_files,
 )
+benchmark('gpu_events', executable('bench-gpu_events', 'gpu_events.c', print_tracepoints,
+  dependencies: [bench_dep, utrace_dep], build_by_default: false))
+
 benchmark('print', executable('bench-print', 'print.c', print_tracepoints,
   dependencies: [bench_dep, utrace_dep], build_by_default: false))
 
@@ -26,16 +24,13 @@ benchmark('encoder', executable('bench-encoder', 'encoder.c',
   dependencies: [bench_dep, utrace_internal_dep],
   build_by_default: false,
 ))
-benchmark('gpu_events', executable('bench-gpu_events', 'gpu_events.c', print_tracepoints,
-  dependencies: [bench_dep, utrace_dep], build_by_default: false))
 
-lttng = dependency('lttng-ust', required: false)
-if lttng.found() and sysprof.found()
-  cpu_peers = executable('bench-cpu_peers', 'cpu_peers.c',
-    dependencies: [bench_dep, lttng, sysprof], build_by_default: false)
-  benchmark('cpu_peers', find_program('cpu_peers.sh'), args: cpu_peers.full_path(),
-    depends: cpu_peers)
-endif
+make_trace = executable('make-trace', 'make_trace.c', dependencies: utrace_internal_dep,
+  build_by_default: false)
+benchmark('report', python, depends: [utrace, make_trace],
+  args: [files('report_speed.py'), utrace.full_path(), make_trace.full_path()])
+
+subdir('peers')
 subdir('layer_overhead')
 benchmark('vk_scope',
   executable('bench-vk_scope', 'vk_scope.c', dependencies: [bench_dep, utrace_dep, vkx_dep],

@@ -5,7 +5,6 @@
 
 #include "harness.h"
 #include "null_gpu.h"
-#include "print_tracepoints.h"
 
 enum {
     EVENTS_PER_BATCH = 1000,
@@ -20,8 +19,8 @@ static void record(void *context)
     u_trace_init(&ut, context);
     for (int batch = 0; batch < EVENTS / EVENTS_PER_BATCH; batch++) {
         for (uint32_t i = 0; i < EVENTS_PER_BATCH; i += 2) {
-            trace_start_draw(&ut, i, -3, SHADER + i);
-            trace_end_draw(&ut);
+            trace_start_draw(&ut, NULL, i, -3, SHADER + i);
+            trace_end_draw(&ut, NULL);
         }
         u_trace_flush(&ut, NULL, U_TRACE_FRAME_UNKNOWN, false);
     }
@@ -31,8 +30,7 @@ static void record(void *context)
 static void retire(void *context, long events)
 {
     (void)events;
-    if (!u_trace_context_wait(context, UINT64_C(60000000000)))
-        abort();
+    null_gpu_retire(context);
 }
 
 static void fprintf_text(void *file, long events)
@@ -72,33 +70,38 @@ static void fprintf_json(void *file, long events)
     }
 }
 
-static void compare(const char *name, uint32_t type, void (*baseline)(void *, long))
+struct row {
+    const char *name, *format;
+    void (*baseline)(void *file, long events);
+};
+
+static void measure(const void *data)
 {
-    const struct u_trace_context_params params = {
-        .create_buffer = create_buffer,
-        .delete_buffer = delete_buffer,
-        .record_ts = record_ts,
-        .read_ts = read_ts,
-    };
-    struct u_trace_context context;
+    const struct row *row = data;
     FILE *file = fopen("/dev/null", "w");
-    if (!file || u_trace_context_init_with(&context, &params) != 0 ||
-        u_trace_context_set_outputs(&context, type, "/dev/null") != 0)
-        abort();
+    if (!file)
+        exit(EXIT_FAILURE);
+    struct u_trace_context context = {0};
+    null_gpu_print_as(row->format);
+    null_gpu_init(&context, false, NULL);
 
     record(&context);
     const struct bench_result result =
         bench_compare((struct bench_work){retire, record, &context},
-                      (struct bench_work){baseline, NULL, file}, EVENTS);
-    bench_row(name, result.ours, result.baseline, "ns", 0.333);
+                      (struct bench_work){row->baseline, NULL, file}, EVENTS);
+    bench_row(row->name, result.ours, result.baseline, "ns", 0.33);
     u_trace_context_fini(&context);
     fclose(file);
 }
 
 int main(void)
 {
-    compare("GPU event as text / fprintf", U_TRACE_TYPE_PRINT, fprintf_text);
-    compare("GPU event as CSV / fprintf", U_TRACE_TYPE_PRINT_CSV, fprintf_csv);
-    compare("GPU event as JSON / fprintf", U_TRACE_TYPE_PRINT_JSON, fprintf_json);
+    static const struct row rows[] = {
+        {"Printing a GPU event as text, against `fprintf`", "print", fprintf_text},
+        {"Printing it as CSV, against `fprintf`", "print_csv", fprintf_csv},
+        {"Printing it as JSON, against `fprintf`", "print_json", fprintf_json},
+    };
+    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)
+        bench_in_child(measure, &rows[i]);
     return 0;
 }

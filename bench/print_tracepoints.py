@@ -1,4 +1,4 @@
-"""The tracepoints of print.c: a draw with three numbers, and its end."""
+"""The tracepoints of the null driver: a draw with three numbers, and its end."""
 import argparse
 import sys
 
@@ -15,4 +15,4 @@ Tracepoint("start_draw", [Arg("uint32_t", "count", "%u"), Arg("int32_t", "base",
 Tracepoint("end_draw")
 
 utrace_generate(f"{options.out}/print_tracepoints.c", f"{options.out}/print_tracepoints.h",
-                "void *gpu", need_cs_param=False)
+                "void *gpu")

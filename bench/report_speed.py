@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `utrace report` on made-up traces of two sizes, and measures its peak memory."""
+"""Times `utrace report` on made-up traces, which it writes to the current folder."""
 import argparse
 import collections
 import concurrent.futures
@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 ROUNDS = 3
 SCRIPT_ROWS = 500_000
-TITLES = {"csv": "CSV", "scopes": "Perfetto CPU scopes", "stages": "Perfetto GPU ranges"}
+TRACE = Path("made-up.trace")
 
 
 class Run(NamedTuple):
@@ -25,16 +25,9 @@ class Run(NamedTuple):
     peak_mb: float
 
 
-def print_row(name: str, ours: float, unit: str, baseline: float | None = None,
-              at_least: float | None = None, at_most: float | None = None) -> None:
-    """In the columns of harness.c."""
-    beside = f"{baseline:9.2f} {unit:6} {ours / baseline:6.2f}" if baseline else ""
-    budget = ""
-    if at_least:
-        budget = f"  >= {at_least:g} {unit}" + "  MISSED" * (ours < at_least)
-    if at_most:
-        budget = f"  <= {at_most:g} {unit}" + "  MISSED" * (ours > at_most)
-    print(f"{name:52} {ours:9.2f} {unit:6} {beside:23}{budget}".rstrip(), flush=True)
+def print_row(name: str, value: float, unit: str, **others: float) -> None:
+    """As harness.c does."""
+    print(json.dumps({"name": name, "value": value, "unit": unit, **others}), flush=True)
 
 
 def run_report(utrace: Path, trace: Path, ranges: int) -> Run:
@@ -65,38 +58,35 @@ def script_speed(trace: Path) -> float:
     return sum(map(len, lines)) / 1e6 / (time.perf_counter() - start)
 
 
-def measure(options: argparse.Namespace, kind: str, megabytes: int, trace: Path) -> float:
-    """Prints the rows for one trace, and returns the seconds for a megabyte."""
-    events = int(subprocess.check_output([options.make_trace, kind, str(megabytes), trace]))
+def measure(options: argparse.Namespace, kind: str, megabytes: int, rounds: int) -> tuple[Run, int]:
+    """Makes a trace. Returns the median time and the peak memory of its report, and its events."""
+    events = int(subprocess.check_output([options.make_trace, kind, str(megabytes), TRACE],
+                                         env=os.environ | {"UTRACE_COMPRESS": "0"}))
     ranges = events if kind == "stages" else events // 2
-    runs = [run_report(options.utrace, trace, ranges) for _ in range(ROUNDS)]
-    seconds = statistics.median(run.seconds for run in runs)
-    size = trace.stat().st_size / 1e6
-
-    name = f"report, {TITLES[kind]}, {megabytes} MB"
-    if kind == "csv":
-        # In a child, since a program's peak memory starts from that of its parent.
-        with concurrent.futures.ProcessPoolExecutor(1) as pool:
-            baseline = pool.submit(script_speed, trace).result()
-        print_row(f"{name}, against a script", size / seconds, "MB/s", baseline, at_least=300)
-    else:
-        print_row(f"{name}, events", events / 1e6 / seconds, "M/s", at_least=5)
-    print_row(f"{name}, memory", max(run.peak_mb for run in runs), "MB", at_most=256)
-    return seconds / size
+    runs = [run_report(options.utrace, TRACE, ranges) for _ in range(rounds)]
+    return Run(statistics.median(run.seconds for run in runs),
+               max(run.peak_mb for run in runs)), events
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("utrace", type=Path)
     parser.add_argument("make_trace", type=Path, help="the program built from make_trace.c")
-    parser.add_argument("--megabytes", type=int, default=100,
-                        help="the smaller size; the other is ten times as large")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="utrace-bench-") as folder:
-        for kind, title in TITLES.items():
-            small, large = (measure(options, kind, options.megabytes * times, Path(folder, "trace"))
-                            for times in (1, 10))
-            print_row(f"report, {title}, 10 x the input", large * 1000, "ms/MB", small * 1000)
+
+    run, _ = measure(options, "csv", 100, ROUNDS)
+    print_row("`utrace report` on CSV", TRACE.stat().st_size / 1e6 / run.seconds, "MB/s",
+              at_least=400)
+    # In a child, since a program's peak memory starts from that of its parent.
+    with concurrent.futures.ProcessPoolExecutor(1) as pool:
+        print_row("A Python script on the same CSV", pool.submit(script_speed, TRACE).result(),
+                  "MB/s")
+    for kind, title in {"scopes": "CPU scope events", "stages": "GPU ranges"}.items():
+        run, events = measure(options, kind, 100, ROUNDS)
+        print_row(f"`utrace report` on {title}", events / 1e6 / run.seconds, "million/s",
+                  at_least=5)
+    run, _ = measure(options, "stages", 1000, 1)
+    print_row("`utrace report` on 1 GB of GPU ranges, peak memory", run.peak_mb, "MB", at_most=256)
 
 
 if __name__ == "__main__":

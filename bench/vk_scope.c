@@ -3,7 +3,6 @@
  * the layer. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <utrace/capture.h>
@@ -62,10 +61,11 @@ static void open_device(void)
     vkx_begin_commands(commands, 0);
 }
 
-static void measure_off(void)
+static void measure_off(const void *unused)
 {
+    (void)unused;
     open_device();
-    bench_row_at_most("Vulkan scope, off",
+    bench_row_at_most("`U_TRACE_VK_SCOPE`, off",
                       bench_time((struct bench_work){run_scopes, NULL, NULL}, 2000000), "ns", 1);
     vkx_destroy(&vk);
 }
@@ -85,8 +85,8 @@ static void measure_on(void)
     const struct bench_result result =
         bench_compare((struct bench_work){run_scopes, submit, NULL},
                       (struct bench_work){run_labels, submit, NULL}, SCOPES_IN_A_RECORDING);
-    bench_row("Vulkan scope and its CPU scope, on / a label", result.ours, result.baseline, "ns",
-              BENCH_NO_BUDGET);
+    bench_row("`U_TRACE_VK_SCOPE`, against `snprintf` and a timed debug label", result.ours,
+              result.baseline, "ns", BENCH_NO_BUDGET);
     vkx_destroy(&vk);
     unlink(TRACE);
 }
@@ -95,14 +95,7 @@ static void measure_on(void)
 int main(void)
 {
     unsetenv("VK_INSTANCE_LAYERS");
-    const pid_t child = fork();
-    if (child == 0) {
-        measure_off();
-        return EXIT_SUCCESS;
-    }
-    int status;
-    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
-        return EXIT_FAILURE;
+    bench_in_child(measure_off, NULL);
     measure_on();
     return EXIT_SUCCESS;
 }

@@ -1,11 +1,10 @@
-/* Frame time under the layer, against a program that writes and reads the same timestamps itself.
+/* The time of a frame, and of recording a command, under the layer, against a program that writes
+ * and reads the same timestamps itself.
  *
  * Both draw the same frame, on two instances in one process. Each row has a process of its own,
  * since the layer reads its settings once. VK_ADD_LAYER_PATH must lead to the layer. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "harness.h"
 #include "vkx.h"
@@ -20,16 +19,17 @@ enum {
     DISPATCHES = 4,
     GROUPS = 512,
     MAX_TIMESTAMPS = 2 * (1 + 2 * PASSES + DISPATCHES),
-    FRAMES = 200,
+    FRAMES = 400,
+    COMMANDS = 1000,
 };
 
 #define SIZE ((VkExtent2D){256, 256})
+#define TRACE "layer_overhead.pftrace"
 #define BUDGET 1.03
 
 struct row {
     const char *name;
     bool traced, recorded_once;
-    bool plain; /* the baseline leaves out the flushes that lavapipe needs for true times */
 };
 
 struct program {
@@ -55,7 +55,7 @@ static void create_program(struct program *program, const struct row *row, bool 
     vkx_create_device(vk, NULL, NULL);
     VkPhysicalDeviceProperties properties;
     vkGetPhysicalDeviceProperties(vk->physical_device, &properties);
-    program->flushes = times_itself && !row->plain && properties.vendorID == VK_VENDOR_ID_MESA &&
+    program->flushes = times_itself && properties.vendorID == VK_VENDOR_ID_MESA &&
                        properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     program->target = vkx_create_target(
         vk, (struct vkx_image_info){.format = VK_FORMAT_R8G8B8A8_UNORM, .size = SIZE},
@@ -193,50 +193,108 @@ static double time_steady_frame(struct program *program)
     return time_frame(program);
 }
 
-static void measure(const struct row *row)
+/* The first has no layer, and takes timestamps itself where the second is traced. */
+static void create_programs(struct program *baseline, struct program *ours, const struct row *row)
 {
-    struct program baseline;
-    struct program ours;
     unsetenv("VK_INSTANCE_LAYERS");
-    create_program(&baseline, row, row->traced);
+    create_program(baseline, row, row->traced);
     if (row->traced)
-        setenv("UTRACE_PFTRACE", "layer_overhead.pftrace", true);
+        setenv("UTRACE_PFTRACE", TRACE, true);
     setenv("VK_INSTANCE_LAYERS", "VK_LAYER_UTRACE_gpu", true);
-    create_program(&ours, row, false);
+    create_program(ours, row, false);
+}
 
-    double ours_ns[FRAMES];
-    double baseline_ns[FRAMES];
+static void destroy_programs(struct program *baseline, struct program *ours, const struct row *row)
+{
+    destroy_program(ours);
+    destroy_program(baseline);
+    if (row->traced && remove(TRACE) != 0) {
+        fputs("layer_overhead: the layer wrote no trace; is VK_ADD_LAYER_PATH set?\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void measure_frames(const void *data)
+{
+    const struct row *row = data;
+    struct program baseline, ours;
+    create_programs(&baseline, &ours, row);
+    double ours_ns[FRAMES], baseline_ns[FRAMES];
     for (int i = 0; i < FRAMES; i++) {
         ours_ns[i] = time_steady_frame(&ours);
         baseline_ns[i] = time_steady_frame(&baseline);
     }
-    destroy_program(&ours);
-    destroy_program(&baseline);
-    if (row->traced && remove("layer_overhead.pftrace") != 0) {
-        fputs("layer_overhead: the layer wrote no trace; is VK_ADD_LAYER_PATH set?\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    destroy_programs(&baseline, &ours, row);
     bench_row(row->name, bench_median(ours_ns, FRAMES) / 1e3,
-              bench_median(baseline_ns, FRAMES) / 1e3, "us", row->plain ? BENCH_NO_BUDGET : BUDGET);
+              bench_median(baseline_ns, FRAMES) / 1e3, "us", BUDGET);
+}
+
+/* Single commands. These are recorded and never submitted. */
+
+static void restart_recording(void *data)
+{
+    struct program *program = data;
+    VKX_CHECK(vkEndCommandBuffer(program->commands));
+    vkx_begin_commands(program->commands, 0);
+}
+
+static void record_small_pass(struct program *program, long draws)
+{
+    program->query_count = 0;
+    start_range(program);
+    flush_starts(program);
+    vkx_begin_pass(program->commands, &program->target, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdBindPipeline(program->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, program->graphics);
+    for (long i = 0; i < draws; i++)
+        vkCmdDraw(program->commands, 3, 1, 0, 0);
+    vkCmdEndRenderPass(program->commands);
+    end_range(program);
+}
+
+static void record_draws(void *program, long count)
+{
+    record_small_pass(program, count);
+}
+
+static void record_passes(void *program, long count)
+{
+    for (long i = 0; i < count; i++)
+        record_small_pass(program, 1);
+}
+
+static void row_of_command(const char *name, void (*record)(void *, long), struct program *baseline,
+                           struct program *ours)
+{
+    const struct bench_result result =
+        bench_compare((struct bench_work){record, restart_recording, ours},
+                      (struct bench_work){record, restart_recording, baseline}, COMMANDS);
+    bench_row(name, result.ours, result.baseline, "ns", BENCH_NO_BUDGET);
+}
+
+static void measure_commands(const void *unused)
+{
+    (void)unused;
+    const struct row row = {.traced = true};
+    struct program baseline, ours;
+    create_programs(&baseline, &ours, &row);
+    vkx_begin_commands(baseline.commands, 0);
+    vkx_begin_commands(ours.commands, 0);
+    row_of_command("Vulkan: recording one draw, against no layer", record_draws, &baseline, &ours);
+    row_of_command("Vulkan: recording a timed pass with one draw, against the same timestamps",
+                   record_passes, &baseline, &ours);
+    destroy_programs(&baseline, &ours, &row);
 }
 
 int main(void)
 {
     static const struct row rows[] = {
-        {"Layer: frame, recorded each time", .traced = true},
-        {"Layer: frame, submitted again", .traced = true, .recorded_once = true},
-        {"Layer: frame, against timestamps with no flush", .traced = true, .plain = true},
-        {"Layer: frame, nothing traced, against no layer", .traced = false},
+        {"Vulkan: a frame, against a program that takes the same timestamps", .traced = true},
+        {"Vulkan: the same with a command buffer that is submitted again", .traced = true,
+         .recorded_once = true},
+        {"Vulkan: a frame with nothing traced, against no layer", .traced = false},
     };
-    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
-        const pid_t child = fork();
-        if (child == 0) {
-            measure(&rows[i]);
-            return EXIT_SUCCESS;
-        }
-        int status;
-        if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
-            return EXIT_FAILURE;
-    }
+    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)
+        bench_in_child(measure_frames, &rows[i]);
+    bench_in_child(measure_commands, NULL);
     return EXIT_SUCCESS;
 }

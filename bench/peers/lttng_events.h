@@ -2,10 +2,10 @@
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER bench
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
-#define LTTNG_UST_TRACEPOINT_INCLUDE "cpu_peers_lttng.h"
+#define LTTNG_UST_TRACEPOINT_INCLUDE "lttng_events.h"
 
-#if !defined(CPU_PEERS_LTTNG_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
-#define CPU_PEERS_LTTNG_H
+#if !defined(LTTNG_EVENTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#define LTTNG_EVENTS_H
 
 #include <lttng/tracepoint.h>
 

@@ -1,5 +1,5 @@
-/* What a scope costs with LTTng-UST and with sysprof's collector. cpu_peers.sh runs it under each
- * one's live recording. Usage: bench-cpu_peers lttng|sysprof */
+/* What a scope costs with LTTng-UST and with sysprof's collector. lttng.sh and sysprof.sh run it
+ * under a live recording. Usage: bench-peer-scopes lttng|sysprof */
 #include <stdio.h>
 #include <string.h>
 #include <sysprof-capture.h>
@@ -9,7 +9,7 @@
 
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
-#include "cpu_peers_lttng.h"
+#include "lttng_events.h"
 
 /* Each round fits in the peer's buffer, since a dropped event would flatter it. */
 enum {
@@ -54,13 +54,12 @@ int main(int argc, char **argv)
 {
     bool is_lttng = argc == 2 && strcmp(argv[1], "lttng") == 0;
     if (is_lttng ? !lttng_ust_tracepoint_enabled(bench, begin) : !sysprof_collector_is_active()) {
-        fputs("bench-cpu_peers: the peer is not recording\n", stderr);
+        fputs("bench-peer-scopes: the peer is not recording\n", stderr);
         return 1;
     }
     struct bench_work work = {is_lttng ? run_lttng : run_sysprof, let_it_drain, NULL};
     struct bench_result result =
         bench_compare(work, bench_floor, is_lttng ? LTTNG_ROUND : SYSPROF_ROUND);
-    bench_row(is_lttng ? "Peer: a scope in LTTng-UST" : "Peer: a scope in sysprof's collector",
-              result.ours, result.baseline, "ns", BENCH_NO_BUDGET);
+    bench_row_in_floors(BENCH_SCOPE, result, BENCH_NO_BUDGET);
     return 0;
 }
