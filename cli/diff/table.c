@@ -10,6 +10,17 @@ static struct ut_short_text calls_text(double calls)
     return result;
 }
 
+/* A percentage of more than five digits would not fit its column, so it is written as a factor. */
+static struct ut_short_text change_text(double percent)
+{
+    if (percent < 99999.5)
+        return ut_signed_percent(percent);
+    struct ut_short_text result;
+    double factor = 1 + percent / 100;
+    snprintf(result.text, sizeof(result.text), factor < 9999999.5 ? "x%.0f" : "x%.0e", factor);
+    return result;
+}
+
 struct ut_cells ut_change_cells(const struct ut_change *change)
 {
     const struct ut_estimate *estimate = &change->estimate;
@@ -19,11 +30,11 @@ struct ut_cells ut_change_cells(const struct ut_change *change)
     if (change->outcome != UT_GONE)
         cells.after = ut_duration(estimate->after_ns);
     if (change->outcome != UT_GONE && estimate->before_ns > 0)
-        cells.change = ut_signed_percent(ut_estimate_percent(estimate, 0));
+        cells.change = change_text(ut_estimate_percent(estimate, 0));
     if (isfinite(estimate->margin))
         snprintf(cells.interval.text, sizeof(cells.interval.text), "%.20s to %.20s",
-                 ut_signed_percent(ut_estimate_percent(estimate, -1)).text,
-                 ut_signed_percent(ut_estimate_percent(estimate, 1)).text);
+                 change_text(ut_estimate_percent(estimate, -1)).text,
+                 change_text(ut_estimate_percent(estimate, 1)).text);
     if (change->kind == UT_ROW_FIGURE)
         return cells;
     struct ut_short_text before = calls_text(change->steady_calls[UT_BEFORE]);

@@ -161,6 +161,15 @@ def test_an_interval_stays_above_minus_100_percent(tmp_path):
     assert all(row["low_percent"] >= -100 for row in compare(before, after)["ranges"])
 
 
+def test_a_huge_change_is_a_factor_that_fits_its_column(tmp_path):
+    before, after = (write_csv(tmp_path / str(time), [[("draw", time)]] * 20)
+                     for time in (1000, 600 * MS))
+    row = next(line for line in utrace("diff", before, after).stdout.splitlines()
+               if line.endswith("GPU draw"))
+    assert row.split()[4:8] == ["x600000", "x600000", "to", "x600000"]
+    assert row.index("GPU draw") == 64
+
+
 def test_one_stall_is_shown_and_does_not_fail(tmp_path):
     after = jittery(tmp_path / "b", lambda x: 201 if x == 0.5 else 1)
     result, _ = gate(jittery(tmp_path / "a"), after)
