@@ -1,4 +1,4 @@
-/* What limits the program, and the evidence for that. docs/report.md has the rules. */
+/* What limits the program, and the evidence for that. See docs/report-method.md. */
 #pragma once
 
 #include "analysis/results.h"

@@ -1,4 +1,4 @@
-/* What an estimate of a change is made from, and what it says. docs/comparing.md has the method. */
+/* What an estimate of a change is made from, and what it says. See docs/comparing-method.md. */
 #pragma once
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* A comparison as JSON; docs/comparing.md lists its keys. */
+/* A comparison as JSON; docs/comparing-json.md lists its keys. */
 #pragma once
 
 #include "diff/comparison.h"

@@ -1,4 +1,4 @@
-/* The report as JSON; docs/report.md lists its keys. */
+/* The report as JSON; docs/report-json.md lists its keys. */
 #pragma once
 
 #include "analysis/analysis.h"
