@@ -29,14 +29,20 @@ private_includes = include_directories('include', 'src')
 # As a subproject it is only the library and the generator.
 standalone = not meson.is_subproject()
 have_layer = standalone and have_vulkan
+have_opencl = standalone and cc.has_header('CL/cl_layer.h', required: get_option('opencl'))
 have_cli = standalone and get_option('cli')
 
 subdir('include')
 subdir('generator')
 subdir('src')
-if have_layer
+if have_layer or have_opencl
   subdir('interpose')
+endif
+if have_layer
   subdir('layer')
+endif
+if have_opencl
+  subdir('opencl')
 endif
 if have_cli
   subdir('cli')
@@ -51,6 +57,7 @@ summary({
   'Command line': have_cli,
   'Vulkan back end': have_vulkan,
   'Vulkan layer': have_layer,
+  'OpenCL layer': have_opencl,
   'gzip': zlib.found(),
   'sysprof': sysprof.found(),
 }, bool_yn: true)

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "record/interposers.h"
+#include "record/tracepoints.h"
 
 /* Puts `first` at the head of a variable's list, and nowhere else in it. */
 static bool prepend(const char *variable, const char *first, const char *separator)
@@ -57,8 +58,7 @@ static bool enable_interposer(const struct ut_interposer *interposer)
             return false;
     }
     if (!found)
-        ut_log("%s is not installed beside utrace; only the program's own events are recorded",
-               interposer->title);
+        ut_log("%s is not installed beside utrace, so that API is not traced", interposer->title);
     return true;
 }
 
@@ -67,8 +67,7 @@ static bool pass_options(const struct ut_record_environment *environment)
     return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
            (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
            (!environment->serialize || setenv("UTRACE_SERIALIZE", "1", 1) == 0) &&
-           (!environment->tracepoints ||
-            setenv("UTRACE_VK_TRACEPOINT", environment->tracepoints, 1) == 0);
+           (!environment->tracepoints || ut_tracepoints_pass(environment->tracepoints));
 }
 
 /* The path is made absolute, since the program may change its working directory. */

@@ -10,13 +10,21 @@ const struct ut_interposer ut_interposers[] = {
     {
         .title = "the Vulkan layer",
         .files = {"VkLayer_utrace_gpu.32.json", "VkLayer_utrace_gpu.json"},
-        .folders = {UT_LAYER_FOLDER_FROM_BIN, "../layer"},
+        .folders = {UT_DATA_FROM_BIN "/vulkan", "../layer"},
         .lists_folder = true,
         .path_variable = "VK_ADD_LAYER_PATH",
         .overriding_variable = "VK_LAYER_PATH",
         .name_variable = "VK_INSTANCE_LAYERS",
         .name = "VK_LAYER_UTRACE_gpu",
     },
+#if UT_HAVE_OPENCL
+    {
+        .title = "the OpenCL layer",
+        .files = {"libutrace-opencl.32.so", "libutrace-opencl.so"},
+        .folders = {UT_DATA_FROM_BIN "/opencl", "../opencl"},
+        .path_variable = "OPENCL_LAYERS",
+    },
+#endif
 };
 
 const size_t ut_interposer_count = UT_COUNT(ut_interposers);

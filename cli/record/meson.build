@@ -4,12 +4,13 @@ cli_sources += files(
 )
 
 cli_sources += get_variable('layer_toggles_header', [])
+cli_sources += get_variable('cl_toggles_header', [])
 bin_to_prefix = []
 foreach _ : get_option('bindir').split('/')
   bin_to_prefix += '..'
 endforeach
 cli_arguments = [
   '-DUT_HAVE_LAYER=@0@'.format(is_variable('layer_toggles_header').to_int()),
-  '-DUT_LAYER_FOLDER_FROM_BIN="@0@"'.format(
-    '/'.join(bin_to_prefix) / get_option('datadir') / 'utrace/vulkan'),
+  '-DUT_HAVE_OPENCL=@0@'.format(have_opencl.to_int()),
+  '-DUT_DATA_FROM_BIN="@0@"'.format('/'.join(bin_to_prefix) / get_option('datadir') / 'utrace'),
 ]

@@ -1,4 +1,4 @@
-/* The layer's toggles, as `--tracepoints` knows them. */
+/* The interposers' toggles, as `--tracepoints` knows them. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,3 +8,6 @@ void ut_tracepoints_list(void);
 
 /* False, after a usage error, for a list with a word that is no toggle. */
 bool ut_tracepoints_check(const char *list);
+
+/* Sets each interposer's variable to the words of `list` that it knows. False without memory. */
+bool ut_tracepoints_pass(const char *list);

@@ -55,9 +55,8 @@ def define_start(name: str, of: Range, role: str | None) -> None:
 def toggle_table() -> str:
     rows = "".join(f'    {{"{name}", {str(toggle.on).lower()}, "{toggle.description}"}},\n'
                    for name, toggle in TOGGLES.items())
-    return ("/* Generated: do not edit. */\n#pragma once\n\n#include <stdbool.h>\n\n"
-            "static const struct {\n    const char *name;\n    bool on;\n"
-            f"    const char *description;\n}} layer_toggles[] = {{\n{rows}}};\n")
+    return ("/* Generated: do not edit. */\n#pragma once\n\n"
+            f"static const struct toggle layer_toggles[] = {{\n{rows}}};\n")
 
 
 Header("arguments.h")

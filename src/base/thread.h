@@ -6,7 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 #define UT_FOREVER UINT64_MAX
+
+UT_BEGIN_SHARED
 
 /* Starts a joinable thread with all signals blocked. `name` starts with "utrace-" and has at most
  * 15 bytes. Such threads do not keep the process alive: if main() leaves through pthread_exit(),
@@ -18,6 +22,8 @@ void ut_futex_wait(atomic_uint *word, unsigned expected, uint64_t timeout_ns);
 
 /* Wakes every thread of this process that sleeps on `word`. Keeps errno. */
 void ut_futex_wake(atomic_uint *word);
+
+UT_END_SHARED
 
 /* For lifecycle.c alone: at load, in a forked child, and after all other threads were stopped. */
 void ut_exit_watcher_init(void);

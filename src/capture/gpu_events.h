@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "model/event.h"
 
 /* Starts what the environment asks for, once. Calls `changed`, now and whenever the answer changes,
@@ -18,5 +19,9 @@ void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void));
  * copy of the library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */
 void ut_capture_write(const struct ut_event *event);
 
+UT_BEGIN_SHARED
+
 /* Counts events that never got as far as ut_capture_write(), and says so once on standard error. */
 void ut_capture_count_dropped(uint64_t count);
+
+UT_END_SHARED

@@ -30,6 +30,7 @@ static const struct known_role scopes[] = {
     KNOWN("vkAllocateMemory", ALLOCATE),
     KNOWN("vkMapMemory", MAP),
     KNOWN("vkCreateSwapchain", CREATE),
+    KNOWN("clEnqueue", SUBMIT),
 
     /* Mesa's own scopes, which bear the names of its functions. */
     KNOWN("vk_common_WaitForFences", WAIT_GPU),
@@ -92,7 +93,8 @@ static const struct known_role drivers_ranges[] = {
 
 enum u_trace_role ut_known_scope_role(struct ut_text name)
 {
-    if (name.size < 2 || (memcmp(name.data, "vk", 2) != 0 && memcmp(name.data, "ws", 2) != 0))
+    if (name.size < 2 || (memcmp(name.data, "vk", 2) != 0 && memcmp(name.data, "ws", 2) != 0 &&
+                          memcmp(name.data, "cl", 2) != 0))
         return U_TRACE_ROLE_NONE;
     for (const struct known_role *known = scopes; known < scopes + UT_COUNT(scopes); known++) {
         if (name.size >= known->name.size &&

@@ -52,8 +52,9 @@ class Build:
 
     @functools.cached_property
     def utrace(self):
-        """The command line, with the layer that it records through."""
+        """The command line, with the interposers that it records through."""
         self.make("layer")
+        self.make("opencl")
         return self.make("cli") / "utrace"
 
     @property

@@ -1,0 +1,34 @@
+"""Reads OpenCL's functions from Khronos's headers. Distributions do not package the registry."""
+from __future__ import annotations
+
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+API_HEADER = Path(__file__).parent.parent / "api.h"
+BALANCED = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+
+
+class Function(NamedTuple):
+    name: str
+    returns: str
+    declarations: Sequence[str]  # of its parameters
+
+    @property
+    def parameters(self) -> list[str]:
+        """The name of a callback is inside its first parentheses, and any other comes last."""
+        return [re.findall(r"\w+", re.split(r"[)\[]", each)[0])[-1] for each in self.declarations]
+
+
+def read_functions(compiler: Sequence[str]) -> dict[str, Function]:
+    """The compiler's preprocessor finds the headers, and leaves plain declarations."""
+    text = subprocess.run([*compiler, "-w", "-E", "-P", str(API_HEADER)], text=True,
+                          stdout=subprocess.PIPE, check=True).stdout
+    text = " ".join(re.sub(rf"__attribute__\s*{BALANCED}", "", text).split())
+    return {
+        name: Function(name, returns.strip(),
+                       [each.strip() for each in re.findall(rf"(?:{BALANCED}|[^,(])+", listed[1:-1])
+                        if each.strip() != "void"])
+        for returns, name, listed in re.findall(rf"extern ([\w *]+?)(cl[A-Z]\w+) ?({BALANCED})", text)
+    }
