@@ -1,6 +1,6 @@
 /* CPU scopes, counters and marks. See docs/cpu.md.
  *
- * Any thread may use all of this at any time, with no call to set it up; docs/cpu.md says
+ * Any thread may use all of this at any time, with no call to set it up; docs/cpu-reference.md says
  * when a signal handler may. Nothing here fails, blocks or changes errno: an event that does not
  * fit is dropped and counted. Strings are copied, up to U_TRACE_MAX_NAME bytes. While nothing
  * records, a macro evaluates no argument but its condition.
