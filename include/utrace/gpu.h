@@ -101,7 +101,8 @@ typedef void (*u_trace_capture_data)(struct u_trace *ut, void *cs, void *dst_buf
                                      uint64_t dst_offset_B, void *src_buffer, uint64_t src_offset_B,
                                      uint32_t size_B);
 
-/* Has the GPU copy timestamps or indirect data. `utctx` is the source's context. */
+/* Has the GPU copy timestamps or indirect data. `utctx` is the source's context. Events that it
+ * appends to the destination come after all of the clones. */
 typedef void (*u_trace_copy_buffer)(struct u_trace_context *utctx, void *cs, void *from,
                                     uint64_t from_offset_B, void *to, uint64_t to_offset_B,
                                     uint64_t size_B);

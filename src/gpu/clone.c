@@ -153,21 +153,33 @@ static void renumber(struct ut_batch *into, size_t first, size_t count, enum slo
     }
 }
 
+/* Gives the clones, which start at event `first`, their slots. Returns the slots as they were
+ * before, so that place_run() can find the same places again. */
+static struct ut_slots claim_slots(struct ut_batch *into, size_t first, struct span span,
+                                   enum slot_kind kind)
+{
+    const struct ut_slots before = *slots_of(into, kind);
+    for (struct run run = {.end = span.begin}; next_run(span, kind, &run);) {
+        uint32_t slot = place_run(slots_of(into, kind), &run);
+        renumber(into, first + run.begin - span.begin, run.end - run.begin, kind,
+                 slot - run.first_slot);
+    }
+    return before;
+}
+
 struct copier {
     u_trace_copy_buffer copy;
     struct u_trace_context *utctx;
     void *cs;
 };
 
-static void copy_slots(struct ut_batch *into, size_t first, struct span span, enum slot_kind kind,
-                       const struct copier *copier)
+static void copy_slots(struct ut_batch *into, struct ut_slots before_claim, struct span span,
+                       enum slot_kind kind, const struct copier *copier)
 {
     const struct ut_slots *from = slots_of(span.batch, kind);
-    struct ut_slots *to = slots_of(into, kind);
+    const struct ut_slots *to = slots_of(into, kind);
     for (struct run run = {.end = span.begin}; next_run(span, kind, &run);) {
-        uint32_t slot = place_run(to, &run);
-        renumber(into, first + run.begin - span.begin, run.end - run.begin, kind,
-                 slot - run.first_slot);
+        uint32_t slot = place_run(&before_claim, &run);
         copier->copy(copier->utctx, copier->cs, ut_slot_buffer(from, run.first_slot),
                      ut_slot_offset(from, run.first_slot), ut_slot_buffer(to, slot),
                      ut_slot_offset(to, slot), (uint64_t)run.slot_count * from->size_B);
@@ -188,8 +200,11 @@ static bool clone_span(struct span span, struct u_trace *ut, const struct copier
 
     size_t first = into->count;
     copy_events(into, span);
-    copy_slots(into, first, span, TIMESTAMPS, copier);
-    copy_slots(into, first, span, INDIRECTS, copier);
+    /* The driver's copy may append events of its own, so every slot is claimed before it runs. */
+    const struct ut_slots timestamps = claim_slots(into, first, span, TIMESTAMPS);
+    const struct ut_slots indirects = claim_slots(into, first, span, INDIRECTS);
+    copy_slots(into, timestamps, span, TIMESTAMPS, copier);
+    copy_slots(into, indirects, span, INDIRECTS, copier);
     return true;
 }
 

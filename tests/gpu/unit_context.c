@@ -226,6 +226,37 @@ CASE(a_callback_may_record_events_of_its_own)
         assert_int_equal(times[i], (i + 1) * FAKE_TICK_NS);
 }
 
+static void copy_with_nested_events(struct u_trace_context *context, void *cs, void *from,
+                                    uint64_t from_offset, void *to, uint64_t to_offset,
+                                    uint64_t size)
+{
+    record(2);
+    fake_copy(context, cs, from, from_offset, to, to_offset, size);
+}
+
+/* ANV's copy may stall the GPU, which it traces. Here the clone fills two buffers to the end. */
+CASE(a_copy_may_record_events_of_its_own)
+{
+    const size_t cloned = (size_t)2 * U_TRACE_SLOTS_PER_BUFFER;
+    fake_start(&gpu, &params);
+    struct fake_stream source;
+    fake_stream_init(&source, &gpu);
+    for (size_t i = 0; i < cloned; i++)
+        u_trace_append(&source.trace, &source, &point);
+    fake_run(&source, FAKE_ALL);
+
+    u_trace_clone_append(u_trace_begin_iterator(&source.trace), u_trace_end_iterator(&source.trace),
+                         &stream.trace, &stream, copy_with_nested_events);
+    fake_submit(&stream, false);
+    fake_wait(&gpu);
+    fake_stream_fini(&source);
+    assert_int_equal(retired, cloned + 4);
+    for (size_t i = 0; i < retired; i++) {
+        assert_int_equal(times[i], (i + 1) * FAKE_TICK_NS);
+        assert_int_equal(offsets_read[i], i % U_TRACE_SLOTS_PER_BUFFER * sizeof(uint64_t));
+    }
+}
+
 CASE(recordings_are_counted_and_without_one_retiring_only_waits)
 {
     fake_start(&gpu, &params);
@@ -293,6 +324,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(indirect_data_that_was_not_captured_reads_as_zeros, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_callback_may_record_events_of_its_own, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_copy_may_record_events_of_its_own, set_up, tear_down),
         cmocka_unit_test_setup_teardown(recordings_are_counted_and_without_one_retiring_only_waits,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_trace_may_be_finished_after_its_context, set_up,
