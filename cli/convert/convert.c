@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "convert/replacement.h"
 #include "options.h"
+#include "perfetto/encoder.h"
 #include "perfetto/file.h"
 #include "read/read.h"
 
@@ -38,6 +39,8 @@ static bool write_trace(const char *trace, const char *path, struct ut_read_resu
     }
     bool was_read =
         ut_read_trace(trace, &(struct ut_read_options){.wants_args = true}, sink, result);
+    if (!was_read || result->truncated || result->damaged)
+        ut_encoder_note_incomplete(sink);
     return sink->close(sink, UT_LEAVE_OPEN) == 0 && was_read;
 }
 

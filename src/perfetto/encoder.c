@@ -380,6 +380,11 @@ struct ut_losses ut_encoder_losses(struct ut_sink *sink)
     return encoder_of(sink)->losses;
 }
 
+void ut_encoder_note_incomplete(struct ut_sink *sink)
+{
+    encoder_of(sink)->transport->is_incomplete = true;
+}
+
 void ut_encoder_inherit_losses(struct ut_sink *sink, struct ut_losses losses)
 {
     encoder_of(sink)->losses = losses;

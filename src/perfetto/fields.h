@@ -157,6 +157,12 @@ enum ut_specifications_field {
 #define UT_CATEGORY_VERSION UT_CATEGORY_VERSION_PREFIX "2"
 #define UT_CATEGORY_VERSION_1 UT_CATEGORY_VERSION_PREFIX "1"
 
+/* A file starts and ends with a packet that interns one of these, so a reader can tell that it was
+ * cut. They have a sequence to themselves. */
+#define UT_CATEGORY_FILE_START "utrace.file.start"
+#define UT_CATEGORY_FILE_END "utrace.file.end"
+#define UT_FILE_MARK_SEQUENCE 16383
+
 /* Perfetto has no field for a role or a unit, but lets a writer choose its iids. From this bit on,
  * the iid of a scope's name or format holds the role, and that of an argument's name the unit. */
 #define UT_IID_TAG_SHIFT 24

@@ -28,6 +28,7 @@ struct ut_transport {
     bool is_daemon;         /* earlier packets may be overwritten, and categories select events */
     bool wants_fresh_state; /* write() sets it to have all names and tracks written anew */
     bool is_closing;        /* only the last packets follow, with the count of those lost */
+    bool is_incomplete;     /* the events came from a trace that was cut short */
     atomic_bool skips_loss_events; /* another encoder writes them into the same trace */
 };
 

@@ -64,7 +64,7 @@ def test_events_reach_the_disk_unasked_before_the_writer_is_killed(victim, tmp_p
             entry["count"] for entry in report(trace)["ranges"]) == 1000)
         writer.kill()
     assert slices(trace) == {("work", 0): 1000}
-    assert list(tmp_path.iterdir()) == [trace]
+    assert list(tmp_path.iterdir()) == [trace] and report(trace)["truncated"]
 
 
 def test_the_program_outlives_a_killed_recorder(victim, trace):

@@ -25,7 +25,7 @@ def test_a_full_disk(victim, tmp_path, mode):
     assert done.stdout == INTACT
     assert int((tmp_path / "status").read_text()) == (1 if mode == "recorder" else 0)
     one_message(done.stderr, "No space left on device")
-    assert slices(tmp_path / "t")["work", 0] > 10_000 and not report(tmp_path / "t")["truncated"]
+    assert slices(tmp_path / "t")["work", 0] > 10_000 and report(tmp_path / "t")["truncated"]
 
 
 @pytest.mark.parametrize("mode,name,limit", [
@@ -38,7 +38,7 @@ def test_a_file_size_limit(victim, tmp_path, mode, name, limit):
         output, errors = program.communicate()
     assert output == INTACT
     one_message(errors, "File too large")
-    assert slices(trace)["work", 0] > 10_000 and not report(trace)["truncated"]
+    assert slices(trace)["work", 0] > 10_000 and report(trace)["truncated"]
 
 
 @pytest.mark.parametrize("mode", MODES)

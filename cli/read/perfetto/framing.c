@@ -158,6 +158,8 @@ void ut_perfetto_read(const struct ut_read_job *job)
         if (packed.bytes.size)
             read_compressed(&reader, packet, &packed, &unpacked);
     }
+    if (reader.unended_files > 0)
+        ut_input_cut_short(job->input, "byte", ut_input_offset(job->input));
     ut_bytes_fini(&unpacked);
     ut_reader_fini(&reader);
 }

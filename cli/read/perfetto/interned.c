@@ -26,6 +26,10 @@ static void note_category(struct ut_trace_reader *reader, struct ut_read_sequenc
     if (ut_text_equal(category, UT_TEXT(UT_CATEGORY_VERSION)) ||
         ut_text_equal(category, UT_TEXT(UT_CATEGORY_VERSION_1)))
         sequence->is_ours = true;
+    else if (ut_text_equal(category, UT_TEXT(UT_CATEGORY_FILE_START)))
+        reader->unended_files++;
+    else if (ut_text_equal(category, UT_TEXT(UT_CATEGORY_FILE_END)))
+        reader->unended_files--;
     else if (ut_starts_with(category, UT_TEXT(UT_CATEGORY_VERSION_PREFIX)))
         ut_reader_fail(reader, "is in a newer format than this utrace reads");
 }

@@ -65,6 +65,7 @@ struct ut_trace_reader {
     struct ut_intern names;
 
     uint64_t lost_events;
+    int64_t unended_files; /* utrace's start marks less its end marks; files can be concatenated */
     struct ut_event event; /* kept, since clearing one for every packet is slow */
     struct ut_arg_list args;
 };
