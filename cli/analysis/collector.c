@@ -391,6 +391,7 @@ static void write_rare(struct collector *collector, const struct ut_event *event
     } else if (event->type == UT_EVENT_ARGS && known) {
         add_results(known, event);
     } else if (event->type == UT_EVENT_LOSS) {
+        analysis->missing_processes += ut_is_missing_process(event);
         analysis->dropped += event->count;
         analysis->dropped_on_queues += event->track->kind == UT_TRACK_QUEUE ? event->count : 0;
     } else if (event->type == UT_EVENT_UNMATCHED) {

@@ -84,6 +84,7 @@ struct ut_analysis {
     bool no_timestamps;  /* there are GPU ranges, and none has a duration */
     bool submits;        /* a thread submitted work */
     bool presents_with_vsync, presents_without_vsync; /* as far as the presents tell */
+    uint64_t missing_processes; /* the recorder knew of them, and got none of their events */
     uint64_t dropped, dropped_on_queues, unmatched, instants;
     uint64_t too_deep;          /* scopes left out because too many were open */
     uint64_t origin_ns;         /* the time of the first event */

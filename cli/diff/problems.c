@@ -70,6 +70,9 @@ static void describe_loss(const struct ut_run *run, const struct extent *most, s
         ut_bytes_printf(out, "%s is truncated", joint);
     else if (run->damaged)
         ut_bytes_printf(out, "%s is partly unreadable", joint);
+    else if (run->missing_processes)
+        ut_bytes_printf(out, "%s lacks %s that could not be recorded", joint,
+                        ut_counted(run->missing_processes, "process").text);
     else if (run->dropped)
         ut_bytes_printf(out, "%s lacks %s", joint, ut_counted(run->dropped, "dropped event").text);
     else if (run->hangs)

@@ -128,6 +128,7 @@ static void copy_facts(struct ut_run *run)
     run->frames = frames->count;
     run->duration_ns = analysis->last_ns - analysis->first_ns;
     run->dropped = analysis->dropped;
+    run->missing_processes = analysis->missing_processes;
     run->unmatched = analysis->unmatched;
     run->hangs = analysis->hang_count;
     run->truncated = analysis->truncated;

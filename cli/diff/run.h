@@ -26,7 +26,7 @@ struct ut_run_frames {
 struct ut_run {
     char *path;
     struct ut_analysis *analysis; /* its owner may destroy it early, and leave NULL */
-    uint64_t frames, duration_ns, dropped, unmatched, hangs;
+    uint64_t frames, duration_ns, dropped, unmatched, hangs, missing_processes;
     bool truncated, damaged, no_timestamps, serialized, wrong_period;
 
     struct ut_steps steady;    /* the ordinals of all processes' frames after start-up */

@@ -10,7 +10,13 @@ struct ut_collector {
     struct ut_stream stream;
     struct ut_client *clients;
     size_t client_count, client_capacity;
+    size_t mapped_count;      /* of the clients, those whose buffer is being read */
+    size_t missing_processes; /* those that asked to join, and could not be recorded */
     bool had_clients, has_events;
+    bool lacks_descriptors;   /* so processes must wait to be accepted, and polling for them would
+                                 spin */
+    bool lacks_address_space; /* so buffers must wait until another has been unmapped */
+    bool is_ending;
     /* The caller clears these: */
     bool snapshot_requested;
     bool client_crashed; /* a process ended without calling exit() */

@@ -12,6 +12,7 @@ void ut_json_trace_members(struct ut_json *json, const struct ut_analysis *analy
     ut_json_integer(json, "frames", analysis->frames.summary.count);
     ut_json_integer(json, "dropped", analysis->dropped);
     ut_json_integer(json, "unmatched", analysis->unmatched);
+    ut_json_integer(json, "missing_processes", analysis->missing_processes);
     ut_json_bool(json, "truncated", analysis->truncated);
 }
 

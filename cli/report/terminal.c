@@ -45,9 +45,10 @@ struct ut_short_text ut_size(uint64_t bytes)
 
 struct ut_short_text ut_counted(uint64_t count, const char *noun)
 {
+    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
     struct ut_short_text result;
     snprintf(result.text, sizeof(result.text), "%" PRIu64 " %s%s", count, noun,
-             count == 1 ? "" : "s");
+             count == 1 ? "" : plural);
     return result;
 }
 
@@ -72,8 +73,12 @@ void ut_print_label(const struct ut_terminal *terminal, const struct ut_analysis
 
 void ut_print_losses(const struct ut_terminal *terminal, const struct ut_analysis *analysis)
 {
-    bool whole = !analysis->dropped && !analysis->unmatched && !analysis->truncated;
-    fprintf(terminal->out, "%s%" PRIu64 " dropped, %" PRIu64 " unmatched%s.%s\n",
-            whole ? terminal->dim : terminal->warning, analysis->dropped, analysis->unmatched,
-            analysis->truncated ? "; the file is truncated" : "", terminal->plain);
+    const uint64_t missing = analysis->missing_processes;
+    bool whole = !analysis->dropped && !analysis->unmatched && !analysis->truncated && !missing;
+    fprintf(terminal->out, "%s%" PRIu64 " dropped, %" PRIu64 " unmatched",
+            whole ? terminal->dim : terminal->warning, analysis->dropped, analysis->unmatched);
+    if (missing)
+        fprintf(terminal->out, "; %s could not be recorded", ut_counted(missing, "process").text);
+    fprintf(terminal->out, "%s.%s\n", analysis->truncated ? "; the file is truncated" : "",
+            terminal->plain);
 }

@@ -15,6 +15,7 @@
 
 enum {
     MAX_SPARE_CHUNKS = 4,
+    CHUNKS_IN_SMALL_PAGES = 32,
     DROPS_PER_RECORDER_CHECK = 4096,
     WAIT_STEPS = 200
 };
@@ -57,8 +58,13 @@ int ut_buffer_create(int fd, size_t size)
         return -errno;
     struct ut_region created = ut_region_at(memory, size);
     madvise(memory, size, MADV_DONTDUMP);
-    /* With huge pages, one page fault serves 64 chunks. */
-    madvise(created.chunks, (size_t)created.chunk_count * UT_CHUNK_SIZE, MADV_HUGEPAGE);
+    /* With huge pages, one page fault serves 64 chunks. A process that traces little uses only the
+     * first chunks, and must not pay for a huge page. */
+    const char *large =
+        (char *)ut_region_chunk(&created, UT_MIN(created.chunk_count, CHUNKS_IN_SMALL_PAGES));
+    const size_t small_size = (size_t)(large - (char *)memory);
+    madvise(memory, small_size, MADV_NOHUGEPAGE);
+    madvise((char *)memory + small_size, size - small_size, MADV_HUGEPAGE);
 
     struct ut_region_header *header = created.header;
     header->magic = UT_REGION_MAGIC;

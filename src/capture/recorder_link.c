@@ -4,13 +4,26 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/thread.h"
 #include "capture/buffer.h"
 
+/* These are the same on all architectures, and older C libraries lack them. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE 2
+#endif
+
 enum {
-    CONNECT_TIMEOUT_S = 2
+    CONNECT_TIMEOUT_S = 2,
+    SEND_TRIES = 25,
+    SEND_PAUSE_US = 10000,
+    SMALL_BUFFER_SIZE = 1 << 20,
 };
 
 socklen_t ut_recorder_address(struct sockaddr_un *address, const char *name,
@@ -79,7 +92,14 @@ static int send_descriptor(int socket_fd, int fd)
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-    return TEMP_FAILURE_RETRY(sendmsg(socket_fd, message, MSG_NOSIGNAL)) < 0 ? -errno : 0;
+    /* A user may have only as many descriptors on their way as a process may have open. */
+    for (int tries = 1; TEMP_FAILURE_RETRY(sendmsg(socket_fd, message, MSG_NOSIGNAL)) < 0;
+         tries++) {
+        if (errno != ETOOMANYREFS || tries == SEND_TRIES)
+            return -errno;
+        usleep(SEND_PAUSE_US);
+    }
+    return 0;
 }
 
 int ut_recorder_receive(int socket_fd)
@@ -94,40 +114,89 @@ int ut_recorder_receive(int socket_fd)
     return fd;
 }
 
-static int share_buffer(int socket_fd, size_t size)
+struct attempt {
+    const char *name;
+    size_t buffer_size;
+    struct ucred recorder;
+    int error;
+};
+
+/* A program that is short of address space gets a small buffer, which leaves it the rest. */
+static size_t size_that_fits(size_t size)
 {
-    int memory_fd = memfd_create("utrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (memory_fd < 0)
-        return -errno;
-    int error = create_buffer(memory_fd, size);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return size;
+    void *room = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return UT_MIN(size, SMALL_BUFFER_SIZE);
+    munmap(room, 2 * size);
+    return size;
+}
+
+static int share_buffer(struct attempt *attempt, int socket_fd, int memory_fd)
+{
+    const char *name = attempt->name;
+    int error = connect_to_recorder(socket_fd, name, UT_SOCKET_ABSTRACT, &attempt->recorder);
+    if (error == -ECONNREFUSED && name[0] == '/')
+        error = connect_to_recorder(socket_fd, name, UT_SOCKET_FILE, &attempt->recorder);
     if (!error)
-        error = send_descriptor(socket_fd, memory_fd);
-    close(memory_fd);
+        error = memory_fd < 0 ? memory_fd
+                              : create_buffer(memory_fd, size_that_fits(attempt->buffer_size));
+    return error ? error : send_descriptor(socket_fd, memory_fd);
+}
+
+/* It connects even where it has no buffer to send, so that the recorder counts this process as
+ * missing. A lack of descriptors is the exception, because there is a second attempt. */
+static int try_to_join(struct attempt *attempt)
+{
+    const int socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (socket_fd < 0)
+        return -errno;
+    int memory_fd = memfd_create("utrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    memory_fd = memory_fd < 0 ? -errno : memory_fd;
+    const int error = memory_fd == -EMFILE ? -EMFILE : share_buffer(attempt, socket_fd, memory_fd);
+    if (memory_fd >= 0)
+        close(memory_fd);
+    close(socket_fd);
     return error;
+}
+
+/* Runs on a thread of its own. The call gives that thread a private, empty table of descriptors,
+ * and leaves the program's table as it is. */
+static void *join_with_own_descriptors(void *argument)
+{
+    struct attempt *attempt = argument;
+    if (syscall(SYS_close_range, 0u, ~0u, CLOSE_RANGE_UNSHARE) == 0)
+        attempt->error = try_to_join(attempt);
+    return NULL;
+}
+
+static const char *describe(int error)
+{
+    if (error == -ETOOMANYREFS || error == -EAGAIN)
+        return "too many processes are waiting for the recorder";
+    return error == -EFBIG ? "the file size limit leaves no room for its buffer" : strerror(-error);
 }
 
 int ut_recorder_join(const char *name, size_t buffer_size)
 {
-    struct ucred recorder = {0};
-    int socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    int error = socket_fd < 0 ? -errno
-                              : connect_to_recorder(socket_fd, name, UT_SOCKET_ABSTRACT, &recorder);
-    if (error == -ECONNREFUSED && name[0] == '/')
-        error = connect_to_recorder(socket_fd, name, UT_SOCKET_FILE, &recorder);
-    if (!error)
-        error = share_buffer(socket_fd, buffer_size);
-    if (socket_fd >= 0)
-        close(socket_fd);
+    struct attempt attempt = {.name = name, .buffer_size = buffer_size};
+    attempt.error = try_to_join(&attempt);
+    pthread_t thread;
+    if (attempt.error == -EMFILE &&
+        ut_thread_start(&thread, "utrace-join", join_with_own_descriptors, &attempt) == 0)
+        pthread_join(thread, NULL);
 
+    const int error = attempt.error;
     if (error == -ENOENT && name[0] == '/')
         ut_log("process %d cannot reach the recorder, and runs without it: either the recorder has "
                "ended, or this is a container that does not share %.*s",
                (int)getpid(), (int)(strrchr(name, '/') - name), name);
     else if (error)
         ut_log("process %d cannot reach the recorder, and runs without it: %s", (int)getpid(),
-               error == -EFBIG ? "the file size limit leaves no room for its buffer"
-                               : strerror(-error));
+               describe(error));
     else
-        ut_buffer_add_recorder(recorder.pid);
+        ut_buffer_add_recorder(attempt.recorder.pid);
     return error;
 }

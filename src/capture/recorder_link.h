@@ -1,7 +1,8 @@
 /* How a copy of the library finds `utrace record`: it sends its region's descriptor in one message
  * to the socket that UTRACE_RECORDER names, and hangs up. The name is that of an abstract socket,
  * which any process in the same network namespace can reach. If it is a path, it is also that of a
- * socket file, for the other processes. */
+ * socket file, for the other processes. A connection that brings no descriptor is a process that
+ * could not make or send its region. */
 #pragma once
 
 #include <stddef.h>

@@ -16,7 +16,8 @@
 
 enum {
     MAX_BACKLOG_GROWTH = 16,
-    CHUNKS_AHEAD = 128,
+    MAX_CHUNKS_AHEAD = 128,
+    PASSES_AHEAD = 16,
     CHUNKS_PER_FAULT_IN = 32
 };
 
@@ -38,20 +39,25 @@ struct ut_region_reader {
     int pid;
     struct ut_decoder decoder;
     uint64_t dropped, names_due_ns;
-    uint32_t faulted_in; /* chunks */
+    uint32_t faulted_in, chunks_ahead;
     bool reported_damage;
-    struct position *positions;
+    struct position *positions; /* by chunk */
     struct waiting_chunk *waiting;
-    uint64_t chunk_copy[UT_CHUNK_SIZE / sizeof(uint64_t)];
+    size_t tables_size;
 };
 
-static void free_reader(struct ut_region_reader *reader)
+/* The tables get pages of their own, so that only the entries of chunks in use take memory. */
+static bool make_tables(struct ut_region_reader *reader, uint32_t chunk_count)
 {
-    if (reader) {
-        free(reader->positions);
-        free(reader->waiting);
-    }
-    free(reader);
+    reader->tables_size = chunk_count * (sizeof(*reader->positions) + sizeof(*reader->waiting));
+    void *tables =
+        mmap(NULL, reader->tables_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (tables == MAP_FAILED)
+        return false;
+    madvise(tables, reader->tables_size, MADV_NOHUGEPAGE);
+    reader->positions = tables;
+    reader->waiting = (struct waiting_chunk *)(reader->positions + chunk_count);
+    return true;
 }
 
 struct ut_region_reader *ut_region_reader_create(const struct ut_region *region,
@@ -70,10 +76,9 @@ struct ut_region_reader *ut_region_reader_create(const struct ut_region *region,
     }
 
     struct ut_region_reader *reader = calloc(1, sizeof(*reader));
-    if (!reader || !(reader->positions = calloc(region->chunk_count, sizeof(*reader->positions))) ||
-        !(reader->waiting = calloc(region->chunk_count, sizeof(*reader->waiting)))) {
+    if (!reader || !make_tables(reader, region->chunk_count)) {
         ut_log("cannot trace process %d: out of memory", pid);
-        free_reader(reader);
+        free(reader);
         return NULL;
     }
     reader->region = *region;
@@ -138,11 +143,11 @@ static size_t read_chunk(struct ut_region_reader *reader, uint32_t index)
             /* The decoder gets a copy, which the program cannot change between a check and a
              * use. */
             size = used - from;
-            memcpy(reader->chunk_copy, (const char *)chunk + from, size);
+            void *copy = reader->decoder.tracks.stream->chunk_copy;
+            memcpy(copy, (const char *)chunk + from, size);
             ut_stream_sample_clocks(reader->decoder.tracks.stream);
-            is_valid = ut_decoder_run(&reader->decoder,
-                                      (struct ut_text){(const char *)reader->chunk_copy, size},
-                                      &position->writer);
+            is_valid =
+                ut_decoder_run(&reader->decoder, (struct ut_text){copy, size}, &position->writer);
         }
         if (!is_valid)
             skip_damage(reader, position);
@@ -172,12 +177,17 @@ static bool write_losses(struct ut_region_reader *reader)
 }
 
 /* The first write to a page costs a page fault. The reader takes those faults, ahead of the
- * program. */
-static void fault_in_ahead(struct ut_region_reader *reader)
+ * program. How far ahead follows the most that one pass has read, so a process that traces little
+ * costs little. */
+static void fault_in_ahead(struct ut_region_reader *reader, size_t size_read)
 {
+    const size_t ahead = UT_MIN(size_read / UT_CHUNK_SIZE * PASSES_AHEAD, MAX_CHUNKS_AHEAD);
+    reader->chunks_ahead = UT_MAX(reader->chunks_ahead, (uint32_t)ahead);
+    if (!reader->chunks_ahead)
+        return;
     const struct ut_region *region = &reader->region;
     uint32_t touched = atomic_load(&region->header->chunks_touched);
-    uint32_t wanted = UT_MIN(touched, region->chunk_count) + CHUNKS_AHEAD;
+    uint32_t wanted = UT_MIN(touched, region->chunk_count) + reader->chunks_ahead;
     wanted = UT_MIN(UT_MIN(wanted, region->chunk_count), reader->faulted_in + CHUNKS_PER_FAULT_IN);
     if (wanted <= reader->faulted_in)
         return;
@@ -219,7 +229,7 @@ size_t ut_region_reader_read(struct ut_region_reader *reader)
     const uint64_t pass_start = ut_ticks_stamp(reader->counter);
     size_t size = read_waiting(reader);
     size += ut_decoder_end_pass(&reader->decoder, pass_start);
-    fault_in_ahead(reader);
+    fault_in_ahead(reader, size);
 
     uint64_t now = ut_boot_ns();
     if (now >= reader->names_due_ns) {
@@ -242,7 +252,9 @@ void ut_region_reader_refresh_names(struct ut_region_reader *reader)
 
 void ut_region_reader_destroy(struct ut_region_reader *reader)
 {
-    if (reader)
-        ut_decoder_fini(&reader->decoder);
-    free_reader(reader);
+    if (!reader)
+        return;
+    ut_decoder_fini(&reader->decoder);
+    munmap(reader->positions, reader->tables_size);
+    free(reader);
 }

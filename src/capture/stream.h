@@ -16,6 +16,8 @@ struct ut_stream {
     uint32_t *free_indices;
     size_t free_count, free_capacity;
     uint32_t index_count;
+    /* Room for the records that are being decoded. Only one region is read at a time. */
+    uint64_t chunk_copy[UT_CHUNK_SIZE / sizeof(uint64_t)];
 };
 
 static inline void ut_stream_write(const struct ut_stream *stream, const struct ut_event *event)

@@ -198,6 +198,9 @@ void ut_put_mark(struct ut_encoder *encoder, struct ut_track_state *state,
         put_mark_title(out, UT_MARK_FRAME, UT_TEXT("frame"));
         if (event->frame != UT_NO_FRAME)
             put_number(out, UT_TEXT(UT_KEY_FRAME), event->frame);
+    } else if (ut_is_missing_process(event)) {
+        put_mark_title(out, UT_MARK_LOSS, UT_TEXT("Process not recorded"));
+        put_number(out, UT_TEXT(UT_KEY_COUNT), 0);
     } else if (event->type == UT_EVENT_LOSS) {
         put_count(out, UT_MARK_LOSS, event->count, "events dropped");
     } else if (event->type == UT_EVENT_UNMATCHED) {

@@ -74,10 +74,14 @@ def test_a_closed_standard_error(victim, tmp_path):
     assert done.stdout == INTACT
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_no_descriptors(victim, trace, mode):
-    done = run(*traced(mode, trace, [victim, "no_descriptors", 1000]))
+def test_no_descriptor_for_the_file(victim, trace):
+    done = run(*traced("file", trace, [victim, "no_descriptors", 1000]))
     assert done.stdout == INTACT and done.stderr.count("Too many open files") == 1
+
+
+def test_the_recorder_is_reached_without_a_free_descriptor(victim, trace):
+    done = run(*traced("recorder", trace, [victim, "no_descriptors", 1000]))
+    assert done.stdout == INTACT and slices(trace) == {("work", 0): 1000}
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -23,6 +23,12 @@ function showProblems() {
   addSome("Unfinished", data.unfinished, open => `${open.track}: ${open.scopes.join(" › ")}`);
   if (data.truncated)
     addNotice("problems", "Truncated", "The file was read up to where it is cut.");
+  if (data.missing_processes)
+    addNotice(
+      "problems",
+      "Missing",
+      `${whole(data.missing_processes)} of the processes could not be recorded.`,
+    );
   if (data.dropped)
     addNotice("problems", "Dropped", `The totals lack ${counted(data.dropped, "event")}.`);
   const names = data.unmatched_ranges
