@@ -12,6 +12,7 @@
 
 #include "base/log.h"
 #include "commands.h"
+#include "read/read.h"
 
 static char invocation[32] = "utrace";
 
@@ -80,4 +81,28 @@ bool ut_output_spares_trace(const char *output, const char *trace)
         return true;
     ut_log("%s is the trace itself; choose another name for the output", output);
     return false;
+}
+
+static bool may_replace(const char *output, const char *option, enum ut_file_kind own_kind)
+{
+    const enum ut_file_kind kind =
+        strcmp(output, "-") == 0 ? UT_FILE_OTHER : ut_file_kind_of(output);
+    if (kind == UT_FILE_OTHER || kind == own_kind)
+        return true;
+    ut_log("%s is a %s, and is left as it is; %s takes the name of the file to write", output,
+           kind == UT_FILE_PROGRAM ? "program"
+           : own_kind              ? "trace of another format"
+                                   : "trace",
+           option);
+    return false;
+}
+
+bool ut_may_write_page(const char *output)
+{
+    return may_replace(output, "--html", UT_FILE_OTHER);
+}
+
+bool ut_may_write_trace(const char *output)
+{
+    return may_replace(output, "-o", UT_FILE_PERFETTO);
 }

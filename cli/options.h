@@ -27,3 +27,9 @@ bool ut_option_real(const char *option, const char *text, double min, double max
 
 /* False, after a message, where writing `output` would destroy `trace`. Either may be "-". */
 bool ut_output_spares_trace(const char *output, const char *trace);
+
+/* An option that is taken for a flag makes the next word the output, which would destroy that file.
+ * So a page replaces no trace, a trace replaces none of another format, and neither replaces a
+ * program. These return false after a message. `output` may be "-". */
+bool ut_may_write_page(const char *output);
+bool ut_may_write_trace(const char *output);

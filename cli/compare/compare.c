@@ -156,6 +156,8 @@ static int compare(struct job *job)
 /* It is better to learn of a wrong path now than after all the runs. */
 static bool can_write_page(const char *path)
 {
+    if (path && !ut_may_write_page(path))
+        return false;
     if (!path || strcmp(path, "-") == 0 || access(path, W_OK) == 0)
         return true;
     char *copy = ut_must(strdup(path));

@@ -46,7 +46,7 @@ static bool write_trace(const char *trace, const char *path, struct ut_read_resu
 
 static bool convert_to_file(const char *trace, const char *path)
 {
-    if (!ut_output_spares_trace(path, trace))
+    if (!ut_output_spares_trace(path, trace) || !ut_may_write_trace(path))
         return false;
     const char *temporary = ut_replacement_begin(path);
     struct ut_read_result result;

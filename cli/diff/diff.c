@@ -53,6 +53,8 @@ static int diff(const struct ut_diff_request *request, const struct traces *trac
         if (!ut_output_spares_trace(request->html_path, traces->paths.items[i]))
             return UT_EXIT_FAILURE;
     }
+    if (request->html_path && !ut_may_write_page(request->html_path))
+        return UT_EXIT_FAILURE;
     struct ut_page_detail *details[2] = {0};
     if (request->html_path && traces->first_after == 1)
         details[UT_BEFORE] = ut_page_detail_create();

@@ -1,6 +1,9 @@
 /* Finds out what a file is, and hands it to its reader. */
 #include "read/read.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "read/bounds.h"
 #include "read/format.h"
 #include "read/scan.h"
@@ -78,6 +81,35 @@ static const char *read_any_format(struct ut_read_job *job)
     }
     refuse(input, head);
     return NULL;
+}
+
+static enum ut_file_kind kind_of_head(struct ut_text head)
+{
+    if (ut_starts_with(head, UT_TEXT("\177ELF")) || ut_starts_with(head, UT_TEXT("#!")))
+        return UT_FILE_PROGRAM;
+    /* A page may quote a trace. */
+    if (ut_starts_with(head, UT_TEXT("<!")))
+        return UT_FILE_OTHER;
+    const enum ut_likeness perfetto = ut_perfetto_likeness(head);
+    struct ut_input input = {.at = head.data};
+    if (perfetto != UT_CERTAIN && find_trace(&(struct ut_read_job){.input = &input}, head))
+        return UT_FILE_TEXT_TRACE;
+    return perfetto == UT_UNLIKE ? UT_FILE_OTHER : UT_FILE_PERFETTO;
+}
+
+enum ut_file_kind ut_file_kind_of(const char *path)
+{
+    struct stat status;
+    gzFile file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? gzopen(path, "re") : NULL;
+    if (!file)
+        return UT_FILE_OTHER;
+    char *head = malloc(UT_LIMIT_PREAMBLE + PEEK_SIZE);
+    const int size = head ? gzread(file, head, UT_LIMIT_PREAMBLE + PEEK_SIZE) : 0;
+    const enum ut_file_kind kind =
+        size > 0 ? kind_of_head((struct ut_text){head, (size_t)size}) : UT_FILE_OTHER;
+    free(head);
+    gzclose(file);
+    return kind;
 }
 
 bool ut_read_trace(const char *path, const struct ut_read_options *options, struct ut_sink *sink,

@@ -21,6 +21,16 @@ struct ut_read_result {
     bool damaged; /* some of it was skipped as unreadable */
 };
 
+enum ut_file_kind {
+    UT_FILE_OTHER, /* also what is missing, unreadable or no regular file */
+    UT_FILE_PERFETTO,
+    UT_FILE_TEXT_TRACE,
+    UT_FILE_PROGRAM,
+};
+
+/* Judges a file by its start, without any message. */
+enum ut_file_kind ut_file_kind_of(const char *path);
+
 /* Writes the events of `path` ("-" is standard input) to `sink`, and leaves the sink open. False,
  * after a message with the cause and the place, for what cannot be read. */
 bool ut_read_trace(const char *path, const struct ut_read_options *options, struct ut_sink *sink,

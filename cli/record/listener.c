@@ -1,10 +1,13 @@
 #include "record/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -36,6 +39,39 @@ static bool choose_path(char *path, size_t size, const char *file)
                             temporary && temporary[0] == '/' ? temporary : "/tmp", file) < size;
 }
 
+/* It keeps nothing else open, or a pipe's reader would wait for it, and the trace would stay
+ * locked. */
+static _Noreturn void remove_when_pipe_ends(const char *path, int pipe_fd)
+{
+    prctl(PR_SET_NAME, "utrace-cleaner");
+    dup2(pipe_fd, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    for (char byte; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;)
+        continue;
+    _exit(unlink(path) != 0);
+}
+
+/* A recorder that gets SIGKILL cannot remove its socket's file, so another process does. That one
+ * has a session of its own, to outlive the process group, and is no child of ours, since recording
+ * lasts until those have ended. Returns the end of the pipe that it watches, or -1. */
+static int start_cleaner(const char *path)
+{
+    int pipe_fds[2];
+    /* Process 1 would adopt the cleaner, and so would a subreaper. */
+    if (getpid() == 1 || prctl(PR_SET_CHILD_SUBREAPER, 0) != 0 || pipe2(pipe_fds, O_CLOEXEC) != 0)
+        return -1;
+    const pid_t child = fork();
+    if (child == 0) {
+        if (setsid() > 0 && fork() == 0)
+            remove_when_pipe_ends(path, pipe_fds[0]);
+        _exit(0);
+    }
+    close(pipe_fds[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return pipe_fds[1];
+}
+
 bool ut_listener_open(struct ut_listener *listener)
 {
     uint64_t random = 0;
@@ -46,6 +82,7 @@ bool ut_listener_open(struct ut_listener *listener)
     listener->fds[1] = choose_path(listener->name, sizeof(listener->name), file)
                            ? listen_on(listener->name, UT_SOCKET_FILE)
                            : -1;
+    listener->cleaner_fd = listener->fds[1] >= 0 ? start_cleaner(listener->name) : -1;
     if (listener->fds[1] < 0)
         snprintf(listener->name, sizeof(listener->name), "%s", file);
     listener->fds[0] = listen_on(listener->name, UT_SOCKET_ABSTRACT);
@@ -72,4 +109,6 @@ void ut_listener_close(struct ut_listener *listener)
         close(listener->fds[1]);
         unlink(listener->name);
     }
+    if (listener->cleaner_fd >= 0)
+        close(listener->cleaner_fd);
 }

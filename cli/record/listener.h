@@ -9,6 +9,7 @@ struct ut_listener {
     char name[100];
     /* One is readable when a process wants to join. The second is -1 where there is no file. */
     int fds[2];
+    int cleaner_fd; /* see start_cleaner(); -1 where there is none */
 };
 
 /* False after a message. A file that cannot be made is no failure, since few programs need it. */

@@ -1,5 +1,4 @@
 /* `utrace record`: runs the program, drains what it traces, and reports. */
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -8,13 +7,16 @@
 #include "base/log.h"
 #include "capture/region_reader.h"
 #include "commands.h"
+#include "options.h"
 #include "perfetto/file.h"
 #include "record/arguments.h"
 #include "record/collector.h"
 #include "record/flight.h"
 #include "record/program.h"
 #include "record/repack.h"
+#include "record/trace_file.h"
 #include "report/summary.h"
+#include "report/terminal.h"
 
 #define POLL_PERIOD_NS (5 * UT_NS_PER_MS)
 #define IDLE_POLL_PERIOD_NS (250 * UT_NS_PER_MS)
@@ -23,19 +25,21 @@ struct recording {
     struct ut_output *output; /* the sink's */
     struct ut_sink *sink;
     struct ut_flight *flight; /* NULL without --last */
-    char path[PATH_MAX];
+    struct ut_trace_file file;
     struct ut_collector collector;
     struct ut_program program;
 };
 
 static bool open_sink(struct recording *recording, const struct ut_record_arguments *arguments)
 {
+    if (!ut_may_write_trace(arguments->output))
+        return false;
     struct ut_output *output =
         ut_output_open_with(arguments->output, 0, UT_OUTPUT_KEEP_UNTIL_WRITTEN);
     if (!output)
         return false;
     recording->output = output;
-    snprintf(recording->path, sizeof(recording->path), "%s", ut_output_path(output));
+    ut_trace_file_follow(&recording->file, ut_output_path(output));
     if (arguments->last_ns) {
         recording->flight = ut_flight_create(output, arguments->last_ns, arguments->slow_frame_ns);
         recording->sink = recording->flight ? ut_flight_sink(recording->flight) : NULL;
@@ -61,11 +65,13 @@ static void take_snapshots(struct recording *recording)
 
 static void wait_for_work(const struct recording *recording, size_t drained)
 {
-    struct pollfd descriptors[] = {{.fd = recording->collector.listener.fds[0], .events = POLLIN},
-                                   {.fd = recording->collector.listener.fds[1], .events = POLLIN},
+    const struct ut_listener *listener = &recording->collector.listener;
+    const short joins = recording->collector.lacks_descriptors ? 0 : POLLIN;
+    struct pollfd descriptors[] = {{.fd = listener->fds[0], .events = joins},
+                                   {.fd = listener->fds[1], .events = joins},
                                    {.fd = recording->program.signal_fd, .events = POLLIN}};
     uint64_t timeout_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS;
-    if (!recording->collector.client_count)
+    if (!recording->collector.client_count && joins)
         timeout_ns = IDLE_POLL_PERIOD_NS;
     poll(descriptors, UT_COUNT(descriptors), (int)(timeout_ns / UT_NS_PER_MS));
 }
@@ -103,13 +109,31 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/* The recorder cannot tell a program that traces nothing from one that cannot reach it. */
+static void say_why_nothing_was_recorded(const struct recording *recording)
+{
+    const struct ut_collector *collector = &recording->collector;
+    const char *name = recording->program.name, *path = recording->file.path;
+    const char *fate = is_file(path) ? "is left as it was" : "is not written";
+    if (collector->missing_processes) {
+        ut_log("nothing was recorded: %s could not share a buffer with the recorder; %s %s",
+               ut_counted(collector->missing_processes, "process").text, path, fate);
+    } else if (collector->had_clients) {
+        ut_log("nothing was recorded: %s gave no events; %s %s", name, path, fate);
+    } else {
+        ut_log("nothing was recorded: no process reached the recorder; %s %s", path, fate);
+        ut_log(
+            "either %s uses neither utrace nor an API that it traces, or a launcher or container "
+            "hides the recorder's environment variables or its socket",
+            name);
+    }
+}
+
 static void say_what_was_recorded(const struct recording *recording, bool whole)
 {
-    const char *path = recording->path;
+    const char *path = recording->file.path;
     if (!recording->collector.has_events) {
-        ut_log("nothing was recorded: %s %s; %s %s", recording->program.name,
-               recording->collector.had_clients ? "gave no events" : "never used Vulkan or utrace",
-               path, is_file(path) ? "is left as it was" : "is not written");
+        say_why_nothing_was_recorded(recording);
     } else if (whole) {
         if (is_file(path))
             ut_print_summary(path, stderr);
@@ -149,8 +173,11 @@ int ut_record_main(int argc, char **argv)
     ut_collector_fini(&recording.collector);
     bool whole = close_sink(&recording);
     status = ut_program_finish(&recording.program);
+    if (recording.collector.has_events)
+        whole &= ut_trace_file_recover(&recording.file);
+    ut_trace_file_close(&recording.file);
     if (whole && recording.collector.has_events)
-        ut_repack_trace(recording.path);
+        ut_repack_trace(recording.file.path);
     say_what_was_recorded(&recording, whole);
     return status == UT_EXIT_OK && !whole ? UT_EXIT_FAILURE : status;
 }

@@ -87,7 +87,8 @@ int ut_report_main(int argc, char **argv)
         return ut_usage_error("--json and --html cannot be combined");
     if (argc - optind != 1)
         return ut_usage_error("report takes one trace");
-    if (html_path && !ut_output_spares_trace(html_path, argv[optind]))
+    if (html_path &&
+        !(ut_output_spares_trace(html_path, argv[optind]) && ut_may_write_page(html_path)))
         return UT_EXIT_FAILURE;
     return report(argv[optind], &request, html_path);
 }

@@ -1,12 +1,14 @@
 """`utrace record` in front of bubblewrap, on which Steam's runtime and Flatpak are built."""
 import json
 import os
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from support import build, need_programs, run, vulkan_env
+from support.scopes import Running, counts, traced, wait_until
 
 FRAMES = 3
 
@@ -58,6 +60,7 @@ def test_a_container_that_shares_neither_names_the_folder(tmp_path, runtime):
     done = record_in_container(tmp_path, {"XDG_RUNTIME_DIR": runtime}, "--tmpfs", runtime)
     assert f"a container that does not share {runtime}/utrace\n" in done.stderr
     assert f"{FRAMES} frames on" in done.stdout
+    assert "no process reached the recorder" in done.stderr and "container hides" in done.stderr
 
 
 def test_the_loader_is_given_a_folder_with_our_layer_alone(tmp_path):
@@ -79,3 +82,22 @@ def test_a_program_that_cannot_start_leaves_no_socket(tmp_path, runtime):
     done = run([build().utrace, "record", "./missing"], {"TMPDIR": runtime}, check=False,
                cwd=tmp_path)
     assert (done.returncode, os.listdir(runtime)) == (1, [])
+
+
+def test_a_network_namespace_of_its_own(tmp_path, runtime):
+    unshare = ["unshare", "--map-root-user", "--net"]
+    if run([*unshare, "true"], check=False).returncode != 0:
+        pytest.skip("this machine does not allow namespaces")
+    argv = [*unshare, build().compile("tests/survival/victim.c"), "results", 5]
+    run(*traced("recorder", tmp_path / "t", argv, {"TMPDIR": runtime}))
+    assert counts(tmp_path / "t") == {"work": 5}
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_a_killed_recorder_leaves_no_socket(tmp_path, runtime, kill):
+    argv = ["sh", "-c", "echo started; read line"]
+    with Running(*traced("recorder", tmp_path / "t", argv, {"TMPDIR": runtime})) as recorder:
+        recorder.expect("started")
+        assert len(os.listdir(runtime)) == 1
+        kill(recorder.pid, signal.SIGKILL)
+        wait_until(lambda: os.listdir(runtime) == [])

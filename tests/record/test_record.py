@@ -88,7 +88,7 @@ def test_it_says_what_it_waits_for_and_can_be_stopped(tmp_path, program):
 @pytest.mark.parametrize("command,status,message", [
     ("no-such-program", 1, "cannot run no-such-program: no such program in PATH"),
     ("./trace.pftrace", 1, "cannot run ./trace.pftrace: Permission denied"),
-    ("true", 0, "true never used Vulkan")])
+    ("true", 0, "no process reached the recorder")])
 def test_a_run_with_nothing_to_record_leaves_an_earlier_trace(tmp_path, options, command, status,
                                                               message):
     earlier = tmp_path / "trace.pftrace"
