@@ -238,6 +238,11 @@ static enum ut_outcome write_loaded(struct run *run, uint64_t stamp)
     const bool on_thread = described->kind == UT_TRACK_THREAD;
     if (on_thread && event->type == UT_EVENT_BEGIN)
         return begin_v0_1_scope(run, event, stamp);
+    if (described->kind == UT_TRACK_NAMED) {
+        if (event->time_ns == UT_NOW)
+            event->time_ns = time_on(run, run->thread, stamp);
+        return ut_tracks_write_edge(tracks, event) ? UT_DECODED : UT_DROPPED;
+    }
     struct ut_known_track *known = on_thread ? run->thread : ut_tracks_other(tracks, described);
     if (!known)
         return UT_DROPPED;

@@ -27,9 +27,12 @@ struct ut_unannounced_fiber {
 static struct ut_known_track *make_track(struct ut_tracks *tracks, uint64_t salt, uint64_t key,
                                          struct ut_text name)
 {
-    return ut_tracks_other(tracks, &(struct ut_track){.kind = UT_TRACK_NAMED,
-                                                      .uuid = ut_hash_number(key) ^ salt,
-                                                      .name = name});
+    struct ut_known_track *track = ut_tracks_other(
+        tracks, &(struct ut_track){
+                    .kind = UT_TRACK_NAMED, .uuid = ut_hash_number(key) ^ salt, .name = name});
+    if (track)
+        track->is_fibers = true;
+    return track;
 }
 
 /* Ends the tracks that have no open scope, since programs do not say when a fiber is destroyed. The

@@ -9,7 +9,10 @@
 #include "base/hash.h"
 
 enum {
-    MAX_TRACKS = 16384,
+    MAX_TRACKS = 1 << 17,
+    /* Beyond this many, a named track is forgotten whenever it has no open slice. It gets the same
+     * uuid if it is used again. */
+    MAX_IDLE_TRACKS = 4096,
     MAX_COUNTERS = 2048
 };
 
@@ -87,6 +90,7 @@ static void destroy(struct ut_tracks *tracks, struct ut_known_track *known)
     ut_bytes_fini(&known->name);
     ut_bytes_fini(&known->parts);
     ut_scope_stack_fini(&known->scopes);
+    ut_named_track_fini(&known->edges);
     free(known);
 }
 
@@ -116,12 +120,17 @@ struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
     return known;
 }
 
+static uint64_t key_of(const struct ut_tracks *tracks, const struct ut_track *described)
+{
+    if (described->kind == UT_TRACK_COUNTER)
+        return ut_hash_bytes(described->name.data, described->name.size, 0);
+    return ut_hash_number(described->uuid) ^ ((uint64_t)tracks->copy << 8 | described->kind);
+}
+
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described)
 {
-    bool is_counter = described->kind == UT_TRACK_COUNTER;
-    uint64_t key = is_counter ? ut_hash_bytes(described->name.data, described->name.size, 0)
-                              : ut_hash_number(described->uuid) ^
-                                    ((uint64_t)tracks->copy << 8 | described->kind);
+    const bool is_counter = described->kind == UT_TRACK_COUNTER;
+    const uint64_t key = key_of(tracks, described);
     struct ut_known_track *known = ut_map_get(map_of(tracks, described->kind), key);
     if (!known) {
         /* Counter tracks can be evicted, since they hold no state and get the same uuid again. */
@@ -135,6 +144,26 @@ struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut
     known->track.clock_estimated = described->clock_estimated;
     known->track.notes = described->notes;
     return known;
+}
+
+bool ut_tracks_write_edge(struct ut_tracks *tracks, struct ut_event *event)
+{
+    const struct ut_edge edge = {.time_ns = event->time_ns, .is_end = event->type == UT_EVENT_END};
+    /* The ends of lost slices would wait for their begins for ever, so they get half of the room.
+     */
+    if (edge.is_end && tracks->others.count >= MAX_TRACKS / 2 &&
+        !ut_map_get(&tracks->others, key_of(tracks, event->track)))
+        return true;
+    struct ut_known_track *known = ut_tracks_other(tracks, event->track);
+    if (!known)
+        return edge.is_end;
+    ut_tracks_write(tracks, known, event);
+    struct ut_edge partner;
+    /* A fiber's track never comes here, unless the program has overwritten its buffer. */
+    if (ut_named_track_pair(&known->edges, edge, &partner) && !known->edges.count &&
+        tracks->others.count > MAX_IDLE_TRACKS && !known->is_fibers)
+        ut_tracks_end(tracks, known);
+    return true;
 }
 
 static void refresh_name(struct ut_tracks *tracks, struct ut_known_track *thread, int pid)

@@ -8,6 +8,7 @@
 #include "capture/layout.h"
 #include "capture/scope_stack.h"
 #include "capture/stream.h"
+#include "model/named_track.h"
 
 struct ut_known_track {
     struct ut_track track;
@@ -24,6 +25,8 @@ struct ut_known_track {
     struct ut_bytes parts; /* the parts so far of an event that is too large for one record */
     bool active;           /* it has had an event since its name was last looked up */
 
+    struct ut_named_track edges; /* for a track of the program's slices: those without a partner */
+    bool is_fibers;              /* fibers.h keeps pointers to it */
     uint32_t unannounced_number; /* see fibers.h; 0 for all other tracks */
 };
 
@@ -43,6 +46,10 @@ void ut_tracks_init(struct ut_tracks *tracks, struct ut_stream *stream,
 struct ut_known_track *ut_tracks_thread(struct ut_tracks *tracks,
                                         const struct ut_thread_record *writer);
 struct ut_known_track *ut_tracks_other(struct ut_tracks *tracks, const struct ut_track *described);
+
+/* Writes a BEGIN or an END on the named track that it describes. False where a slice is lost; its
+ * END does not count again. */
+bool ut_tracks_write_edge(struct ut_tracks *tracks, struct ut_event *event);
 
 /* Writes an event on this track. */
 static inline void ut_tracks_write(const struct ut_tracks *tracks, struct ut_known_track *known,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/keep_errno.h"
 #include "capture/buffer.h"
 #include "capture/event_record.h"
@@ -320,6 +321,24 @@ uint32_t ut_writer_register_schema(const struct ut_schema *schema, const char *g
     return site;
 }
 
+/* A slice on a named track counts as one event, also where both its begin and its end are dropped.
+ * This counts, by a hash of their track, the dropped begins whose ends are still to come. Returns
+ * whether `event` is such an end. */
+static bool ends_dropped_slice(const struct ut_event *event, bool written)
+{
+    static atomic_uint open_slices[1024];
+    atomic_uint *count = &open_slices[ut_hash_number(event->track->uuid) % UT_COUNT(open_slices)];
+    if (event->type == UT_EVENT_BEGIN) {
+        if (!written)
+            atomic_fetch_add(count, 1);
+        return false;
+    }
+    unsigned open = atomic_load_explicit(count, memory_order_relaxed);
+    while (open && !atomic_compare_exchange_weak(count, &open, open - 1))
+        continue;
+    return open > 0;
+}
+
 bool ut_writer_put_event(const struct ut_event *event)
 {
     const bool has_schema =
@@ -333,6 +352,8 @@ bool ut_writer_put_event(const struct ut_event *event)
     const bool written = size <= UT_MAX_EVENT_SIZE && put_locked(event, site, (uint32_t)size);
     end_write();
 
+    if (event->track->kind == UT_TRACK_NAMED && ends_dropped_slice(event, written))
+        return written;
     if (!written && event->type == UT_EVENT_LOSS)
         ut_buffer_count_dropped(event->count);
     else if (!written && event->type != UT_EVENT_TRACK_END && event->type != UT_EVENT_TRACK_RENAMED)

@@ -10,8 +10,12 @@
 #include "cpu/scope.h"
 #include "sinks/gpuvis.h"
 
-/* The id of a named track is this and the site that holds its name. */
+/* The id of a named track has three parts: NAMED_TRACK, a serial number, and in its lowest bits the
+ * site that holds its name. */
 #define NAMED_TRACK (UINT64_C(0x7574) << 48)
+#define SITE_BITS 23
+#define SERIAL_AND_SITE_MASK ((UINT64_C(1) << 48) - 1)
+static_assert(UT_MAX_REGION_SIZE / 16 / UT_SITE_ALIGN <= 1 << SITE_BITS, "every site's id fits");
 
 static bool recording(void)
 {
@@ -62,10 +66,37 @@ void u_trace_counter_set(const char *name, double value)
         &(struct ut_event){.type = UT_EVENT_COUNTER, .track = &track, .value = value});
 }
 
+/* False for an id that has no site. */
+static bool name_of_track(uint64_t track_id, struct ut_text *name)
+{
+    struct ut_text group;
+    return (track_id & ~SERIAL_AND_SITE_MASK) == NAMED_TRACK &&
+           ut_region_site(ut_buffer(), (uint32_t)(track_id % (1u << SITE_BITS)), &group, name);
+}
+
+/* Tracks of one name share a site, or a track for each request would soon fill the table of sites.
+ */
 uint64_t u_trace_new_track(const char *name)
 {
-    uint32_t site = ut_session_buffer() ? ut_buffer_add_site("", ut_name_text(name)) : 0;
-    return site ? NAMED_TRACK | site : u_trace_next_id();
+    static _Atomic uint64_t latest_by_name[256];
+    if (!ut_session_buffer())
+        return u_trace_next_id();
+    const struct ut_text text = ut_name_text(name);
+    _Atomic uint64_t *latest =
+        &latest_by_name[ut_hash_bytes(text.data, text.size, 0) % UT_COUNT(latest_by_name)];
+    struct ut_text known;
+    for (uint64_t id = atomic_load(latest);;) {
+        const uint64_t next = id + (1u << SITE_BITS);
+        if (!name_of_track(next, &known) || !ut_text_equal(known, text))
+            break;
+        if (atomic_compare_exchange_weak(latest, &id, next))
+            return next;
+    }
+    const uint32_t site = ut_buffer_add_site("", text);
+    if (!site)
+        return u_trace_next_id();
+    atomic_store(latest, NAMED_TRACK | site);
+    return NAMED_TRACK | site;
 }
 
 /* An offset that was measured anew for each call would blur durations, so it is kept until it has
@@ -91,9 +122,7 @@ static int64_t offset_to_boot(clockid_t clock)
 static void put_on_track(struct ut_event *event, uint64_t track_id, clockid_t clock, uint64_t ns)
 {
     struct ut_track track = {.kind = UT_TRACK_NAMED, .uuid = track_id};
-    struct ut_text group;
-    if ((track_id & ~(uint64_t)UINT32_MAX) != NAMED_TRACK ||
-        !ut_region_site(ut_buffer(), (uint32_t)track_id, &group, &track.name))
+    if (!name_of_track(track_id, &track.name))
         track.name = event->name.text;
     event->track = &track;
     event->time_ns = ns + (uint64_t)offset_to_boot(clock);
