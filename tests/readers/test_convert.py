@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+from protobuf import packets_of
 from reading import TRACES, read, sample
 from support import assert_healthy, build, environment, run, sql
 
@@ -47,7 +48,8 @@ def test_pipes_and_gzip(tmp_path):
     convert(CSV, "-o", "out.pftrace.gz", cwd=tmp_path)
     plain = convert(CSV, "-o", "-", env={"UTRACE_COMPRESS": "0"}, text=False).stdout
     assert gzip.decompress((tmp_path / "out.pftrace.gz").read_bytes()) == plain
-    assert len(piped) < len(plain) / 2
+    _, block, _ = packets_of(piped)  # between the marks of the file's start and end
+    assert len(block) < len(plain) / 2
     assert read(piped).totals == read(CSV).totals
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from support import FAILING_ALLOCATOR, ROOT, build
 
-sys.path += [str(ROOT / "tests" / area) for area in ("perfetto", "vulkan")]
+sys.path += [str(ROOT / "tests" / area) for area in ("perfetto", "readers", "vulkan")]
 
 from traced import stage_fixture  # noqa: E402, F401
 

@@ -1,26 +1,18 @@
 """A trace that did not end properly says so, wherever it was cut."""
 import gzip
+import itertools
 import json
 
 import pytest
+from protobuf import packets_of, varint
 
 from support import ROOT, build, run
 from support.scopes import MODES, counts, report, slices, traced
 
 
 def packet_ends(data):
-    at, ends = 0, []
-    while at < len(data):
-        size = shift = 0
-        at += 1
-        while True:
-            size |= (data[at] & 127) << shift
-            at, shift = at + 1, shift + 7
-            if data[at - 1] < 128:
-                break
-        at += size
-        ends.append(at)
-    return ends
+    return list(itertools.accumulate(1 + len(varint(len(each))) + len(each)
+                                     for each in packets_of(data)))
 
 
 @pytest.mark.parametrize("compress", [0, 1])

@@ -79,7 +79,7 @@ def test_a_block_that_is_cut_short_keeps_its_whole_packets(tmp_path, tail):
     run([build().utrace, "convert", "-", "-o", tmp_path / "whole"],
         input=burst(tmp_path / "t.pftrace", 2000), text=False)
     data = (tmp_path / "whole").read_bytes()
-    assert [is_compressed(each) for each in packets_of(data)] == [True]
+    assert [is_compressed(each) for each in packets_of(data)] == [False, True, False]
     whole = read(data).fields("begin", "name", "time")
     for ending in (b"\0" * tail, b"\0" * (len(data) - len(data) // 2)):
         part = read(data[:len(data) // 2] + ending)
