@@ -29,7 +29,7 @@ struct ut_doctor_api {
 
     /* Runs one dispatch for each of `sizes`, in one submit with no barriers, and waits for them.
      * The work is proportional to the size, which is at most UT_DOCTOR_MAX_SIZE. A size above
-     * UT_DOCTOR_SIZE_STEP * UT_DOCTOR_SIZE_STEP is rounded down to a multiple of the step. */
+     * UT_DOCTOR_SIZE_STEP * UT_DOCTOR_SIZE_STEP may be rounded down to a multiple of the step. */
     struct ut_doctor_submit (*dispatch)(const uint32_t *sizes, size_t count);
 
     /* Has the GPU write one timestamp, in a submit of its own, and gives the raw value. */
@@ -43,5 +43,13 @@ struct ut_doctor_api {
 
 #define UT_DOCTOR_SIZE_STEP 128u
 #define UT_DOCTOR_MAX_SIZE (1u << 22)
+#define UT_DOCTOR_RESULT_WORDS 256
 
-extern const struct ut_doctor_api ut_doctor_vulkan;
+/* A device need not take more than 65,535 workgroups in one dimension, so a large dispatch is split
+ * into this many rows. */
+static inline uint32_t ut_doctor_rows(uint32_t size)
+{
+    return size > UT_DOCTOR_SIZE_STEP * UT_DOCTOR_SIZE_STEP ? UT_DOCTOR_SIZE_STEP : 1;
+}
+
+extern const struct ut_doctor_api ut_doctor_vulkan, ut_doctor_opengl, ut_doctor_opencl;

@@ -27,6 +27,9 @@ static const struct ut_doctor_api *const apis[] = {
 #if UT_HAVE_LAYER
     &ut_doctor_vulkan,
 #endif
+#if UT_HAVE_OPENCL
+    &ut_doctor_opencl,
+#endif
     NULL,
 };
 
@@ -85,6 +88,8 @@ int ut_doctor_main(int argc, char **argv)
     ut_doctor_show_start(&output);
     if (!UT_HAVE_LAYER)
         ut_doctor_show_absence(&output, "Vulkan", "this utrace was built without it");
+    if (!UT_HAVE_OPENCL)
+        ut_doctor_show_absence(&output, "OpenCL", "this utrace was built without it");
     for (const struct ut_doctor_api *const *api = apis; *api; api++)
         check_devices(*api, &output);
     return ut_doctor_show_verdict(&output) ? UT_EXIT_OK : UT_EXIT_FAILURE;

@@ -36,10 +36,16 @@ bool ut_doctor_serve(const struct ut_doctor_api *api, uint32_t index)
 /* The user's own tracing settings would add outputs, or change the ranges that are checked. */
 static _Noreturn void execute(char **argv, const struct files *files)
 {
-    static const char *const settings[] = {
-        "UTRACE",           "UTRACE_FILE",          "UTRACE_PFTRACE",
-        "UTRACE_RECORDER",  "UTRACE_VK_TRACEPOINT", "MESA_GPU_TRACES",
-        "UTRACE_SERIALIZE", "UTRACE_SHADERS"};
+    static const char *const settings[] = {"UTRACE",
+                                           "UTRACE_FILE",
+                                           "UTRACE_PFTRACE",
+                                           "UTRACE_RECORDER",
+                                           "UTRACE_VK_TRACEPOINT",
+                                           "MESA_GPU_TRACES",
+                                           "UTRACE_SERIALIZE",
+                                           "UTRACE_SHADERS",
+                                           "UTRACE_CL_TRACEPOINT",
+                                           "UTRACE_GL_TRACEPOINT"};
     for (size_t i = 0; i < UT_COUNT(settings); i++)
         unsetenv(settings[i]);
     prctl(PR_SET_PDEATHSIG, SIGTERM);

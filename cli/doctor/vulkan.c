@@ -274,9 +274,7 @@ static struct ut_doctor_submit dispatch(const uint32_t *sizes, size_t count)
     vk.CmdBindDescriptorSets(vk.commands, VK_PIPELINE_BIND_POINT_COMPUTE, vk.layout, 0, 1, &vk.set,
                              0, NULL);
     for (size_t i = 0; i < count; i++) {
-        /* A device need not take more than 65,535 workgroups in one dimension. */
-        uint32_t rows =
-            sizes[i] > UT_DOCTOR_SIZE_STEP * UT_DOCTOR_SIZE_STEP ? UT_DOCTOR_SIZE_STEP : 1;
+        const uint32_t rows = ut_doctor_rows(sizes[i]);
         vk.CmdDispatch(vk.commands, sizes[i] / rows, rows, 1);
     }
     VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,

@@ -17,7 +17,7 @@
 
 #include <stdint.h>
 
-#define UT_DOCTOR_RESULT_WORDS 256
+#include "doctor/api.h"
 
 /* An instruction starts with its length in words and its opcode. */
 #define OP(opcode, ...) \

@@ -4,14 +4,18 @@ import shutil
 
 import pytest
 
-from support import build, run, validated, vulkan_env
+from support import build, opencl_env, run, validated, vulkan_env
 from support.gpu_model import model_env
 
 CHECKS = ["clock_rate", "resolution", "scaling", "separation", "placement", "results", "overhead"]
+NO_DRIVERS = {"VK_ICD_FILENAMES": "/nonexistent.json", "OCL_ICD_VENDORS": "/nonexistent",
+              "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json"}
 
 
 def doctor(env, *options, utrace=None):
-    return run([utrace or build().utrace, "doctor", *options], env, 300, check=False)
+    """It finds only the drivers that `env` selects."""
+    return run([utrace or build().utrace, "doctor", *options], {**NO_DRIVERS, **env}, 300,
+               check=False)
 
 
 def examine(env, utrace=None):
@@ -34,6 +38,18 @@ def test_software_drivers_pass(stack, name, estimated):
     device, checks = examine(vulkan_env(stack))
     assert (list(checks), failures(checks), device["messages"]) == (CHECKS, {}, [])
     assert name in device["name"] and device["clock_estimated"] == estimated
+
+
+def test_pocl_passes():
+    device, checks = examine({**opencl_env(), "UTRACE_CL_TRACEPOINT": "-all"})
+    assert (list(checks), failures(checks), device["messages"]) == (CHECKS, {}, [])
+    assert device["api"] == "OpenCL" and "PoCL" in device["driver"]
+
+
+def test_rusticls_made_up_times_fail():
+    device, checks = examine(opencl_env("rusticl"))
+    assert failures(checks)["clock_rate"] == "The GPU's clock does not advance."
+    assert "made-up profiling times" in device["messages"][0]
 
 
 def test_a_pipelined_gpu_passes_with_the_models_own_figures(tmp_path):
@@ -87,10 +103,11 @@ def test_the_workload_is_valid_vulkan(tmp_path):
     assert done.stdout + done.stderr == ""
 
 
-def test_without_a_device(tmp_path):
-    done = doctor({"VK_ICD_FILENAMES": tmp_path / "none.json"})
-    assert (done.returncode, done.stdout) == (
-        1, "Vulkan: no Vulkan driver is installed\nThere is no device to check.\n")
+def test_without_a_device():
+    done = doctor({})
+    assert (done.returncode, done.stdout.splitlines()) == (1, [
+        "Vulkan: no Vulkan driver is installed", "OpenCL: no OpenCL driver is installed",
+        "There is no device to check."])
 
 
 def test_without_the_vulkan_library(tmp_path):
