@@ -37,3 +37,4 @@ benchmark('vk_scope',
     build_by_default: false),
   env: {'VK_ADD_LAYER_PATH': meson.project_build_root() / 'layer'},
 )
+subdir('cl_overhead')

@@ -16,7 +16,7 @@ cl_hooks = custom_target('cl-hooks',
 )
 
 # It is not linked with the loader, which gives it the functions that it calls.
-shared_library('utrace-opencl',
+opencl_layer = shared_library('utrace-opencl',
   'api.c',
   'collector.c',
   'device_clock.c',
