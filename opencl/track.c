@@ -219,8 +219,10 @@ static void finish(struct ut_cl_track *track, struct ut_cl_command *command, boo
     const bool is_timed = is_complete && read_times(track, command);
     const bool is_watched = command == track->watched;
     ut_cl_next.clReleaseEvent(command->event);
+    if (is_complete)
+        track->lacks_times = !track->clock.has_offset;
     /* Nothing is lost on a device that never has times. */
-    if (is_complete && !track->clock.has_offset && !is_watched) {
+    if (track->lacks_times && !is_watched) {
         recycle(track, command);
         return;
     }
@@ -252,7 +254,7 @@ static void watch_if_slow(struct ut_cl_track *track, struct ut_cl_command *comma
     const uint64_t now_ns = ut_boot_ns();
     if (!command->started_ns)
         command->started_ns = now_ns;
-    if (now_ns - command->started_ns >= WATCH_AFTER_NS) {
+    if (now_ns - command->started_ns >= WATCH_AFTER_NS && !track->lacks_times) {
         track->watched = command;
         give_to_context(track, command);
     }

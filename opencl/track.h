@@ -33,6 +33,7 @@ struct ut_cl_track {
     unsigned device_number;
     char device_name[UT_CL_DEVICE_NAME_SIZE];
     bool is_out_of_order, has_timed_kernel;
+    bool lacks_times; /* commands have finished, and none with real times */
     struct ut_cl_command_list pending;
     struct ut_cl_command *watched; /* a pending one that the context watches for a hang */
     struct ut_cl_device_clock clock;

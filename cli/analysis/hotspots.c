@@ -99,6 +99,14 @@ static struct ut_text name_of(const struct ut_hotspots *hotspots, const struct u
     return work->name.size && !ut_text_equal(work->name, range) ? work->name : work->attachments;
 }
 
+/* A kernel's range bears the kernel's name, and needs no other. */
+static bool is_named_after_shader(const struct ut_hotspots *hotspots,
+                                  const struct ut_work_kind *work)
+{
+    struct ut_text range = ut_label_parts(hotspots->labels, work->label).name;
+    return work->name.size && ut_text_equal(work->name, range) && !ut_known_range_role(range);
+}
+
 static bool parent_says(const struct ut_hotspots *hotspots, const struct ut_hotspot *hotspot,
                         struct ut_text name)
 {
@@ -116,7 +124,7 @@ static void append_identity(const struct ut_hotspots *hotspots, const struct ut_
     struct ut_text name = name_of(hotspots, work);
     bool is_pass = work->role == U_TRACE_ROLE_PASS;
     bool has_label = hotspot->labelled || work->labels.size;
-    bool nameless = !has_label && !name.size;
+    bool nameless = !has_label && !name.size && !is_named_after_shader(hotspots, work);
     if (has_label && !hotspot->ambiguous && (is_pass || parent_says(hotspots, hotspot, name)))
         name.size = 0;
 
@@ -245,7 +253,8 @@ bool ut_hotspot_lacks_name(const struct ut_hotspots *hotspots, const struct ut_h
     if (!runs_shaders(hotspot))
         return false;
     const struct ut_work_kind *work = kind_of(hotspots, hotspot);
-    return !hotspot->labelled && !work->labels.size && !name_of(hotspots, work).size;
+    return !hotspot->labelled && !work->labels.size && !name_of(hotspots, work).size &&
+           !is_named_after_shader(hotspots, work);
 }
 
 static int compare_hotspots(const void *left, const void *right, void *steady)

@@ -35,7 +35,7 @@ TOGGLES = {
     "map": "maps, unmaps and migrations of memory",
 }
 
-KERNEL_NAME = Arg("kernel", "kernel->name", "const char *", "%s")
+KERNEL_NAME = Arg("shader_name", "kernel->name", "const char *", "%s")
 KERNEL = [
     KERNEL_NAME,
     Arg("shader", "kernel->hash", format='%016" PRIx64 "', unit="id"),
@@ -43,8 +43,11 @@ KERNEL = [
     *(Arg(f"local_size_{axis}", f"local_size[{i}]") for i, axis in enumerate("xyz")),
 ]
 BYTES = [Arg("bytes", "bytes", unit="bytes")]
-IMAGE = [*BYTES, *(Arg(name, f"size[{i}]", unit="pixels")
-                   for i, name in enumerate(["width", "height", "depth"]))]
+REGION = [Arg(name, f"size[{i}]", unit="pixels")
+          for i, name in enumerate(["width", "height", "depth"])]
+IMAGE = BYTES + REGION
+# A driver may map memory without moving it. With the unit, the report would give that a rate.
+MAPPED = [Arg("bytes", "bytes")]
 
 SIZE, RECT, NOTHING = "ut_cl_bytes_work(size)", "ut_cl_rect_work(region)", "(struct ut_cl_work){0}"
 
@@ -77,8 +80,8 @@ RANGES = [
           {"clEnqueueCopyImageToBuffer": image("src_image")}),
     Range("copy_buffer_to_image", "copy_buffer_to_image", IMAGE,
           {"clEnqueueCopyBufferToImage": image("dst_image")}),
-    Range("map_buffer", "map", BYTES, {"clEnqueueMapBuffer": SIZE, "clEnqueueSVMMap": SIZE}),
-    Range("map_image", "map", IMAGE, {"clEnqueueMapImage": image("image")}),
+    Range("map_buffer", "map", MAPPED, {"clEnqueueMapBuffer": SIZE, "clEnqueueSVMMap": SIZE}),
+    Range("map_image", "map", MAPPED + REGION, {"clEnqueueMapImage": image("image")}),
     Range("unmap", "map", [], {"clEnqueueUnmapMemObject": NOTHING, "clEnqueueSVMUnmap": NOTHING}),
     Range("migrate", "map", [],
           {"clEnqueueMigrateMemObjects": NOTHING, "clEnqueueSVMMigrateMem": NOTHING}),

@@ -5,8 +5,6 @@ import pytest
 
 from .paths import BUILDS
 
-NO_OPENCL = {"OCL_ICD_VENDORS": "/nonexistent"}
-
 
 def opencl_env(driver="pocl"):
     """The variables that select "pocl" or "rusticl". PoCL keeps its compiled kernels between runs."""
