@@ -10,7 +10,7 @@
 
 /* A kernel's name and code. It lasts as long as the process. */
 struct ut_cl_kernel {
-    uint64_t hash; /* of its program's code and build options; 0 where unknown */
+    uint64_t hash; /* of its name, and of its program's code and build options */
     char name[];
 };
 

@@ -16,7 +16,7 @@
 static struct ut_objects program_hashes = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 static struct ut_objects kernel_handles = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
-/* Each distinct struct ut_cl_kernel, by the hash of its contents. */
+/* Each distinct struct ut_cl_kernel, by its hash. */
 static struct ut_objects distinct_kernels = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 static pthread_mutex_t distinct_kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -51,7 +51,13 @@ static uint64_t hash_of_program(cl_program program)
 static void set_hash(cl_program program, uint64_t hash)
 {
     ut_objects_add(&program_hashes, key_of(program), &hash, sizeof(hash));
-    U_TRACE_SCOPE_RESULT(U_TRACE_ID("shader", hash));
+    size_t size;
+    char *names = program_info(program, CL_PROGRAM_KERNEL_NAMES, &size);
+    for (char *at = names; at && (at = strchr(at, ';'));)
+        *at = '+';
+    U_TRACE_SCOPE_RESULT(U_TRACE_ID("shader", hash),
+                         U_TRACE_TEXT("shader_name", names ? names : ""));
+    free(names);
 
     /* A driver's compiler adds exit handlers as it first runs. The wait for the last commands has
      * to come before those, since they may still need the compiler. */
@@ -89,16 +95,17 @@ void ut_cl_program_linked(cl_program program, const char *options, cl_uint count
 }
 
 /* Returns NULL when memory runs out. */
-static const struct ut_cl_kernel *distinct_kernel(const char *name, uint64_t hash)
+static const struct ut_cl_kernel *distinct_kernel(const char *name, uint64_t program_hash)
 {
-    const uint64_t key = hash_text(name, hash);
+    const struct ut_cl_kernel fresh = {hash_text(name, program_hash)};
     const size_t name_size = strlen(name) + 1;
     pthread_mutex_lock(&distinct_kernels_lock);
-    struct ut_cl_kernel *kernel = ut_objects_find(&distinct_kernels, key);
-    if (!kernel &&
-        (kernel = ut_objects_add_with_room(&distinct_kernels, key, &(struct ut_cl_kernel){hash},
-                                           sizeof(*kernel), name_size)))
+    struct ut_cl_kernel *kernel = ut_objects_find(&distinct_kernels, fresh.hash);
+    if (!kernel && (kernel = ut_objects_add_with_room(&distinct_kernels, fresh.hash, &fresh,
+                                                      sizeof(fresh), name_size))) {
         memcpy(kernel->name, name, name_size);
+        ut_shader_files_link(fresh.hash, program_hash);
+    }
     pthread_mutex_unlock(&distinct_kernels_lock);
     return kernel;
 }

@@ -4,7 +4,7 @@
 #include "command.h"
 
 /* Call inside the scope of a build, compile or link that has begun, with the options as they were
- * given. Adds the program's hash to that scope. */
+ * given. Adds the program's hash and its kernels' names to that scope. */
 void ut_cl_program_built(cl_program program, const char *options);
 
 /* The same for a program that was linked from `count` others. */

@@ -54,7 +54,8 @@ def test_kernels_are_named_however_they_were_made_and_told_apart_by_their_progra
     trace.assert_complete()
     assert trace.counts == {"add": 4, "light": 1, "heavy": 1}
     first, clone, other_options, linked = trace.values("add", "shader")
-    assert first == clone and len({first, other_options, linked}) == 3
+    assert first == clone
+    assert len({first, other_options, linked, *trace.values("light", "shader")}) == 4
     for each in (first, other_options, linked):
         assert "kernel void add" in (tmp_path / f"{int(each, 16):016x}.cl").read_text()
     assert sorted(each["title"] for each in trace.report["hotspots"] if each["domain"] == "gpu") == [
