@@ -30,16 +30,23 @@ private_includes = include_directories('include', 'src')
 standalone = not meson.is_subproject()
 have_layer = standalone and have_vulkan
 have_opencl = standalone and cc.has_header('CL/cl_layer.h', required: get_option('opencl'))
+opengl_registry = get_option('opengl_registry')
+have_opengl = standalone and get_option('opengl').require(
+  import('fs').is_file(opengl_registry / 'gl.xml'),
+  error_message: 'there is no gl.xml in ' + opengl_registry).allowed()
 have_cli = standalone and get_option('cli')
 
 subdir('include')
 subdir('generator')
 subdir('src')
-if have_layer or have_opencl
+if have_layer or have_opengl or have_opencl
   subdir('interpose')
 endif
 if have_layer
   subdir('layer')
+endif
+if have_opengl
+  subdir('opengl')
 endif
 if have_opencl
   subdir('opencl')
@@ -57,6 +64,7 @@ summary({
   'Command line': have_cli,
   'Vulkan back end': have_vulkan,
   'Vulkan layer': have_layer,
+  'OpenGL interposer': have_opengl,
   'OpenCL layer': have_opencl,
   'gzip': zlib.found(),
   'sysprof': sysprof.found(),

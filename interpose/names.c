@@ -10,6 +10,16 @@ void ut_names_set(struct ut_objects *names, uint64_t handle, const char *name)
         ut_objects_remove(names, handle);
 }
 
+bool ut_names_copy(struct ut_objects *names, uint64_t handle, char *copy, size_t size)
+{
+    pthread_rwlock_rdlock(&names->lock);
+    const char *name = ut_map_get(&names->by_handle, handle);
+    if (name)
+        *(char *)mempcpy(copy, name, strnlen(name, size - 1)) = '\0';
+    pthread_rwlock_unlock(&names->lock);
+    return name != NULL;
+}
+
 bool ut_names_add_to_list(struct ut_objects *names, uint64_t handle, const char *separator,
                           struct ut_bytes *list)
 {

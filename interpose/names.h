@@ -8,6 +8,9 @@
 /* `names` is a table that holds nothing but names. Copies `name`; NULL or "" removes it. */
 void ut_names_set(struct ut_objects *names, uint64_t handle, const char *name);
 
+/* Copies the object's name, cut to fit. Returns false, and writes nothing, if it has none. */
+bool ut_names_copy(struct ut_objects *names, uint64_t handle, char *copy, size_t size);
+
 /* Adds the object's name to `list`, as ut_name_list_add() does. Returns false if it has none. */
 bool ut_names_add_to_list(struct ut_objects *names, uint64_t handle, const char *separator,
                           struct ut_bytes *list);

@@ -1,6 +1,7 @@
 #include "record/environment.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@
 #include "base/words.h"
 #include "record/interposers.h"
 #include "record/tracepoints.h"
+
+#define NOT_INSTALLED "%s is not installed beside utrace, so that API is not traced"
 
 /* Puts `first` at the head of a variable's list, and nowhere else in it. */
 static bool prepend(const char *variable, const char *first, const char *separator)
@@ -44,8 +47,43 @@ static bool add_to_lists(const struct ut_interposer *interposer, const char *pat
             prepend(interposer->name_variable, interposer->name, ":"));
 }
 
+/* Ours comes last, so that what it calls is the system's library, and never an overlay that would
+ * call it back. */
+static bool append_to_preload(const char *path)
+{
+    const char *before = getenv("LD_PRELOAD");
+    if (before && strstr(before, path))
+        return true;
+    struct ut_bytes list = {0};
+    ut_bytes_printf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", path);
+    const bool set = !list.failed && setenv("LD_PRELOAD", list.data, 1) == 0;
+    ut_bytes_fini(&list);
+    /* The library gives AddressSanitizer this option too, unless a program has defaults of its own.
+     */
+    return set && prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
+}
+
+/* The dynamic linker complains of a library of the wrong size, so there is one path for both. */
+static bool preload(const struct ut_interposer *interposer)
+{
+    char path[2 * PATH_MAX], folder[PATH_MAX];
+    if (!ut_interposer_find(interposer, interposer->files[1], path)) {
+        ut_log(NOT_INSTALLED, interposer->title);
+        return true;
+    }
+    if (ut_interposer_find(interposer, interposer->files[0], folder))
+        (void)snprintf(path, sizeof(path), "%s/$PLATFORM/%s", dirname(folder),
+                       interposer->files[1]);
+    if (!strpbrk(path, ": "))
+        return append_to_preload(path);
+    ut_log("%s cannot be loaded from a path with a colon or a space: %s", interposer->title, path);
+    return true;
+}
+
 static bool enable_interposer(const struct ut_interposer *interposer)
 {
+    if (interposer->is_preloaded)
+        return preload(interposer);
     bool found = false;
     for (size_t i = 0; i < UT_COUNT(interposer->files); i++) {
         char path[PATH_MAX];
@@ -58,7 +96,7 @@ static bool enable_interposer(const struct ut_interposer *interposer)
             return false;
     }
     if (!found)
-        ut_log("%s is not installed beside utrace, so that API is not traced", interposer->title);
+        ut_log(NOT_INSTALLED, interposer->title);
     return true;
 }
 

@@ -17,6 +17,14 @@ const struct ut_interposer ut_interposers[] = {
         .name_variable = "VK_INSTANCE_LAYERS",
         .name = "VK_LAYER_UTRACE_gpu",
     },
+#if UT_HAVE_OPENGL
+    {
+        .title = "the OpenGL interposer",
+        .files = {"i686", "libutrace-opengl-preload.so"},
+        .folders = {UT_DATA_FROM_BIN "/opengl", "../opengl"},
+        .is_preloaded = true,
+    },
+#endif
 #if UT_HAVE_OPENCL
     {
         .title = "the OpenCL layer",

@@ -19,6 +19,10 @@ struct ut_interposer {
      * Steam's container runtime only looks into folders. */
     bool lists_folder;
 
+    /* The API has no loader, so the second file goes into LD_PRELOAD. The first is a folder that
+     * exists if there is a 32-bit build too. Each build then has a link in a folder beside it. */
+    bool is_preloaded;
+
     /* The colon-separated list that gets their paths. If the user has set `overriding_variable`,
      * which may be NULL, the loader reads only that one. */
     const char *path_variable, *overriding_variable;

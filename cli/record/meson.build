@@ -4,6 +4,7 @@ cli_sources += files(
 )
 
 cli_sources += get_variable('layer_toggles_header', [])
+cli_sources += get_variable('gl_toggles_header', [])
 cli_sources += get_variable('cl_toggles_header', [])
 bin_to_prefix = []
 foreach _ : get_option('bindir').split('/')
@@ -11,6 +12,7 @@ foreach _ : get_option('bindir').split('/')
 endforeach
 cli_arguments = [
   '-DUT_HAVE_LAYER=@0@'.format(is_variable('layer_toggles_header').to_int()),
+  '-DUT_HAVE_OPENGL=@0@'.format(have_opengl.to_int()),
   '-DUT_HAVE_OPENCL=@0@'.format(have_opencl.to_int()),
   '-DUT_DATA_FROM_BIN="@0@"'.format('/'.join(bin_to_prefix) / get_option('datadir') / 'utrace'),
 ]

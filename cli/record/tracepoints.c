@@ -17,6 +17,9 @@ struct toggle {
 #if UT_HAVE_LAYER
 #include "layer_toggles.h"
 #endif
+#if UT_HAVE_OPENGL
+#include "gl_toggles.h"
+#endif
 #if UT_HAVE_OPENCL
 #include "cl_toggles.h"
 #endif
@@ -29,6 +32,9 @@ static const struct api {
 } apis[] = {
 #if UT_HAVE_LAYER
     {"Vulkan", "UTRACE_VK_TRACEPOINT", layer_toggles, UT_COUNT(layer_toggles)},
+#endif
+#if UT_HAVE_OPENGL
+    {"OpenGL", "UTRACE_GL_TRACEPOINT", gl_toggles, UT_COUNT(gl_toggles)},
 #endif
 #if UT_HAVE_OPENCL
     {"OpenCL", "UTRACE_CL_TRACEPOINT", cl_toggles, UT_COUNT(cl_toggles)},

@@ -10,7 +10,7 @@ from support import ROOT
 
 # Each may include from itself and from those before it.
 LAYERS = ["include", "src/base", "src/model", "src/perfetto", "src/sinks", "src/capture", "src/cpu",
-          "src/print", "src/gpu", "src/vulkan", "interpose", "layer", "opencl", "cli"]
+          "src/print", "src/gpu", "src/vulkan", "interpose", "layer", "opengl", "opencl", "cli"]
 SEARCH_PATH = [ROOT / "include", ROOT / "src", ROOT / "cli", ROOT]
 
 

@@ -54,6 +54,7 @@ class Build:
     def utrace(self):
         """The command line, with the interposers that it records through."""
         self.make("layer")
+        self.make("opengl")
         self.make("opencl")
         return self.make("cli") / "utrace"
 
