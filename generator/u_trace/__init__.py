@@ -1,6 +1,6 @@
 """Turns tracepoint definitions into C. See docs/tracepoints.md."""
 from .definitions import (TRACEPOINTS, ForwardDecl, Header, HeaderScope, Tracepoint,
-                          TracepointArg, TracepointArgStruct)
+                          TracepointArg, TracepointArgBlob, TracepointArgStruct)
 from .errors import DefinitionError
 from .generate import utrace_generate, utrace_generate_perfetto_utils
 
@@ -12,6 +12,7 @@ __all__ = [
     "TRACEPOINTS",
     "Tracepoint",
     "TracepointArg",
+    "TracepointArgBlob",
     "TracepointArgStruct",
     "utrace_generate",
     "utrace_generate_perfetto_utils",

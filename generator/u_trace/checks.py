@@ -79,6 +79,9 @@ def _check_args(tp: Tracepoint) -> None:
         if cause := _argument_fault(arg, arg in tp.args):
             raise mistake(tp, f"{subject}: {cause}", arg.origin)
 
+    if len(tp.variable_fields) > 1 and any(arg.is_blob for arg in tp.variable_fields):
+        raise mistake(tp, "a blob of variable size must be its only field of variable size")
+
     replaced = {entry.name for entry in tp.tp_struct
                 if re.search(rf"\b{entry.name}\b", entry.var)}
     fields = [*tp.tp_struct, *(arg for arg in tp.args if arg.is_indirect
@@ -95,8 +98,9 @@ def _argument_fault(arg: TracepointArg, is_parameter: bool) -> str | None:
         hint = "" if is_parameter else "; give an expression a name="
         return f"invalid name: it must be a C identifier, in ASCII{hint}"
     if not all(isinstance(text, (str, type(None)))
-               for text in (arg.c_format, arg.to_prim_type, arg.copy_func)):
-        return "c_format, to_prim_type and copy_func must be strings"
+               for text in (arg.c_format, arg.to_prim_type, arg.copy_func,
+                            arg.free_prim_type_func)):
+        return "c_format, to_prim_type, copy_func and free_prim_type_func must be strings"
     if not is_list_of(arg.fields, str):
         return "fields must be a list of str"
     if arg.is_indirect and (arg.is_string or not is_parameter):
@@ -114,7 +118,7 @@ def _argument_fault(arg: TracepointArg, is_parameter: bool) -> str | None:
     if arg.is_string and not arg.is_variable_string and int(str(arg.length_arg)) > MAX_FIXED_STRING:
         return f"a numeric length_arg is at most {MAX_FIXED_STRING}"
     try:
-        (arg.to_prim_type or "").format("value")
+        (arg.to_prim_type or "").format("value", backend="backend")
     except (ValueError, LookupError, AttributeError):
         return "to_prim_type takes the value as {} or {0}; write other braces twice"
     return None

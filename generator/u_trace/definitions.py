@@ -50,7 +50,8 @@ class TracepointArg:
                  to_prim_type: str | None = None, length_arg: str | int | None = None,
                  copy_func: str | None = None, is_indirect: bool = False,
                  perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
-                 names_range: bool = False, unit: str | None = None, **unknown: object) -> None:
+                 names_range: bool = False, unit: str | None = None,
+                 free_prim_type_func: str | None = None, **unknown: object) -> None:
         self.type = type
         self.var = var
         self.c_format = c_format
@@ -63,6 +64,7 @@ class TracepointArg:
         self.fuzzy_hash = fuzzy_hash
         self.names_range = names_range
         self.unit = unit
+        self.free_prim_type_func = free_prim_type_func
         self.fields: Sequence[str] = []
         self.unknown = unknown
         self.origin = Origin()
@@ -76,6 +78,16 @@ class TracepointArg:
     def is_variable_string(self) -> bool:
         return self.is_string and not str(self.length_arg).strip().isdigit()
 
+    @property
+    def is_blob(self) -> bool:
+        return isinstance(self, TracepointArgBlob)
+
+    @property
+    def has_variable_size(self) -> bool:
+        if self.is_blob:
+            return not str(self.length_arg).startswith("sizeof")
+        return self.is_variable_string
+
 
 class TracepointArgStruct(TracepointArg):
     """An argument whose members, `fields`, are the arguments of its `c_format`."""
@@ -85,10 +97,23 @@ class TracepointArgStruct(TracepointArg):
                  copy_func: str | None = None, is_indirect: bool = False,
                  perfetto_field: str | bool | None = None, fuzzy_hash: object = None,
                  names_range: bool = False, fields: Sequence[str] = (), unit: str | None = None,
-                 **unknown: object) -> None:
+                 free_prim_type_func: str | None = None, **unknown: object) -> None:
         super().__init__(type, var, c_format, name, to_prim_type, length_arg, copy_func,
-                         is_indirect, perfetto_field, fuzzy_hash, names_range, unit, **unknown)
+                         is_indirect, perfetto_field, fuzzy_hash, names_range, unit,
+                         free_prim_type_func, **unknown)
         self.fields = fields
+
+
+class TracepointArgBlob(TracepointArg):
+    """A struct that is passed by pointer. `length_arg` bytes of it are stored, and `to_prim_type`
+    gets a pointer to them."""
+
+    def __init__(self, type: str, var: str, c_format: str, to_prim_type: str, length_arg: str,
+                 copy_func: str = "memcpy", free_prim_type_func: str | None = None,
+                 **unknown: object) -> None:
+        super().__init__(type, var, c_format, to_prim_type=to_prim_type, length_arg=length_arg,
+                         copy_func=copy_func, free_prim_type_func=free_prim_type_func)
+        self.unknown = unknown
 
 
 class Tracepoint:
@@ -146,6 +171,11 @@ class Tracepoint:
     @property
     def variable_strings(self) -> list[TracepointArg]:
         return [arg for arg in self.stored if arg.is_variable_string]
+
+    @property
+    def variable_fields(self) -> list[TracepointArg]:
+        """The variable-length strings, or the one blob of variable size."""
+        return [arg for arg in self.stored if arg.has_variable_size]
 
 
 def _is_listed(arg: object) -> bool:

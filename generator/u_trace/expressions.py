@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from typing import Iterable, Sequence
+from typing import Callable, Iterable, Sequence
 
 from .definitions import HEADERS, HeaderScope, Tracepoint, TracepointArg
 
@@ -41,15 +41,33 @@ def resolve_strings(tp: Tracepoint, expression: str) -> str:
     return expression
 
 
-def printed_values(tp: Tracepoint, arg: TracepointArg) -> str:
-    """The arguments of its c_format."""
+def printed_values(tp: Tracepoint, arg: TracepointArg, backend: str = "PRINT") -> str:
+    """The arguments of its c_format. The library's outputs all take the text for PRINT, and escape
+    it themselves."""
     value = f"(*__{arg.name})" if arg.is_indirect else f"__entry->{arg.name}"
+    if arg.is_blob:
+        value = f"((const {arg.type} *)(const void *){value})"
     if arg.fields:
         member = "->" if arg.type.rstrip().endswith("*") else "."
         value = ", ".join(f"{value}{member}{field}" for field in arg.fields)
     elif arg.to_prim_type:
-        value = arg.to_prim_type.format(value)
+        value = arg.to_prim_type.format(value, backend=f"U_TRACE_BACKEND_{backend}")
     return resolve_strings(tp, value)
+
+
+def with_printed_values(tp: Tracepoint, args: Sequence[TracepointArg],
+                        statement: Callable[[list[str]], str], backend: str = "PRINT") -> list[str]:
+    """Passes the printed values of `args` to a statement, and then frees those that need it."""
+    values, before, after = [], [], []
+    for arg in args:
+        value = printed_values(tp, arg, backend)
+        if arg.free_prim_type_func:
+            variable = f"__value_of_{arg.name}"
+            before.append(f"__typeof__({value}) {variable} = {value};")
+            after.append(f"{arg.free_prim_type_func}({variable});")
+            value = variable
+        values.append(value)
+    return [*before, statement(values), *after]
 
 
 def indirect_size(args: Sequence[TracepointArg]) -> str:

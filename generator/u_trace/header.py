@@ -45,17 +45,22 @@ def _toggles(unit: Unit) -> list[str]:
 
 
 def _member(arg: TracepointArg) -> str:
+    if arg.is_blob:
+        size = "" if arg.has_variable_size else arg.length_arg
+        return f"__extension__ uint8_t {arg.name}[{size}] __attribute__((aligned(8)));"
+    if arg.is_variable_string:
+        return f"__extension__ char {arg.name}[];"
     if arg.is_string:
         return f"char {arg.name}[{arg.length_arg} + 1];"
     return f"{declaration(arg.type, arg.name)};"
 
 
 def _payload(tp: Tracepoint) -> list[str]:
-    members = [_member(arg) for arg in tp.stored if not arg.is_variable_string]
+    members = [_member(arg) for arg in tp.stored if not arg.has_variable_size]
     members += [f"uint32_t {arg.name}_offset; /* of the string, from this struct's start */"
                 for arg in tp.variable_strings[1:]]
     members = members or ["char __empty;"]
-    members += [f"__extension__ char {arg.name}[];" for arg in tp.variable_strings[:1]]
+    members += [_member(arg) for arg in tp.variable_fields[:1]]
     # A batch aligns payloads to 8 bytes, whatever their members would like.
     return ["#pragma pack(push, 8)", f"struct trace_{tp.name} {{", *indent(members), "};",
             "#pragma pack(pop)", ""]

@@ -4,7 +4,7 @@ from __future__ import annotations
 from typing import Sequence
 
 from .definitions import HeaderScope, Tracepoint, TracepointArg
-from .expressions import function, guarded, includes, indent, load_indirects, printed_values
+from .expressions import function, guarded, includes, indent, load_indirects, with_printed_values
 
 _EVENT = "perfetto::protos::pbzero::GpuRenderStageEvent"
 
@@ -54,13 +54,13 @@ def render_perfetto_header(tracepoints: Sequence[Tracepoint], basename: str,
             f"trace_payload_as_extra_{tp.name}({_EVENT} *__ut_event,\n"
             f"    const struct trace_{tp.name} *__entry, const void *__ut_indirect)",
             ["(void)__ut_event;", "(void)__entry;", "(void)__ut_indirect;", *load_indirects(tp),
-             *(_extra(tp, arg) for arg in tp.printed)])
+             *(line for arg in tp.printed for line in _extra(tp, arg))])
     return guarded([*lines, "#endif", ""])
 
 
-def _extra(tp: Tracepoint, arg: TracepointArg) -> str:
-    values = printed_values(tp, arg)
+def _extra(tp: Tracepoint, arg: TracepointArg) -> list[str]:
+    call = f'u_trace_add_extra_data(__ut_event, "{arg.name}", "{arg.c_format}", '
     if arg.perfetto_field:
         field = arg.perfetto_field if isinstance(arg.perfetto_field, str) else arg.name
-        return f"__ut_event->set_{field}({values});"
-    return f'u_trace_add_extra_data(__ut_event, "{arg.name}", "{arg.c_format}", {values});'
+        call = f"__ut_event->set_{field}("
+    return with_printed_values(tp, [arg], lambda values: f"{call}{values[0]});", "PERFETTO")

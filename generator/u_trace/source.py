@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .definitions import HeaderScope, Tracepoint, TracepointArg
 from .expressions import (BANNER, function, includes, indent, indirect_size, load_indirects,
-                          printed_values, resolve_strings)
+                          printed_values, resolve_strings, with_printed_values)
 from .ranges import Pairing, label_of, pair_tracepoints
 from .unit import Unit
 
@@ -22,6 +22,7 @@ class _Field(NamedTuple):
     values: list[str]
     flags: str
     is_integer: bool = False
+    to_free: TracepointArg | None = None  # the argument, where its printed value is to be freed
 
 
 def render_source(unit: Unit) -> str:
@@ -79,16 +80,24 @@ def _fields(tp: Tracepoint) -> list[_Field]:
                               + ["U_TRACE_FIELD_GROUPS"] * bool(arg.fuzzy_hash)
                               + [f"U_TRACE_FIELD_UNIT({str(arg.unit).upper()})"] * bool(arg.unit))
                    or "0",
-                   not arg.fields and bool(_INTEGER_FORMAT.fullmatch(str(arg.c_format))))
+                   not arg.fields and not arg.free_prim_type_func
+                   and bool(_INTEGER_FORMAT.fullmatch(str(arg.c_format))),
+                   arg if arg.free_prim_type_func else None)
             for arg in tp.printed]
 
 
-def _print_calls(fields: list[_Field]) -> list[str]:
+def _print_field(tp: Tracepoint, field: _Field) -> list[str]:
+    def call(values: list[str]) -> str:
+        return ", ".join([f'u_trace_print_field(__ut_printer, "{field.format}"', *values]) + ");"
+
+    return with_printed_values(tp, [field.to_free], call) if field.to_free else [call(field.values)]
+
+
+def _print_calls(tp: Tracepoint, fields: list[_Field]) -> list[str]:
     lines = []
     for are_integers, group in itertools.groupby(fields, lambda field: field.is_integer):
         if not are_integers:
-            lines += [", ".join([f'u_trace_print_field(__ut_printer, "{field.format}"',
-                                 *field.values]) + ");" for field in group]
+            lines += [line for field in group for line in _print_field(tp, field)]
             continue
         values = [f"(uint64_t)({field.values[0]})," for field in group]
         call = f"u_trace_print_integers(__ut_printer, __ut_values, {len(values)});"
@@ -112,7 +121,7 @@ def _printer(tp: Tracepoint) -> list[str]:
                   [f"const struct trace_{tp.name} *__entry = "
                    f"(const struct trace_{tp.name} *)__ut_payload;",
                    "(void)__entry;", "(void)__ut_indirect;", *load_indirects(tp),
-                   *_print_calls(fields)]),
+                   *_print_calls(tp, fields)]),
     ]
 
 
@@ -165,16 +174,17 @@ def _counts_terminator(arg: TracepointArg) -> bool:
 
 def _measure(tp: Tracepoint) -> list[str]:
     lines = []
-    for arg in tp.variable_strings:
+    for arg in tp.variable_fields:
         length = f"__length_{arg.name}"
         lines.append(f"size_t {length} = (size_t)({arg.length_arg});")
-        if _counts_terminator(arg):
+        if arg.is_string and _counts_terminator(arg):
             lines.append(f"{length} -= {length} != 0;")
     return lines
 
 
-def _string_room(strings: list[TracepointArg]) -> str:
-    return " + ".join(f"u_trace_string_room(__length_{arg.name})" for arg in strings) or "0"
+def _room(fields: list[TracepointArg]) -> str:
+    return " + ".join(f"__length_{arg.name}" if arg.is_blob
+                      else f"u_trace_string_room(__length_{arg.name})" for arg in fields) or "0"
 
 
 def _store_string(tp: Tracepoint, arg: TracepointArg, value: str) -> list[str]:
@@ -186,7 +196,7 @@ def _store_string(tp: Tracepoint, arg: TracepointArg, value: str) -> list[str]:
         size = f"u_trace_string_read_size({length}){' + 1' if _counts_terminator(arg) else ''}"
         if before := tp.variable_strings[:tp.variable_strings.index(arg)]:
             lines.append(f"{target}_offset = "
-                         f"(uint32_t)(sizeof(*__entry) + {_string_room(before)});")
+                         f"(uint32_t)(sizeof(*__entry) + {_room(before)});")
             target = f"(char *)__entry + {target}_offset"
     if arg.copy_func in (None, "strncpy"):
         return [*lines, f"u_trace_string_copy({target}, {value}, {length});"]
@@ -200,7 +210,8 @@ def _store(tp: Tracepoint, arg: TracepointArg) -> list[str]:
         return _store_string(tp, arg, value)
     if arg.copy_func is None:
         return [f"__entry->{arg.name} = {value};"]
-    length = "" if arg.length_arg is None else f", {arg.length_arg}"
+    size = f"__length_{arg.name}" if arg.has_variable_size else arg.length_arg
+    length = "" if size is None else f", {size}"
     return [f"{arg.copy_func}(__entry->{arg.name}, {value}{length});"]
 
 
@@ -218,9 +229,9 @@ def _append(tp: Tracepoint, cs: str) -> list[str]:
             "static const uint8_t __sizes[] = "
             f"{{{', '.join(f'sizeof({arg.type})' for arg in tp.indirects)}}};",
         ]
-    if tp.indirects or tp.variable_strings:
+    if tp.indirects or tp.variable_fields:
         call = (f"u_trace_appendv(ut, {cs}, &__tp_{tp.name}.base, "
-                f"(unsigned)({_string_room(tp.variable_strings)}), {len(tp.indirects)}, {arrays})")
+                f"(unsigned)({_room(tp.variable_fields)}), {len(tp.indirects)}, {arrays})")
     return [*lines, f"struct trace_{tp.name} *__entry = NULL;",
             "if (__outputs & U_TRACE_TYPE_REQUIRE_QUEUING)",
             f"    __entry = (struct trace_{tp.name} *){call};"]
@@ -228,21 +239,21 @@ def _append(tp: Tracepoint, cs: str) -> list[str]:
 
 def _with_marker(tp: Tracepoint, cs: str, stores: list[str]) -> list[str]:
     """A marker is made from a payload, so it needs a spare one where no event was recorded."""
-    shown = [arg for arg in tp.printed if not arg.is_indirect]
+    shown = [arg for arg in tp.printed if not arg.is_indirect and not arg.is_blob]
     text = ",".join(f"{arg.name}={arg.c_format}" for arg in shown)
-    call = ", ".join(["ut->utctx", cs, f'"{tp.name}({text})"',
-                      *(printed_values(tp, arg) for arg in shown)])
-    marker = ["if (__outputs & U_TRACE_TYPE_MARKERS)", f"    {tp.tp_markers}({call});"]
+    start = f'{tp.tp_markers}(ut->utctx, {cs}, "{tp.name}({text})"'
+    call = with_printed_values(tp, shown, lambda values: ", ".join([start, *values]) + ");")
+    marker = ["if (__outputs & U_TRACE_TYPE_MARKERS) {", *indent(call), "}"]
     payload = f"struct trace_{tp.name}"
     if not stores:
         return ["(void)__entry;", *marker]
     unwanted = ["if (!__entry && !(__outputs & U_TRACE_TYPE_MARKERS))", "    return;"]
-    if not tp.variable_strings:
+    if not tp.variable_fields:
         return [*unwanted, f"{payload} __spare;", "if (!__entry)", "    __entry = &__spare;",
                 *stores, *marker]
     return [*unwanted, "void *__spare = NULL;", "if (!__entry)",
             f"    __entry = ({payload} *)(__spare = "
-            f"malloc(sizeof(*__entry) + {_string_room(tp.variable_strings)}));",
+            f"malloc(sizeof(*__entry) + {_room(tp.variable_fields)}));",
             "if (!__entry)", "    return;", *stores, *marker, "free(__spare);"]
 
 

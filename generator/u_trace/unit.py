@@ -59,7 +59,8 @@ def _names_in_expressions(tp: Tracepoint) -> set[str]:
     expressions: list[object] = [*(tp.tp_print or [])[1:], *tp.tp_flags,
                                  *(arg.var for arg in tp.tp_struct)]
     for arg in (*tp.args, *tp.tp_struct):
-        expressions += [arg.to_prim_type, arg.copy_func, arg.length_arg]
+        expressions += [arg.to_prim_type, arg.copy_func, arg.length_arg,
+                        arg.free_prim_type_func]
     return set(re.findall(r"\w+", " ".join(map(str, expressions))))
 
 
@@ -83,4 +84,6 @@ def _defines_symbols(code: str) -> bool:
 def _parameter_type(arg: TracepointArg) -> str:
     if arg.is_indirect:
         return "struct u_trace_address"
+    if arg.is_blob:
+        return f"const {arg.type} *"
     return "const char *" if arg.is_string else arg.type

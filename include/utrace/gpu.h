@@ -54,6 +54,14 @@ enum u_trace_type {
         U_TRACE_TYPE_PRINT | U_TRACE_TYPE_RANGES | U_TRACE_TYPE_PERFETTO_ACTIVE,
 };
 
+/* What `{backend}` in a definition's to_prim_type stands for. The library's own outputs all pass
+ * PRINT and escape the text themselves; the helpers for a driver's data source pass PERFETTO. */
+enum u_trace_backend_type {
+    U_TRACE_BACKEND_PRINT,
+    U_TRACE_BACKEND_JSON,
+    U_TRACE_BACKEND_PERFETTO,
+};
+
 /* The three structs below keep their size in later releases. A zeroed context traces nothing. */
 
 /* It stays in place from init to fini; a program that exits without fini keeps it, and all that

@@ -10,6 +10,7 @@ sys.path.insert(0, options.p)
 
 import u_trace  # noqa: E402
 from u_trace import Tracepoint, TracepointArg as Arg, TracepointArgStruct as Struct  # noqa: E402
+from u_trace import TracepointArgBlob as Blob  # noqa: E402
 
 u_trace.Header("feature_types.h")
 u_trace.Header("limits.h", scope=u_trace.HeaderScope.SOURCE | u_trace.HeaderScope.PERFETTO)
@@ -49,6 +50,13 @@ Tracepoint("numbers", [Arg("int8_t", "small", "%hhd"), Arg("int8_t", "masked", "
                        Arg("int64_t", "least", '%" PRId64 "'), Arg("int", "padded", "%04d"),
                        Arg("unsigned", "unit", "%u, or so"), Arg("bool", "flag", "%u")])
 Tracepoint("repeated", [Arg("int", "x", "%d")], tp_struct=[Arg("int", "x + 1", "%d", name="x")])
+Tracepoint("blobs",
+           [Blob("struct tiles", "tiles", "%s", "describe_tiles({backend}, {})",
+                 "tiles_size(tiles)", free_prim_type_func="free"),
+            Blob("struct extent", "bin", "%u", "{}->height", "sizeof(struct extent)"),
+            Arg("bool", "binned", "%s", to_prim_type='describe_choice({})',
+                free_prim_type_func="free")],
+           tp_markers="marker", tp_perfetto="on_blobs")
 Tracepoint("start_tile")
 Tracepoint("open", tp_type="u_tracepoint_type_begin_range")
 Tracepoint("close", tp_type="u_tracepoint_type_end_range")

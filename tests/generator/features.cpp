@@ -35,6 +35,14 @@ void on_indirects(feature_device *device, uint64_t ts_ns, uint16_t tp_idx, const
     report(device, ts_ns, tp_idx, event);
 }
 
+void on_blobs(feature_device *device, uint64_t ts_ns, uint16_t tp_idx, const void *,
+              const struct trace_blobs *payload, const void *indirect)
+{
+    perfetto::protos::pbzero::GpuRenderStageEvent event;
+    trace_payload_as_extra_blobs(&event, payload, indirect);
+    report(device, ts_ns, tp_idx, event);
+}
+
 static void record_arguments(struct u_trace *ut)
 {
     trace_xx_begin_draw(ut, ut, 3, 0xfeed, -1);
@@ -58,6 +66,14 @@ static void record_arguments(struct u_trace *ut)
     trace_numbers(ut, ut, -128, -2, INT64_MIN, -7, UINT32_MAX, true);
     trace_repeated(ut, ut, 1);
     record_other(ut);
+
+    struct {
+        struct tiles tiles;
+        uint64_t sizes[500];
+    } layout = {{500}, {}};
+    layout.sizes[499] = 77;
+    trace_blobs(ut, ut, &layout.tiles, &tile, true);
+    layout.sizes[499] = 0;
 }
 
 static void record_ranges(struct u_trace *ut)

@@ -44,7 +44,7 @@ def test_no_warnings(tmp_path, compiler):
 
 def test_arguments(features):
     lines = run([features], env={"UTRACE": "print,indirects"}).stdout.splitlines()
-    assert [line.split(": ", 1)[1] for line in lines[1:12]] == [
+    assert [line.split(": ", 1)[1] for line in lines[1:13]] == [
         "xx_begin_draw: count=3, hash=0xfeed, z=-1, ",
         "xx_end_draw: count=4, ",
         "structs: size=640x480, sum=11, flags=some, doubled=64, bits=8, ",
@@ -57,6 +57,7 @@ def test_arguments(features):
         "unit=4294967295, or so, flag=1, ",
         "repeated: x=2, ",
         "rare: cs=2, ",
+        "blobs: tiles=listed to 77, bin=16, binned=y, ",
     ]
 
 
@@ -71,10 +72,11 @@ def test_older_styles():
 
 @pytest.mark.parametrize("words", ["markers", "markers,print,indirects"])
 def test_markers(features, words):
-    first, second, third = run([features], env={"UTRACE": words}).stderr.splitlines()
+    first, second, third, fourth = run([features], env={"UTRACE": words}).stderr.splitlines()
     assert first == "strings(fixed=abc,sized=wxyz,counted=wxyz,upper=LOUD,pointer=(null))"
     assert second == "strings(fixed=,sized=short,counted=,upper=,pointer=kept)"
     assert third == "indirects(count=5)"
+    assert fourth == "blobs(binned=y)"
 
 
 @pytest.mark.parametrize("words, indirects", [
@@ -83,7 +85,8 @@ def test_markers(features, words):
 ])
 def test_drivers_own_perfetto_callbacks(features, words, indirects):
     assert run([features, "own"], env={"UTRACE": words}).stdout.splitlines() == [
-        "1000 xx_begin_draw count=3 hash:65261 depth:-1", f"1600 indirects {indirects}"]
+        "1000 xx_begin_draw count=3 hash:65261 depth:-1", f"1600 indirects {indirects}",
+        "2100 blobs tiles=drawn to 77 bin=16 binned=y"]
 
 
 def test_ranges_and_their_names(features, tmp_path):
