@@ -110,6 +110,33 @@ def test_meson_finds_the_generator_in_a_folder_with_a_space(tmp_path):
     assert f"Message: {prefix}/share/utrace/generator\n" in done.stdout
 
 
+def test_the_forwarding_header_keeps_what_drivers_rely_on(tmp_path):
+    write_tree(tmp_path, "26.1.6", "u_trace_py = files('perf/u_trace.py')\n")
+    header = tmp_path / "src/util/perf/u_trace.h"
+    header.write_text('#include "util/u_dynarray.h"\n#include "util/perf/private.h"\n'
+                      "typedef void (*u_trace_record_ts)(void);\n")
+    for _ in range(2):
+        run([ROOT / "scripts/use-in-mesa", tmp_path],
+            {"PKG_CONFIG_PATH": build().prefix / "lib/pkgconfig"})
+        assert header.read_text().splitlines()[1:] == [
+            "#define U_TRACE_MESA_RECORD_TS_VOID", '#include "util/u_dynarray.h"',
+            "#include <utrace/mesa/util/perf/u_trace.h>"]
+
+
+def test_meson_finds_a_generator_whose_folder_is_a_link(tmp_path):
+    tree, link = tmp_path / "mesa", tmp_path / "generator"
+    link.symlink_to(build().prefix / "share/utrace/generator")
+    module = (build().prefix / "lib/pkgconfig/utrace.pc").read_text()
+    (tmp_path / "utrace.pc").write_text(
+        module.replace("${prefix}/share/utrace/generator", str(link)))
+    write_tree(tree, "26.1.6", "deps_for_libmesa_util = []\nu_trace_py = files('perf/u_trace.py')\n"
+                               "message('files:', u_trace_py.length())\n")
+    env = {"PKG_CONFIG_PATH": tmp_path}
+    run([ROOT / "scripts/use-in-mesa", tree], env)
+    done = run(["meson", "setup", tmp_path / "build", tree], env, 300)
+    assert f"Message: files: {len(list(GENERATOR_DIR.rglob('*.py')))}\n" in done.stdout
+
+
 def refusal(tree, *options, utrace=True):
     env = ({"PKG_CONFIG_PATH": build().prefix / "lib/pkgconfig"} if utrace
            else {"PKG_CONFIG_LIBDIR": tree})
