@@ -36,7 +36,7 @@ struct ut_output {
     off_t size;               /* of the writes that were whole */
     pid_t owner;
     int error;
-    bool is_stdout, is_new, is_untouched;
+    bool is_stdout, is_new, is_untouched, shows_failure;
 };
 
 static int open_path(struct ut_output *output)
@@ -141,6 +141,7 @@ struct ut_output *ut_output_open_with(const char *pattern, unsigned instance, un
         output->descriptor.fd = -1;
         output->owner = getpid();
         output->is_stdout = !pattern;
+        output->shows_failure = flags & UT_OUTPUT_SHOWS_FAILURE;
         error = pattern ? open_file(output, pattern, instance, flags) : 0;
         if (!error)
             return output;
@@ -184,6 +185,20 @@ static int write_at_end(const struct ut_output *output, const void *data, size_t
     return ut_write_quietly(output->descriptor.fd, data, size, UT_NEVER_WAITS);
 }
 
+/* Takes back a write that failed. */
+static void end_after_failure(struct ut_output *output)
+{
+    if (!ut_descriptor_is_ours(&output->descriptor) ||
+        ftruncate(output->descriptor.fd, output->size) != 0)
+        return;
+    if (!output->shows_failure) {
+        write_at_end(output, output->ending, output->ending_size);
+    } else if (!output->gzip && output->size && write_at_end(output, "", 1) != 0) {
+        output->size--; /* there is no room even for one byte */
+        write_at_end(output, "", 1);
+    }
+}
+
 static int write_file(struct ut_output *output, struct ut_text block)
 {
     int error = ut_descriptor_is_ours(&output->descriptor) ? 0 : reopen(output);
@@ -193,9 +208,8 @@ static int write_file(struct ut_output *output, struct ut_text block)
         return error;
 
     error = write_at_end(output, block.data, block.size);
-    if (error && ut_descriptor_is_ours(&output->descriptor) &&
-        ftruncate(output->descriptor.fd, output->size) == 0)
-        write_at_end(output, output->ending, output->ending_size);
+    if (error)
+        end_after_failure(output);
     return error;
 }
 

@@ -20,6 +20,9 @@ enum ut_output_flags {
     UT_OUTPUT_BESIDE = 1 << 0,
     /* Leaves an earlier file as it is, and makes no new one, unless something gets written. */
     UT_OUTPUT_KEEP_UNTIL_WRITTEN = 1 << 1,
+    /* For text, which has no end mark whose absence would show a cut. A failed write leaves the
+     * file as a crash would: with a NUL at its end, or without the end of its gzip data. */
+    UT_OUTPUT_SHOWS_FAILURE = 1 << 2,
 };
 
 /* The same, with flags. */

@@ -67,8 +67,8 @@ static struct ut_print_file *create(enum ut_print_format format, const char *pat
     struct ut_print_file *file = calloc(1, sizeof(*file));
     if (!file)
         return out_of_memory();
-    struct ut_output *output =
-        ut_output_open_with(pattern, context, is_forked ? UT_OUTPUT_BESIDE : 0);
+    struct ut_output *output = ut_output_open_with(
+        pattern, context, UT_OUTPUT_SHOWS_FAILURE | (is_forked ? UT_OUTPUT_BESIDE : 0));
     if (!output) {
         free(file);
         return NULL;

@@ -4,10 +4,12 @@ import gzip
 import io
 import json
 import re
+import resource
 
 import pytest
-from print_scenes import events, messages, outline, play
+from print_scenes import events, messages, outline, play, program
 from support import build, run
+from support.scopes import report
 
 
 def test_csv_rows_carry_the_text_formats_arguments():
@@ -124,3 +126,17 @@ def test_report_reads_a_file_of_two_contexts(tmp_path, words):
     assert (report["unmatched"], report["truncated"]) == (0, False)
     assert [(each["name"], each["count"], each["total_ns"]) for each in report["ranges"]] == [
         ("pass", 6, 600)]
+
+
+@pytest.mark.parametrize("name", ["out", "out.gz"])
+@pytest.mark.parametrize("words", ["print", "print_csv", "print_json"])
+def test_a_file_that_ran_out_of_room_reads_as_cut(tmp_path, words, name):
+    def size_and_report(limit):
+        run([program("default"), "two_threads"], {"UTRACE": words, "UTRACE_FILE": tmp_path / name},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+        return (tmp_path / name).stat().st_size, report(tmp_path / name)
+
+    size, whole = size_and_report(resource.RLIM_INFINITY)
+    _, cut = size_and_report(size * 3 // 4)
+    assert (whole["truncated"], cut["truncated"]) == (False, True)
+    assert 0 < cut["ranges"][0]["count"] < whole["ranges"][0]["count"]

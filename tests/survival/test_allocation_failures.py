@@ -18,7 +18,7 @@ NO_TRACE = (rf"cannot (record|trace|trace process \d+|write \S+|write the last s
             f"cannot trace: no memory for the buffer: {CAUSE}",
             f"cannot set up the program's environment: {CAUSE}",
             rf"process \d+ cannot reach the recorder, and runs without it: {CAUSE}",
-            rf"process \d+ is left out: ({CAUSE}|cannot map its shared memory)")
+            rf"process \d+ is left out: (cannot map its shared memory: )?{CAUSE}")
 NO_DEVICE = (f"cannot trace a Vulkan device: {CAUSE}",)
 NO_GPU_RANGES = (f"cannot trace a GPU queue: {CAUSE}",
                  "out of memory: some command buffers are not traced")
