@@ -3,6 +3,7 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
+#include "vulkan/mistakes.h"
 #include "vulkan/plan.h"
 
 /* Room for any structure that may precede VkDeviceGroupSubmitInfo in a chain. */
@@ -120,6 +121,12 @@ static void reset_by_host(struct u_trace_vk_queue *queue, struct ut_vk_commands 
 {
     if (commands->state.recording && queue->device->resets_by_host && !commands->state.simultaneous)
         ut_vk_recording_reset(commands->state.recording, NULL);
+}
+
+static void drop_events(struct u_trace_vk_queue *queue, struct ut_vk_commands *commands)
+{
+    ut_vk_note_use(commands);
+    ut_vk_drop_events(queue, commands);
 }
 
 /* Takes `size` bytes, aligned for anything, from the front of `*room`. */
@@ -258,7 +265,7 @@ static VkResult plan_and_submit(struct u_trace_vk_queue *queue, const struct sub
         result = submit_planned(queue, execution, submit, fence);
     } else {
         if (outcome == UT_VK_PLAN_FAILED) {
-            for_each_attached(queue, submit, ut_vk_drop_events);
+            for_each_attached(queue, submit, drop_events);
             for_each_attached(queue, submit, reset_by_host);
         }
         result = call_driver(queue, submit, fence);
