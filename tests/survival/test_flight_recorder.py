@@ -116,3 +116,23 @@ def test_the_window_begins_with_all_that_still_held(lasting, trace):
     late, = column(trace, "select ts from slice where name = 'late'")
     assert rows[0]["ts"] > late - 0.25e9
     assert report(trace)["unmatched"] == 1
+
+
+def replayed(trace, scenario):
+    sources = [f"cli/record/{name}.c" for name in ("window", "prologue", "fifo")]
+    run([build().compile(["tests/survival/window_replay.c", *sources], internal=True),
+         scenario, trace])
+    return report(trace)
+
+
+def test_a_frame_that_was_too_long_to_follow_keeps_its_length(trace):
+    result = replayed(trace, "frame_whose_start_has_left")
+    assert result["frame_time"]["max_ns"] == 1000 * 10**9
+    assert slices(trace) == {("work", 0): 1}
+
+
+@pytest.mark.parametrize("scenario,count", [("lasting_problems", 1), ("problems_that_are_over", 0)])
+def test_problems_from_before_the_window_are_there_while_they_last(trace, scenario, count):
+    result = replayed(trace, scenario)
+    assert (result["missing_processes"], len(result["hangs"]), result["clock_estimated"]) == (
+        count, count, bool(count))
