@@ -8,6 +8,7 @@ enum {
 };
 
 int ut_record_main(int argc, char **argv);
+int ut_top_main(int argc, char **argv);
 int ut_report_main(int argc, char **argv);
 int ut_diff_main(int argc, char **argv);
 int ut_compare_main(int argc, char **argv);

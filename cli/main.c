@@ -17,6 +17,7 @@ static int help_main(int argc, char **argv);
 
 static const struct command commands[] = {
     {"record", ut_record_main, "Run a program and trace it"},
+    {"top", ut_top_main, "Run a program, and watch where its time goes"},
 
     {"report", ut_report_main, "Say where the time of a trace went"},
     {"diff", ut_diff_main, "Compare traces, and tell real change from noise"},
@@ -45,6 +46,7 @@ static void print_overview(FILE *out)
           "\n"
           "Examples:\n"
           "  utrace record -- vkcube\n"
+          "  utrace top -- vkcube\n"
           "  utrace report trace.pftrace\n"
           "  utrace help report\n"
           "\n"

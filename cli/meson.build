@@ -6,6 +6,7 @@ cli_sources += files('convert/convert.c', 'convert/replacement.c')
 
 subdir('analysis')
 subdir('report')
+subdir('top')
 subdir('diff')
 subdir('doctor')
 cli_sources += files('compare/compare.c', 'compare/recorder.c')
@@ -13,6 +14,7 @@ cli_sources += files('compare/compare.c', 'compare/recorder.c')
 cli_includes = include_directories('.')
 cli_dependencies = [
   utrace_internal_dep,
+  dependency('ncursesw'),
   dependency('yajl'),
   dependency('zlib'),
   dependency('libdeflate'),

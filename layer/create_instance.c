@@ -4,13 +4,24 @@
 #include <utrace/gpu.h>
 
 #include "base/settings.h"
+#include "capture/switches.h"
 #include "chain.h"
 #include "extensions.h"
 #include "interpose/reserve.h"
+#include "layer_switches.h"
 #include "layer_tracepoints.h"
 
 static struct ut_layer_instance reserve_instance;
 static struct ut_reserve reserve = {.record = &reserve_instance, .size = sizeof(reserve_instance)};
+
+static void configure_toggles(void)
+{
+    utrace_vk_tracepoint_config_variable();
+#define OFFER(name, description, bit) \
+    ut_switch_offer(name, description, &utrace_vk_tracepoint, bit);
+    UT_LAYER_SWITCHES(OFFER)
+#undef OFFER
+}
 
 /* Hooks are chosen when a device is created, so a capture that the program starts later can't turn
  * them on. Only the environment can. */
@@ -82,7 +93,7 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
     ut_handle_add_embedded(&instance->entry, ut_layer_dispatch_key(*handle), instance);
     if (instance->traces) {
         u_trace_state_init();
-        utrace_vk_tracepoint_config_variable();
+        configure_toggles();
     }
     return result;
 }

@@ -19,7 +19,7 @@ range_table = files('tables/ranges.py')
 
 layer_tracepoints = custom_target('layer-tracepoints',
   input: 'tables/tracepoints.py',
-  output: ['layer_tracepoints.c', 'layer_tracepoints.h', 'layer_toggles.h'],
+  output: ['layer_tracepoints.c', 'layer_tracepoints.h', 'layer_toggles.h', 'layer_switches.h'],
   command: [python, '-B', '@INPUT@', '-p', generator_dir, '--out', '@OUTDIR@'],
   depend_files: [generator_files, range_table],
 )

@@ -2,8 +2,10 @@
 
 _utrace_options() {
     local comparing='--fail-above --json --markdown --html --frames --time --frame-on --by --top'
+    local tracing='--output --tracepoints --indirects --serialize --shaders --last --delay --duration'
     case $1 in
-    record) echo --output --tracepoints --indirects --serialize --shaders --last --slow-frame ;;
+    record) echo --slow-frame "$tracing" ;;
+    top) echo --interval --json --frame-on "$tracing" ;;
     report) echo --json --html --frames --time --frame-on --by --top ;;
     diff) echo --vs "$comparing" ;;
     compare) echo --runs --warmup --keep --tracepoints "$comparing" ;;
@@ -26,7 +28,8 @@ _utrace_program_index() {
             ((i < COMP_CWORD)) && echo $((i + 1))
             return
             ;;
-        -o | --output | --tracepoints | --last | --slow-frame)
+        -o | --output | --tracepoints | --shaders | --last | --slow-frame | --delay | --duration | \
+            --interval | --frame-on)
             [[ ${COMP_WORDS[i + 1]-} == = ]] && ((i++))
             ((i++))
             ;;
@@ -45,18 +48,18 @@ _utrace() {
     _init_completion -s || return
     ((cword > 1)) && command=${words[1]}
 
-    if [[ $command == record ]] && program=$(_utrace_program_index) && [[ $program ]]; then
+    if [[ $command == @(record|top) ]] && program=$(_utrace_program_index) && [[ $program ]]; then
         _command_offset "$program"
     elif [[ $prev == @(-o|--output|--html) ]]; then
         _filedir
     elif [[ $prev == --keep ]]; then
         _filedir -d
-    elif [[ $prev == --@(tracepoints|last|slow-frame|frames|by|top|fail-above|runs|warmup) ]]; then
+    elif [[ $prev == --@(tracepoints|last|slow-frame|delay|duration|interval|frames|by|top|fail-above|runs|warmup) ]]; then
         COMPREPLY=()
     elif [[ $cur == -* ]]; then
         _utrace_offer --help "$(_utrace_options "$command")"
     elif [[ -z $command || $command == help ]]; then
-        _utrace_offer record report diff compare convert doctor help
+        _utrace_offer record top report diff compare convert doctor help
     else
         _filedir
     fi

@@ -282,6 +282,16 @@ size_t ut_collector_drain(struct ut_collector *collector)
     return size;
 }
 
+void ut_collector_visit_regions(struct ut_collector *collector,
+                                void (*visit)(const struct ut_region *region, void *context),
+                                void *context)
+{
+    for (size_t i = 0; i < collector->client_count; i++) {
+        if (collector->clients[i].reader)
+            visit(&collector->clients[i].region, context);
+    }
+}
+
 void ut_collector_fini(struct ut_collector *collector)
 {
     collector->is_ending = true;

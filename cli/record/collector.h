@@ -2,6 +2,7 @@
  * thread safe. */
 #pragma once
 
+#include "capture/layout.h"
 #include "capture/stream.h"
 #include "record/listener.h"
 
@@ -28,6 +29,11 @@ bool ut_collector_init(struct ut_collector *collector, struct ut_sink *sink);
 /* Takes in new processes, drains all, and lets go of those that have ended. Returns the bytes it
  * read. */
 size_t ut_collector_drain(struct ut_collector *collector);
+
+/* Calls `visit` with the buffer of each process that is being read. */
+void ut_collector_visit_regions(struct ut_collector *collector,
+                                void (*visit)(const struct ut_region *region, void *context),
+                                void *context);
 
 /* Drains once more and ends all tracks. */
 void ut_collector_fini(struct ut_collector *collector);

@@ -102,6 +102,8 @@ static bool enable_interposer(const struct ut_interposer *interposer)
 
 static bool pass_options(const struct ut_record_environment *environment)
 {
+    /* The period of a recorder further out is not ours. */
+    unsetenv("UTRACE_RECORDER_PERIOD");
     return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
            (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
            (!environment->serialize || setenv("UTRACE_SERIALIZE", "1", 1) == 0) &&

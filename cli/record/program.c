@@ -35,8 +35,12 @@ static int catch_signals(void)
     return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static _Noreturn void exec_program(char **argv, int error_pipe)
+static _Noreturn void exec_program(const struct ut_program *program, char **argv, int error_pipe)
 {
+    for (size_t i = 0; i < UT_COUNT(program->streams); i++) {
+        if (program->streams[i])
+            dup2(program->streams[i], (int)i);
+    }
     sigaction(SIGCHLD, &original_sigchld, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
     execvp(argv[0], argv);
@@ -52,7 +56,7 @@ static int spawn(struct ut_program *program, char **argv)
         return errno;
     program->pid = fork();
     if (program->pid == 0)
-        exec_program(argv, error_pipe[1]);
+        exec_program(program, argv, error_pipe[1]);
     if (program->pid < 0)
         error = errno;
     close(error_pipe[1]);
@@ -178,6 +182,16 @@ void ut_program_update(struct ut_program *program)
         explain_wait(program);
 }
 
+void ut_program_stop(struct ut_program *program)
+{
+    program->was_stopped = true;
+    program->stop_signal = SIGTERM;
+    if (program->pid)
+        kill(program->pid, SIGTERM);
+    else
+        stop_leftovers(program);
+}
+
 bool ut_program_wait_has_timed_out(const struct ut_program *program)
 {
     return program->give_up_ns && ut_boot_ns() >= program->give_up_ns;
@@ -197,6 +211,8 @@ int ut_program_finish(struct ut_program *program)
     if (!WIFSIGNALED(program->status))
         return WEXITSTATUS(program->status);
     int number = WTERMSIG(program->status);
+    if (program->was_stopped && number == SIGTERM)
+        return 0;
     ut_log("%s was killed by signal %d (%s)", program->name, number, strsignal(number));
     return 128 + number;
 }

@@ -10,19 +10,25 @@ struct ut_program {
     pid_t pid;     /* 0 once it has ended */
     int status;    /* as wait() gives it */
     int signal_fd; /* readable when ut_program_update() has work */
+    /* For each standard stream, the descriptor that the program gets instead; 0 leaves it ours. */
+    int streams[3];
     bool has_children;
-    bool keeps_usr1; /* SIGUSR1 is for the recorder, and is not passed on */
-    bool got_usr1;   /* the caller clears it */
-    int stop_signal; /* the last one that asked us to end, or 0 */
+    bool was_stopped; /* by ut_program_stop() */
+    bool keeps_usr1;  /* SIGUSR1 is for the recorder, and is not passed on */
+    bool got_usr1;    /* the caller clears it */
+    int stop_signal;  /* the last one that asked us to end, or 0 */
     uint64_t ended_ns, give_up_ns;
     bool reported_waiting;
 };
 
-/* Set `keeps_usr1` first. False, after a message, where it cannot be run. */
+/* Set `keeps_usr1` and `streams` first. False, after a message, where it cannot be run. */
 bool ut_program_start(struct ut_program *program, char **argv);
 
 /* Passes signals on and reaps children. Never waits. */
 void ut_program_update(struct ut_program *program);
+
+/* Asks the program to end, with SIGTERM. If it dies of that, its exit status counts as 0. */
+void ut_program_stop(struct ut_program *program);
 
 /* Whether we were told to stop, and the processes that the program left behind have had their time
  * to exit. */

@@ -14,6 +14,7 @@
 #include "record/flight.h"
 #include "record/program.h"
 #include "record/repack.h"
+#include "record/time_limit.h"
 #include "record/trace_file.h"
 #include "report/summary.h"
 #include "report/terminal.h"
@@ -22,13 +23,20 @@
 #define IDLE_POLL_PERIOD_NS (250 * UT_NS_PER_MS)
 
 struct recording {
-    struct ut_output *output; /* the sink's */
-    struct ut_sink *sink;
+    struct ut_output *output;   /* the sink's */
+    struct ut_sink *sink;       /* NULL once it is closed */
+    struct ut_time_limit limit; /* comes before the sink, with --delay or --duration */
+    bool is_limited;
     struct ut_flight *flight; /* NULL without --last */
     struct ut_trace_file file;
     struct ut_collector collector;
     struct ut_program program;
 };
+
+static bool has_events(const struct recording *recording)
+{
+    return recording->is_limited ? recording->limit.has_events : recording->collector.has_events;
+}
 
 static bool open_sink(struct recording *recording, const struct ut_record_arguments *arguments)
 {
@@ -76,7 +84,8 @@ static void wait_for_work(const struct recording *recording, size_t drained)
     poll(descriptors, UT_COUNT(descriptors), (int)(timeout_ns / UT_NS_PER_MS));
 }
 
-static void follow_program(struct recording *recording)
+/* Returns true where --duration is over while the program still runs. */
+static bool follow_program(struct recording *recording)
 {
     for (uint64_t flush_due_ns = 0;;) {
         ut_program_update(&recording->program);
@@ -85,8 +94,10 @@ static void follow_program(struct recording *recording)
             take_snapshots(recording);
         if (ut_program_wait_has_timed_out(&recording->program) ||
             (!recording->program.has_children && !recording->collector.client_count))
-            return;
-        if (recording->collector.has_events && ut_boot_ns() >= flush_due_ns) {
+            return false;
+        if (recording->limit.next && ut_time_limit_has_passed(&recording->limit))
+            return true;
+        if (recording->sink && has_events(recording) && ut_boot_ns() >= flush_due_ns) {
             recording->sink->flush(recording->sink);
             flush_due_ns = ut_boot_ns() + UT_FLUSH_PERIOD_NS;
         }
@@ -97,10 +108,12 @@ static void follow_program(struct recording *recording)
 /* Returns whether all of it was written. A run with no events leaves an earlier trace alone. */
 static bool close_sink(struct recording *recording)
 {
-    bool has_events = recording->collector.has_events;
-    if (!has_events)
+    struct ut_sink *sink = recording->sink;
+    recording->sink = recording->limit.next = NULL;
+    recording->flight = NULL;
+    if (!has_events(recording))
         ut_output_cancel(recording->output);
-    return recording->sink->close(recording->sink, UT_LEAVE_OPEN) == 0 || !has_events;
+    return sink->close(sink, UT_LEAVE_OPEN) == 0 || !has_events(recording);
 }
 
 static bool is_file(const char *path)
@@ -115,7 +128,9 @@ static void say_why_nothing_was_recorded(const struct recording *recording)
     const struct ut_collector *collector = &recording->collector;
     const char *name = recording->program.name, *path = recording->file.path;
     const char *fate = is_file(path) ? "is left as it was" : "is not written";
-    if (collector->missing_processes) {
+    if (ut_boot_ns() < recording->limit.from_ns) {
+        ut_log("nothing was recorded: %s ended before --delay was over; %s %s", name, path, fate);
+    } else if (collector->missing_processes) {
         ut_log("nothing was recorded: %s could not share a buffer with the recorder; %s %s",
                ut_counted(collector->missing_processes, "process").text, path, fate);
     } else if (collector->had_clients) {
@@ -132,7 +147,7 @@ static void say_why_nothing_was_recorded(const struct recording *recording)
 static void say_what_was_recorded(const struct recording *recording, bool whole)
 {
     const char *path = recording->file.path;
-    if (!recording->collector.has_events) {
+    if (!has_events(recording)) {
         say_why_nothing_was_recorded(recording);
     } else if (whole) {
         if (is_file(path))
@@ -141,13 +156,41 @@ static void say_what_was_recorded(const struct recording *recording, bool whole)
     }
 }
 
+/* After the sink is closed. Returns whether the trace is still whole. */
+static bool present_trace(struct recording *recording, bool whole)
+{
+    if (has_events(recording))
+        whole &= ut_trace_file_recover(&recording->file);
+    ut_trace_file_close(&recording->file);
+    if (whole && has_events(recording))
+        ut_repack_trace(recording->file.path);
+    say_what_was_recorded(recording, whole);
+    return whole;
+}
+
+/* Finishes the trace at once, and then waits for the program. Its buffers are still drained, since
+ * it may be writing to other outputs too. Returns whether the trace is whole. */
+static bool finish_early(struct recording *recording)
+{
+    const bool whole = present_trace(recording, close_sink(recording));
+    ut_log("--duration is over; %s runs on untraced, until it ends or until Ctrl-C",
+           recording->program.name);
+    follow_program(recording);
+    return whole;
+}
+
 static bool start(struct recording *recording, struct ut_record_arguments *arguments)
 {
-    if (!ut_collector_init(&recording->collector, recording->sink))
+    recording->is_limited = arguments->delay_ns || arguments->duration_ns;
+    ut_time_limit_init(&recording->limit, recording->sink, arguments->delay_ns,
+                       arguments->duration_ns);
+    struct ut_sink *first = recording->is_limited ? &recording->limit.sink : recording->sink;
+    if (!ut_collector_init(&recording->collector, first))
         return false;
     arguments->environment.recorder_name = recording->collector.listener.name;
     recording->program.keeps_usr1 = recording->flight != NULL;
     if (ut_record_set_environment(&arguments->environment) &&
+        (!recording->is_limited || ut_time_limit_export(&recording->limit)) &&
         ut_program_start(&recording->program, arguments->program))
         return true;
     ut_listener_close(&recording->collector.listener);
@@ -169,15 +212,14 @@ int ut_record_main(int argc, char **argv)
         return UT_EXIT_FAILURE;
     }
 
-    follow_program(&recording);
+    const bool runs_on = follow_program(&recording);
+    bool whole = runs_on && finish_early(&recording);
     ut_collector_fini(&recording.collector);
-    bool whole = close_sink(&recording);
+    if (!runs_on)
+        whole = close_sink(&recording);
     status = ut_program_finish(&recording.program);
-    if (recording.collector.has_events)
-        whole &= ut_trace_file_recover(&recording.file);
-    ut_trace_file_close(&recording.file);
-    if (whole && recording.collector.has_events)
-        ut_repack_trace(recording.file.path);
-    say_what_was_recorded(&recording, whole);
+    if (!runs_on)
+        whole = present_trace(&recording, whole);
+    ut_time_limit_fini(&recording.limit);
     return status == UT_EXIT_OK && !whole ? UT_EXIT_FAILURE : status;
 }

@@ -44,21 +44,27 @@ STOP_POLLING = "ut_polling_stop()"
 WORK_FOLLOWS = "ut_vk_work_follows(self->trace)"
 
 
+def record(tracepoint: str, values: str) -> str:
+    """Does not read the toggle again, since `utrace top` may switch it in the middle of a range."""
+    return (f"if (traced) __trace_layer_tracepoints_{tracepoint}"
+            f"(self->trace, u_trace_enabled_types(self->trace->utctx), {values})")
+
+
 def timed(of: Range, command: str, call: str | Call) -> Hook:
     values, places = (call, ()) if isinstance(call, str) else call
     shaders = (f"ut_layer_bindings_describe(&self->bindings, self->device, "
                f"UT_LAYER_{of.bind_point})" if of.bind_point else "")
     words = [place.replace("@", str(4 * index))
              for place, words in zip(places, of.indirect) for index in range(len(words))]
-    start = ", ".join(filter(None, ["self->trace, commandBuffer", shaders, values, *words]))
+    start = ", ".join(filter(None, ["commandBuffer", shaders, values, *words]))
     # An engine's back end records these two into the program's command buffers.
     return Hook(command, skips_tracer=command in ("CmdCopyBuffer", "CmdPipelineBarrier"),
                 before=["ut_layer_before_action(self)",
                         *([f"ut_layer_count_draws(self, {of.draws})"] if of.draws else []),
                         f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
-                        f"if (traced) trace_start_{of.name}({start})",
+                        record(f"start_{of.name}", start),
                         *([] if of.name == "barrier" else [WORK_FOLLOWS])],
-                after=[f"if (traced) trace_end_{of.name}(self->trace, commandBuffer)"])
+                after=[record(f"end_{of.name}", "commandBuffer")])
 
 
 def forget(command: str, handle: str, *tables: str) -> Hook:

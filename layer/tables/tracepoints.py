@@ -59,6 +59,14 @@ def toggle_table() -> str:
             f"static const struct toggle layer_toggles[] = {{\n{rows}}};\n")
 
 
+def switch_list() -> str:
+    """The toggles whose ranges each cover one command, and so can be switched at any moment."""
+    fixed = {each.toggle for each in STRUCTURE + INSTANTS}
+    items = "".join(f' \\\n    X("{name}", "{each.description}", UTRACE_VK_TRACEPOINT_{name.upper()})'
+                    for name, each in TOGGLES.items() if name not in fixed)
+    return f"/* Generated: do not edit. */\n#pragma once\n\n#define UT_LAYER_SWITCHES(X){items}\n"
+
+
 Header("arguments.h")
 Header("interpose/names.h")
 for each in STRUCTURE + ACTIONS:
@@ -75,3 +83,4 @@ utrace_generate(cpath=options.out / "layer_tracepoints.c",
                 trace_toggle_name="utrace_vk_tracepoint",
                 trace_toggle_defaults=[name for name, toggle in TOGGLES.items() if toggle.on])
 (options.out / "layer_toggles.h").write_text(toggle_table())
+(options.out / "layer_switches.h").write_text(switch_list())

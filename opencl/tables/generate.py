@@ -8,8 +8,8 @@ from hooks import HOOKS, Hook
 from prototypes import Function, read_functions
 from ranges import RANGES, TOGGLES, Range
 
-HEADERS = ["cl_tracepoints", "collector", "enqueue", "hooks", "interpose/polling",
-           "interpose/thread_times", "kernels", "queues"]
+HEADERS = ["capture/switches", "cl_tracepoints", "collector", "enqueue", "hooks",
+           "interpose/polling", "interpose/thread_times", "kernels", "queues"]
 
 
 def define(function: Function, prefix: str, body: list[str], attributes: str = "") -> str:
@@ -85,7 +85,11 @@ def enqueue_hook(of: Range, function: Function) -> str:
 
 
 def toggles_init() -> str:
-    return "void ut_cl_toggles_init(void)\n{\n    utrace_cl_tracepoint_config_variable();\n}\n"
+    """An enqueue reads its toggle once, so `utrace top` may switch them all."""
+    offers = (f'    ut_switch_offer("{name}", "{description}", &utrace_cl_tracepoint, '
+              f"UTRACE_CL_TRACEPOINT_{name.upper()});" for name, description in TOGGLES.items())
+    return "\n".join(["void ut_cl_toggles_init(void)", "{",
+                      "    utrace_cl_tracepoint_config_variable();", *offers, "}", ""])
 
 
 def source(functions: dict[str, Function]) -> list[str]:

@@ -114,6 +114,17 @@ static size_t read_buffer_mb(void)
     return DEFAULT_BUFFER_MB;
 }
 
+static void read_recorder_period(void)
+{
+    const char *value = variable("UTRACE_RECORDER_PERIOD");
+    if (!value)
+        return;
+    char *end;
+    const uint64_t from_ns = strtoull(value, &end, 10);
+    ours.recorder_until_ns = *end == ':' ? strtoull(end + 1, NULL, 10) : 0;
+    ours.recorder_from_ns = ours.recorder_until_ns ? from_ns : 0;
+}
+
 static void read_ours(void)
 {
     UT_KEEP_ERRNO;
@@ -124,6 +135,7 @@ static void read_ours(void)
     static char shaders_path[PATH_MAX];
     ours.shaders_path = copy_path("UTRACE_SHADERS", shaders_path, false);
     ours.recorder_name = copy_variable("UTRACE_RECORDER", recorder, sizeof(recorder));
+    read_recorder_period();
     ours.buffer_size = read_buffer_mb() << 20;
 }
 

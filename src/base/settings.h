@@ -26,6 +26,9 @@ struct ut_settings {
     const char *shaders_path;  /* UTRACE_SHADERS */
     const char *recorder_name; /* UTRACE_RECORDER, which `utrace record` sets */
     size_t buffer_size;        /* UTRACE_BUFFER_MB, in bytes */
+    /* UTRACE_RECORDER_PERIOD: the boot times between which the recorder wants events. Both are 0
+     * where it is unset, and the second is UINT64_MAX for a period with no end. */
+    uint64_t recorder_from_ns, recorder_until_ns;
 };
 
 UT_BEGIN_SHARED

@@ -104,13 +104,28 @@ void ut_exit_watcher_fini(void)
     watcher.has_key = false;
 }
 
-void ut_futex_wait(atomic_uint *word, unsigned expected, uint64_t timeout_ns)
+static void futex_wait(atomic_uint *word, int operation, unsigned expected, uint64_t timeout_ns)
 {
     UT_KEEP_ERRNO;
     /* The system call's own layout, whatever the width of the C library's time_t. */
     long timeout[2] = {(long)(timeout_ns / UT_NS_PER_S), (long)(timeout_ns % UT_NS_PER_S)};
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected,
-            timeout_ns == UT_FOREVER ? NULL : timeout);
+    syscall(SYS_futex, word, operation, expected, timeout_ns == UT_FOREVER ? NULL : timeout);
+}
+
+void ut_futex_wait(atomic_uint *word, unsigned expected, uint64_t timeout_ns)
+{
+    futex_wait(word, FUTEX_WAIT_PRIVATE, expected, timeout_ns);
+}
+
+void ut_futex_wait_shared(atomic_uint *word, unsigned expected, uint64_t timeout_ns)
+{
+    futex_wait(word, FUTEX_WAIT, expected, timeout_ns);
+}
+
+void ut_futex_wake_shared(atomic_uint *word)
+{
+    UT_KEEP_ERRNO;
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
 void ut_futex_wake(atomic_uint *word)

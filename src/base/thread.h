@@ -25,6 +25,10 @@ void ut_futex_wake(atomic_uint *word);
 
 UT_END_SHARED
 
+/* The same two, for a word in memory that another process shares. */
+void ut_futex_wait_shared(atomic_uint *word, unsigned expected, uint64_t timeout_ns);
+void ut_futex_wake_shared(atomic_uint *word);
+
 /* For lifecycle.c alone: at load, in a forked child, and after all other threads were stopped. */
 void ut_exit_watcher_init(void);
 void ut_exit_watcher_after_fork(void);

@@ -211,20 +211,28 @@ void ut_buffer_wait_for_readers(void)
     atomic_store(&wait_failed_at, chunks_freed + 1);
 }
 
-uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
+uint32_t ut_buffer_reserve_site(uint32_t size)
 {
-    size_t group_size = strnlen(group, U_TRACE_MAX_NAME);
-    uint32_t size = (uint32_t)UT_ALIGN(group_size + 1 + name.size + 1, UT_SITE_ALIGN);
     unsigned offset = atomic_load(&region.header->sites_used);
     do {
         if (size > region.sites_size - offset)
             return 0;
     } while (!atomic_compare_exchange_weak(&region.header->sites_used, &offset, offset + size));
-
-    /* The memory is still zero, so both strings are terminated. */
-    memcpy(region.sites + offset, group, group_size);
-    memcpy(region.sites + offset + group_size + 1, name.data, name.size);
     return offset / UT_SITE_ALIGN + 1;
+}
+
+uint32_t ut_buffer_add_site(const char *group, struct ut_text name)
+{
+    size_t group_size = strnlen(group, U_TRACE_MAX_NAME);
+    uint32_t id =
+        ut_buffer_reserve_site((uint32_t)UT_ALIGN(group_size + 1 + name.size + 1, UT_SITE_ALIGN));
+    if (!id)
+        return 0;
+    /* The memory is still zero, so both strings are terminated. */
+    char *site = region.sites + (size_t)(id - 1) * UT_SITE_ALIGN;
+    memcpy(site, group, group_size);
+    memcpy(site + group_size + 1, name.data, name.size);
+    return id;
 }
 
 /* If the recorder has died, frees the chunks that wait for it. They would otherwise stay in use for

@@ -47,6 +47,9 @@ void ut_buffer_wait_for_readers(void);
 /* Returns the id of a new site, or 0 where there is no room. */
 uint32_t ut_buffer_add_site(const char *group, struct ut_text name);
 
+/* The same for `size` zeroed bytes that the caller fills in, a multiple of UT_SITE_ALIGN. */
+uint32_t ut_buffer_reserve_site(uint32_t size);
+
 /* Counts lost events, and says so once on standard error. */
 void ut_buffer_count_dropped(uint64_t count);
 

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "capture/buffer.h"
+#include "capture/control.h"
 #include "capture/drain.h"
 #include "capture/recorder_link.h"
 #include "perfetto/file.h"
@@ -31,9 +32,15 @@ static struct {
     char file_pattern[PATH_MAX]; /* empty where no file is being recorded */
 } destinations;
 
+bool ut_destinations_have_recorder(void)
+{
+    return destinations.has_recorder;
+}
+
 unsigned ut_destinations_domains(void)
 {
-    return destinations.has_recorder ? UT_DOMAIN_ALL : ut_drain_domains();
+    const bool recorder_wants_all = destinations.has_recorder && ut_control_phase() == UT_IN_PERIOD;
+    return recorder_wants_all ? UT_DOMAIN_ALL : ut_drain_domains();
 }
 
 int ut_destinations_ensure_buffer(void)
@@ -174,8 +181,10 @@ void ut_destinations_open(const struct ut_sink_host *host)
     if (destinations.closed)
         return;
     const struct ut_settings *settings = ut_settings();
+    const bool is_too_late =
+        settings->recorder_until_ns && ut_boot_ns() >= settings->recorder_until_ns;
     destinations.has_recorder =
-        settings->recorder_name &&
+        settings->recorder_name && !is_too_late &&
         ut_recorder_join(settings->recorder_name, settings->buffer_size) == 0;
     open_first_file(settings->pftrace_path);
     destinations.sysprof = attach_own(ut_sysprof_sink_create());

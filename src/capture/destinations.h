@@ -12,7 +12,9 @@ void ut_destinations_fingerprint_file(void);
 /* Opens what the environment asks for; in a forked child, what its parent had. Keeps `host`. */
 void ut_destinations_open(const struct ut_sink_host *host);
 
-/* The union of the domains that the destinations want. */
+bool ut_destinations_have_recorder(void);
+
+/* The union of the domains that the destinations want now. */
 unsigned ut_destinations_domains(void);
 
 /* Creates the buffer in private memory, unless it exists already. */

@@ -14,6 +14,9 @@
  * lock, to wait a bounded time for finished batches to be written. */
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void));
 
+/* Whether `record --delay` has yet to begin. `changed` is called when this changes, too. */
+bool ut_capture_is_delayed(void);
+
 /* Copies an event into the calling thread's buffer, or counts it as dropped. Of its track, only
  * kind, level, name, clock_estimated, notes and uuid are read, and uuid need only be unique in this
  * copy of the library. Name ids are ignored. TRACK_END tells the drain that a queue is gone. */

@@ -28,6 +28,7 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 /* A reader refuses a number that it does not know. The first release's layout is a subset of
  * today's, so a program with a static copy of that release can still be recorded. */
@@ -70,6 +71,8 @@ struct ut_region_header {
     alignas(64) atomic_uint next_sequence; /* for the next chunk that is opened; wraps */
     atomic_uint chunks_touched;            /* no chunk from this index on was ever used */
     alignas(64) atomic_uint chunks_freed;  /* counts chunks that became free */
+    atomic_uint switch_site;               /* where the table of switches is, or 0 */
+    atomic_uint control_requests;          /* a futex that wakes the thread of control.h */
     alignas(64) _Atomic uint64_t dropped;
 };
 static_assert(sizeof(struct ut_region_header) == 320, "one layout for all programs");
@@ -137,6 +140,38 @@ static inline bool ut_region_site(const struct ut_region *region, uint32_t id,
     at += group->size + 1;
     *name = (struct ut_text){at, strnlen(at, UT_MIN(room - 1 - group->size, U_TRACE_MAX_NAME))};
     return true;
+}
+
+/* A tracepoint's toggle that the recorder may change. The table of them takes the place of a site.
+ */
+struct ut_switch {
+    char name[30], description[64];
+    atomic_uchar state;   /* the program writes this, after the texts */
+    atomic_uchar request; /* the recorder writes this, and then calls ut_region_wake_control() */
+};
+
+/* The values of `state` and `request`. Entries past the last toggle have no state. */
+enum {
+    UT_SWITCH_NONE,
+    UT_SWITCH_OFF,
+    UT_SWITCH_ON,
+};
+
+#define UT_MAX_SWITCHES 64
+
+/* The UT_MAX_SWITCHES entries at `site`. NULL where that is 0, or they would not fit. */
+static inline struct ut_switch *ut_region_switches_at(const struct ut_region *region, uint32_t site)
+{
+    const size_t room = region->sites_size - UT_MAX_SWITCHES * sizeof(struct ut_switch);
+    if (site == 0 || site > room / UT_SITE_ALIGN)
+        return NULL;
+    return (struct ut_switch *)(void *)(region->sites + (size_t)(site - 1) * UT_SITE_ALIGN);
+}
+
+static inline void ut_region_wake_control(const struct ut_region *region)
+{
+    atomic_fetch_add(&region->header->control_requests, 1);
+    ut_futex_wake_shared(&region->header->control_requests);
 }
 
 enum ut_scope_kind {

@@ -7,11 +7,14 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "capture/buffer.h"
+#include "capture/control.h"
 #include "capture/destinations.h"
 #include "capture/drain.h"
 #include "capture/gpu_events.h"
 #include "capture/session_lock.h"
 #include "capture/state.h"
+#include "capture/switch_table.h"
+#include "capture/switches.h"
 #include "capture/thread_chunk.h"
 #include "capture/writer.h"
 #include "perfetto/producer.h"
@@ -19,6 +22,7 @@
 
 static struct {
     atomic_bool started, takes_cpu, takes_gpu;
+    bool was_delayed;
     void (*gpu_listener)(bool wanted);
     void (*_Atomic wait_for_gpu)(void);
 } session;
@@ -33,9 +37,13 @@ static void update_enabled_domains(void)
     ut_thread_chunk_allow_inline(cpu && ut_buffer()->header->counter != UT_TICKS_BOOT_NS &&
                                  !ut_gpuvis_takes_scopes());
     ut_state_set(cpu || ut_gpuvis_takes_scopes());
+
+    const bool has_changed =
+        gpu != session.takes_gpu || ut_capture_is_delayed() != session.was_delayed;
+    session.was_delayed = ut_capture_is_delayed();
+    session.takes_gpu = gpu;
     /* At exit the contexts may be gone, so they are not told. */
-    if (atomic_exchange(&session.takes_gpu, gpu) != gpu && session.gpu_listener &&
-        !ut_destinations_are_closed())
+    if (has_changed && session.gpu_listener && !ut_destinations_are_closed())
         session.gpu_listener(gpu);
 }
 
@@ -83,6 +91,8 @@ void ut_session_start(void)
     if (session.started)
         return;
     ut_destinations_open(&host);
+    if (ut_destinations_have_recorder() && !ut_destinations_are_closed())
+        ut_control_start(update_enabled_domains);
     update_enabled_domains();
     session.started = true;
 }
@@ -110,6 +120,13 @@ void ut_session_start_gpuvis(void)
     update_enabled_domains();
 }
 
+void ut_switch_offer(const char *name, const char *description, uint64_t *enabled, uint64_t bit)
+{
+    ut_session_start();
+    UT_LOCK_SESSION;
+    ut_switch_table_add(name, description, enabled, bit);
+}
+
 void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void))
 {
     ut_session_start();
@@ -117,6 +134,11 @@ void ut_capture_watch_gpu(void (*changed)(bool wanted), void (*wait)(void))
     session.gpu_listener = changed;
     session.wait_for_gpu = wait;
     changed(session.takes_gpu);
+}
+
+bool ut_capture_is_delayed(void)
+{
+    return ut_control_phase() == UT_BEFORE_PERIOD;
 }
 
 void ut_capture_write(const struct ut_event *event)
@@ -191,6 +213,7 @@ static void after_fork_in_child(void)
     ut_writer_after_fork();
     ut_buffer_after_fork();
     ut_destinations_after_fork();
+    ut_control_after_fork();
 }
 
 static void finish_exit(void)
@@ -199,6 +222,7 @@ static void finish_exit(void)
     if (ut_session_lock_is_held())
         return;
     ut_producer_stop();
+    ut_control_stop();
     UT_LOCK_SESSION;
     ut_thread_chunk_remove_exit_hook();
     ut_destinations_close();

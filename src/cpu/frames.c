@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/settings.h"
 #include "capture/session.h"
 #include "capture/writer.h"
 #include "cpu/scope.h"
@@ -43,6 +44,13 @@ void ut_frame_end_by_interposer(void)
 /* If the program's first call follows a present, that present has already ended this frame. */
 void u_trace_frame_end(void)
 {
-    if (is_recording() && atomic_exchange(&source, PROGRAM) != INTERPOSER)
+    if (!is_recording())
+        return;
+    const enum frame_source previous = atomic_exchange(&source, PROGRAM);
+    /* The frames before a delayed recording were not counted. Number 0 is skipped, since a report
+     * takes that frame for the program's start-up. */
+    if (previous == NO_FRAMES_YET && ut_settings()->recorder_from_ns)
+        atomic_fetch_add(&frame_count, 1);
+    if (previous != INTERPOSER)
         end_frame();
 }

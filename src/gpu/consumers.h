@@ -7,6 +7,7 @@
 
 struct ut_consumers {
     atomic_bool capture;         /* utrace's capture is recording GPU events */
+    atomic_bool capture_later;   /* `record --delay` has yet to begin */
     atomic_uint driver_sessions; /* calls of u_trace_perfetto_start(), less those of _stop() */
 };
 
@@ -16,6 +17,11 @@ extern struct ut_consumers ut_consumers;
 static inline bool ut_capture_is_consuming(void)
 {
     return atomic_load_explicit(&ut_consumers.capture, memory_order_relaxed);
+}
+
+static inline bool ut_capture_begins_later(void)
+{
+    return atomic_load_explicit(&ut_consumers.capture_later, memory_order_relaxed);
 }
 
 static inline bool ut_driver_is_consuming(void)

@@ -43,10 +43,20 @@ static uint32_t active_type(void)
     return ut_anyone_is_consuming() ? U_TRACE_TYPE_PERFETTO_ACTIVE : 0;
 }
 
+/* A command buffer that is recorded before a delayed capture may be submitted during it, and so
+ * needs its timestamps already. */
+static uint32_t expected_type(void)
+{
+    return ut_capture_begins_later() ? U_TRACE_TYPE_PERFETTO_ENV : 0;
+}
+
 static void publish_types(struct ut_queue *queue)
 {
-    __atomic_store_n(&queue->config.utctx->enabled_traces, queue->types | active_type(),
-                     __ATOMIC_RELAXED);
+    uint32_t types = queue->types | active_type();
+    /* An interposer's queues take only work that is being submitted. */
+    if (queue->config.driver.level != U_TRACE_LEVEL_INTERPOSER)
+        types |= expected_type();
+    __atomic_store_n(&queue->config.utctx->enabled_traces, types, __ATOMIC_RELAXED);
 }
 
 static void publish_to_all_and_unlock(void)
@@ -60,6 +70,7 @@ static void capture_changed(bool wanted)
 {
     lock();
     ut_consumers.capture = wanted;
+    ut_consumers.capture_later = ut_capture_is_delayed();
     publish_to_all_and_unlock();
 }
 
@@ -207,7 +218,8 @@ bool u_trace_is_enabled(enum u_trace_type type)
 {
     UT_KEEP_ERRNO;
     u_trace_state_init();
-    uint32_t on = (ut_registry_types_of(ut_settings_with_mesa()) | active_type()) & type;
+    uint32_t on =
+        (ut_registry_types_of(ut_settings_with_mesa()) | active_type() | expected_type()) & type;
     bool any_will_do = type == U_TRACE_TYPE_PERFETTO || type == U_TRACE_TYPE_REQUIRE_QUEUING ||
                        type == U_TRACE_TYPE_REQUIRE_PROCESSING;
     return any_will_do ? on != 0 : on == (uint32_t)type;

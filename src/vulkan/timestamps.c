@@ -2,6 +2,7 @@
 
 #include "base/keep_errno.h"
 #include "base/log.h"
+#include "gpu/consumers.h"
 #include "gpu/context.h"
 #include "vulkan/commands.h"
 #include "vulkan/mistakes.h"
@@ -277,6 +278,14 @@ static uint32_t inherited_view_mask(const VkCommandBufferInheritanceInfo *inheri
     return rendering ? rendering->viewMask : 0;
 }
 
+/* Before a delayed capture, only a command buffer that may be used again needs timestamps. */
+static bool needs_timestamps(const struct u_trace_context *context, VkCommandBufferUsageFlags usage)
+{
+    if (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT && ut_capture_begins_later())
+        return u_trace_should_process(context);
+    return u_trace_enabled(context);
+}
+
 void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info)
 {
     if (ut == ut_vk_disabled_trace())
@@ -288,7 +297,7 @@ void u_trace_vk_begin(struct u_trace *ut, const VkCommandBufferBeginInfo *info)
     commands->state.simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 
     /* Decided here for the whole recording, so that no range is left with only its end. */
-    if (u_trace_enabled(&commands->device->recording_context) &&
+    if (needs_timestamps(&commands->device->recording_context, info->flags) &&
         can_hold_timestamps(commands, info->flags))
         u_trace_init(ut, &commands->device->recording_context);
 

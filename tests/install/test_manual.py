@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT, build, need_programs, run
 
-COMMANDS = ["record", "report", "diff", "compare", "convert", "doctor"]
+COMMANDS = ["record", "top", "report", "diff", "compare", "convert", "doctor"]
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 
@@ -84,6 +84,7 @@ def test_the_manual_has_every_variable():
     ("utrace record --last 5 --ind", {"--indirects"}),
     ("utrace record -o x -- sha256su", {"sha256sum"}),
     ("utrace record --output=x sha256su", {"sha256sum"}),
+    ("utrace top --interval 2 sha256su", {"sha256sum"}),
     ("utrace record -- sha256sum --ta", {"--tag"}),
 ])
 def test_completes_what_belongs_at_the_cursor(line, offered, tmp_path):

@@ -1,0 +1,17 @@
+cli_sources += files(
+  'arguments.c',
+  'cells.c',
+  'figures.c',
+  'graph.c',
+  'history.c',
+  'keys.c',
+  'live.c',
+  'overview.c',
+  'pages.c',
+  'program_output.c',
+  'rescuer.c',
+  'screen.c',
+  'switches.c',
+  'table.c',
+  'top.c',
+)

@@ -1,0 +1,7 @@
+/* Draws the whole screen: the bars at its top and bottom, and the page between them. */
+#pragma once
+
+#include "top/view.h"
+
+/* Also brings the view's `position` back inside its page. */
+void ut_draw_screen(struct ut_view *view);
