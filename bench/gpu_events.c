@@ -9,7 +9,6 @@
 
 enum {
     BATCHES_IN_FLIGHT = 64, /* as when a real GPU throttles its program */
-    BUSY_BATCHES = 2000,
     REPEATS = 9,
 };
 
@@ -37,10 +36,6 @@ static void move_to_core(int ordinal)
 static void count_retired(struct u_trace_context *context, void *flush_data)
 {
     (void)context;
-    static _Thread_local bool has_moved;
-    if (!has_moved)
-        move_to_core(1);
-    has_moved = true;
     ((struct queue *)flush_data)->retired++;
 }
 
@@ -90,8 +85,9 @@ static struct bench_result in_bursts(struct queue *queue)
  * timed by itself, so its cost includes a read of the clock. */
 static struct bench_result while_busy(struct queue *queue)
 {
+    const int batches = queue->events_per_batch < 100 ? 20000 : 1000;
     double total_ns = 0;
-    for (int i = 0; i < BUSY_BATCHES; i++) {
+    for (int i = 0; i < batches; i++) {
         while (queue->flushed - queue->retired >= BATCHES_IN_FLIGHT)
             sched_yield();
         double before = bench_now_ns();
@@ -99,7 +95,7 @@ static struct bench_result while_busy(struct queue *queue)
         total_ns += bench_now_ns() - before;
     }
     await_retirement(queue);
-    return (struct bench_result){total_ns / BUSY_BATCHES / (double)queue->events_per_batch,
+    return (struct bench_result){total_ns / batches / (double)queue->events_per_batch,
                                  bench_time(bench_floor, 10000)};
 }
 
@@ -115,8 +111,13 @@ static struct bench_result measure(const struct row *row)
 {
     struct queue queue = {.events_per_batch = row->events_per_batch};
     sched_getaffinity(0, sizeof(allowed_cores), &allowed_cores);
-    move_to_core(0);
+    /* The retire thread starts by the first batch, and inherits this thread's core. */
+    move_to_core(1);
     null_gpu_init(&queue.context, row->recycle, count_retired);
+    submit_batch(&queue);
+    await_retirement(&queue);
+    move_to_core(0);
+
     double ours[REPEATS], floor[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         struct bench_result result = row->pace(&queue);

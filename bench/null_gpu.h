@@ -83,16 +83,22 @@ static uint64_t read_ts(struct u_trace_context *context, void *buffer, uint64_t 
     return ((const uint64_t *)buffer)[offset / sizeof(uint64_t)];
 }
 
+/* Without `recycle`, it starts as Mesa's drivers do. */
 static inline void null_gpu_init(struct u_trace_context *context, bool recycle,
                                  u_trace_delete_flush_data delete_flush_data)
 {
+    if (!recycle) {
+        u_trace_context_init(context, NULL, sizeof(uint64_t), 0, create_buffer, delete_buffer,
+                             record_ts, read_ts, NULL, NULL, delete_flush_data);
+        return;
+    }
     const struct u_trace_context_params params = {
         .create_buffer = create_buffer,
         .delete_buffer = delete_buffer,
         .record_ts = record_ts,
         .read_ts = read_ts,
         .delete_flush_data = delete_flush_data,
-        .recycle_buffers = recycle,
+        .recycle_buffers = true,
     };
     if (u_trace_context_init_with(context, &params) != 0)
         exit(EXIT_FAILURE);

@@ -29,7 +29,7 @@ def render_source(unit: Unit) -> str:
     lines = [BANNER, f'#include "{unit.header_name}"', "",
              "#include <assert.h>", "#include <stdlib.h>", "", *includes(HeaderScope.SOURCE), "",
              "#include <utrace/tracepoint.h>", "", unit.source_code, "",
-             *_marker_prototypes(unit), *_toggles(unit)]
+             *_marker_prototypes(unit), *_toggles(unit), *_caches(unit)]
     pairings = pair_tracepoints(unit.tracepoints)
     # A descriptor follows the one that it points to: C++ cannot declare a static one ahead.
     for index, tp in sorted(enumerate(unit.tracepoints),
@@ -64,6 +64,15 @@ def _toggles(unit: Unit) -> list[str]:
         *function(f"bool {variable}_set(const char *words)",
                   ["return u_trace_toggles_set(&__toggles, words);"]),
     ]
+
+
+def _caches(unit: Unit) -> list[str]:
+    """The retiring thread reads these for every event. They get cache lines of their own, since
+    they would otherwise lie beside variables that the program's threads keep writing."""
+    if not unit.tracepoints:
+        return []
+    return ["static struct __attribute__((aligned(128))) {",
+            f"    struct u_tracepoint_cache *of[{len(unit.tracepoints)}];", "} __caches;", ""]
 
 
 def _fields(tp: Tracepoint) -> list[_Field]:
@@ -107,12 +116,10 @@ def _print_calls(tp: Tracepoint, fields: list[_Field]) -> list[str]:
 
 
 def _printer(tp: Tracepoint) -> list[str]:
-    cache = [f"static struct u_tracepoint_cache *__cache_{tp.name};", ""]
     fields = _fields(tp)
     if not fields:
-        return cache
+        return []
     return [
-        *cache,
         f"static const struct u_tracepoint_field __fields_{tp.name}[] = {{",
         *indent(f'{{"{field.name}", "{field.format}", {field.flags}}},' for field in fields),
         "};", "",
@@ -158,7 +165,7 @@ def _descriptor(tp: Tracepoint, index: int, pairing: Pairing) -> list[str]:
         "field_count": count,
         "fields": f"__fields_{tp.name}" if count else "NULL",
         "print_fields": f"__print_{tp.name}" if count else "NULL",
-        "cache": f"&__cache_{tp.name}",
+        "cache": f"&__caches.of[{index}]",
     }
     base = [f"/* {member} */ {value}," for member, value in members.items()]
     return [f"static const struct u_tracepoint_ext __tp_{tp.name} = {{",

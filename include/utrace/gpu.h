@@ -126,7 +126,9 @@ typedef uint64_t (*u_trace_read_ts)(struct u_trace_context *utctx, void *timesta
 typedef const void *(*u_trace_get_data)(struct u_trace_context *utctx, void *buffer,
                                         uint64_t offset_B, uint32_t size_B);
 
-/* Also called by the thread that discards events or ends the context. */
+/* Also called by the thread that discards events or ends the context. While a context from Mesa's
+ * initialiser retires over 50,000 batches a second, the thread that records calls it instead, just
+ * before u_trace_create_buffer. As in Mesa, that is after the batch's flush data was deleted. */
 typedef void (*u_trace_delete_buffer)(struct u_trace_context *utctx, void *buffer);
 
 /* Once for each flush with `free_data`, after its batch and all earlier ones have retired or been

@@ -108,12 +108,12 @@ U_TRACE_API void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_t
                                   const struct u_trace_address *addresses, const uint8_t *sizes);
 
 /* Gives the next field its value. Only for `print_fields`; `format` is that field's. */
-U_TRACE_API void u_trace_print_field(struct u_trace_field_printer *printer, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+U_TRACE_HOT_API void u_trace_print_field(struct u_trace_field_printer *printer, const char *format,
+                                         ...) __attribute__((format(printf, 2, 3)));
 
 /* The same, faster, for the next `count` fields. The format of each takes one integer. */
-U_TRACE_API void u_trace_print_integers(struct u_trace_field_printer *printer,
-                                        const uint64_t *values, uint32_t count);
+U_TRACE_HOT_API void u_trace_print_integers(struct u_trace_field_printer *printer,
+                                            const uint64_t *values, uint32_t count);
 
 /* The bytes that a payload needs for a string of at most `length` characters. */
 static inline size_t u_trace_string_room(size_t length)

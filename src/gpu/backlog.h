@@ -22,19 +22,19 @@ enum ut_worker_state {
  * a cache line. The counts of bytes only grow, and may wrap; their difference is the backlog. */
 struct ut_backlog { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     /* Used by the program. */
-    alignas(UT_CACHE_LINE) size_t limit_B;
+    alignas(UT_SEPARATION) size_t limit_B;
     atomic_size_t flushed_B;
     atomic_size_t cached_retired_B; /* an earlier value of `retired_B` */
     atomic_bool events_dropped;     /* since the last batch was added */
 
     /* Used by both. */
-    alignas(UT_CACHE_LINE) atomic_uintptr_t list; /* the newest batch, and two flags */
+    alignas(UT_SEPARATION) atomic_uintptr_t list; /* the newest batch, and two flags */
     atomic_uint eof_count;                        /* how many frames the program has ended */
     atomic_uint worker_state;                     /* enum ut_worker_state; the worker's futex */
     atomic_bool frame_is_open; /* the worker has a frame to close, so an `eof` must wake it */
 
     /* Written by the worker. */
-    alignas(UT_CACHE_LINE) atomic_size_t retired_B;
+    alignas(UT_SEPARATION) atomic_size_t retired_B;
 };
 
 void ut_backlog_init(struct ut_backlog *backlog, size_t limit_B);

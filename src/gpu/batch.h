@@ -2,6 +2,8 @@
  * driver's buffers that the GPU writes their results to. One thread at a time uses a batch. */
 #pragma once
 
+#include <stdalign.h>
+
 #include <utrace/gpu.h>
 #include <utrace/tracepoint.h>
 
@@ -9,6 +11,8 @@
 #include "base/macros.h"
 
 #define UT_CACHE_LINE 64
+/* How far apart two threads' data must be. Processors fetch cache lines in pairs. */
+#define UT_SEPARATION (2 * UT_CACHE_LINE)
 #define UT_NO_SLOT UINT32_MAX
 #define UT_NO_NAME UINT32_MAX
 #define UT_PAYLOAD_ALIGNMENT 8
@@ -38,7 +42,7 @@ struct ut_gpu_event {
 
 struct ut_batch {
     /* Recording an event touches only this first group of fields. */
-    struct ut_gpu_event *events;
+    alignas(UT_CACHE_LINE) struct ut_gpu_event *events;
     size_t count, capacity;
     struct ut_bytes payloads;
     struct ut_slots timestamps;
@@ -61,13 +65,17 @@ struct ut_batch {
     bool truncated;       /* the events that followed its last one were dropped */
     bool watch_if_empty;  /* poll get_progress for it even if it has no events */
 
+    /* Its buffers are from an earlier use, and are deleted before new ones are created. */
+    bool has_stale_buffers;
+
     struct ut_slots indirects;
 
     /* A u_trace may outlive its context, so the batch itself knows how to delete its buffers. */
     uint64_t queue_serial;
     u_trace_delete_buffer delete_buffer;
 
-    size_t pooled_size; /* the bytes that were added to the pool's count for it */
+    size_t pooled_size;       /* the bytes that were added to the pool's count for it */
+    const void *first_buffer; /* a copy for the pool, whose prefetching must not wait for a load */
 };
 
 static inline void *ut_slot_buffer(const struct ut_slots *slots, uint32_t slot)

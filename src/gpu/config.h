@@ -30,5 +30,7 @@ struct ut_queue_config {
     bool timestamp_before_indirects;
     /* As on Mesa's development branch, a batch with no events still starts a printed frame. */
     bool empty_batches_print;
+    /* Mesa deletes a batch's buffers after its flush data, so its drivers allow any delay. */
+    bool may_defer_deletion;
     struct ut_mesa_callbacks mesa;
 };

@@ -86,6 +86,7 @@ int ut_context_init(struct u_trace_context *utctx, struct u_trace_context_params
     }
     if (mesa) {
         queue->config.timestamp_before_indirects = true;
+        queue->config.may_defer_deletion = true;
         /* A driver with the current form of record_ts is from Mesa's development branch. */
         queue->config.empty_batches_print = !mesa->record_ts;
         queue->config.mesa = *mesa;

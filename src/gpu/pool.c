@@ -11,12 +11,19 @@ enum {
     WASTE_FACTOR = 8,
 };
 
+/* A group is full at either of these. They bound how many more batches the program needs. */
+enum {
+    GROUP_COUNT = 32,
+    GROUP_SIZE = 256 << 10,
+};
+
 static struct ut_batch *create_batch(const struct ut_queue_config *config)
 {
     UT_KEEP_ERRNO;
-    struct ut_batch *batch = calloc(1, sizeof(*batch));
+    struct ut_batch *batch = aligned_alloc(alignof(struct ut_batch), sizeof(*batch));
     if (!batch)
         return NULL;
+    *batch = (struct ut_batch){0};
     batch->record_ts = config->driver.record_ts;
     batch->delete_buffer = config->driver.delete_buffer;
     batch->queue_serial = config->serial;
@@ -42,12 +49,12 @@ static inline void prefetch_to_write(const void *memory, size_t size)
  * one after it. */
 static void prefetch_free_batches(const struct ut_batch *next)
 {
-    prefetch_to_write(next->next, sizeof(*next));
+    prefetch_to_write(next->next, sizeof(*next) - UT_CACHE_LINE);
+    prefetch_to_write(next->timestamps.buffers, 0);
     prefetch_to_write(next->events, 2 * UT_CACHE_LINE);
     prefetch_to_write(next->payloads.data, UT_CACHE_LINE);
     /* A buffer handle need not be an address, but a prefetch never faults. */
-    if (next->timestamps.buffer_count)
-        prefetch_to_write(next->timestamps.buffers[0], UT_CACHE_LINE);
+    prefetch_to_write(next->first_buffer, UT_CACHE_LINE);
 }
 
 /* Takes the whole list, because popping a single batch would be open to the ABA problem. */
@@ -60,7 +67,9 @@ static struct ut_batch *take_free_batch(struct ut_pool *pool)
 {
     if (atomic_exchange_explicit(&pool->free_list_locked, true, memory_order_acquire))
         return NULL;
-    struct ut_batch *batch = pool->free_list ? pool->free_list : take_all_returned(pool);
+    struct ut_batch *batch = pool->free_list;
+    if (!batch && (batch = take_all_returned(pool)))
+        prefetch_to_write(batch, sizeof(*batch) - UT_CACHE_LINE);
     if (batch)
         pool->free_list = batch->next;
     if (pool->free_list)
@@ -117,16 +126,40 @@ static bool account_and_keep(struct ut_pool *pool, struct ut_batch *batch)
            pool->config->memory_limit / 2;
 }
 
-void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *abandoned)
+void ut_pool_return_group(struct ut_pool *pool, struct ut_batch_group *group)
 {
-    bool reusable = pool->config->driver.recycle_buffers || delete_buffers(pool, batch, abandoned);
+    if (!group->first)
+        return;
+    group->last->next = atomic_load_explicit(&pool->returned_list, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(&pool->returned_list, &group->last->next, group->first))
+        continue;
+    *group = (struct ut_batch_group){0};
+}
+
+void ut_pool_return_in_group(struct ut_pool *pool, struct ut_batch_group *group,
+                             struct ut_batch *batch, const atomic_bool *abandoned)
+{
+    bool reusable = pool->config->driver.recycle_buffers || batch->has_stale_buffers ||
+                    delete_buffers(pool, batch, abandoned);
     if (!reusable || !account_and_keep(pool, batch)) {
         destroy_batch(pool, batch, abandoned);
         return;
     }
-    batch->next = atomic_load_explicit(&pool->returned_list, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(&pool->returned_list, &batch->next, batch))
-        continue;
+    batch->first_buffer = batch->timestamps.buffer_count ? batch->timestamps.buffers[0] : NULL;
+    batch->next = group->first;
+    group->first = batch;
+    if (!group->last)
+        group->last = batch;
+    group->size_B += batch->pooled_size;
+    if (++group->count == GROUP_COUNT || group->size_B >= GROUP_SIZE)
+        ut_pool_return_group(pool, group);
+}
+
+void ut_pool_return(struct ut_pool *pool, struct ut_batch *batch, const atomic_bool *abandoned)
+{
+    struct ut_batch_group group = {0};
+    ut_pool_return_in_group(pool, &group, batch, abandoned);
+    ut_pool_return_group(pool, &group);
 }
 
 void ut_pool_clear(struct ut_pool *pool, const atomic_bool *abandoned)

@@ -34,7 +34,7 @@ struct ut_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 
     struct ut_pool pool;
     struct ut_backlog backlog;
-    alignas(UT_CACHE_LINE) struct ut_worker worker;
+    alignas(UT_SEPARATION) struct ut_worker worker;
 };
 
 /* Returns a queue with one reference, not yet in the registry, or NULL when memory runs out. */

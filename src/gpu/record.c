@@ -113,6 +113,12 @@ static bool add_buffer(const struct ut_queue_config *config, struct ut_slots *sl
 bool ut_record_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
                                struct ut_slots *slots, uint32_t count)
 {
+    if (batch->has_stale_buffers) {
+        UT_KEEP_ERRNO;
+        batch->has_stale_buffers = false;
+        while (ut_batch_delete_one_buffer(batch, queue->config.utctx))
+            continue;
+    }
     size_t missing = count - UT_MIN(count, slots->buffer_count);
     size_t growth = missing * slots->size_B * U_TRACE_SLOTS_PER_BUFFER;
     if (!ut_backlog_has_room(&queue->backlog, ut_batch_size(batch) + growth))

@@ -13,6 +13,8 @@
 #define CALIBRATION_INTERVAL_NS (10 * UT_NS_PER_MS)
 #define RATE_SAMPLES 4
 #define FIRST_RATE_PAUSE_NS (5 * UT_NS_PER_MS)
+#define FLOOD_BATCHES 1024
+#define FLOOD_PERIOD_NS (20 * UT_NS_PER_MS)
 #define MIN_POLL_PAUSE_NS (UT_NS_PER_MS / 20)
 #define MAX_POLL_PAUSE_NS (20 * UT_NS_PER_MS)
 
@@ -50,6 +52,7 @@ void ut_retirer_fini(struct ut_retirer *retirer)
     take_from_backlog(retirer);
     free_batches(retirer->batches);
     free_batches(retirer->still_on_gpu);
+    free_batches(retirer->retired.first);
     free(retirer->times);
     ut_bytes_fini(&retirer->indirects);
     ut_bytes_fini(&retirer->zeros);
@@ -452,6 +455,40 @@ static void unshare_cache_lines(void *memory, size_t size)
         ((volatile char *)memory)[offset] = 0;
 }
 
+/* When batches come every few microseconds, deleting their buffers here while the program creates
+ * others makes both threads fight for the driver's allocator: its lock and its cache lines cost
+ * several times as much as all of recording. So in such a flood, the program's thread deletes a
+ * batch's old buffers when it next uses the batch. A driver whose buffers are costly to create or
+ * delete never reaches that rate. */
+static bool should_defer_deletion(struct ut_retirer *retirer)
+{
+    if (!retirer->config->may_defer_deletion)
+        return false;
+    if (++retirer->retired_since_check == FLOOD_BATCHES) {
+        const uint64_t now = ut_clock_ns(CLOCK_MONOTONIC);
+        retirer->is_flooded = now - retirer->rate_checked_ns < FLOOD_PERIOD_NS;
+        retirer->has_deferred |= retirer->is_flooded;
+        retirer->rate_checked_ns = now;
+        retirer->retired_since_check = 0;
+    }
+    return retirer->is_flooded;
+}
+
+void ut_retirer_delete_deferred(struct ut_retirer *retirer)
+{
+    if (!retirer->has_deferred)
+        return;
+    retirer->is_flooded = retirer->has_deferred = false;
+    if (lock_retirer(retirer)) {
+        increment(&retirer->step);
+        unlock_in_phase(retirer, UT_PHASE_DELETING);
+        ut_pool_clear(retirer->pool, &retirer->abandoned);
+        lock_retirer(retirer);
+        retirer->hang_reported = false;
+    }
+    unlock_in_phase(retirer, UT_PHASE_IDLE);
+}
+
 /* Call unlocked. */
 static void release_batch(struct ut_retirer *retirer, struct ut_batch *batch, bool gpu_is_done)
 {
@@ -466,7 +503,7 @@ static void release_batch(struct ut_retirer *retirer, struct ut_batch *batch, bo
     if (may_delete) {
         unshare_cache_lines(batch->events, batch->count * sizeof(batch->events[0]));
         unshare_cache_lines(batch->payloads.data, batch->payloads.size);
-        ut_pool_return(retirer->pool, batch, &retirer->abandoned);
+        ut_pool_return_in_group(retirer->pool, &retirer->retired, batch, &retirer->abandoned);
     } else {
         batch->next = retirer->still_on_gpu;
         retirer->still_on_gpu = batch;
@@ -527,6 +564,7 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     retirer->batches = batch->next;
     increment(&retirer->step);
 
+    batch->has_stale_buffers = mode == UT_RETIRE_ALL && finished && should_defer_deletion(retirer);
     unlock_in_phase(retirer, UT_PHASE_DELETING);
     release_batch(retirer, batch, finished);
     const bool goes_on = lock_retirer(retirer);
@@ -547,6 +585,8 @@ bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode)
         had_batches = retirer->batches != NULL;
         while (retirer->batches && retire_oldest(retirer, mode))
             continue;
+        if (!retirer->abandoned)
+            ut_pool_return_group(retirer->pool, &retirer->retired);
         if (!retirer->batches && !retirer->abandoned)
             ut_timeline_apply_eof(timeline, eof_count);
         /* Storing an unchanged value would still take the cache line from the program. */

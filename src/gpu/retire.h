@@ -54,6 +54,10 @@ struct ut_retirer {
     struct ut_bytes zeros;         /* stands in for indirect arguments that were not captured */
     uint64_t calibrated_ns;        /* when the driver's calibrate was last called */
     struct ut_batch *still_on_gpu; /* dropped during exit, while the GPU may write to them */
+    struct ut_batch_group retired; /* not yet back in the pool; empty while the thread is idle */
+    uint64_t rate_checked_ns;      /* these four are for should_defer_deletion() */
+    unsigned retired_since_check;
+    bool is_flooded, has_deferred;
 
     pthread_mutex_t lock; /* guards the rest */
     enum ut_phase phase;
@@ -75,6 +79,10 @@ void ut_retirer_set_outputs(struct ut_retirer *retirer, struct ut_outputs output
 /* Retires batches that have been handed over, and returns whether there were any. Takes the lock.
  */
 bool ut_retire_batches(struct ut_retirer *retirer, enum ut_retire_mode mode);
+
+/* Deletes the buffers that were left for the program's threads to delete. For the retiring thread,
+ * once the queue is idle or someone waits for it. Takes the lock. */
+void ut_retirer_delete_deferred(struct ut_retirer *retirer);
 
 /* The functions below are for other threads, which must hold the lock. */
 

@@ -155,6 +155,8 @@ static void *run_worker(void *argument)
         uint32_t eof_count = worker->backlog->eof_count;
         if (ut_retire_batches(&worker->retirer, UT_RETIRE_ALL))
             idle_ns = 0;
+        if (request != worker->completed_wait || idle_ns >= LONGEST_WAIT_NS)
+            ut_retirer_delete_deferred(&worker->retirer);
         if (request != worker->completed_wait) {
             worker->completed_wait = request;
             ut_futex_wake(&worker->completed_wait);

@@ -135,12 +135,30 @@ static void fini_waits_for_a_slow_batch_that_makes_progress(__attribute__((unuse
     assert_int_equal(reads, 130);
 }
 
+/* Whether these batches come fast enough to defer any deletion depends on the machine. Either way
+ * each gets a fresh buffer, and none outlives the wait. */
+static void a_flood_of_batches_leaves_no_buffer_behind(__attribute__((unused)) void **state)
+{
+    fake_start_as_mesa(&gpu);
+    for (size_t i = 0; i < BATCHES; i++) {
+        u_trace_append(&stream.trace, &stream, &point);
+        fake_submit(&stream, false);
+        while (gpu.fences > 64)
+            usleep(20);
+    }
+    fake_wait(&gpu);
+    assert_int_equal(gpu.buffers_created, BATCHES);
+    assert_int_equal(gpu.buffers, 0);
+    finish(0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(threads_that_hand_over_together_keep_the_order, set_up),
         cmocka_unit_test_setup(batches_flushed_after_a_hand_over_stay_behind, set_up),
         cmocka_unit_test_setup(fini_waits_for_a_slow_batch_that_makes_progress, set_up),
+        cmocka_unit_test_setup(a_flood_of_batches_leaves_no_buffer_behind, set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
