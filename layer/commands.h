@@ -26,11 +26,14 @@ struct ut_layer_commands {
     bool ended_performance_query;                   /* and no action has followed it */
     const struct ut_layer_render_pass *render_pass; /* or NULL */
     uint32_t subpass;
+    bool is_in_pass;
+    bool program_counts; /* a statistics query of the program's is active, or may be inherited */
     struct ut_layer_bindings bindings;
     struct ut_bytes attachment_names; /* scratch space */
 
     /* These count from the start of the pass, or in a secondary from that of the recording. */
     uint32_t draws;
+    bool misses_work; /* our statistics queries have left some out */
     struct ut_program_set programs;
 
     uint32_t scope_count;

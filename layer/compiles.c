@@ -7,11 +7,17 @@
 
 #include "base/keep_errno.h"
 #include "chain.h"
+#include "executables.h"
 #include "interpose/shaders.h"
 
 struct feedback_request {
     VkPipelineCreationFeedbackCreateInfo info;
     VkPipelineCreationFeedback feedback;
+};
+
+struct ut_layer_statistics_request {
+    void *chain_copies;
+    bool may_ask;
 };
 
 static const VkBaseInStructure *info_at(const struct ut_layer_compile *compile, uint32_t index)
@@ -76,6 +82,34 @@ static void request_feedback(struct ut_layer_compile *compile)
     }
 }
 
+static void request_statistics(struct ut_layer_compile *compile)
+{
+    UT_KEEP_ERRNO;
+    struct ut_layer_statistics_request *requests =
+        calloc(compile->count, sizeof(*requests) + compile->info_size);
+    if (!requests) {
+        ut_interpose_out_of_memory();
+        return;
+    }
+    compile->infos =
+        memcpy(requests + compile->count, compile->infos, compile->count * compile->info_size);
+    compile->statistics = requests;
+    for (uint32_t i = 0; i < compile->count; i++)
+        requests[i].may_ask =
+            ut_layer_executables_request((void *)info_at(compile, i), &requests[i].chain_copies);
+}
+
+static void write_statistics(struct ut_layer_compile *compile, struct ut_layer_device *device,
+                             const VkPipeline *pipelines)
+{
+    for (uint32_t i = 0; compile->statistics && i < compile->count; i++) {
+        if (pipelines && pipelines[i] && compile->statistics[i].may_ask)
+            ut_layer_executables_write(device, pipelines[i]);
+        free(compile->statistics[i].chain_copies);
+    }
+    free(compile->statistics);
+}
+
 struct ut_layer_compile ut_layer_compile_begin(const struct ut_layer_device *device,
                                                VkPipelineCache cache, uint32_t count,
                                                const void *infos, size_t info_size,
@@ -83,6 +117,8 @@ struct ut_layer_compile ut_layer_compile_begin(const struct ut_layer_device *dev
 {
     struct ut_layer_compile compile = {infos, count, info_size,
                                        .has_cache = cache != VK_NULL_HANDLE};
+    if (device->takes_shader_statistics && !may_be_deferred && count && u_trace_cpu_enabled())
+        request_statistics(&compile);
     /* Without a cache, feedback only tells which of several pipelines was the slowest. */
     if (device->has_creation_feedback && !may_be_deferred && count && (cache || count > 1) &&
         u_trace_cpu_enabled())
@@ -126,6 +162,7 @@ void ut_layer_compile_end(struct ut_layer_compile *compile, struct ut_layer_devi
     const uint64_t handle = pipelines && compile->count ? (uint64_t)pipelines[slowest] : 0;
     describe_scope(ut_objects_find(&device->tables[UT_LAYER_PIPELINE], handle), compile->count,
                    cache);
+    write_statistics(compile, device, pipelines);
     free(compile->copies);
 }
 

@@ -9,9 +9,11 @@ struct ut_layer_compile {
     size_t info_size;
     bool has_cache;
     void *copies;
+    struct ut_layer_statistics_request *statistics; /* for each pipeline, or NULL */
 };
 
 /* Asks the driver for creation feedback, where it can be had and the program has not asked itself.
+ * With UTRACE_STATISTICS, it also asks for the statistics of the shaders.
  * `infos` are create infos of pipelines, each of `info_size` bytes. `may_be_deferred` says that the
  * driver may use them after the call returns, which rules out copies. */
 struct ut_layer_compile ut_layer_compile_begin(const struct ut_layer_device *device,

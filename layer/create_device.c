@@ -12,6 +12,7 @@
 #include "hooks.h"
 #include "interpose/reserve.h"
 #include "interpose/thread_times.h"
+#include "memory.h"
 #include "physical_device.h"
 #include "pools.h"
 #include "queue.h"
@@ -44,8 +45,9 @@ static void load_next(struct ut_layer_device *device, const struct ut_layer_inst
 }
 
 static void start_tracing(struct ut_layer_device *device, const struct ut_layer_instance *instance,
-                          const VkDeviceCreateInfo *info)
+                          const struct ut_layer_device_request *request)
 {
+    const VkDeviceCreateInfo *info = &request->info;
     const VkLayerDeviceCreateInfo *loader = find_loader_info(info->pNext, VK_LOADER_DATA_CALLBACK);
     if (!loader)
         return;
@@ -62,9 +64,14 @@ static void start_tracing(struct ut_layer_device *device, const struct ut_layer_
         .enclose = ut_layer_commands_enclose,
         .submission_id = ut_layer_callers_submission_id,
         .frame = ut_frame_number,
+        .counts_mesh_shaders = request->has_mesh_statistics,
     };
     device->backend = ut_vk_device_create(&params, &interposer);
     device->captures_indirects = device->backend && (ut_settings()->words & UT_WORD_INDIRECTS);
+    ut_layer_memory_init(device, instance);
+    device->takes_statistics = request->has_statistics;
+    device->takes_shader_statistics = request->has_shader_statistics;
+    device->inherits_queries = request->inherits_queries;
 }
 
 static VkResult create_below(struct ut_layer_device *device, struct ut_layer_instance *instance,
@@ -97,7 +104,7 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
         device->handle = *handle;
         load_next(device, instance);
         if (instance->traces)
-            start_tracing(device, instance, &request.info);
+            start_tracing(device, instance, &request);
     }
     ut_layer_device_request_fini(&request);
     return result;
@@ -106,6 +113,7 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
 static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks *allocator)
 {
     ut_thread_times_sample();
+    ut_layer_memory_fini(device);
     ut_layer_pools_remove(device);
     ut_layer_queues_remove(device);
     u_trace_vk_device_destroy(device->backend);

@@ -50,8 +50,12 @@ static void load_next(struct ut_layer_instance *instance)
     LOAD(EnumerateDeviceExtensionProperties);
     LOAD(GetPhysicalDeviceProperties);
     LOAD(GetPhysicalDeviceQueueFamilyProperties);
+    LOAD(GetPhysicalDeviceFeatures);
     LOAD(GetPhysicalDeviceFeatures2);
     LOAD(GetPhysicalDeviceFeatures2KHR);
+    LOAD(GetPhysicalDeviceMemoryProperties);
+    LOAD(GetPhysicalDeviceMemoryProperties2);
+    LOAD(GetPhysicalDeviceMemoryProperties2KHR);
 #undef LOAD
 }
 

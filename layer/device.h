@@ -11,7 +11,7 @@
 /* Handles of different types may be equal, so each type has its own table, as have its names. */
 enum ut_layer_table {
     UT_LAYER_POOL,
-    UT_LAYER_PERFORMANCE_POOL,
+    UT_LAYER_QUERY_POOL,
     UT_LAYER_RENDER_PASS,
     UT_LAYER_FRAMEBUFFER,
     UT_LAYER_FRAMEBUFFER_NAME,
@@ -22,7 +22,6 @@ enum ut_layer_table {
     UT_LAYER_VIEW,
     UT_LAYER_VIEW_NAME,
     UT_LAYER_SWAPCHAIN,
-    UT_LAYER_MEMORY,
     UT_LAYER_SEMAPHORE,
     UT_LAYER_MODULE,
     UT_LAYER_MODULE_NAME,
@@ -43,8 +42,10 @@ struct ut_layer_device {
 
     struct u_trace_vk_device *backend; /* NULL where nothing is traced */
     struct ut_objects tables[UT_LAYER_TABLE_COUNT];
+    struct ut_layer_memory *memory; /* NULL where nothing is traced */
     bool captures_indirects;
     bool has_creation_feedback;
+    bool takes_statistics, takes_shader_statistics, inherits_queries;
     atomic_bool marks_frames; /* it has used VK_EXT_frame_boundary, so presents end no frames */
 
     /* The fence of the last acquire, until a submit uses it. A wait for it is for the display. */

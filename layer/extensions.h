@@ -7,9 +7,13 @@
 struct ut_layer_device_request {
     VkDeviceCreateInfo info;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables;
+    VkPhysicalDeviceFeatures features;
     const char **extensions;
-    void *chain_copies;
+    void *chain_copies[4]; /* one for each feature that may be turned on */
+    size_t chain_copy_count;
     bool has_creation_feedback;
+    bool has_statistics, has_mesh_statistics, has_shader_statistics, inherits_queries;
 };
 
 /* Changes `info`, which is the caller's copy. Returns memory to free once it has been used. */

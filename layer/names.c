@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "interpose/names.h"
+#include "memory.h"
 #include "queue.h"
 
 static void *dispatchable(uint64_t handle)
@@ -55,6 +56,7 @@ void ut_layer_name_set(struct ut_layer_device *device, VkObjectType type, uint64
     name = name ? name : "";
     if (!handle || !device->backend)
         return;
+    ut_layer_memory_name(device, type, handle, name);
     if (type == VK_OBJECT_TYPE_COMMAND_BUFFER)
         name_commands(ut_layer_commands_find(dispatchable(handle)), name);
     else if (type == VK_OBJECT_TYPE_QUEUE)

@@ -5,6 +5,7 @@
 #include "images.h"
 #include "interpose/names.h"
 #include "layer_tracepoints.h"
+#include "statistics.h"
 
 struct ut_layer_render_pass {
     struct ut_layer_pass arguments;
@@ -143,6 +144,7 @@ void ut_layer_render_pass_starts(struct ut_layer_commands *commands,
 {
     ut_layer_before_action(commands);
     select_render_pass(commands, info->renderPass, 0);
+    commands->is_in_pass = true;
     ut_layer_restart_draw_count(commands);
     if (!trace_start_render_pass_is_on(commands->trace))
         return;
@@ -192,6 +194,7 @@ void ut_layer_rendering_starts(struct ut_layer_commands *commands, const VkRende
 {
     if (!(info->flags & VK_RENDERING_RESUMING_BIT))
         ut_layer_before_action(commands);
+    commands->is_in_pass = true;
     ut_layer_restart_draw_count(commands);
     if (!trace_start_render_pass_is_on(commands->trace))
         return;
@@ -218,6 +221,8 @@ void ut_layer_rendering_enter(struct ut_layer_commands *commands, const VkRender
 void ut_layer_pass_ended(struct ut_layer_commands *commands)
 {
     commands->render_pass = NULL;
+    commands->is_in_pass = false;
     u_trace_vk_leave_pass(commands->trace);
+    ut_layer_attach_statistics(commands, 1u << UT_FRAGMENT_INVOCATIONS);
     trace_end_render_pass(commands->trace, commands->handle, &commands->programs, commands->draws);
 }

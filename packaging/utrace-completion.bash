@@ -2,7 +2,8 @@
 
 _utrace_options() {
     local comparing='--fail-above --json --markdown --html --frames --time --frame-on --by --top'
-    local tracing='--output --tracepoints --indirects --serialize --shaders --last --delay --duration'
+    local tracing='--output --tracepoints --indirects --serialize --statistics --shaders'
+    tracing+=' --last --delay --duration'
     case $1 in
     record) echo --slow-frame "$tracing" ;;
     top) echo --interval --json --frame-on "$tracing" ;;

@@ -12,6 +12,7 @@ enum {
     TRACEPOINTS = 256,
     INDIRECTS,
     SERIALIZE,
+    STATISTICS,
     SHADERS,
     LAST,
     DELAY,
@@ -23,6 +24,8 @@ const char ut_tracing_options_help[] =
     "      --tracepoints LIST  Switch tracepoints, as in +draw,-barrier; `help` lists them\n"
     "      --indirects         Record the arguments that indirect dispatches and draws read\n"
     "      --serialize         Drain the GPU between ranges, to show each one's cost alone\n"
+    "      --statistics        Count vertices and shader invocations, to show overdraw and the\n"
+    "                          cost of each pixel; and list shaders' registers and spills\n"
     "      --shaders DIR       Save each shader there, under the hash that the report shows\n"
     "      --delay SECONDS     Begin to trace only after this long\n"
     "      --duration SECONDS  Stop tracing after this long; the program runs on\n";
@@ -76,6 +79,9 @@ static bool read_option(int option, struct ut_record_arguments *arguments)
     case SERIALIZE:
         arguments->environment.serialize = true;
         return true;
+    case STATISTICS:
+        arguments->environment.statistics = true;
+        return true;
     case INDIRECTS:
         arguments->environment.indirects = true;
         return true;
@@ -101,6 +107,7 @@ int ut_read_run_arguments(int argc, char **argv, const struct ut_run_command *co
         {"tracepoints", required_argument, NULL, TRACEPOINTS},
         {"indirects", no_argument, NULL, INDIRECTS},
         {"serialize", no_argument, NULL, SERIALIZE},
+        {"statistics", no_argument, NULL, STATISTICS},
         {"shaders", required_argument, NULL, SHADERS},
         {"last", required_argument, NULL, LAST},
         {"delay", required_argument, NULL, DELAY},

@@ -106,6 +106,7 @@ static bool pass_options(const struct ut_record_environment *environment)
     unsetenv("UTRACE_RECORDER_PERIOD");
     return setenv("UTRACE_RECORDER", environment->recorder_name, 1) == 0 &&
            (!environment->indirects || prepend("UTRACE", "indirects", ",")) &&
+           (!environment->statistics || setenv("UTRACE_STATISTICS", "1", 1) == 0) &&
            (!environment->serialize || setenv("UTRACE_SERIALIZE", "1", 1) == 0) &&
            (!environment->tracepoints || ut_tracepoints_pass(environment->tracepoints));
 }

@@ -9,6 +9,7 @@ struct ut_record_environment {
     const char *shaders;     /* the folder to save shaders in, or NULL */
     bool indirects;
     bool serialize;
+    bool statistics;
 };
 
 /* Sets this process's own variables, for its children to inherit. False after a message. */

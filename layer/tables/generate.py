@@ -13,7 +13,8 @@ from registry import Command, Registry
 BANNER = "/* Generated: do not edit. */"
 HEADERS = ["base/clock", "buffers", "caller", "commands", "compiles", "device", "hooks", "images",
            "interpose/polling", "interpose/thread_times", "layer_tracepoints", "memory", "names",
-           "passes", "pipelines", "pools", "queue", "recording", "semaphores", "swapchains"]
+           "passes", "pipelines", "pools", "queue", "recording", "semaphores", "statistics",
+           "swapchains"]
 RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
 
 

@@ -42,6 +42,20 @@ def size(value: str) -> str:
 
 STOP_POLLING = "ut_polling_stop()"
 WORK_FOLLOWS = "ut_vk_work_follows(self->trace)"
+STOP_COUNTING = "ut_layer_stop_counting(self)"
+SKIP_UNKNOWN_WORK = "ut_layer_skip_unknown_work(self)"
+
+
+def counting(of: Range) -> tuple[list[str], list[str], list[str]]:
+    """For pipeline statistics: the code before the range, before its end, and after it."""
+    if of.bind_point == "GRAPHICS":
+        work = "MESH_DRAWS" if "mesh" in of.name else "DRAWS"
+        return [f"ut_layer_count_work(self, UT_VK_{work})"], [], []
+    if of.bind_point == "COMPUTE":
+        return (["if (traced) ut_layer_count_work(self, UT_VK_DISPATCHES)"],
+                ["if (traced) ut_layer_attach_statistics(self, 1u << UT_COMPUTE_INVOCATIONS)"],
+                [STOP_COUNTING])
+    return [SKIP_UNKNOWN_WORK] * (of.name == "generated_commands"), [], []
 
 
 def record(tracepoint: str, values: str) -> str:
@@ -57,14 +71,16 @@ def timed(of: Range, command: str, call: str | Call) -> Hook:
     words = [place.replace("@", str(4 * index))
              for place, words in zip(places, of.indirect) for index in range(len(words))]
     start = ", ".join(filter(None, ["commandBuffer", shaders, values, *words]))
+    count, attach, stop = counting(of)
     # An engine's back end records these two into the program's command buffers.
     return Hook(command, skips_tracer=command in ("CmdCopyBuffer", "CmdPipelineBarrier"),
                 before=["ut_layer_before_action(self)",
                         *([f"ut_layer_count_draws(self, {of.draws})"] if of.draws else []),
                         f"const bool traced = trace_start_{of.name}_is_on(self->trace)",
+                        *count,
                         record(f"start_{of.name}", start),
                         *([] if of.name == "barrier" else [WORK_FOLLOWS])],
-                after=[record(f"end_{of.name}", "commandBuffer")])
+                after=[*attach, record(f"end_{of.name}", "commandBuffer"), *stop])
 
 
 def forget(command: str, handle: str, *tables: str) -> Hook:
@@ -90,9 +106,12 @@ COMMAND_BUFFERS = [
     Hook(" ".join(each.commands for each in LEFT_OUT if each.announced),
          before=["ut_layer_before_action(self)", WORK_FOLLOWS]),
     Hook("CreateQueryPool", on_success="ut_layer_query_pool_add(self, *pQueryPool, pCreateInfo)"),
-    forget("DestroyQueryPool", "queryPool", "PERFORMANCE_POOL"),
+    forget("DestroyQueryPool", "queryPool", "QUERY_POOL"),
+    Hook("CmdBeginQuery CmdBeginQueryIndexedEXT",
+         before=["ut_layer_programs_query(self, queryPool, true)"]),
+    Hook("CmdDrawClusterHUAWEI CmdDrawClusterIndirectHUAWEI", before=[SKIP_UNKNOWN_WORK]),
     Hook("CmdEndQuery CmdEndQueryIndexedEXT", before=["ut_layer_query_ends(self, queryPool)"]),
-    Hook("CmdBeginPerTileExecutionQCOM", before=["ut_vk_pause(self->trace)"]),
+    Hook("CmdBeginPerTileExecutionQCOM", before=[STOP_COUNTING, "ut_vk_pause(self->trace)"]),
     Hook("CmdEndPerTileExecutionQCOM", after=["ut_vk_unpause(self->trace)"]),
 ]
 
@@ -108,13 +127,14 @@ PASSES = [
     Hook("CmdBeginRenderPass CmdBeginRenderPass2",
          before=["ut_layer_render_pass_starts(self, pRenderPassBegin)", WORK_FOLLOWS],
          after=["ut_layer_subpass_enter(self, $contents)"]),
-    Hook("CmdNextSubpass CmdNextSubpass2",
+    Hook("CmdNextSubpass CmdNextSubpass2", before=[STOP_COUNTING],
          after=["self->subpass++", "ut_layer_subpass_enter(self, $contents)"]),
     Hook("CmdBeginRendering",
          before=["ut_layer_rendering_starts(self, pRenderingInfo)", WORK_FOLLOWS],
          after=["ut_layer_rendering_enter(self, pRenderingInfo)"]),
     Hook("CmdEndRenderPass CmdEndRenderPass2 CmdEndRendering CmdEndRendering2EXT",
-         before=["ut_vk_before_leaving_pass(self->trace)"], after=["ut_layer_pass_ended(self)"]),
+         before=[STOP_COUNTING, "ut_vk_before_leaving_pass(self->trace)"],
+         after=["ut_layer_pass_ended(self)"]),
 ]
 
 SWAPCHAIN_SCOPE = role(
@@ -124,21 +144,42 @@ SWAPCHAIN_SCOPE = role(
     'U_TRACE_UINT("images", $minImageCount)',
     'U_TRACE_TEXT("present_mode", ut_layer_name_VkPresentModeKHR($presentMode))')
 
+
+def bind(kind: str) -> list[Hook]:
+    def code(of: str) -> str:
+        return (f"ut_layer_memory_bind(self, VK_OBJECT_TYPE_{kind.upper()}, "
+                f"(uint64_t){of}{kind.lower()}, {of}memory)")
+
+    return [Hook(f"Bind{kind}Memory", on_success=code("")),
+            Hook(f"Bind{kind}Memory2", on_success="for (uint32_t i = 0; i < bindInfoCount; i++) "
+                                                  + code("pBindInfos[i]."))]
+
+
+def release(hook: Hook, object_type: str, handle: str) -> Hook:
+    return hook._replace(before=[
+        *hook.before,
+        f"ut_layer_memory_remove(self, VK_OBJECT_TYPE_{object_type}, (uint64_t){handle})"])
+
+
 RESOURCES = [
     Hook("CreateBuffer",
-         instead="ut_layer_buffer_create(self, next, pCreateInfo, pAllocator, pBuffer)"),
-    forget("DestroyBuffer", "buffer", "BUFFER", "ADDRESSED_BUFFER"),
+         instead="ut_layer_buffer_create(self, next, pCreateInfo, pAllocator, pBuffer)",
+         on_success="ut_layer_memory_add_buffer(self, *pBuffer, pCreateInfo)"),
+    release(forget("DestroyBuffer", "buffer", "BUFFER", "ADDRESSED_BUFFER"), "BUFFER", "buffer"),
+    *bind("Buffer"),
     Hook("GetDeviceBufferMemoryRequirements",
          instead="ut_layer_buffer_requirements(self, next, pInfo, pMemoryRequirements)"),
     Hook("GetBufferDeviceAddress",
          after=["ut_layer_buffer_set_address(self, pInfo->buffer, result)"]),
-    Hook("CreateImage", on_success="ut_layer_image_add(self, *pImage, pCreateInfo)"),
-    forget("DestroyImage", "image", "IMAGE", "IMAGE_NAME"),
+    Hook("CreateImage", on_success="{ ut_layer_image_add(self, *pImage, pCreateInfo); "
+                                   "ut_layer_memory_add_image(self, *pImage, pCreateInfo); }"),
+    release(forget("DestroyImage", "image", "IMAGE", "IMAGE_NAME"), "IMAGE", "image"),
+    *bind("Image"),
     Hook("CreateImageView", on_success="ut_layer_view_add(self, *pView, pCreateInfo)"),
     forget("DestroyImageView", "imageView", "VIEW", "VIEW_NAME"),
     Hook("AllocateMemory", scope=role("ALLOCATE", size("$allocationSize")),
-         on_success="ut_layer_memory_add(self, *pMemory, $allocationSize)"),
-    forget("FreeMemory", "memory", "MEMORY")._replace(
+         on_success="ut_layer_memory_add(self, *pMemory, pAllocateInfo)"),
+    release(Hook("FreeMemory"), "DEVICE_MEMORY", "memory")._replace(
         scope=size("ut_layer_memory_range_size(self, memory, 0, VK_WHOLE_SIZE)")),
     Hook("MapMemory MapMemory2KHR",
          scope=role("MAP", size("ut_layer_memory_range_size(self, $memory, $offset, $size)"))),
@@ -229,6 +270,7 @@ def submit(version: str) -> Hook:
     each = "for (uint32_t i = 0; i < submitCount; i++) "
     return Hook(f"QueueSubmit{version}", skips_tracer=True,
                 before=[STOP_POLLING, "ut_thread_times_sample()",
+                        "ut_layer_memory_sample(self->device)",
                         "if (fence && (uint64_t)fence == self->device->acquire_fence) "
                         "self->device->acquire_fence = 0",
                         f"{each}ut_layer_note_signals{version}(self->device, &pSubmits[i])",

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file_name.h"
@@ -125,6 +126,17 @@ static void read_recorder_period(void)
     ours.recorder_from_ns = ours.recorder_until_ns ? from_ns : 0;
 }
 
+bool ut_read_switch(const char *name, bool otherwise)
+{
+    const char *value = variable(name);
+    if (!value)
+        return otherwise;
+    if (strcmp(value, "0") == 0 || strcmp(value, "1") == 0)
+        return *value == '1';
+    ut_log("%s: \"%s\" is neither 0 nor 1, and is ignored", name, value);
+    return otherwise;
+}
+
 static void read_ours(void)
 {
     UT_KEEP_ERRNO;
@@ -136,6 +148,7 @@ static void read_ours(void)
     ours.shaders_path = copy_path("UTRACE_SHADERS", shaders_path, false);
     ours.recorder_name = copy_variable("UTRACE_RECORDER", recorder, sizeof(recorder));
     read_recorder_period();
+    ours.statistics = ut_read_switch("UTRACE_STATISTICS", false);
     ours.buffer_size = read_buffer_mb() << 20;
 }
 

@@ -1,6 +1,7 @@
 /* The environment variables, read once. A setuid process sees none of them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,6 +27,7 @@ struct ut_settings {
     const char *shaders_path;  /* UTRACE_SHADERS */
     const char *recorder_name; /* UTRACE_RECORDER, which `utrace record` sets */
     size_t buffer_size;        /* UTRACE_BUFFER_MB, in bytes */
+    bool statistics;           /* UTRACE_STATISTICS */
     /* UTRACE_RECORDER_PERIOD: the boot times between which the recorder wants events. Both are 0
      * where it is unset, and the second is UINT64_MAX for a period with no end. */
     uint64_t recorder_from_ns, recorder_until_ns;
@@ -41,5 +43,8 @@ const struct ut_settings *ut_settings_with_mesa(void);
 
 /* Has the next ut_settings_with_mesa() read Mesa's variables again. Not thread safe. */
 void ut_settings_forget_mesa(void);
+
+/* Reads a variable that is 0 or 1. Any other value gets a message. Thread safe. */
+bool ut_read_switch(const char *name, bool otherwise);
 
 UT_END_SHARED

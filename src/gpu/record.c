@@ -241,6 +241,33 @@ static bool can_copy_indirects(const struct u_trace *ut, const struct u_tracepoi
     return total && total <= queue->config.driver.max_indirect_size_bytes;
 }
 
+/* Gives the last event an indirect slot, and returns its number. */
+static uint32_t add_indirect_slot(struct ut_batch *batch)
+{
+    struct ut_gpu_event *event = &batch->events[batch->count - 1];
+    const uint32_t slot = batch->indirects.next++;
+    event->data |= UT_HAS_INDIRECT;
+    memcpy(ut_event_data(batch, event), &slot, sizeof(slot));
+    return slot;
+}
+
+void *ut_record_append_untimed(struct u_trace *ut, const struct u_tracepoint *tp,
+                               struct u_trace_address *indirect)
+{
+    const size_t size =
+        UT_ALIGN((size_t)tp->payload_sz, UT_PAYLOAD_ALIGNMENT) + UT_PAYLOAD_ALIGNMENT;
+    if (!make_room(ut, tp, size, true))
+        return NULL;
+    struct ut_batch *batch = ut->ut_batch;
+    const size_t index = batch->count;
+    add_event(batch, tp, size);
+    share_last_timestamp(batch, index);
+    const uint32_t slot = add_indirect_slot(batch);
+    indirect->bo = ut_slot_buffer(&batch->indirects, slot);
+    indirect->offset = ut_slot_offset(&batch->indirects, slot);
+    return ut_event_payload(batch, &batch->events[index]);
+}
+
 void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *tp,
                       unsigned variable_sz, unsigned n_indirects,
                       const struct u_trace_address *addresses, const uint8_t *sizes)
@@ -258,9 +285,7 @@ void *u_trace_appendv(struct u_trace *ut, void *cs, const struct u_tracepoint *t
     struct ut_batch *batch = ut->ut_batch;
     size_t index = batch->count;
     struct ut_gpu_event event = add_event(batch, tp, size);
-    uint32_t slot = batch->indirects.next++;
-    batch->events[index].data |= UT_HAS_INDIRECT;
-    memcpy(ut_event_data(batch, &batch->events[index]), &slot, sizeof(slot));
+    const uint32_t slot = add_indirect_slot(batch);
 
     if (queue->config.timestamp_before_indirects)
         record_timestamp(ut, cs, batch, index, event);

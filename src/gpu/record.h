@@ -19,3 +19,8 @@ bool ut_record_reserve_buffers(struct ut_queue *queue, struct ut_batch *batch,
 /* Counts `dropped` as dropped, and makes `ut` drop every further event until it is flushed. With a
  * gap in the middle of a batch, a start could be paired with the wrong end. */
 void ut_record_truncate(struct u_trace *ut, uint64_t dropped);
+
+/* As u_trace_append(), but the event shares the timestamp before it, and has an indirect slot for
+ * the caller to fill, whether or not indirect arguments are captured. */
+void *ut_record_append_untimed(struct u_trace *ut, const struct u_tracepoint *tp,
+                               struct u_trace_address *indirect);

@@ -135,6 +135,7 @@ void ut_timeline_write_empty_batch(struct ut_timeline *timeline, const struct ut
 
 void ut_timeline_end_open_ranges(struct ut_timeline *timeline)
 {
+    ut_statistics_clear(&timeline->statistics);
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_UNMATCHED);
 }
@@ -143,6 +144,7 @@ void ut_timeline_count_dropped(struct ut_timeline *timeline, uint64_t count)
 {
     apply_pending_rename(timeline);
     timeline->loss_is_explained = true;
+    ut_statistics_clear(&timeline->statistics);
     if (timeline->pairing)
         ut_pairing_finish(timeline->pairing, UT_EVENT_LOSS);
     if (count)
@@ -194,6 +196,7 @@ void ut_timeline_close(struct ut_timeline *timeline)
     timeline->pairing = NULL;
     ut_fields_fini(&timeline->fields);
     ut_pass_labels_fini(&timeline->pass_labels);
+    ut_statistics_fini(&timeline->statistics);
 }
 
 struct ut_point ut_point_of(const struct u_tracepoint *tp, const struct ut_fields *fields)
@@ -298,6 +301,8 @@ static void pair_event(struct ut_timeline *timeline, const struct ut_batch *batc
     point.damaged = !whole;
     if (UT_UNLIKELY(timeline->pass_labels.text.size) && !(event->data & UT_IN_TILED_PASS))
         ut_pass_labels_attach(&timeline->pass_labels, &point);
+    if (UT_UNLIKELY(timeline->statistics.is_complete))
+        ut_statistics_attach(&timeline->statistics, &point);
     ut_pairing_add(timeline->pairing, &point);
 }
 
@@ -338,6 +343,12 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
         const struct ut_gpu_event *event = &batch->events[i];
         if (!event->tp)
             continue;
+        if (UT_UNLIKELY(event->tp == &ut_statistics_tracepoint)) {
+            if (pairs)
+                ut_statistics_read(&timeline->statistics, ut_event_payload(batch, event),
+                                   ut_results_indirect(results, batch, event));
+            continue;
+        }
         if (UT_UNLIKELY(event->data & UT_IN_TILED_PASS)) {
             timeline->track.notes |= UT_NOTE_TILED;
             if (ut_pass_labels_omit(&timeline->pass_labels, batch, i, &timeline->fields))

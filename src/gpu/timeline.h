@@ -10,6 +10,7 @@
 #include "gpu/gpu_clock.h"
 #include "gpu/outputs.h"
 #include "gpu/pass_labels.h"
+#include "gpu/statistics.h"
 #include "model/pairing.h"
 #include "print/fields.h"
 
@@ -34,6 +35,7 @@ struct ut_timeline {
     struct ut_pairing *pairing; /* NULL until something takes ranges */
     struct ut_fields fields;
     struct ut_pass_labels pass_labels;
+    struct ut_statistics_sums statistics;
 
     uint32_t frame, batch_in_frame;
     uint32_t eof_count; /* the backlog's `eof_count` when a frame was last ended */

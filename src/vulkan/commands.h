@@ -27,6 +27,9 @@ struct ut_vk_state {
     bool timestamp_deferred; /* an event refers to the next timestamp, which is yet to be written */
     bool out_of_memory;      /* events need a recording, and none could be allocated */
 
+    struct ut_vk_query_run statistics_query; /* the active one, unless its count is 0 */
+    enum ut_vk_work counted_work;            /* what that counts */
+
     /* For mistakes.h. */
     bool begun, ended; /* u_trace_vk_begin() and u_trace_vk_end() were called */
     bool has_events;   /* set for an engine only */
@@ -74,3 +77,21 @@ static inline bool ut_vk_is_disabled(const struct ut_vk_commands *commands)
 
 /* Discards the command buffer's events, and records no more until it is begun again. */
 void ut_vk_disable(struct ut_vk_commands *commands);
+
+/* Returns NULL when memory runs out. */
+static inline struct ut_vk_recording *ut_vk_ensure_recording(struct ut_vk_commands *commands)
+{
+    struct ut_vk_state *state = &commands->state;
+    if (UT_UNLIKELY(!state->recording && !state->out_of_memory)) {
+        state->recording = ut_vk_recording_create(commands->device,
+                                                  commands->family->timing == UT_VK_TIMED_BY_HOST);
+        state->out_of_memory = !state->recording;
+    }
+    return state->recording;
+}
+
+/* How many queries Vulkan takes for each one that is written here. */
+static inline uint32_t ut_vk_view_count(const struct ut_vk_state *state)
+{
+    return state->pass.view_mask ? (uint32_t)__builtin_popcount(state->pass.view_mask) : 1;
+}

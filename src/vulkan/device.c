@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/macros.h"
+#include "base/settings.h"
+#include "model/statistics.h"
 
 /* A feature is in either its extension's structure or its core version's. */
 #define HAS_FEATURE(info, feature, own_type, own_tag, core_type, core_tag)      \
@@ -141,18 +142,6 @@ static VkDriverId driver_id(const struct u_trace_vk_device_params *params,
     return driver.driverID;
 }
 
-/* For a variable that is 0 or 1. */
-static bool read_switch(const char *variable, bool otherwise)
-{
-    const char *value = secure_getenv(variable);
-    if (!value || !*value)
-        return otherwise;
-    if (strcmp(value, "0") == 0 || strcmp(value, "1") == 0)
-        return *value == '1';
-    ut_log("%s: \"%s\" is neither 0 nor 1, and is ignored", variable, value);
-    return otherwise;
-}
-
 static void describe_device(struct u_trace_vk_device *device,
                             const struct u_trace_vk_device_params *params,
                             PFN_vkGetDeviceProcAddr get, bool interposed)
@@ -163,10 +152,10 @@ static void describe_device(struct u_trace_vk_device *device,
     device->period_ns = properties.limits.timestampPeriod;
     device->is_lavapipe = properties.vendorID == VK_VENDOR_ID_MESA &&
                           properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    device->is_tiler = read_switch("UTRACE_VK_TILER",
-                                   vendor_makes_tilers(properties.vendorID) ||
-                                       driver_is_for_tilers(driver_id(params, get, &properties)));
-    device->serializes = read_switch("UTRACE_SERIALIZE", false);
+    device->is_tiler = ut_read_switch(
+        "UTRACE_VK_TILER", vendor_makes_tilers(properties.vendorID) ||
+                               driver_is_for_tilers(driver_id(params, get, &properties)));
+    device->serializes = ut_read_switch("UTRACE_SERIALIZE", false);
 
     const VkDeviceCreateInfo *info = params->create_info;
     device->can_suspend = HAS_FEATURE(info, dynamicRendering, DynamicRendering, DYNAMIC_RENDERING,
@@ -177,6 +166,20 @@ static void describe_device(struct u_trace_vk_device *device,
     device->defers_until_first_action =
         interposed &&
         (device->can_suspend || ut_vk_has_extension(info, "VK_KHR_performance_query"));
+}
+
+static void init_queries(struct u_trace_vk_device *device)
+{
+    const uint32_t mesh_stages = 1u << UT_TASK_INVOCATIONS | 1u << UT_MESH_INVOCATIONS;
+    const uint32_t sets[UT_VK_WORK_COUNT] = {
+        [UT_VK_DRAWS] = UT_DRAW_STATISTICS,
+        [UT_VK_MESH_DRAWS] = 1u << UT_FRAGMENT_INVOCATIONS |
+                             (device->interposer.counts_mesh_shaders ? mesh_stages : 0),
+        [UT_VK_DISPATCHES] = 1u << UT_COMPUTE_INVOCATIONS,
+    };
+    ut_vk_queries_init(&device->queries, &device->vk, device->handle, 0);
+    for (size_t work = 0; work < UT_VK_WORK_COUNT; work++)
+        ut_vk_queries_init(&device->statistics[work], &device->vk, device->handle, sets[work]);
 }
 
 const char *ut_vk_device_init(struct u_trace_vk_device *device,
@@ -204,7 +207,7 @@ const char *ut_vk_device_init(struct u_trace_vk_device *device,
     describe_device(device, params, get, interposer != NULL);
     ut_vk_calibrator_init(&device->calibrator, params, get);
     ut_vk_memory_init(&device->memory, &device->vk, params);
-    ut_vk_queries_init(&device->queries, &device->vk, device->handle);
+    init_queries(device);
     return describe_families(device, params) ? NULL : "out of memory";
 }
 

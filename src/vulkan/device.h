@@ -52,7 +52,8 @@ struct u_trace_vk_device {
 
     struct ut_vk_calibrator calibrator;
     struct ut_vk_memory memory;
-    struct ut_vk_queries queries;
+    struct ut_vk_queries queries; /* timestamps */
+    struct ut_vk_queries statistics[UT_VK_WORK_COUNT];
 
     /* Command buffers record into this context, since their queue is not known until the submit. */
     struct u_trace_context recording_context;

@@ -10,7 +10,7 @@
 struct ut_vk_part {
     struct ut_vk_recording *recording; /* a reference, or NULL */
     struct ut_vk_query_run bracket;    /* our own timestamps around it, if it holds none */
-    bool read_recording;
+    bool read_recording, read_arguments;
     uint32_t first_result, first_word;
 };
 

@@ -13,8 +13,10 @@
     X(AllocateMemory)              \
     X(BeginCommandBuffer)          \
     X(BindBufferMemory)            \
+    X(CmdBeginQuery)               \
     X(CmdCopyBuffer)               \
     X(CmdCopyQueryPoolResults)     \
+    X(CmdEndQuery)                 \
     X(CmdExecuteCommands)          \
     X(CmdPipelineBarrier)          \
     X(CmdResetQueryPool)           \

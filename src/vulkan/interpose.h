@@ -40,6 +40,8 @@ struct ut_vk_interposer {
 
     /* Returns the process's frame number, to be used instead of the device's own. May be NULL. */
     uint32_t (*frame)(void);
+
+    bool counts_mesh_shaders; /* the feature meshShaderQueries is on */
 };
 
 /* u_trace_vk_device_create(), for a caller that reports every action with ut_vk_before_action(). */
@@ -72,6 +74,25 @@ void ut_vk_before_leaving_pass(struct u_trace *ut);
  * it ends; pause before the end of a performance query that spans the command buffer. */
 void ut_vk_pause(struct u_trace *ut);
 void ut_vk_unpause(struct u_trace *ut);
+
+/* Vulkan allows different pipeline statistics for each of these. */
+enum ut_vk_work {
+    UT_VK_DRAWS,
+    UT_VK_MESH_DRAWS,
+    UT_VK_DISPATCHES,
+    UT_VK_WORK_COUNT,
+};
+
+/* Has a pipeline statistics query count the work that follows, for the pass or dispatch that ends
+ * next. False where that can't be done. It needs the feature pipelineStatisticsQuery, and no such
+ * query of the program's may be active until ut_vk_stop_counting(). */
+bool ut_vk_count_work(struct u_trace *ut, enum ut_vk_work work);
+
+/* Ends that query, if there is one. It must end in the subpass in which it began. */
+void ut_vk_stop_counting(struct u_trace *ut);
+
+/* As ut_statistics_end_range(). */
+void ut_vk_attach_statistics(struct u_trace *ut, uint32_t set);
 
 /* For events between submits, such as queue labels, with a NULL `cs`. With end_of_pipe they take
  * the time at which the last traced work ended, and otherwise that at which the next starts. */

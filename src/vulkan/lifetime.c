@@ -59,6 +59,8 @@ void u_trace_vk_device_destroy(struct u_trace_vk_device *device)
         return;
     ut_vk_set_internal(device, true);
     ut_vk_queries_fini(&device->queries);
+    for (size_t work = 0; work < UT_VK_WORK_COUNT; work++)
+        ut_vk_queries_fini(&device->statistics[work]);
     ut_vk_memory_fini(&device->memory);
     ut_vk_set_internal(device, false);
     free(device->families);

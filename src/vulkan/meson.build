@@ -16,6 +16,7 @@ library_sources += files(
   'recording.c',
   'scope.c',
   'slots.c',
+  'statistics.c',
   'submit.c',
   'timestamps.c',
 )

@@ -212,12 +212,15 @@ static void read_part(struct planner *planner, struct ut_vk_commands *commands,
 {
     /* Arguments past the capacity read as zeros. */
     struct ut_vk_rebase rebase = {.first_word = planner->execution->word_capacity};
-    if (has_own_times(commands)) {
-        part->read_recording = true;
-        rebase.first_result = part->first_result;
+    if (part->recording && !ut_vk_is_disabled(commands)) {
+        part->read_arguments = true;
         rebase.first_word = part->first_word;
         planner->has_waiting_copies |= part->recording->waiting_count > 0;
         planner->word_count += part->recording->argument_size / UT_VK_SLOT_SIZE;
+    }
+    if (has_own_times(commands)) {
+        part->read_recording = true;
+        rebase.first_result = part->first_result;
         rebase.result_count = part->recording->result_count;
         planner->result_count += rebase.result_count;
         rebase.fallback_start = rebase.fallback_end = planner->result_count - 1;

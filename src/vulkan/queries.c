@@ -7,7 +7,6 @@
 #include "base/settings.h"
 
 #define SMALLEST_BLOCK 64u
-#define BYTES_PER_QUERY 16u /* a value and its availability, in most drivers */
 
 /* Lavapipe goes on writing one query for each view after a multiview pass has ended. Later writes
  * replace the surplus ones, so only the end of a pool needs room for them. */
@@ -24,10 +23,9 @@ static unsigned class_of(const struct ut_vk_block *block)
 }
 
 void ut_vk_queries_init(struct ut_vk_queries *queries, const struct ut_vk_functions *vk,
-                        VkDevice device)
+                        VkDevice device, VkQueryPipelineStatisticFlags statistics)
 {
-    *queries =
-        (struct ut_vk_queries){.vk = vk, .device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *queries = (struct ut_vk_queries){vk, device, statistics, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void ut_vk_queries_fini(struct ut_vk_queries *queries)
@@ -46,10 +44,14 @@ static struct ut_vk_block *create_block(struct ut_vk_queries *queries, uint32_t 
 {
     const VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+        .queryType =
+            queries->statistics ? VK_QUERY_TYPE_PIPELINE_STATISTICS : VK_QUERY_TYPE_TIMESTAMP,
         .queryCount = size + SPARE_QUERIES,
+        .pipelineStatistics = queries->statistics,
     };
-    if (queries->allocated + info.queryCount > ut_settings()->buffer_size / BYTES_PER_QUERY)
+    /* Most drivers keep as much again for a query: its availability, or its counters' starts. */
+    const size_t query_size = 2 * (size_t)ut_vk_result_size(queries);
+    if (queries->allocated + info.queryCount > ut_settings()->buffer_size / query_size)
         return NULL;
 
     struct ut_vk_block *block = malloc(sizeof(*block));

@@ -1,4 +1,4 @@
-/* Recycled timestamp query pools. Thread safe. */
+/* Recycled query pools of one type. Thread safe. */
 #pragma once
 
 #include <pthread.h>
@@ -23,6 +23,7 @@ struct ut_vk_query_run {
 struct ut_vk_queries {
     const struct ut_vk_functions *vk;
     VkDevice device;
+    VkQueryPipelineStatisticFlags statistics; /* 0 for timestamps */
 
     pthread_mutex_t lock;
     struct ut_vk_block *unused[UT_VK_BLOCK_CLASSES];
@@ -30,7 +31,13 @@ struct ut_vk_queries {
 };
 
 void ut_vk_queries_init(struct ut_vk_queries *queries, const struct ut_vk_functions *vk,
-                        VkDevice device);
+                        VkDevice device, VkQueryPipelineStatisticFlags statistics);
+
+/* The bytes that one query's result takes, with 64-bit values. */
+static inline uint32_t ut_vk_result_size(const struct ut_vk_queries *queries)
+{
+    return (uint32_t)sizeof(uint64_t) * UT_MAX(__builtin_popcount(queries->statistics), 1);
+}
 
 /* Destroys the blocks that were given back. */
 void ut_vk_queries_fini(struct ut_vk_queries *queries);

@@ -21,8 +21,13 @@ static void copy_arguments(const struct ut_vk_execution *execution, const struct
     for (size_t i = 0; i < recording->argument_run_count; i++) {
         const struct ut_vk_argument_run *run = &recording->arguments[i];
         const VkBufferCopy region = {run->offset, offset, run->size};
-        execution->device->vk.CmdCopyBuffer(commands, run->buffer, execution->allocation->buffer, 1,
-                                            &region);
+        VkBuffer to = execution->allocation->buffer;
+        if (run->buffer)
+            execution->device->vk.CmdCopyBuffer(commands, run->buffer, to, 1, &region);
+        else
+            execution->device->vk.CmdCopyQueryPoolResults(
+                commands, run->queries.pool, run->queries.first, run->queries.count, to, offset,
+                run->size / run->queries.count, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
         offset += run->size;
     }
 }
@@ -49,7 +54,7 @@ VkCommandBuffer ut_vk_record_readback(const struct ut_vk_segment *segment)
     if (!commands)
         return NULL;
     for (uint32_t i = segment->first_part; i < segment->end_part; i++) {
-        if (execution->parts[i].read_recording)
+        if (execution->parts[i].read_arguments)
             copy_arguments(execution, &execution->parts[i], commands);
         copy_results(execution, &execution->parts[i], commands);
     }

@@ -39,6 +39,8 @@ void ut_vk_recording_unref(struct ut_vk_recording *recording)
     for (size_t i = 0; i < recording->secondary_count; i++)
         ut_vk_recording_unref(recording->secondaries[i]);
     ut_vk_queries_release(&device->queries, recording->blocks);
+    for (size_t work = 0; work < UT_VK_WORK_COUNT; work++)
+        ut_vk_queries_release(&device->statistics[work], recording->statistics_blocks[work]);
     ut_vk_memory_release(&device->memory, recording->allocations);
     atomic_fetch_sub_explicit(&device->recording_count, 1, memory_order_relaxed);
     free(recording->secondaries);
@@ -79,16 +81,26 @@ void ut_vk_recording_stamp(struct ut_vk_recording *recording, VkCommandBuffer co
         recording->incomplete = true;
 }
 
+static bool continues(const struct ut_vk_argument_run *last, const struct ut_vk_argument_run *run)
+{
+    if (run->buffer)
+        return last->buffer == run->buffer && last->offset + last->size == run->offset;
+    return last->queries.pool == run->queries.pool &&
+           last->queries.first + last->queries.count == run->queries.first;
+}
+
 static bool add_arguments(struct ut_vk_recording *recording, struct ut_vk_argument_run run)
 {
     const size_t count = recording->argument_run_count;
     if (!UT_ARRAY_RESERVE(recording->arguments, recording->argument_run_capacity, count + 1))
         return false;
     struct ut_vk_argument_run *end = recording->arguments + count;
-    if (count && end[-1].buffer == run.buffer && end[-1].offset + end[-1].size == run.offset)
+    if (count && continues(end - 1, &run)) {
         end[-1].size += run.size;
-    else
+        end[-1].queries.count += run.queries.count;
+    } else {
         recording->arguments[recording->argument_run_count++] = run;
+    }
     recording->argument_size += run.size;
     return true;
 }
@@ -124,15 +136,30 @@ bool ut_vk_recording_capture(struct ut_vk_recording *recording, VkBuffer from, u
                              uint32_t size)
 {
     UT_KEEP_ERRNO;
-    const struct ut_vk_allocation *allocation = allocation_with_room(recording, size);
+    const uint32_t room = UT_ALIGN(size, (uint32_t)sizeof(uint64_t));
+    const struct ut_vk_allocation *allocation = allocation_with_room(recording, room);
     if (!allocation)
         return false;
     const uint32_t to_offset = allocation->offset + recording->allocation_used;
-    recording->allocation_used += size;
+    recording->allocation_used += room;
     return add_waiting(recording,
                        (struct ut_vk_copy){from, allocation->buffer, {offset, to_offset, size}}) &&
            add_arguments(recording,
-                         (struct ut_vk_argument_run){allocation->buffer, to_offset, size});
+                         (struct ut_vk_argument_run){allocation->buffer, to_offset, .size = room});
+}
+
+struct ut_vk_query_run ut_vk_recording_claim_statistics(struct ut_vk_recording *recording,
+                                                        enum ut_vk_work work, uint32_t count)
+{
+    UT_KEEP_ERRNO;
+    struct ut_vk_queries *queries = &recording->device->statistics[work];
+    struct ut_vk_block **blocks = &recording->statistics_blocks[work];
+    const int first = ut_vk_queries_claim(queries, blocks, count, false);
+    if (first < 0)
+        return (struct ut_vk_query_run){0};
+    const struct ut_vk_argument_run run = {.size = count * ut_vk_result_size(queries),
+                                           .queries = {(*blocks)->pool, (uint32_t)first, count}};
+    return add_arguments(recording, run) ? run.queries : (struct ut_vk_query_run){0};
 }
 
 void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recording *secondary)
@@ -200,16 +227,23 @@ void ut_vk_recording_copy_waiting(const struct ut_vk_recording *recording, VkCom
                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_TRANSFER_READ_BIT);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program nests its secondaries */
-void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuffer commands)
+static void reset_blocks(const struct u_trace_vk_device *device, const struct ut_vk_block *block,
+                         VkCommandBuffer commands)
 {
-    const struct u_trace_vk_device *device = recording->device;
-    for (const struct ut_vk_block *block = recording->blocks; block; block = block->next) {
+    for (; block; block = block->next) {
         if (commands)
             device->vk.CmdResetQueryPool(commands, block->pool, 0, block->used);
         else
             device->vk.ResetQueryPool(device->handle, block->pool, 0, block->used);
     }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program nests its secondaries */
+void ut_vk_recording_reset(const struct ut_vk_recording *recording, VkCommandBuffer commands)
+{
+    reset_blocks(recording->device, recording->blocks, commands);
+    for (size_t work = 0; work < UT_VK_WORK_COUNT; work++)
+        reset_blocks(recording->device, recording->statistics_blocks[work], commands);
     for (size_t i = 0; i < recording->secondary_count; i++)
         ut_vk_recording_reset(recording->secondaries[i], commands);
 }

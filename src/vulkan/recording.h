@@ -12,10 +12,12 @@ struct ut_vk_copy {
     VkBufferCopy region;
 };
 
-/* Consecutive bytes of captured indirect arguments. */
+/* Consecutive bytes of captured indirect arguments, or of the results of statistics queries. The
+ * size is a multiple of 8, which keeps those results aligned. */
 struct ut_vk_argument_run {
-    VkBuffer buffer;
+    VkBuffer buffer; /* null for queries */
     uint32_t offset, size;
+    struct ut_vk_query_run queries;
 };
 
 struct ut_vk_recording {
@@ -25,7 +27,7 @@ struct ut_vk_recording {
     bool incomplete; /* a timestamp is missing for want of memory, so no event can be trusted */
     uint64_t last_segment; /* the planner's id of the last segment that held it */
 
-    struct ut_vk_block *blocks;
+    struct ut_vk_block *blocks, *statistics_blocks[UT_VK_WORK_COUNT];
     struct ut_vk_allocation *allocations; /* the first is being filled */
     uint32_t allocation_used;
     struct ut_vk_recording **secondaries;
@@ -54,6 +56,11 @@ void ut_vk_recording_stamp(struct ut_vk_recording *recording, VkCommandBuffer co
 /* Adds `size` bytes to the arguments, as a waiting copy. False when memory runs out. */
 bool ut_vk_recording_capture(struct ut_vk_recording *recording, VkBuffer from, uint64_t offset,
                              uint32_t size);
+
+/* Claims `count` statistics queries, and adds their results to the arguments. Returns none where
+ * there is no room. The caller must have them written. */
+struct ut_vk_query_run ut_vk_recording_claim_statistics(struct ut_vk_recording *recording,
+                                                        enum ut_vk_work work, uint32_t count);
 
 /* Appends a secondary's results, arguments and waiting copies, and keeps a reference to it. */
 void ut_vk_recording_adopt(struct ut_vk_recording *recording, struct ut_vk_recording *secondary);

@@ -44,17 +44,6 @@ static void decide_opening(struct ut_vk_commands *commands, enum ut_vk_opening o
     }
 }
 
-static struct ut_vk_recording *ensure_recording(struct ut_vk_commands *commands)
-{
-    struct ut_vk_state *state = &commands->state;
-    if (UT_UNLIKELY(!state->recording && !state->out_of_memory)) {
-        state->recording = ut_vk_recording_create(commands->device,
-                                                  commands->family->timing == UT_VK_TIMED_BY_HOST);
-        state->out_of_memory = !state->recording;
-    }
-    return state->recording;
-}
-
 static uint32_t result_count(const struct ut_vk_commands *commands)
 {
     return commands->state.recording ? commands->state.recording->result_count : 0;
@@ -90,11 +79,10 @@ static VkPipelineStageFlagBits drain(struct ut_vk_commands *commands)
 static void stamp(struct ut_vk_commands *commands, VkPipelineStageFlagBits stage)
 {
     struct ut_vk_state *state = &commands->state;
-    const uint32_t views = state->pass.view_mask;
-    const uint32_t width = views ? (uint32_t)__builtin_popcount(views) : 1;
+    const uint32_t width = ut_vk_view_count(state);
     decide_opening(commands, UT_VK_OPENS_CLEAN);
     state->timestamp_deferred = false;
-    if (!ensure_recording(commands))
+    if (!ut_vk_ensure_recording(commands))
         return;
     if (UT_UNLIKELY(commands->device->serializes))
         stage = drain(commands);
@@ -207,7 +195,7 @@ static void capture_argument(struct u_trace *ut, void *cs, void *slots, uint64_t
     if (state->used || (state->in_pass && commands->device->is_tiler))
         return; /* the event will be left out */
     if (!buffer || !*buffer || !size || commands->family->timing != UT_VK_TIMED ||
-        !ensure_recording(commands))
+        !ut_vk_ensure_recording(commands))
         return;
 
     struct ut_vk_recording *recording = commands->state.recording;
@@ -407,7 +395,7 @@ static void adopt_secondary(struct ut_vk_commands *commands, struct ut_vk_comman
         .first_word = state->recording ? state->recording->argument_size / UT_VK_SLOT_SIZE : 0,
         .result_count = UINT32_MAX,
     };
-    if (theirs && ensure_recording(commands))
+    if (theirs && ut_vk_ensure_recording(commands))
         ut_vk_recording_adopt(state->recording, theirs);
     if (result_count(commands) > rebase.first_result)
         state->timestamp_deferred = false;

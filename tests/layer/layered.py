@@ -21,7 +21,7 @@ def scenes(variant):
         sorted(HERE.glob("*scenes.c")) + [HERE / "stage.c"], vkx=True,
         shaders=[HERE / name for name in
                  ("dot.vert", "white.frag", "idle.comp", "consume.comp", "empty.mesh",
-                  "idle.rgen", "black.frag")])
+                  "idle.rgen", "black.frag", "cover.vert")])
 
 
 def validation_messages(done):
@@ -89,7 +89,7 @@ class Trace:
 
 
 def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-barrier",
-         words="indirects", allowed=(), validate=True, host_signals=False):
+         words="indirects", allowed=(), validate=True, host_signals=False, variables=None):
     """`layer` and `program` are build variants; by default, those with the stack's headers."""
     layer = layer or {"debian": "default", "new": "vulkan-new"}[stack]
     env = stacked_layers(stack, above={"VK_LAYER_UTRACE_gpu": build(layer).make("layer")},
@@ -98,7 +98,7 @@ def play(folder, scene, stack, *, layer=None, program=None, tracepoints="all,-ba
     done = run([scenes(program or layer), scene], {
         **env, "UTRACE_PFTRACE": path, "UTRACE": words, "UTRACE_VK_TRACEPOINT": tracepoints,
         "LP_NUM_THREADS": "0",  # lavapipe would wake its threads for every timestamp
-        "LSAN_OPTIONS": "exitcode=0", "UBSAN_OPTIONS": "halt_on_error=1",
+        "LSAN_OPTIONS": "exitcode=0", "UBSAN_OPTIONS": "halt_on_error=1", **(variables or {}),
     }, timeout=180)
     assert validation_messages(done) == set(allowed), done.stdout + done.stderr
     # Drivers leak too, so only what our own code allocated counts.

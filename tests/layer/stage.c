@@ -11,6 +11,7 @@
 
 const struct vkx_spirv idle_kernel = {idle_comp, sizeof(idle_comp)};
 const struct vkx_spirv dot_vertices = {dot_vert, sizeof(dot_vert)};
+const struct vkx_spirv white_fragments = {white_frag, sizeof(white_frag)};
 const struct vkx_spirv black_fragments = {black_frag, sizeof(black_frag)};
 
 static void create_device(struct stage *stage, void *features, const char *const *extensions)
@@ -26,6 +27,11 @@ static void create_device(struct stage *stage, void *features, const char *const
     VkPhysicalDeviceFeatures2 all = {
         STYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &v11,
         .features = {.multiDrawIndirect = true, .drawIndirectFirstInstance = true}};
+    const VkPhysicalDeviceFeatures2 *core = features;
+    if (core && core->sType == all.sType) {
+        all.features = core->features;
+        v13.pNext = NULL;
+    }
     vkx_create_instance(&stage->vk, VK_API_VERSION_1_3, NULL);
     /* SwiftShader lacks this one. */
     v12.drawIndirectCount = vkx_has_device_extension(&stage->vk, "VK_KHR_draw_indirect_count");
@@ -135,13 +141,18 @@ VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_
 VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
                                 struct vkx_spirv fragment)
 {
+    return create_graphics_from(stage, pass, view_mask, dot_vertices, fragment);
+}
+
+VkPipeline create_graphics_from(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
+                                struct vkx_spirv vertex, struct vkx_spirv fragment)
+{
     const VkPipelineRenderingCreateInfo rendering = {
         STYPE(PIPELINE_RENDERING_CREATE_INFO), .viewMask = view_mask, .colorAttachmentCount = 1,
         .pColorAttachmentFormats = &(VkFormat){FORMAT}};
     return vkx_create_graphics_pipeline(
-        &stage->vk,
-        (struct vkx_graphics_info){VKX_SPIRV(dot_vert), fragment, stage->bindings.layout, SIZE,
-                                   pass, .next = pass ? NULL : &rendering});
+        &stage->vk, (struct vkx_graphics_info){vertex, fragment, stage->bindings.layout, SIZE, pass,
+                                               .next = pass ? NULL : &rendering});
 }
 
 VkPipelineShaderStageCreateInfo shader_stage(const struct stage *stage, VkShaderStageFlagBits kind,
@@ -229,8 +240,9 @@ struct addressed create_addressed(const struct stage *stage, VkBufferUsageFlags 
 
 int main(int argc, char **argv)
 {
-    const struct scene *const lists[] = {address_scenes, cpu_scenes,  name_scenes,
-                                         command_scenes, hard_scenes, new_scenes};
+    const struct scene *const lists[] = {address_scenes,   cpu_scenes,  name_scenes,
+                                         command_scenes,   hard_scenes, new_scenes,
+                                         statistics_scenes};
     for (size_t i = 0; argc == 2 && i < sizeof(lists) / sizeof(lists[0]); i++) {
         for (const struct scene *scene = lists[i]; scene->name; scene++) {
             if (strcmp(scene->name, argv[1]) != 0)

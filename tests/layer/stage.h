@@ -22,20 +22,21 @@ struct stage {
 struct scene {
     const char *name;
     void (*play)(struct stage *stage);
-    /* Either may be NULL. Both add to what every stage has. */
+    /* Either may be NULL. Both add to what every stage has, except that a lone
+     * VkPhysicalDeviceFeatures2 replaces the core features. */
     void *features;
     const char *const *extensions;
 };
 
 /* Each ends with a NULL name. */
 extern const struct scene address_scenes[], cpu_scenes[], name_scenes[], command_scenes[],
-    hard_scenes[], new_scenes[];
+    hard_scenes[], new_scenes[], statistics_scenes[];
 
 void scene_mixed(struct stage *stage);
 
 /* The code of `compute`. */
 extern const struct vkx_spirv idle_kernel;
-extern const struct vkx_spirv dot_vertices;
+extern const struct vkx_spirv dot_vertices, white_fragments;
 /* A fragment shader that no pipeline of the stage has. */
 extern const struct vkx_spirv black_fragments;
 
@@ -56,6 +57,8 @@ void submit(const struct stage *stage, uint32_t count, const VkCommandBuffer *co
 VkPipeline create_graphics(const struct stage *stage, VkRenderPass pass, uint32_t view_mask);
 VkPipeline create_graphics_with(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
                                 struct vkx_spirv fragment);
+VkPipeline create_graphics_from(const struct stage *stage, VkRenderPass pass, uint32_t view_mask,
+                                struct vkx_spirv vertex, struct vkx_spirv fragment);
 /* The caller destroys its module. */
 VkPipelineShaderStageCreateInfo shader_stage(const struct stage *stage, VkShaderStageFlagBits kind,
                                              struct vkx_spirv code);

@@ -95,8 +95,10 @@ static void VKAPI_CALL GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice d
     all[0].timestampValidBits = (uint32_t)setting("FAKE_BITS", 64);
     all[1] = all[2] = all[0];
     all[1].timestampValidBits = 0;
-    all[2].queueFlags = VK_QUEUE_TRANSFER_BIT;
-    const uint32_t offered = getenv("FAKE_FAMILIES") ? FAMILY_COUNT : 1;
+    const char *wanted = getenv("FAKE_FAMILIES");
+    all[2].queueFlags =
+        wanted && strcmp(wanted, "compute") == 0 ? VK_QUEUE_COMPUTE_BIT : VK_QUEUE_TRANSFER_BIT;
+    const uint32_t offered = wanted ? FAMILY_COUNT : 1;
     if (!families || *family_count > offered)
         *family_count = offered;
     if (families)
