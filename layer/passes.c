@@ -223,6 +223,7 @@ void ut_layer_pass_ended(struct ut_layer_commands *commands)
     commands->render_pass = NULL;
     commands->is_in_pass = false;
     u_trace_vk_leave_pass(commands->trace);
+    commands->misses_work |= !trace_start_render_pass_is_on(commands->trace);
     ut_layer_attach_statistics(commands, 1u << UT_FRAGMENT_INVOCATIONS);
     trace_end_render_pass(commands->trace, commands->handle, &commands->programs, commands->draws);
 }

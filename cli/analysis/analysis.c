@@ -47,6 +47,11 @@ static void warn_of_unseen_args(const struct ut_analysis *analysis)
     ut_bytes_fini(&others);
 }
 
+static bool wants_arg(struct ut_text name)
+{
+    return ut_arg_identifies_work(name) || ut_arg_is_amount(name);
+}
+
 struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_options *options)
 {
     struct ut_analysis *analysis = UT_NEW(struct ut_analysis);
@@ -56,7 +61,7 @@ struct ut_analysis *ut_analyse(const char *path, const struct ut_analysis_option
     struct ut_sink *sink = ut_collector_create(analysis);
     struct ut_read_options reading = {
         .wants_args = options->by.count || (options->observer && options->observer->tag),
-        .wants_arg = ut_arg_identifies_work,
+        .wants_arg = wants_arg,
         .progress = ut_progress,
     };
     struct ut_read_result result = {0};
@@ -106,6 +111,9 @@ void ut_analysis_destroy(struct ut_analysis *analysis)
     ut_frames_fini(&analysis->frames);
     ut_worst_fini(&analysis->worst);
     ut_hotspots_fini(&analysis->hotspots);
+    ut_counters_fini(&analysis->counters);
+    ut_allocations_fini(&analysis->allocations);
+    ut_executables_fini(&analysis->executables);
     ut_idle_fini(&analysis->idle);
     ut_thread_times_fini(&analysis->thread_times);
     ut_profile_fini(&analysis->frameless_startup);

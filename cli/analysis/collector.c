@@ -291,7 +291,10 @@ static void add_range(struct collector *collector, struct track *track,
     track->process->levels |= 1u << event->track->level;
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     collector->round_events += RANGE_WEIGHT - 1;
-    ut_nesting_add(&track->nesting, kind, tag_of(collector, event), event);
+    ut_nesting_add(
+        &track->nesting, kind,
+        ut_amounts_hold(&collector->rounds.tally.held_amounts, event, tag_of(collector, event)),
+        event);
     if (matches_frame_on(collector, event->name.text) ||
         matches_frame_on(collector, identities->kinds.items[kind].name))
         add_frame_end(track, event->time_ns + event->duration_ns);
@@ -305,6 +308,9 @@ static void add_instant(struct collector *collector, const struct ut_event *even
         ut_thread_times_add(&analysis->thread_times, track->process, event);
         return;
     }
+    if (ut_allocations_add(&analysis->allocations, track->process, event) ||
+        ut_executables_add(&analysis->executables, event))
+        return;
     analysis->instants++;
     bool on_queue = event->track->kind == UT_TRACK_QUEUE;
     const struct ut_name *name =
@@ -318,6 +324,13 @@ static void add_instant(struct collector *collector, const struct ut_event *even
         ut_rhythms_add(&collector->rounds.tally.rhythms,
                        ut_label_of(&analysis->labels, name, event), on_queue, U_TRACE_ROLE_INTERVAL,
                        event->time_ns);
+}
+
+static void add_sample(struct ut_analysis *analysis, const struct ut_event *event)
+{
+    struct ut_process *process = ut_frames_process(&analysis->frames, event->track);
+    process->first_ns = UT_MIN(process->first_ns, event->time_ns);
+    ut_counters_add(&analysis->counters, process, event);
 }
 
 static void mark_frame(struct collector *collector, struct track *track,
@@ -388,6 +401,8 @@ static void write_rare(struct collector *collector, const struct ut_event *event
         mark_frame(collector, track_of(collector, event), event);
     } else if (event->type == UT_EVENT_INSTANT) {
         add_instant(collector, event);
+    } else if (event->type == UT_EVENT_COUNTER) {
+        add_sample(analysis, event);
     } else if (event->type == UT_EVENT_ARGS && known) {
         add_results(known, event);
     } else if (event->type == UT_EVENT_LOSS) {

@@ -290,6 +290,7 @@ void ut_hotspots_fini(struct ut_hotspots *hotspots)
 {
     for (size_t i = 0; i < hotspots->list.count; i++) {
         free(hotspots->list.items[i]->by_frame);
+        free(hotspots->list.items[i]->amounts);
         free(hotspots->list.items[i]);
     }
     free(hotspots->list.items);

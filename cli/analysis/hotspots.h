@@ -3,6 +3,7 @@
  * path of scopes. Hotspots form one tree for each domain. */
 #pragma once
 
+#include "analysis/amounts.h"
 #include "analysis/identity.h"
 #include "analysis/labels.h"
 #include "analysis/numbered_labels.h"
@@ -14,11 +15,16 @@ struct ut_sums {
     uint64_t count, total_ns, self_ns;
 };
 
+struct ut_hotspot_amounts {
+    struct ut_amounts all, steady;
+};
+
 struct ut_hotspot {
     struct ut_hotspot *parent, *first_child, *next_sibling;
-    const struct ut_range_node *node; /* its path in the tree of ranges */
-    struct ut_sums all, steady;       /* over the selection, and over its part after start-up */
-    struct ut_series *by_frame;       /* of self times; NULL past a limit */
+    const struct ut_range_node *node;   /* its path in the tree of ranges */
+    struct ut_sums all, steady;         /* over the selection, and over its part after start-up */
+    struct ut_series *by_frame;         /* of self times; NULL past a limit */
+    struct ut_hotspot_amounts *amounts; /* NULL where its ranges had none */
     uint64_t spread_ns; /* the self time of scopes that last many frames, which `by_frame` lacks */
     uint64_t gpu_idle_ns; /* of its steady total on the feeding threads, the GPU idled this long */
     uint32_t index;       /* in the list */

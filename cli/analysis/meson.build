@@ -1,9 +1,13 @@
 cli_sources += files(
   'activity.c',
+  'allocations.c',
+  'amounts.c',
   'analysis.c',
   'causes.c',
   'collector.c',
+  'counters.c',
   'distribution.c',
+  'executables.c',
   'frames.c',
   'hotspots.c',
   'identity.c',
@@ -26,6 +30,7 @@ cli_sources += files(
   'tally.c',
   'thread_times.c',
   'threads.c',
+  'trend.c',
   'verdict.c',
   'worst.c',
 )

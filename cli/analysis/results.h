@@ -2,6 +2,9 @@
  * the figures. */
 #pragma once
 
+#include "analysis/allocations.h"
+#include "analysis/counters.h"
+#include "analysis/executables.h"
 #include "analysis/frames.h"
 #include "analysis/hotspots.h"
 #include "analysis/idle.h"
@@ -99,6 +102,9 @@ struct ut_analysis {
     struct ut_worst_frames worst;
     struct ut_idle idle;
     struct ut_thread_times thread_times;
+    struct ut_counters counters;
+    struct ut_allocations allocations;
+    struct ut_executables executables;
     UT_VECTOR(struct ut_track_info) tracks;
 
     /* These stand in for the frames' figures in a trace that has no frames. */

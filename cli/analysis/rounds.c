@@ -116,6 +116,9 @@ static void end_round(struct ut_rounds *rounds, bool is_last)
     older->spans.count = 0;
     ut_tally_end_ranges(&rounds->tally, is_last);
     ut_threads_advance(&rounds->threads);
+    const struct ut_moments moments = ut_tally_moments(&rounds->tally);
+    ut_counters_end_round(&analysis->counters, &moments);
+    ut_allocations_end_round(&analysis->allocations, &moments);
     ut_tally_end_round(&rounds->tally);
     ut_frames_retire_old(&analysis->frames);
 }

@@ -177,10 +177,21 @@ static void place_range(struct ut_tally *tally, const struct ut_track_info *trac
     }
 }
 
+static void add_amounts(struct ut_hotspot *hotspot, const struct ut_amounts *amounts, bool steady)
+{
+    if (!hotspot->amounts)
+        hotspot->amounts = UT_NEW(struct ut_hotspot_amounts);
+    ut_amounts_add(&hotspot->amounts->all, amounts);
+    if (steady)
+        ut_amounts_add(&hotspot->amounts->steady, amounts);
+}
+
 void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
 {
     struct ut_analysis *analysis = tally->analysis;
     const struct ut_track_info *track = &analysis->tracks.items[span->track];
+    const struct ut_amounts *amounts =
+        span->tag & UT_HOLDS_AMOUNTS ? ut_amounts_take(&tally->held_amounts, span) : NULL;
     span->counted = !(track->process->repeating_levels >> track->level & 1);
     unsigned tree = span->counted ? UT_COUNTED_TREE : track->level;
     const struct ut_work_place *work = ut_place_of_work(&tally->paths, span->node, tree);
@@ -203,6 +214,8 @@ void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
         add_to_hotspot(tally, work->hotspot, span, placement);
     else
         analysis->repeated[tree].track = span->track;
+    if (UT_UNLIKELY(amounts) && span->counted)
+        add_amounts(work->hotspot, amounts, placement->steady);
 
     bool gives_busy_time = !(track->process->levels_not_busy >> track->level & 1);
     if (span->busy && gives_busy_time)
@@ -276,6 +289,30 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     add_waiting(tally, track, path->hotspot, span, placement, detail & UT_WAITS_FOR_DISPLAY);
 }
 
+static enum ut_moment moment_at(void *context, struct ut_process *process, uint64_t time_ns)
+{
+    struct ut_tally *tally = context;
+    const struct ut_span instant = {.start_ns = time_ns,
+                                    .charged_from_ns = time_ns,
+                                    .track = UINT32_MAX - process->index, /* no real one */
+                                    .frame = UT_NO_FRAME};
+    if (!is_placed_as_recent(tally, &instant))
+        place(tally, process, &instant, time_ns, UT_NO_FRAME);
+    if (is_selected(tally, &instant))
+        return tally->recent.placement.steady ? UT_STEADY_MOMENT : UT_SELECTED_MOMENT;
+    const struct ut_analysis *analysis = tally->analysis;
+    const struct ut_selection *selection = &analysis->frames.selection;
+    const struct ut_frame *frame = tally->recent.placement.frame;
+    const bool is_late = frame ? frame->number > selection->last_frame
+                               : analysis->last_ns && time_ns >= analysis->last_ns;
+    return is_late || time_ns > selection->last_ns ? UT_AFTER_SELECTION : UT_BEFORE_SELECTION;
+}
+
+struct ut_moments ut_tally_moments(struct ut_tally *tally)
+{
+    return (struct ut_moments){moment_at, tally, tally->analysis->first_ns};
+}
+
 void ut_tally_end_round(struct ut_tally *tally)
 {
     tally->recent = (struct ut_recent_placement){0};
@@ -308,6 +345,8 @@ void ut_tally_move_to_startup(struct ut_tally *tally, struct ut_profile *startup
         entry->count = (uint32_t)hotspot->all.count;
         hotspot->steady = (struct ut_sums){0};
         hotspot->gpu_idle_ns = 0;
+        if (hotspot->amounts)
+            hotspot->amounts->steady = (struct ut_amounts){0};
     }
     clear_steady_paths(&analysis->tree.gpu);
     clear_steady_paths(&analysis->tree.cpu);
@@ -373,9 +412,12 @@ void ut_tally_fini(struct ut_tally *tally)
     ut_paths_fini(&tally->paths);
     add_remainder(tally);
     ut_hotspots_finish(&analysis->hotspots);
+    ut_allocations_finish(&analysis->allocations);
+    ut_executables_finish(&analysis->executables, &analysis->hotspots);
     find_rhythm(tally);
     analysis->no_timestamps = lacks_timestamps(analysis);
 
+    free(tally->held_amounts.list.items);
     free(tally->submits.list.items);
     free(tally->rhythms.by_label.items);
     for (size_t i = 0; i < UT_UNION_ACTIVITIES; i++)

@@ -29,6 +29,7 @@ struct ut_tally {
     struct ut_rhythms rhythms;
     struct ut_intervals intervals[UT_UNION_ACTIVITIES];
     struct ut_recent_placement recent;
+    struct ut_held_amounts held_amounts;
     size_t series_left, value_budget;
     /* The self times of levels that give the busy time but are not counted, and the reverse. */
     struct ut_sums only_busy[2], only_counted[2]; /* in all, and after start-up */
@@ -49,6 +50,9 @@ void ut_tally_end_ranges(struct ut_tally *tally, bool is_last);
 
 /* `span->node` is one of the analysis's tree. This completes the span. */
 void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t detail);
+
+/* Call it after the round's spans. */
+struct ut_moments ut_tally_moments(struct ut_tally *tally);
 
 /* Gives the frames their waiting and running times. Call it before the next frame mark. */
 void ut_tally_end_round(struct ut_tally *tally);

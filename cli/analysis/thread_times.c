@@ -10,6 +10,12 @@ uint64_t ut_event_number(const struct ut_event *event, struct ut_text name, uint
     return arg->number.uint;
 }
 
+struct ut_text ut_event_text(const struct ut_event *event, struct ut_text name)
+{
+    const struct ut_arg *arg = ut_arg_find(event->args, event->arg_count, name);
+    return arg && arg->type == U_TRACE_VALUE_TEXT && arg->value.size ? arg->value : UT_TEXT("");
+}
+
 struct ut_thread_load *ut_thread_load_of(struct ut_thread_times *times, struct ut_process *process,
                                          int32_t tid)
 {

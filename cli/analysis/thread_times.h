@@ -39,3 +39,6 @@ void ut_thread_times_fini(struct ut_thread_times *times);
 
 /* The value of a numeric argument, or `otherwise`. */
 uint64_t ut_event_number(const struct ut_event *event, struct ut_text name, uint64_t otherwise);
+
+/* The value of a text argument, borrowed from the event; empty where there is none. */
+struct ut_text ut_event_text(const struct ut_event *event, struct ut_text name);

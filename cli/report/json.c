@@ -3,7 +3,9 @@
 #include "analysis/rows.h"
 #include "analysis/shader_groups.h"
 #include "analysis/verdict.h"
+#include "report/counters.h"
 #include "report/sentences.h"
+#include "report/statistics.h"
 
 void ut_json_trace_members(struct ut_json *json, const struct ut_analysis *analysis)
 {
@@ -401,6 +403,8 @@ void ut_json_report_members(struct ut_json *json, const struct ut_analysis *anal
     write_hotspots(json, "hotspots", analysis, analysis->tree.gpu.first_child, top);
     write_hotspots(json, "cpu_hotspots", analysis, false, top);
     write_shader_groups(json, analysis, top);
+    ut_json_statistics(json, analysis, top);
+    ut_json_counters(json, analysis, top);
     write_ranges(json, analysis, top);
     ut_json_open(json, "tree", '[');
     write_rows(json, analysis, &analysis->tree.gpu, top);

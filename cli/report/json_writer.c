@@ -87,15 +87,26 @@ void ut_json_bool(struct ut_json *json, const char *key, bool value)
     yajl_gen_bool(json->generator, value);
 }
 
-void ut_json_real(struct ut_json *json, const char *key, double value)
+static void write_real(struct ut_json *json, const char *key, double value, bool precise)
 {
     char digits[DBL_MAX_10_EXP + sizeof("-0.00")];
     write_key(json, key);
     if (isfinite(value))
-        yajl_gen_number(json->generator, digits,
-                        (size_t)snprintf(digits, sizeof(digits), "%.2f", value));
+        yajl_gen_number(
+            json->generator, digits,
+            (size_t)snprintf(digits, sizeof(digits), precise ? "%.15g" : "%.2f", value));
     else
         yajl_gen_null(json->generator);
+}
+
+void ut_json_real(struct ut_json *json, const char *key, double value)
+{
+    write_real(json, key, value, false);
+}
+
+void ut_json_precise(struct ut_json *json, const char *key, double value)
+{
+    write_real(json, key, value, true);
 }
 
 void ut_json_label(struct ut_json *json, const struct ut_labels *labels, uint32_t label, bool gpu)

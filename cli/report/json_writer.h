@@ -27,8 +27,9 @@ void ut_json_text(struct ut_json *json, const char *key, struct ut_text text);
 void ut_json_integer(struct ut_json *json, const char *key, uint64_t value);
 void ut_json_bool(struct ut_json *json, const char *key, bool value);
 
-/* null where it is not finite. */
+/* With two decimals, and with 15 significant digits. Both write null where it is not finite. */
 void ut_json_real(struct ut_json *json, const char *key, double value);
+void ut_json_precise(struct ut_json *json, const char *key, double value);
 
 static inline void ut_json_string(struct ut_json *json, const char *key, const char *string)
 {

@@ -1,4 +1,5 @@
 cli_sources += files(
+  'counters.c',
   'json.c',
   'json_writer.c',
   'page.c',
@@ -8,6 +9,7 @@ cli_sources += files(
   'request.c',
   'sentences.c',
   'shorten.c',
+  'statistics.c',
   'summary.c',
   'tables.c',
   'terminal.c',
@@ -28,7 +30,8 @@ page_sources = files(
 )
 
 cli_sources += custom_target('page_parts.h',
-  input: [page_sources, 'page/report.html', 'page/overview.js', 'page/flame.js', 'page/main.js'],
+  input: [page_sources, 'page/report.html', 'page/overview.js', 'page/flame.js',
+          'page/statistics.js', 'page/main.js'],
   output: 'page_parts.h',
   command: [python, '@INPUT@', '--output', '@OUTPUT@'],
 )

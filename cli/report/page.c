@@ -5,6 +5,7 @@
 
 #include "analysis/steady.h"
 #include "base/log.h"
+#include "report/counters.h"
 #include "report/json.h"
 #include "report/page_packing.h"
 #include "report/summary.h"
@@ -128,6 +129,7 @@ bool ut_write_page(const struct ut_analysis *analysis, struct ut_page_detail *de
         return false;
     ut_json_page_members(&json, analysis, detail, top ? top : ROWS_IN_A_PAGE, UT_PAGE_DETAIL_SIZE);
     write_totals(&json, analysis);
+    ut_json_trends(&json, analysis, top ? top : ROWS_IN_A_PAGE);
     write_terminal_report(&json, analysis);
     return ut_page_end(&json, path, (struct ut_text){(const char *)page_tail, sizeof(page_tail)});
 }

@@ -264,6 +264,12 @@ void ut_append_notes(struct ut_bytes *out, const struct ut_analysis *analysis)
                 "The GPU's clock was estimated: durations are exact, their place in time is not.");
     }
     note_if(out, analysis->tree.coarse, "Past the limits on names and paths, some were merged.");
+    note_if(out, analysis->counters.overflowed,
+            "The trace has too many counters: the later ones are left out.");
+    note_if(out, analysis->allocations.overflowed,
+            "The trace has too many allocations: the list of the largest lacks some.");
+    note_if(out, analysis->executables.overflowed,
+            "The trace has too many compiled shaders: the later ones are left out.");
     if (analysis->too_deep) {
         ut_bytes_printf(out, "%s left out: too many were open at once.",
                         ut_counted(analysis->too_deep, "scope").text);

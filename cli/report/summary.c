@@ -4,7 +4,9 @@
 
 #include "analysis/analysis.h"
 #include "analysis/verdict.h"
+#include "report/counters.h"
 #include "report/sentences.h"
+#include "report/statistics.h"
 #include "report/tables.h"
 
 #define COLUMNS_ON_A_SCREEN 100
@@ -279,10 +281,14 @@ void ut_print_report(const struct ut_analysis *analysis, size_t top, FILE *out)
         if (shows_cpu_hotspots(&report, &verdict))
             ut_print_hotspots(&report, false,
                               analysis->tree.gpu.first_child ? CPU_HOTSPOTS_SHOWN : HOTSPOTS_SHOWN);
+    }
+    ut_print_statistics(&report);
+    if (!analysis->no_timestamps) {
         ut_print_frame_times(&report);
         print_worst_frames(&report);
         print_time_apart(&report);
     }
+    ut_print_counters(&report);
     ut_print_trees(&report);
     fputc('\n', out);
     print_hangs(&report);

@@ -43,6 +43,24 @@ struct ut_short_text ut_size(uint64_t bytes)
     return result;
 }
 
+struct ut_short_text ut_quantity(double value)
+{
+    static const char units[] = "MGT";
+    struct ut_short_text result;
+    const double size = fabs(value);
+    if (size >= 999999.5 && size < 999.5e12) {
+        size_t unit = 0;
+        for (value /= 1e6; fabs(value) >= 999.5; unit++)
+            value /= 1000;
+        snprintf(result.text, sizeof(result.text), "%.3g %c", value, units[unit]);
+    } else if (size >= 1000 && size < 999999.5) {
+        snprintf(result.text, sizeof(result.text), "%.0f", value);
+    } else {
+        snprintf(result.text, sizeof(result.text), "%.*g", size >= 1 && size < 1000 ? 4 : 3, value);
+    }
+    return result;
+}
+
 struct ut_short_text ut_counted(uint64_t count, const char *noun)
 {
     const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";

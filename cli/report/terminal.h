@@ -23,6 +23,9 @@ struct ut_short_text ut_duration(double ns);
 /* Three significant digits and a unit of 1,024 times the last: "256 MB". */
 struct ut_short_text ut_size(uint64_t bytes);
 
+/* Any number, in at most nine characters: "512", "0.0125", "1.25 M". */
+struct ut_short_text ut_quantity(double value);
+
 /* "1 frame", "2 frames". */
 struct ut_short_text ut_counted(uint64_t count, const char *noun);
 

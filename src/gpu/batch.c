@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/keep_errno.h"
-#include "gpu/statistics.h"
 
 uint64_t ut_batch_count_dropped(const struct ut_batch *batch, size_t begin, size_t end)
 {
     uint64_t count = 0;
     for (size_t i = begin; i < end; i++) {
         const struct u_tracepoint *tp = batch->events[i].tp;
-        count += tp && tp->type != u_tracepoint_type_end_range && tp != &ut_statistics_tracepoint;
+        count +=
+            tp && tp->type != u_tracepoint_type_end_range && !(batch->events[i].data & UT_UNTIMED);
     }
     return count;
 }

@@ -29,10 +29,12 @@ struct ut_slots {
 
 /* Payload offsets are aligned, which leaves the low bits of an event's `data` for these flags. With
  * UT_HAS_INDIRECT, the slot number of its indirect arguments precedes the payload, padded to
- * UT_PAYLOAD_ALIGNMENT. pass_labels.h explains UT_IN_TILED_PASS. */
+ * UT_PAYLOAD_ALIGNMENT. pass_labels.h explains UT_IN_TILED_PASS. An event with UT_UNTIMED
+ * only carries data for another. */
 #define UT_HAS_INDIRECT 1u
 #define UT_IN_TILED_PASS 2u
-#define UT_EVENT_FLAGS (UT_HAS_INDIRECT | UT_IN_TILED_PASS)
+#define UT_UNTIMED 4u
+#define UT_EVENT_FLAGS (UT_HAS_INDIRECT | UT_IN_TILED_PASS | UT_UNTIMED)
 
 struct ut_gpu_event {
     const struct u_tracepoint *tp; /* NULL after u_trace_disable_event_range() */

@@ -15,6 +15,7 @@ library_sources += files(
   'record.c',
   'registry.c',
   'retire.c',
+  'statistic_sums.c',
   'statistics.c',
   'timeline.c',
   'toggles.c',

@@ -262,6 +262,7 @@ void *ut_record_append_untimed(struct u_trace *ut, const struct u_tracepoint *tp
     const size_t index = batch->count;
     add_event(batch, tp, size);
     share_last_timestamp(batch, index);
+    batch->events[index].data |= UT_UNTIMED;
     const uint32_t slot = add_indirect_slot(batch);
     indirect->bo = ut_slot_buffer(&batch->indirects, slot);
     indirect->offset = ut_slot_offset(&batch->indirects, slot);

@@ -5,11 +5,10 @@
  * timeline adds these up, and gives the sums to the range as arguments. */
 #pragma once
 
-#include "gpu/batch.h"
-#include "model/pairing.h"
-#include "model/statistics.h"
+#include <utrace/gpu.h>
 
-extern const struct u_tracepoint ut_statistics_tracepoint;
+#include "base/macros.h"
+#include "model/statistics.h"
 
 UT_BEGIN_SHARED
 
@@ -25,22 +24,3 @@ struct u_trace_address ut_statistics_add_query(struct u_trace *ut, uint32_t set)
 void ut_statistics_end_range(struct u_trace *ut, uint32_t set);
 
 UT_END_SHARED
-
-/* The timeline's sums for one range. Zeroed means empty. Not thread safe. */
-struct ut_statistics_sums {
-    uint64_t values[UT_STATISTIC_COUNT];
-    uint32_t set;
-    bool is_complete;    /* the next event ends the range */
-    struct ut_arg *args; /* of that event */
-    size_t arg_capacity;
-};
-
-void ut_statistics_clear(struct ut_statistics_sums *sums);
-
-/* Takes an event of ut_statistics_tracepoint. */
-void ut_statistics_read(struct ut_statistics_sums *sums, const void *payload, const void *indirect);
-
-/* Call for the next event while `is_complete` is set. Its arguments last until the next call. */
-void ut_statistics_attach(struct ut_statistics_sums *sums, struct ut_point *point);
-
-void ut_statistics_fini(struct ut_statistics_sums *sums);

@@ -343,7 +343,7 @@ void ut_timeline_write_batch(struct ut_timeline *timeline, const struct ut_batch
         const struct ut_gpu_event *event = &batch->events[i];
         if (!event->tp)
             continue;
-        if (UT_UNLIKELY(event->tp == &ut_statistics_tracepoint)) {
+        if (UT_UNLIKELY(event->data & UT_UNTIMED)) {
             if (pairs)
                 ut_statistics_read(&timeline->statistics, ut_event_payload(batch, event),
                                    ut_results_indirect(results, batch, event));

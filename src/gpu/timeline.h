@@ -10,7 +10,7 @@
 #include "gpu/gpu_clock.h"
 #include "gpu/outputs.h"
 #include "gpu/pass_labels.h"
-#include "gpu/statistics.h"
+#include "gpu/statistic_sums.h"
 #include "model/pairing.h"
 #include "print/fields.h"
 

@@ -96,7 +96,7 @@ def test_an_engine_that_traces_itself_is_counted_once(tmp_path, static):
         "run_frame": 30, "frame": 30, "vkQueueSubmit": 30, "vkQueueWaitIdle": 30,
         "vkDeviceWaitIdle": 1,
         "vkCreateDevice": 1, "vkCreateShaderModule": 1, "vkCreateComputePipelines": 1,
-        "vkAllocateMemory": 1, "vkMapMemory": 1, "vkFreeMemory": 1}
+        "vkAllocateMemory": 1, "vkMapMemory": 1, "vkFreeMemory": 1, "gpu_allocation": 4}
     assert [trace.report[key] for key in ("frames", "dropped", "unmatched")] == [30, 0, 0]
     assert sql(trace.path, """
         select gpu.name, count(distinct cpu.id) as submits from gpu_slice gpu join slice cpu

@@ -41,7 +41,7 @@ static enum u_trace_role role_of(const char *word)
 static struct ut_arg arg_of(char *key, const char *value)
 {
     struct ut_arg arg = {.name = ut_text_of(strsep(&key, ":"))};
-    if (!key)
+    if (!key || strcmp(key, "text") == 0)
         return ut_text_arg(arg.name, ut_text_of(value));
     for (const char *type = strsep(&key, ":"); strcmp(type, ut_value_type_word(arg.type)) != 0;)
         arg.type++;

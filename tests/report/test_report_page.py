@@ -5,6 +5,7 @@ import re
 import pytest
 
 from browser import Browsers, Keys, Page
+from explaining import explained
 from perfetto.replaying import QUEUE, THREAD, Stream
 from reporting import HOSTILE, MS, game, save, utrace, write_csv
 
@@ -298,3 +299,20 @@ def test_says_how_many_names_it_holds(page, tmp_path):
     page.open(file)
     assert "the 1,000 longest of 5,001 ranges" in page.text("#table-note")
     assert "the 1,000 longest of 5,001 paths" in page.text("#flames > p")
+
+
+def test_statistics_memory_and_counters(page, tmp_path):
+    page.open(make_page("report", save(explained(), tmp_path)))
+
+    def rows(section):
+        return [" ".join(text.split()) for text in page.texts(f"#{section} tbody tr")]
+
+    assert rows("statistics")[0] == (
+        "render_pass 1000x500 4.00 ms 2.50× 4 ns 3,000 25.0% 2,500,000 fragment 1.6 ns")
+    assert rows("statistics")[3] == "blur: CS 48 12 –"
+    assert rows("memory") == ["heap 24 MB 16 MB", "terrain (image) 16 MB 2",
+                              "unnamed memory 8 MB 1"]
+    assert rows("counters")[0] == "enemies 20 -5 4.5 14 14"
+    assert "over its budget" in page.text("#notes")
+    page.wait_for("document.querySelector('#counters canvas').height < 100")
+    page.assert_fits_and_is_legible("light")

@@ -108,4 +108,7 @@ async function showRun() {
 showOverview();
 showFlames();
 showReportTables();
+showStatistics();
+showMemory();
+showCounters();
 showRun();
