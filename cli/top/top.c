@@ -16,6 +16,9 @@
 /* Longer than `record`'s, since every wake-up counts against a small budget. */
 #define POLL_PERIOD_NS (25 * UT_NS_PER_MS)
 
+/* How long a program may take to end before the wait is explained. */
+#define PATIENCE_NS (3 * UT_NS_PER_S)
+
 struct top {
     struct ut_top_arguments arguments;
     struct ut_live live;
@@ -25,13 +28,24 @@ struct top {
     struct ut_program_output output; /* these two are unused with --json */
     struct ut_screen screen;
     uint64_t drawn_second; /* of the clock in the title bar */
+    uint64_t reminder_ns;  /* when to say that the program has not ended yet, or 0 */
     bool has_quit;         /* the user has left, and the program has been told to end */
 };
 
 static void quit(struct top *top)
 {
     top->has_quit = true;
+    top->reminder_ns = ut_boot_ns() + PATIENCE_NS;
     ut_program_stop(&top->program);
+}
+
+static void explain_wait(struct top *top)
+{
+    if (!top->reminder_ns || ut_boot_ns() < top->reminder_ns || !top->program.pid)
+        return;
+    top->reminder_ns = 0;
+    ut_log("waiting for %s (pid %d), which has not ended on SIGTERM; try Ctrl-C", top->program.name,
+           (int)top->program.pid);
 }
 
 static void print_json(struct top *top)
@@ -108,6 +122,7 @@ static void follow_program(struct top *top)
             update_screen(top, has_refreshed);
         else if (has_refreshed)
             print_json(top);
+        explain_wait(top);
         wait_for_work(top, drained);
     }
 }

@@ -62,7 +62,8 @@ def toggle_table() -> str:
 def switch_list() -> str:
     """The toggles whose ranges each cover one command, and so can be switched at any moment."""
     fixed = {each.toggle for each in STRUCTURE + INSTANTS}
-    items = "".join(f' \\\n    X("{name}", "{each.description}", UTRACE_VK_TRACEPOINT_{name.upper()})'
+    items = "".join(f' \\\n    X("{name}", "{each.description}", '
+                    f"UTRACE_VK_TRACEPOINT_{name.upper()})"
                     for name, each in TOGGLES.items() if name not in fixed)
     return f"/* Generated: do not edit. */\n#pragma once\n\n#define UT_LAYER_SWITCHES(X){items}\n"
 

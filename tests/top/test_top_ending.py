@@ -132,3 +132,16 @@ def test_a_failure_to_start_is_explained(open_terminal, tmp_path, words, message
     assert terminal.exit_status() == 1
     assert message in terminal.history()
     assert terminal.is_restored() and not kept_output(tmp_path)
+
+
+def test_a_program_that_will_not_end_gets_the_terminal_and_a_word(open_terminal, game, tmp_path):
+    terminal = open_terminal()
+    terminal.start(build().utrace, "top", "sh", "-c", 'trap "" TERM; exec "$0"', game)
+    terminal.wait("frames a second")
+    terminal.press("q")
+    terminal.wait(r"waiting for sh \(pid \d+\), which has not ended")
+    assert terminal.is_restored()
+    (tmp_path / "print").touch()
+    terminal.wait("100% done")
+    (tmp_path / "exit").touch()
+    assert terminal.exit_status() == 7

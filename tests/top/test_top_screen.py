@@ -37,8 +37,7 @@ def titles(screen):
 
 
 def selected(screen):
-    column = re.search(r"^(.*)PU hotspots", screen, re.MULTILINE).end(1) - screen.rindex(
-        "\n", 0, screen.index("PU hotspots")) - 3
+    column = len(re.search(r"^(.*) [GC]PU hotspots", screen, re.MULTILINE)[1])
     return [line[column + 1:] for line in screen.splitlines()
             if re.match(r" *[\d.]+% ", line) and line[column] == ">"]
 
@@ -67,7 +66,8 @@ def assert_agrees(screen, figures, domain):
     whole_ns = sum(hotspot["steady_self_ns"] for hotspot in hotspots)
     assert titles(screen)[:3] == [hotspot["title"] for hotspot in hotspots[:3]]
     for hotspot in hotspots[:3]:
-        share, per_frame = re.match(rf" *([\d.]+)% +({TIME})", row(screen, hotspot["title"])).groups()
+        line = row(screen, hotspot["title"])
+        share, per_frame = re.match(rf" *([\d.]+)% +({TIME})", line).groups()
         assert share == f"{100 * hotspot['steady_self_ns'] / whole_ns:.1f}"
         assert hotspot["steady_self_ns"] / frames == shown(per_frame)
 
@@ -138,7 +138,8 @@ def test_sorting_selecting_and_opening(open_terminal, game):
     physics, = [each for each in figures["cpu_hotspots"] if each["title"] == "physics"]
     assert screen.splitlines()[1] == "physics"
     assert f"in {physics['steady_count']} calls" in screen
-    assert physics["steady_self_ns"] == shown(re.search(rf"Self time .* ({TIME}) in all", screen)[1])
+    in_all = re.search(rf"Self time .* ({TIME}) in all", screen)[1]
+    assert physics["steady_self_ns"] == shown(in_all)
     assert re.search(r"Inside it .* physics > collide", screen)
     terminal.press("Escape")
     terminal.wait("by name")
