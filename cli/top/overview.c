@@ -3,7 +3,6 @@
 #include <curses.h>
 #include <inttypes.h>
 
-#include "report/sentences.h"
 #include "report/terminal.h"
 #include "top/graph.h"
 #include "top/table.h"
@@ -48,10 +47,10 @@ static void draw_headline(struct ut_pen *pen, const struct ut_live *live)
 {
     const struct ut_figures *figures = live->figures, *baseline = live->baseline;
     if (figures->frames_a_second <= 0) {
-        struct ut_bytes headline = {0};
-        ut_append_headline(&headline, figures->analysis);
-        ut_draw_text(pen, UT_STYLE_BOLD, ut_bytes_text(&headline));
-        ut_bytes_fini(&headline);
+        ut_draw(pen, UT_STYLE_BOLD, "%s of work, with no whole frame",
+                ut_duration((double)figures->steady.length_ns).text);
+        if (figures->analysis->rhythm_count)
+            ut_draw(pen, UT_STYLE_DIM, "; press n for a name to try with --frame-on");
         ut_next_line(pen);
         return;
     }

@@ -72,6 +72,8 @@ static size_t write_all(int fd, struct ut_text text)
 
 void ut_program_output_add(struct ut_program_output *output, struct ut_text text)
 {
+    if (text.size)
+        output->is_mid_line = text.data[text.size - 1] != '\n';
     if (output->file_fd < 0) {
         write_all(STDOUT_FILENO, text);
         return;
@@ -172,6 +174,8 @@ void ut_program_output_release(struct ut_program_output *output)
 void ut_program_output_close(struct ut_program_output *output)
 {
     ut_program_output_read(output);
+    if (output->is_mid_line)
+        ut_program_output_add(output, UT_TEXT("\n"));
     ut_program_output_release(output);
     if (output->file_fd >= 0) {
         close(output->file_fd);

@@ -14,6 +14,7 @@ struct ut_program_output {
     int file_fd;    /* -1 once the output goes straight to the terminal */
     char path[PATH_MAX];
     uint64_t size, lost; /* in bytes; a full disk loses them */
+    bool is_mid_line;    /* the last line has no end yet */
 };
 
 /* False after a message. */
@@ -37,5 +38,5 @@ void ut_program_output_tail(const struct ut_program_output *output, size_t size,
  * gone, the file stays and goes on growing. May be repeated. */
 void ut_program_output_release(struct ut_program_output *output);
 
-/* Takes the rest, and releases it. */
+/* Takes the rest, ends its last line, and releases it. */
 void ut_program_output_close(struct ut_program_output *output);

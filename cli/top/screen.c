@@ -25,6 +25,8 @@ static void take_message(void *context, const char *message)
     struct ut_view *view = &screen->view;
     ut_bytes_clear(&view->message);
     ut_bytes_printf(&view->message, "utrace: %s\n", message);
+    if (view->output->is_mid_line)
+        ut_program_output_add(view->output, UT_TEXT("\n"));
     ut_program_output_add(view->output, ut_bytes_text(&view->message));
     view->message.size -= view->message.size > 0;
     view->message_until_ns = ut_boot_ns() + MESSAGE_NS;
