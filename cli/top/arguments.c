@@ -30,6 +30,7 @@ const char ut_top_key_help[] =
     "  h            List the hitches, with all their causes\n"
     "  l            Show the program's output\n"
     "  n            Show the whole verdict, and the report's notes\n"
+    "  r            Show the whole report, with statistics, memory and counters\n"
     "  ?            Show these keys\n"
     "  Esc          Go back\n"
     "  Ctrl-L       Draw the screen again\n"

@@ -108,6 +108,8 @@ static enum ut_page page_opened_by(int key)
         return UT_PAGE_OUTPUT;
     case 'n':
         return UT_PAGE_NOTES;
+    case 'r':
+        return UT_PAGE_REPORT;
     case '?':
         return UT_PAGE_KEYS;
     default:

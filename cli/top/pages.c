@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "report/sentences.h"
+#include "report/summary.h"
 #include "report/terminal.h"
 #include "top/graph.h"
 #include "top/overview.h"
@@ -157,15 +158,47 @@ static struct ut_text take_line(const struct ut_bytes *lines, size_t *offset)
     return (struct ut_text){start, size};
 }
 
+static int count_lines(const struct ut_bytes *lines)
+{
+    int count = 0;
+    for (size_t offset = 0; offset < lines->size; count++)
+        take_line(lines, &offset);
+    return count;
+}
+
+static void draw_lines(struct ut_pen *pen, const struct ut_bytes *lines, int first, int end_y)
+{
+    size_t offset = 0;
+    for (int i = 0; offset < lines->size && pen->y < end_y; i++) {
+        const struct ut_text line = take_line(lines, &offset);
+        if (i >= first)
+            ut_draw_wrapped(pen, UT_STYLE_PLAIN, line, 0, end_y - pen->y);
+    }
+}
+
+/* It scrolls half a page past the end, since long lines take more than one. */
+static void draw_report_page(struct ut_pen *pen, struct ut_view *view, int end_y)
+{
+    const struct ut_figures *figures = view->live->figures;
+    draw_heading(pen, "Report", figures ? " of the last seconds" : ": there have been no events");
+    if (!figures)
+        return;
+    struct ut_bytes lines = {0};
+    FILE *text = ut_must(open_memstream(&lines.data, &lines.size));
+    ut_print_report(figures->analysis, 0, text);
+    fclose(text);
+    view->position = clamp(view->position, 0, count_lines(&lines) - (end_y - pen->y) / 2);
+    draw_lines(pen, &lines, view->position, end_y);
+    ut_bytes_fini(&lines);
+}
+
 /* Its position counts from the end, so it is 0 or less. */
 static void draw_output_page(struct ut_pen *pen, struct ut_view *view, int end_y)
 {
     draw_heading(pen, "The program's output", ": all of it is printed when top ends");
     struct ut_bytes lines = {0};
     ut_program_output_tail(view->output, OUTPUT_PAGE_BYTES, &lines);
-    int count = 0;
-    for (size_t offset = 0; offset < lines.size; count++)
-        take_line(&lines, &offset);
+    const int count = count_lines(&lines);
     const int hidden = UT_MAX(count - (end_y - pen->y), 0);
     view->position = clamp(view->position, -hidden, 0);
     size_t offset = 0;
@@ -195,13 +228,13 @@ static void draw_notes_page(struct ut_pen *pen, const struct ut_view *view)
     ut_bytes_fini(&notes);
 }
 
-static void draw_keys_page(struct ut_pen *pen)
+static void draw_keys_page(struct ut_pen *pen, struct ut_view *view, int end_y)
 {
     draw_heading(pen, "Keys", "");
     const struct ut_bytes lines = {.data = (char *)ut_top_key_help,
                                    .size = strlen(ut_top_key_help)};
-    for (size_t offset = 0; offset < lines.size; ut_next_line(pen))
-        ut_draw_text(pen, UT_STYLE_PLAIN, take_line(&lines, &offset));
+    view->position = clamp(view->position, 0, count_lines(&lines) - (end_y - pen->y));
+    draw_lines(pen, &lines, view->position, end_y);
 }
 
 static void draw_title_bar(const struct ut_live *live)
@@ -253,10 +286,19 @@ struct hint {
 
 static void draw_key_bar(struct ut_pen *pen, const struct ut_view *view)
 {
-    static const struct hint overview[] = {
-        {"q", "quit"},     {"?", "keys"},        {"p", "pause"}, {"s", "save"},
-        {"b", "baseline"}, {"t", "tracepoints"}, {"o", "sort"},  {"Enter", "open"},
-        {"l", "output"},   {"h", "hitches"},     {"n", "notes"}, {0}};
+    static const struct hint overview[] = {{"q", "quit"},
+                                           {"?", "keys"},
+                                           {"p", "pause"},
+                                           {"s", "save"},
+                                           {"b", "baseline"},
+                                           {"t", "tracepoints"},
+                                           {"o", "sort"},
+                                           {"Enter", "open"},
+                                           {"l", "output"},
+                                           {"r", "report"},
+                                           {"h", "hitches"},
+                                           {"n", "notes"},
+                                           {0}};
     static const struct hint tracepoints[] = {{"Esc", "back"}, {"Enter", "switch"}, {0}};
     static const struct hint others[] = {
         {"Esc", "back"}, {"p", "pause"}, {"s", "save"}, {"b", "baseline"}, {0}};
@@ -290,8 +332,11 @@ static void draw_page(struct ut_pen *pen, struct ut_view *view, int end_y)
     case UT_PAGE_NOTES:
         draw_notes_page(pen, view);
         break;
+    case UT_PAGE_REPORT:
+        draw_report_page(pen, view, end_y);
+        break;
     case UT_PAGE_KEYS:
-        draw_keys_page(pen);
+        draw_keys_page(pen, view, end_y);
         break;
     }
 }

@@ -12,6 +12,7 @@ enum ut_page {
     UT_PAGE_TRACEPOINTS,
     UT_PAGE_OUTPUT,
     UT_PAGE_NOTES,
+    UT_PAGE_REPORT,
     UT_PAGE_KEYS,
 };
 

@@ -148,6 +148,12 @@ def test_sorting_selecting_and_opening(open_terminal, game):
 
     terminal.press("n")
     assert figures["evidence"] in " ".join(terminal.wait("^Notes").split())
+    terminal.press("r")
+    text = run([build().utrace, "report", terminal.folder / "trace.1.pftrace"]).stdout
+    tables = text[text.index("\n\n"):text.index("Frame time")]
+    assert tables in terminal.wait("^Report")
+    terminal.press("End")
+    terminal.wait(lambda screen: "CPU hotspots" not in screen and " unmatched." in screen)
     terminal.press("t")
     terminal.wait("none to switch")
     terminal.press("Enter", "?")
@@ -221,7 +227,7 @@ def test_it_follows_the_size_of_the_terminal(open_terminal, game):
         terminal.resize(columns, lines)
         if columns < 60:
             terminal.wait(lambda screen: "utrace top" not in screen)
-            terminal.press("Enter", "h", "l", "t", "n", "?", "?")
+            terminal.press("Enter", "h", "l", "t", "n", "r", "?", "?")
             continue
 
         def fills_it(screen):
