@@ -30,6 +30,14 @@ struct ut_gl_pass {
     GLuint recent_programs[UT_GL_RECENT_PROGRAMS]; /* names that are in `programs`, by hash */
 };
 
+/* For pipeline statistics. */
+struct ut_gl_counting {
+    struct ut_gl_query_group *active; /* or NULL */
+    bool misses_work;                 /* of the present pass or dispatch */
+    bool program_has_queries;         /* it has used a statistics target */
+    bool lists_hold_queries;          /* so any call of a display list may begin one */
+};
+
 enum ut_gl_group_kind {
     UT_GL_DEBUG_GROUP,
     UT_GL_MARKER,
@@ -51,6 +59,7 @@ struct ut_gl_context {
     uint64_t plain_draw_limit;
     struct ut_gl_pass pass;
     struct ut_gl_timer timer;
+    struct ut_gl_counting counting;
 
     /* What the program has bound, if its calls succeeded. */
     GLuint draw_framebuffer, read_framebuffer, program, pipeline;

@@ -80,8 +80,13 @@ static void find_timer_queries(struct ut_gl_driver *driver,
     if (!driver->is_es || driver->version >= 30)
         LOAD(GetInteger64v);
 
+    driver->BeginQuery = QUERY_FUNCTION(BeginQuery);
+    driver->EndQuery = QUERY_FUNCTION(EndQuery);
+    driver->GetQueryiv = QUERY_FUNCTION(GetQueryiv);
+    driver->has_statistics = has_feature(driver, 46, 0, "GL_ARB_pipeline_statistics_query");
+
     GLint bits = 0;
-    QUERY_FUNCTION(GetQueryiv)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
+    driver->GetQueryiv(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
     driver->timestamp_bits = (unsigned)bits;
 }
 

@@ -11,12 +11,14 @@ struct ut_gl_driver {
     unsigned version; /* 45 for 4.5 */
     bool is_es;
     bool has_legacy; /* display lists and glBegin */
-    bool has_pixel_buffers, has_query_buffers, has_disjoint;
+    bool has_pixel_buffers, has_query_buffers, has_disjoint, has_statistics;
     unsigned timestamp_bits; /* 0 without timer queries */
     GLint color_attachments;
     GLint max_group_depth, max_message_length; /* 0 without KHR_debug */
 
+    PFN_glBeginQuery BeginQuery;
     PFN_glBindBuffer BindBuffer;
+    PFN_glEndQuery EndQuery;
     PFN_glFinish Finish;
     PFN_glGenQueries GenQueries;
     PFN_glGetFramebufferAttachmentParameteriv GetFramebufferAttachmentParameteriv;
@@ -24,6 +26,7 @@ struct ut_gl_driver {
     PFN_glGetIntegerv GetIntegerv;
     PFN_glGetNamedFramebufferAttachmentParameteriv GetNamedFramebufferAttachmentParameteriv;
     PFN_glGetProgramiv GetProgramiv;
+    PFN_glGetQueryiv GetQueryiv;
     PFN_glGetQueryObjectui64v GetQueryObjectui64v;
     PFN_glGetQueryObjectuiv GetQueryObjectuiv;
     PFN_glGetRenderbufferParameteriv GetRenderbufferParameteriv;

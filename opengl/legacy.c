@@ -2,6 +2,7 @@
 
 #include "passes.h"
 #include "programs.h"
+#include "statistics.h"
 
 static void update_suspension(struct ut_gl_context *self)
 {
@@ -37,8 +38,13 @@ void ut_gl_end_immediate(struct ut_gl_context *self)
 /* A list that also runs may draw, and its pass can only begin before it. */
 void ut_gl_before_new_list(struct ut_gl_context *self, GLenum mode)
 {
-    if (self->driver.has_legacy && mode == GL_COMPILE_AND_EXECUTE && ut_gl_begin_draw(self, 1))
+    if (self->driver.has_legacy && mode == GL_COMPILE_AND_EXECUTE && ut_gl_begin_draw(self, 1)) {
         ut_gl_timer_note_work(&self->timer);
+        ut_gl_miss_draws(self);
+    }
+    /* The end of a query would become a part of the list. */
+    if (!self->timer.is_suspended)
+        ut_gl_stop_counting(self);
 }
 
 void ut_gl_note_list_mode(struct ut_gl_context *self)
@@ -71,6 +77,8 @@ bool ut_gl_begin_display_lists(struct ut_gl_context *self, GLsizei count)
     else if (!ut_gl_begin_draw(self, (uint32_t)count))
         return false;
     ut_gl_timer_note_work(&self->timer);
+    if (!self->counting.active && !self->timer.is_suspended)
+        ut_gl_miss_draws(self);
     /* A list may also end a draw that glBegin began. */
     self->is_in_begin &= self->is_in_list;
     update_suspension(self);

@@ -3,6 +3,7 @@
 #include "framebuffers.h"
 #include "hooks.h"
 #include "programs.h"
+#include "statistics.h"
 
 /* llvmpipe shades vertices inside the draw. Below this many, reading the clock around it would cost
  * more than it tells. */
@@ -20,7 +21,9 @@ void ut_gl_pause_pass(struct ut_gl_context *self)
     pass->state = UT_GL_PASS_PAUSED;
     if (!pass->is_timed)
         return;
+    ut_gl_stop_counting(self);
     pass->end_from = u_trace_end_iterator(&self->timer.trace);
+    ut_gl_attach_statistics(self, UT_GL_DRAWS);
     UT_GL_RECORD(self, end_render_pass, &pass->programs, pass->draws, pass->clears);
     pass->end_until = u_trace_end_iterator(&self->timer.trace);
     self->timer.may_share = !self->timer.is_llvmpipe && !self->timer.serializes;
@@ -39,6 +42,7 @@ static void open_pass(struct ut_gl_context *self, const struct ut_gl_target *tar
     pass->number++;
     pass->draws = pass->clears = 0;
     pass->is_timed = target;
+    self->counting.misses_work = false;
     if (!target)
         return;
     pass->target = target->identity;
@@ -86,6 +90,8 @@ bool ut_gl_begin_draw(struct ut_gl_context *self, uint32_t draws)
         limit_batch(self);
     if (self->pass.is_timed)
         ut_gl_add_program_to_pass(self);
+    if (ut_gl_takes_statistics(self) && self->pass.is_timed)
+        ut_gl_count_work(self, UT_GL_DRAWS);
     if (trace_start_draw_is_on(&self->timer.trace))
         self->plain_draw_limit = 0;
     else
@@ -106,6 +112,7 @@ void ut_gl_begin_clear(struct ut_gl_context *self, GLuint framebuffer)
 
 void ut_gl_close_batch(struct ut_gl_context *self, bool ends_frame)
 {
+    ut_gl_stop_counting(self);
     const uint32_t id = u_trace_has_points(&self->timer.trace) ? u_trace_next_submission_id() : 0;
     UT_GL_SUBMIT_SCOPE(id, id, "implicit flush");
     ut_gl_timer_close_batch(&self->timer, id, ends_frame);

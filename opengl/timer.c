@@ -126,6 +126,7 @@ static void release_queries(struct ut_gl_timer *timer, const struct ut_gl_stamps
         if (stamp->query)
             ut_gl_queries_return(&timer->queries, stamp->query);
     }
+    ut_gl_groups_release(&timer->statistic_queries, stamps->query_groups);
 }
 
 /* Call with the lock held. */
@@ -202,6 +203,7 @@ static bool read_results(struct ut_gl_timer *timer, const struct ut_gl_stamps *s
         if (timer->is_llvmpipe)
             timer->last_ns = stamp->ns = UT_MAX(stamp->ns, timer->last_ns);
     }
+    ut_gl_groups_read(&timer->statistic_queries, stamps->query_groups);
     return true;
 }
 
@@ -226,7 +228,9 @@ static bool collect(struct ut_gl_timer *timer)
     const struct ut_gl_driver *driver = timer->driver;
     const GLuint buffer = unbind_query_buffer(driver);
     bool is_alive = true;
-    while (is_alive && timer->oldest && is_available(driver, timer->oldest->stamps.last_query)) {
+    while (
+        is_alive && timer->oldest && is_available(driver, timer->oldest->stamps.last_query) &&
+        ut_gl_groups_are_available(&timer->statistic_queries, timer->oldest->stamps.query_groups)) {
         is_alive = read_results(timer, &timer->oldest->stamps);
         if (!is_alive)
             break;
@@ -338,6 +342,14 @@ static uint64_t read_timestamp(struct u_trace_context *context, void *buffer, ui
     return stamp->ns;
 }
 
+/* The results of statistics queries, which are the only indirect arguments. */
+static const void *get_results(struct u_trace_context *context, void *buffer, uint64_t offset,
+                               uint32_t size)
+{
+    (void)context, (void)size;
+    return (char *)buffer + offset;
+}
+
 /* Only a void batch has flush data. */
 static enum u_trace_progress get_progress(struct u_trace_context *context, void *buffer,
                                           uint64_t offset, void *flush_data)
@@ -368,23 +380,29 @@ void ut_gl_timer_start(struct ut_gl_timer *timer, const struct ut_gl_driver *dri
                     name);
         return;
     }
+    const bool wants_statistics = ut_settings()->statistics;
+    if (wants_statistics && driver->has_statistics)
+        query_count += UT_GL_STATISTIC_QUERIES;
     if (!ut_gl_queries_init(&timer->queries, driver, query_count)) {
         ut_interpose_out_of_memory();
         return;
     }
+    if (wants_statistics)
+        ut_gl_statistic_queries_init(&timer->statistic_queries, driver, &timer->queries);
     ut_gl_clock_sample(&timer->clock, driver);
     timer->is_llvmpipe =
         timer->clock.is_monotonic && strstr(driver->renderer, "llvmpipe") == driver->renderer;
-    const char *serialize = secure_getenv("UTRACE_SERIALIZE");
-    timer->serializes = serialize && strcmp(serialize, "1") == 0;
+    timer->serializes = ut_read_switch("UTRACE_SERIALIZE", false);
 
     const struct u_trace_context_params params = {
         .pctx = &timer->clock,
         .timestamp_size_bytes = sizeof(struct ut_gl_stamp),
+        .max_indirect_size_bytes = UT_GL_STATISTICS_SIZE,
         .create_buffer = create_buffer,
         .delete_buffer = delete_buffer,
         .record_ts = record_timestamp,
         .read_ts = read_timestamp,
+        .get_data = get_results,
         .calibrate = calibrate,
         .get_progress = get_progress,
         .name = name,
@@ -407,6 +425,7 @@ bool ut_gl_timer_fini(struct ut_gl_timer *timer)
         next = timer->unused->next;
         free(timer->unused);
     }
+    ut_gl_statistic_queries_fini(&timer->statistic_queries);
     ut_gl_queries_fini(&timer->queries);
     return ut_context_fini(&timer->context);
 }

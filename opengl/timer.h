@@ -18,7 +18,7 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "clock.h"
-#include "queries.h"
+#include "statistic_queries.h"
 
 struct ut_gl_stamp;
 struct ut_gl_batch;
@@ -26,6 +26,7 @@ struct ut_gl_batch;
 /* The timestamps of one batch. */
 struct ut_gl_stamps {
     struct ut_gl_stamp *first, *last;
+    struct ut_gl_query_group *query_groups; /* of statistics, the newest first */
     GLuint last_query;
     uint32_t count;
     uint64_t begun_ns; /* boot time before the first */
@@ -47,6 +48,7 @@ struct ut_gl_timer {
 
     const struct ut_gl_driver *driver;
     struct ut_gl_queries queries;
+    struct ut_gl_statistic_queries statistic_queries;
     struct ut_gl_clock clock;
     uint64_t last_ns; /* the last timestamp that was read */
 

@@ -49,12 +49,14 @@ STOP_POLLING = "ut_polling_stop()"
 
 def timed(of: Range, values: str, hook: Hook, begin: str) -> Hook:
     """Wraps a range around `hook`. `begin` says whether the command does work that can be timed."""
+    count, attach = ([f"if (traced) ut_gl_{step}(self, UT_GL_DISPATCHES)"] * (of in DISPATCHES)
+                     for step in ("count_work", "attach_statistics"))
     return hook._replace(
         before=[*hook.before, f"const bool works = {begin}",
-                f"const bool traced = works && trace_start_{of.name}_is_on({TRACE})",
+                f"const bool traced = works && trace_start_{of.name}_is_on({TRACE})", *count,
                 f"if (traced) UT_GL_RECORD(self, start_{of.name}, {values})",
                 "if (works) ut_gl_timer_note_work(&self->timer)", ENTER],
-        after=[LEAVE, f"if (traced) UT_GL_RECORD(self, end_{of.name})", *hook.after])
+        after=[LEAVE, *attach, f"if (traced) UT_GL_RECORD(self, end_{of.name})", *hook.after])
 
 
 def actions(of: Range, hook: Hook = Hook(""), when: str = "true") -> list[Hook]:
@@ -237,20 +239,24 @@ SYNC_HOOKS = [
 # The program's own queries, and state that reading changes.
 
 TO_DRIVER = "id = ut_gl_query_to_driver(&self->timer.queries, id)"
+MAKE_WAY = "ut_gl_before_programs_query(self, $target(0))"
 NOTE_USE = "ut_gl_note_query_use(self, id)"
 
 
-def returns_names(commands: str, names: str) -> Hook:
-    return Hook(commands, before=[f"const GLuint replaced = ut_gl_mark_names({names})"],
+def returns_names(commands: str, names: str, *first: str) -> Hook:
+    return Hook(commands, before=[*first, f"const GLuint replaced = ut_gl_mark_names({names})"],
                 after=[f"ut_gl_names_to_program(&self->timer.queries, {names}, replaced)"])
 
 
 QUERY_HOOKS = [
     returns_names("GenQueries|CreateQueries|GenOcclusionQueriesNV", "n, ids"),
-    returns_names("GetQuery(Indexed)?iv", "pname == GL_CURRENT_QUERY, (GLuint *)params"),
+    returns_names("GetQuery(Indexed)?iv", "pname == GL_CURRENT_QUERY, (GLuint *)params",
+                  MAKE_WAY),
     Hook("DeleteQueries|DeleteOcclusionQueriesNV",
          instead="ut_gl_queries_delete(&self->timer.queries, next, n, ids)"),
-    Hook("BeginQuery(Indexed)?|QueryCounter|BeginOcclusionQueryNV", before=[NOTE_USE, TO_DRIVER]),
+    Hook("BeginQuery(Indexed)?|QueryCounter|BeginOcclusionQueryNV",
+         before=[MAKE_WAY, NOTE_USE, TO_DRIVER]),
+    Hook("EndQuery(Indexed)?", before=[MAKE_WAY]),
     Hook("IsQuery|IsOcclusionQueryNV|BeginConditionalRender(NVX)?|GetQueryBufferObjectu?i(64)?v|"
          "GetOcclusionQueryu?ivNV|QueryObjectParameteruiAMD", before=[TO_DRIVER]),
     Hook("GetQueryObjectu?i(64)?v",
