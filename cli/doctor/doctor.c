@@ -27,6 +27,9 @@ static const struct ut_doctor_api *const apis[] = {
 #if UT_HAVE_LAYER
     &ut_doctor_vulkan,
 #endif
+#if UT_DOCTOR_HAS_OPENGL
+    &ut_doctor_opengl,
+#endif
 #if UT_HAVE_OPENCL
     &ut_doctor_opencl,
 #endif
@@ -88,6 +91,11 @@ int ut_doctor_main(int argc, char **argv)
     ut_doctor_show_start(&output);
     if (!UT_HAVE_LAYER)
         ut_doctor_show_absence(&output, "Vulkan", "this utrace was built without it");
+    if (!UT_DOCTOR_HAS_OPENGL)
+        ut_doctor_show_absence(&output, "OpenGL",
+                               UT_HAVE_OPENGL
+                                   ? "this utrace was built without the headers of EGL and OpenGL"
+                                   : "this utrace was built without it");
     if (!UT_HAVE_OPENCL)
         ut_doctor_show_absence(&output, "OpenCL", "this utrace was built without it");
     for (const struct ut_doctor_api *const *api = apis; *api; api++)

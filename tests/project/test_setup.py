@@ -7,7 +7,8 @@ from support import ROOT, run
 
 NEEDED = ["gcc", "libc6-dev", "meson", "ninja-build", "pkg-config", "python3", "zlib1g-dev",
           "libdeflate-dev", "libzstd-dev", "libyajl-dev", "libncurses-dev", "libvulkan-dev",
-          "glslang-tools", "mesa-vulkan-drivers", "opencl-c-headers", "khronos-api"]
+          "glslang-tools", "mesa-vulkan-drivers", "opencl-c-headers", "khronos-api", "libegl-dev",
+          "libgl-dev"]
 
 
 @pytest.fixture

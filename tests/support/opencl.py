@@ -7,7 +7,7 @@ from .paths import BUILDS
 
 
 def opencl_env(driver="pocl"):
-    """The variables that select "pocl" or "rusticl". PoCL keeps its compiled kernels between runs."""
+    """The variables that select "pocl" or "rusticl". PoCL keeps its compiled kernels."""
     manifest = Path(f"/etc/OpenCL/vendors/{driver}.icd")
     if not manifest.exists():
         pytest.skip(f"needs the OpenCL driver {manifest}; run scripts/setup")
