@@ -65,7 +65,9 @@ static void start_tracing(struct ut_layer_device *device, const struct ut_layer_
         .submission_id = ut_layer_callers_submission_id,
         .frame = ut_frame_number,
         .counts_mesh_shaders = request->has_mesh_statistics,
+        .is_beneath_other_api = instance->is_beneath_opengl,
     };
+    device->is_beneath_opengl = instance->is_beneath_opengl;
     device->backend = ut_vk_device_create(&params, &interposer);
     device->captures_indirects = device->backend && (ut_settings()->words & UT_WORD_INDIRECTS);
     ut_layer_memory_init(device, instance);

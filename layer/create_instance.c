@@ -10,6 +10,7 @@
 #include "interpose/reserve.h"
 #include "layer_switches.h"
 #include "layer_tracepoints.h"
+#include "zink.h"
 
 static struct ut_layer_instance reserve_instance;
 static struct ut_reserve reserve = {.record = &reserve_instance, .size = sizeof(reserve_instance)};
@@ -86,6 +87,7 @@ VKAPI_ATTR VkResult VKAPI_CALL ut_layer_CreateInstance(const VkInstanceCreateInf
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
     instance->traces = any_output_is_wanted();
+    instance->is_beneath_opengl = ut_layer_is_beneath_opengl(info->pApplicationInfo);
 
     const VkResult result = create_below(instance, *info, allocator, handle);
     if (result != VK_SUCCESS) {

@@ -46,6 +46,7 @@ struct ut_layer_device {
     bool captures_indirects;
     bool has_creation_feedback;
     bool takes_statistics, takes_shader_statistics, inherits_queries;
+    bool is_beneath_opengl;   /* see zink.h */
     atomic_bool marks_frames; /* it has used VK_EXT_frame_boundary, so presents end no frames */
 
     /* The fence of the last acquire, until a submit uses it. A wait for it is for the display. */

@@ -13,6 +13,7 @@ struct ut_layer_instance {
     VkInstance handle;
     uint32_t api_version;
     bool traces; /* false where no output is asked for: then every command passes through */
+    bool is_beneath_opengl; /* see zink.h */
     struct {
         PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
         PFN_GetPhysicalDeviceProcAddr GetPhysicalDeviceProcAddr;

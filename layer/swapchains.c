@@ -6,11 +6,12 @@
 #include "images.h"
 #include "interpose/polling.h"
 #include "interpose/windows.h"
+#include "zink.h"
 
 /* The program's synchronisation of a swapchain guards its record too. */
 struct swapchain {
     struct ut_layer_image image;
-    struct ut_window window;
+    struct ut_window window; /* not opened where OpenGL's swaps end the frames */
     VkPresentModeKHR present_mode;
 };
 
@@ -22,7 +23,7 @@ static struct swapchain *find(struct ut_layer_device *device, VkSwapchainKHR han
 static void close_window(struct ut_layer_device *device, VkSwapchainKHR handle)
 {
     const struct swapchain *swapchain = find(device, handle);
-    if (swapchain)
+    if (swapchain && swapchain->window.number)
         ut_window_close(&swapchain->window);
 }
 
@@ -37,7 +38,8 @@ void ut_layer_swapchains_add(struct ut_layer_device *device, uint32_t count,
             .present_mode = info->presentMode,
         };
         close_window(device, info->oldSwapchain);
-        ut_window_open(&swapchain.window);
+        if (!device->is_beneath_opengl || !ut_layer_opengl_ends_frames())
+            ut_window_open(&swapchain.window);
         ut_objects_add(&device->tables[UT_LAYER_SWAPCHAIN], (uint64_t)handles[i], &swapchain,
                        sizeof(swapchain));
     }
@@ -88,7 +90,8 @@ VkResult ut_layer_present(struct ut_layer_queue *queue, PFN_vkQueuePresentKHR ne
         struct swapchain *swapchain = find(queue->device, info->pSwapchains[i]);
         if (swapchain)
             update_present_mode(swapchain, info, i);
-        const bool is_pacing = !swapchain || ut_window_present(&swapchain->window);
+        const bool is_pacing =
+            !swapchain || (swapchain->window.number && ut_window_present(&swapchain->window));
         if (swapchain && (i == 0 || is_pacing))
             shown = *swapchain;
         ends_frame |= is_pacing;

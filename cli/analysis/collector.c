@@ -289,6 +289,7 @@ static void add_range(struct collector *collector, struct track *track,
         (event->role == U_TRACE_ROLE_LABEL || event->role == U_TRACE_ROLE_INTERVAL))
         ut_numbered_labels_add(&analysis->hotspots.numbered, kind, event);
     track->process->levels |= 1u << event->track->level;
+    track->process->is_translated |= (event->track->notes & UT_NOTE_TRANSLATED) != 0;
     track->process->first_ns = UT_MIN(track->process->first_ns, event->time_ns);
     collector->round_events += RANGE_WEIGHT - 1;
     ut_nesting_add(

@@ -88,6 +88,7 @@ struct ut_process {
 
     /* Several levels of a process may trace the same GPU work; see analysis/levels.h. */
     unsigned levels;           /* a bit for each that has ranges */
+    bool is_translated;        /* its driver's level is known to repeat its interposer's */
     unsigned levels_decided;   /* those for which the next two hold */
     unsigned repeating_levels; /* these are shown, but not counted */
     unsigned levels_not_busy;  /* these add nothing to the busy time */

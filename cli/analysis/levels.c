@@ -67,7 +67,8 @@ static void decide(const struct sample *sample, struct ut_process *process)
     process->repeating_levels = process->levels_not_busy = 0;
 
     bool covers;
-    if (base == interposer && process->levels & driver && repeats(sample, driver, base, &covers))
+    if (base == interposer && process->levels & driver &&
+        (process->is_translated || repeats(sample, driver, base, &covers)))
         process->repeating_levels = process->levels_not_busy = driver;
     if (process->levels & program && repeats(sample, program, base, &covers)) {
         process->repeating_levels |= covers ? base : program;

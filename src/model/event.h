@@ -33,6 +33,7 @@ enum ut_queue_note {
     UT_NOTE_WRONG_PERIOD = 1 << 0, /* its durations were rescaled, or may be wrong */
     UT_NOTE_SERIALIZED = 1 << 1,   /* the GPU was drained between ranges */
     UT_NOTE_TILED = 1 << 2,        /* ranges inside render passes were left out */
+    UT_NOTE_TRANSLATED = 1 << 3,   /* it runs the work of another traced API, as Zink does */
 };
 
 struct ut_track {

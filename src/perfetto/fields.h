@@ -186,6 +186,7 @@ enum ut_fixed_iid {
 #define UT_MARK_WRONG_PERIOD "utrace.wrong_period"
 #define UT_MARK_SERIALIZED "utrace.serialized"
 #define UT_MARK_TILED "utrace.tiled"
+#define UT_MARK_TRANSLATED "utrace.translated"
 
 /* The description of a queue's track gives its level. The program's own queues have none. */
 #define UT_DESCRIPTION_INTERPOSER "Traced by an interposer"

@@ -137,6 +137,8 @@ static void put_new_notes(struct ut_encoder *encoder, struct ut_track_state *sta
     if (notes & UT_NOTE_TILED)
         ut_put_note(encoder, state, event->time_ns, UT_MARK_TILED,
                     "Render passes timed as a whole");
+    if (notes & UT_NOTE_TRANSLATED)
+        ut_put_note(encoder, state, event->time_ns, UT_MARK_TRANSLATED, "The work of another API");
     state->marked_estimated = track->clock_estimated;
     state->marked_notes = track->notes;
 }

@@ -42,6 +42,9 @@ struct ut_vk_interposer {
     uint32_t (*frame)(void);
 
     bool counts_mesh_shaders; /* the feature meshShaderQueries is on */
+
+    /* The device belongs to the driver of another traced API, so its queues have that level. */
+    bool is_beneath_other_api;
 };
 
 /* u_trace_vk_device_create(), for a caller that reports every action with ut_vk_before_action(). */

@@ -38,6 +38,13 @@ static void capture_nothing(struct u_trace *ut, void *cs, void *slots, uint64_t 
     memset((char *)slots + offset, 0, size);
 }
 
+static enum u_trace_level level_of(const struct ut_vk_interposer *interposer)
+{
+    if (interposer->is_beneath_other_api)
+        return U_TRACE_LEVEL_DRIVER;
+    return interposer->get_device_proc_addr ? U_TRACE_LEVEL_INTERPOSER : U_TRACE_LEVEL_PROGRAM;
+}
+
 /* A context that is left zeroed, or fails, traces nothing. */
 static void init_context(struct u_trace_vk_queue *queue, const char *name)
 {
@@ -49,14 +56,14 @@ static void init_context(struct u_trace_vk_queue *queue, const char *name)
     }
     struct u_trace_context_params params = ut_vk_slots_params();
     params.name = name;
-    params.level = queue->device->interposer.get_device_proc_addr ? U_TRACE_LEVEL_INTERPOSER
-                                                                  : U_TRACE_LEVEL_PROGRAM;
+    params.level = level_of(&queue->device->interposer);
     params.record_ts = record_timestamp;
     params.capture_data = capture_nothing;
     ut_vk_reader_init(&queue->reader, queue->device, queue->family, &params);
     u_trace_context_init_with(&queue->context, &params);
     const struct ut_back_end_options options = {
-        .track_notes = queue->device->serializes ? UT_NOTE_SERIALIZED : 0,
+        .track_notes = (queue->device->serializes ? UT_NOTE_SERIALIZED : 0) |
+                       (queue->device->interposer.is_beneath_other_api ? UT_NOTE_TRANSLATED : 0),
         .reports_missing_ends = !queue->device->interposer.get_device_proc_addr,
     };
     ut_context_set_options(&queue->context, options);

@@ -220,6 +220,8 @@ static void read_mark(struct ut_trace_reader *reader, struct ut_read_sequence *s
         track->track.notes |= UT_NOTE_SERIALIZED;
     else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_TILED)))
         track->track.notes |= UT_NOTE_TILED;
+    else if (track && ut_text_equal(mark, UT_TEXT(UT_MARK_TRANSLATED)))
+        track->track.notes |= UT_NOTE_TRANSLATED;
 }
 
 void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_packet *packet,
