@@ -66,6 +66,13 @@ static inline uint64_t ut_layer_texels(VkExtent3D extent)
     return (uint64_t)extent.width * extent.height * extent.depth;
 }
 
+/* 0 where the format alone does not tell. A block at an image's edge counts only in part. */
+static inline uint64_t ut_layer_texel_bytes(VkFormat format, uint64_t texels)
+{
+    const struct ut_layer_block block = ut_layer_block_of(format);
+    return (texels + block.texels - 1) / block.texels * block.size;
+}
+
 /* A label names its range, so it must not be empty. Drivers accept a NULL one too. */
 static inline const char *ut_layer_label_text(const char *text)
 {

@@ -77,8 +77,22 @@ static uint32_t hold(struct ut_held_amounts *held, const struct ut_amounts *amou
     return (uint32_t)(slot - held->list.items) | UT_HOLDS_AMOUNTS;
 }
 
+/* A transfer's size is its first argument in bytes, whatever that is called. 0 means unknown. */
+static uint64_t bytes_of(const struct ut_event *range)
+{
+    for (uint32_t i = 0; i < range->arg_count; i++) {
+        uint64_t bytes;
+        if (range->args[i].unit == U_TRACE_UNIT_BYTES)
+            return read_count(&range->args[i], &bytes) ? bytes : 0;
+    }
+    return 0;
+}
+
 uint32_t ut_amounts_hold(struct ut_held_amounts *held, const struct ut_event *range, uint32_t tag)
 {
+    const uint64_t bytes = range->role == U_TRACE_ROLE_TRANSFER ? bytes_of(range) : 0;
+    if (bytes)
+        return hold(held, &(struct ut_amounts){.count = 1, .bytes = bytes}, tag);
     if ((range->role != U_TRACE_ROLE_PASS && range->role != U_TRACE_ROLE_DISPATCH) ||
         !has_invocations(range))
         return tag;
@@ -103,6 +117,7 @@ void ut_amounts_add(struct ut_amounts *sums, const struct ut_amounts *more)
     sums->count += more->count;
     sums->time_ns += more->time_ns;
     sums->pixels += more->pixels;
+    sums->bytes += more->bytes;
     sums->statistic_set |= more->statistic_set;
     for (uint32_t left = more->statistic_set; left; left &= left - 1)
         sums->statistics[__builtin_ctz(left)] += more->statistics[__builtin_ctz(left)];
@@ -119,7 +134,7 @@ struct ut_efficiency ut_efficiency_of(const struct ut_amounts *amounts)
                                                UT_GEOMETRY_INVOCATIONS, UT_TESSELLATION_INVOCATIONS,
                                                UT_TASK_INVOCATIONS,     UT_MESH_INVOCATIONS};
     const uint64_t *values = amounts->statistics;
-    struct ut_efficiency result = {NAN, NAN, NAN, NAN, UT_FRAGMENT_INVOCATIONS};
+    struct ut_efficiency result = {NAN, NAN, NAN, NAN, NAN, UT_FRAGMENT_INVOCATIONS};
     for (size_t i = 0; i < UT_COUNT(stages); i++) {
         if (values[stages[i]] > values[result.busiest_stage])
             result.busiest_stage = stages[i];
@@ -131,6 +146,8 @@ struct ut_efficiency ut_efficiency_of(const struct ut_amounts *amounts)
     const uint64_t reached = values[UT_CLIPPING_INVOCATIONS], kept = values[UT_CLIPPING_PRIMITIVES];
     if (amounts->statistic_set >> UT_CLIPPING_PRIMITIVES & 1 && kept <= reached)
         result.clipped = ratio(reached - kept, reached);
+    if (amounts->bytes)
+        result.bytes_per_second = 1e9 * ratio(amounts->bytes, amounts->time_ns);
     if (amounts->time_ns) {
         result.ns_per_pixel = ratio(amounts->time_ns, amounts->pixels);
         result.ns_per_invocation = ratio(amounts->time_ns, values[result.busiest_stage]);

@@ -11,6 +11,7 @@ struct ut_amounts {
     uint64_t count;
     uint64_t time_ns; /* with the ranges inside, but not the wait for earlier work */
     uint64_t pixels;  /* of the passes' areas, in all layers */
+    uint64_t bytes;   /* that transfers moved */
     uint64_t statistics[UT_STATISTIC_COUNT];
     uint32_t statistic_set; /* a bit for each that was given */
 };
@@ -43,6 +44,7 @@ struct ut_efficiency {
     double clipped;  /* the part of the primitives that clipping removed, at least */
     double ns_per_pixel;
     double ns_per_invocation;
+    double bytes_per_second;
     enum ut_statistic busiest_stage; /* the one with most invocations, which that figure is of */
 };
 

@@ -260,6 +260,18 @@ static void add_waiting(struct ut_tally *tally, const struct ut_track_info *trac
         ut_activity_add(analysis, placement->frame, true, UT_DISPLAY_WAIT_GPU_IDLE, idle_ns);
 }
 
+static void add_transfer_scope(const struct ut_analysis *analysis, struct ut_hotspot *hotspot,
+                               const struct ut_span *span, uint32_t detail, bool steady)
+{
+    const struct ut_amounts amounts = {
+        .count = 1,
+        .time_ns = span->end_ns - span->start_ns,
+        .bytes = analysis->hotspots.identities.details.items[detail - 1].bytes,
+    };
+    if (amounts.bytes)
+        add_amounts(hotspot, &amounts, steady);
+}
+
 void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t detail)
 {
     struct ut_analysis *analysis = tally->analysis;
@@ -286,6 +298,9 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     }
     add_to_path(tally, path, span, placement);
     add_to_hotspot(tally, path->hotspot, span, placement);
+    if (UT_UNLIKELY(detail) && path->hotspot->role == U_TRACE_ROLE_TRANSFER &&
+        !(detail & UT_WAITS_FOR_DISPLAY))
+        add_transfer_scope(analysis, path->hotspot, span, detail, placement->steady);
     add_waiting(tally, track, path->hotspot, span, placement, detail & UT_WAITS_FOR_DISPLAY);
 }
 

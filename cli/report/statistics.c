@@ -6,6 +6,7 @@
 #include "report/shorten.h"
 
 #define ROWS_SHOWN 6
+#define TRANSFERS_SHOWN 4
 #define MAX_TITLE_SIZE 120
 
 struct row {
@@ -28,13 +29,18 @@ static int compare_rows(const void *left, const void *right)
     return (a->hotspot->index > b->hotspot->index) - (a->hotspot->index < b->hotspot->index);
 }
 
-static struct rows find_rows(const struct ut_analysis *analysis)
+enum table {
+    PIPELINE_STATISTICS,
+    TRANSFERS,
+};
+
+static struct rows find_rows(const struct ut_analysis *analysis, enum table table)
 {
     struct rows rows = {0};
     for (size_t i = 0; i < analysis->hotspots.list.count; i++) {
         const struct ut_hotspot *hotspot = analysis->hotspots.list.items[i];
         const struct ut_hotspot_amounts *amounts = hotspot->amounts;
-        if (!amounts || !amounts->all.statistic_set)
+        if (!amounts || !(table == TRANSFERS ? amounts->all.bytes : amounts->all.statistic_set))
             continue;
         const bool is_steady = amounts->steady.count;
         *UT_PUSH(rows.list) =
@@ -73,6 +79,17 @@ static void print_ratio(FILE *out, double value, int decimals, char unit)
         fprintf(out, "%8.*f%c", decimals, value, unit);
 }
 
+/* Ends the line. */
+static void print_title(const struct ut_text_report *report, const struct row *row)
+{
+    struct ut_bytes title = {0};
+    ut_hotspot_subtree_title(&report->analysis->hotspots, row->hotspot, &title);
+    ut_print_text(&report->terminal, ut_inner_parts(ut_bytes_text(&title)), MAX_TITLE_SIZE);
+    ut_bytes_fini(&title);
+    fputs(row->is_steady || !report->steady.apart ? "\n" : " (in start-up)\n",
+          report->terminal.out);
+}
+
 static void print_row(const struct ut_text_report *report, const struct row *row)
 {
     FILE *out = report->terminal.out;
@@ -91,18 +108,13 @@ static void print_row(const struct ut_text_report *report, const struct row *row
     fprintf(out, " %8s %-8.*s %8s  ", ut_quantity((double)invocations / calls).text,
             (int)UT_MIN(stage.size, 8), stage.data,
             fine_duration(efficiency.ns_per_invocation).text);
-
-    struct ut_bytes title = {0};
-    ut_hotspot_subtree_title(&report->analysis->hotspots, row->hotspot, &title);
-    ut_print_text(&report->terminal, ut_inner_parts(ut_bytes_text(&title)), MAX_TITLE_SIZE);
-    ut_bytes_fini(&title);
-    fputs(row->is_steady || !report->steady.apart ? "\n" : " (in start-up)\n", out);
+    print_title(report, row);
 }
 
 static void print_pipeline_statistics(const struct ut_text_report *report)
 {
     const struct ut_terminal *terminal = &report->terminal;
-    struct rows rows = find_rows(report->analysis);
+    struct rows rows = find_rows(report->analysis, PIPELINE_STATISTICS);
     const size_t shown = UT_MIN(rows.list.count, report->top ? report->top : ROWS_SHOWN);
     if (shown)
         fprintf(terminal->out, "\n%s%9s %9s %9s%9s %17s %8s%s  %sStatistics of one call%s\n",
@@ -111,6 +123,34 @@ static void print_pipeline_statistics(const struct ut_text_report *report)
     for (size_t i = 0; i < shown; i++)
         print_row(report, &rows.list.items[i]);
     ut_print_hidden(terminal, 67, rows.list.count - shown);
+    free(rows.list.items);
+}
+
+static void print_transfer(const struct ut_text_report *report, const struct row *row)
+{
+    FILE *out = report->terminal.out;
+    const struct ut_amounts *amounts = row->amounts;
+    const double rate = ut_efficiency_of(amounts).bytes_per_second;
+    if (rate < 0x1p63)
+        fprintf(out, "%9s/s", ut_size((uint64_t)rate).text);
+    else
+        fprintf(out, "%11s", "-");
+    fprintf(out, " %9s %7" PRIu64 "  %s ", ut_size(amounts->bytes / amounts->count).text,
+            amounts->count, row->hotspot->gpu ? "GPU" : "CPU");
+    print_title(report, row);
+}
+
+static void print_transfers(const struct ut_text_report *report)
+{
+    const struct ut_terminal *terminal = &report->terminal;
+    struct rows rows = find_rows(report->analysis, TRANSFERS);
+    const size_t shown = UT_MIN(rows.list.count, report->top ? report->top : TRANSFERS_SHOWN);
+    if (shown)
+        fprintf(terminal->out, "\n%s%11s %9s %7s%s  %sTransfers%s\n", terminal->dim, "rate",
+                "per call", "calls", terminal->plain, terminal->bold, terminal->plain);
+    for (size_t i = 0; i < shown; i++)
+        print_transfer(report, &rows.list.items[i]);
+    ut_print_hidden(terminal, 31, rows.list.count - shown);
     free(rows.list.items);
 }
 
@@ -169,6 +209,7 @@ void ut_print_statistics(const struct ut_text_report *report)
 {
     print_pipeline_statistics(report);
     print_executables(report);
+    print_transfers(report);
 }
 
 static void write_if_finite(struct ut_json *json, const char *key, double value)
@@ -177,11 +218,11 @@ static void write_if_finite(struct ut_json *json, const char *key, double value)
         ut_json_precise(json, key, value);
 }
 
-static void write_row(struct ut_json *json, const struct ut_analysis *analysis,
-                      const struct row *row)
+/* Opens the row's object, with the members that both tables have. */
+static void open_row(struct ut_json *json, const struct ut_analysis *analysis,
+                     const struct row *row)
 {
     const struct ut_amounts *amounts = row->amounts;
-    const struct ut_efficiency efficiency = ut_efficiency_of(amounts);
     struct ut_bytes title = {0};
     ut_hotspot_subtree_title(&analysis->hotspots, row->hotspot, &title);
     ut_json_open(json, NULL, '{');
@@ -190,6 +231,24 @@ static void write_row(struct ut_json *json, const struct ut_analysis *analysis,
     ut_json_bool(json, "steady", row->is_steady);
     ut_json_integer(json, "count", amounts->count);
     ut_json_integer(json, "time_ns", amounts->time_ns);
+}
+
+static void write_transfer(struct ut_json *json, const struct ut_analysis *analysis,
+                           const struct row *row)
+{
+    open_row(json, analysis, row);
+    ut_json_string(json, "domain", row->hotspot->gpu ? "gpu" : "cpu");
+    ut_json_integer(json, "bytes", row->amounts->bytes);
+    write_if_finite(json, "bytes_per_second", ut_efficiency_of(row->amounts).bytes_per_second);
+    ut_json_close(json, '}');
+}
+
+static void write_row(struct ut_json *json, const struct ut_analysis *analysis,
+                      const struct row *row)
+{
+    const struct ut_amounts *amounts = row->amounts;
+    const struct ut_efficiency efficiency = ut_efficiency_of(amounts);
+    open_row(json, analysis, row);
     if (amounts->pixels)
         ut_json_integer(json, "pixels", amounts->pixels);
     for (enum ut_statistic i = 0; i < UT_STATISTIC_COUNT; i++) {
@@ -227,10 +286,17 @@ static void write_executable(struct ut_json *json, const struct ut_executable *e
 
 void ut_json_statistics(struct ut_json *json, const struct ut_analysis *analysis, size_t top)
 {
-    struct rows rows = find_rows(analysis);
+    struct rows rows = find_rows(analysis, PIPELINE_STATISTICS);
     ut_json_open(json, "statistics", '[');
     for (size_t i = 0; i < UT_MIN(rows.list.count, top); i++)
         write_row(json, analysis, &rows.list.items[i]);
+    ut_json_close(json, ']');
+    free(rows.list.items);
+
+    rows = find_rows(analysis, TRANSFERS);
+    ut_json_open(json, "transfers", '[');
+    for (size_t i = 0; i < UT_MIN(rows.list.count, top); i++)
+        write_transfer(json, analysis, &rows.list.items[i]);
     ut_json_close(json, ']');
     free(rows.list.items);
 

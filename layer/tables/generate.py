@@ -91,6 +91,7 @@ def name_prototype(enum: str) -> str:
 
 
 SIZE_PROTOTYPE = "size_t ut_layer_struct_size(uint32_t value)"
+BLOCK_PROTOTYPE = "struct ut_layer_block ut_layer_block_of(uint32_t value)"
 
 
 def api_source(registry: Registry) -> list[str]:
@@ -100,6 +101,9 @@ def api_source(registry: Registry) -> list[str]:
                  for value, name in registry.constants(enum).items()}
         lines += switch(name_prototype(enum), {key: f'"{names[key]}"' for key in names}, "NULL")
     sizes = {constant: f"sizeof({name})" for constant, name in registry.structs_by_type().items()}
+    blocks = {f"{value}u": f"(struct ut_layer_block){{{size}, {texels}}}"
+              for value, (size, texels) in registry.texel_blocks().items()}
+    lines += switch(BLOCK_PROTOTYPE, blocks, "(struct ut_layer_block){0, 1}")
     return lines + switch(SIZE_PROTOTYPE, sizes, "0")
 
 
@@ -113,7 +117,9 @@ def api_header(commands: list[Command], undeclared: list[Command]) -> list[str]:
         "};", "", "/* NULL for a value that these headers lack. */",
         *(name_prototype(enum) + ";" for enum in ENUMS), "",
         "/* The size that goes with an sType; 0 where these headers lack it. */",
-        SIZE_PROTOTYPE + ";",
+        SIZE_PROTOTYPE + ";", "",
+        "/* A format's texel block. Its size is 0 where that depends on the aspect. */",
+        "struct ut_layer_block { uint32_t size, texels; };", BLOCK_PROTOTYPE + ";",
     ]
 
 

@@ -257,9 +257,15 @@ def regions(image: str, extent: str, subresource: str) -> str:
             f"UT_SUM($pRegions, $regionCount, ut_layer_texels(it->{extent}) * {layers})")
 
 
+def texel_bytes(image: str, texels: str) -> Arg:
+    return Arg("bytes", BYTES, f"ut_layer_texel_bytes({image}->format, {texels})")
+
+
 def image_to_image(name: str, command: str) -> Range:
     values = f"{TWO_IMAGE_VALUES}, {regions('srcImage', 'extent', 'srcSubresource')}"
-    return Range(name, name, [*TWO_IMAGE_ARGS, *REGION_ARGS, *members("src->", samples=COUNT)],
+    copied = [texel_bytes("src", "texels * src->samples")] if name == "copy_image" else []
+    return Range(name, name,
+                 [*TWO_IMAGE_ARGS, *REGION_ARGS, *members("src->", samples=COUNT), *copied],
                  both_versions(command, values), TWO_IMAGES)
 
 
@@ -276,7 +282,7 @@ def buffer_and_image(name: str, command: str, image: str, by_address: str) -> Ra
     values = (f"ut_layer_image_find(self->device, ${image}), ${image}Layout, $regionCount, "
               + regions(image, "imageExtent", "imageSubresource"))
     return Range(name, name, [Arg("layout", LAYOUT), Arg("regions", COUNT), *REGION_ARGS,
-                              *members("image->", format=FORMAT)],
+                              *members("image->", format=FORMAT), texel_bytes("image", "texels")],
                  {**both_versions(command, values), by_address: ADDRESS_AND_IMAGE_VALUES}, IMAGE)
 
 

@@ -1,6 +1,7 @@
 """Reads Vulkan's commands, structures and constants from its registry, vk.xml."""
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple
 from xml.etree import ElementTree
@@ -115,6 +116,19 @@ class Registry:
             if value is not None and any(True for _ in _for_vulkan([constant])):
                 names.setdefault(value, constant.attrib["name"])
         return names
+
+    def texel_blocks(self) -> dict[int, tuple[int, int]]:
+        """The bytes and the texels in a block of each format that has only one aspect."""
+        values = {name: value for value, name in self.constants("VkFormat").items()}
+        blocks = {}
+        for each in self._root.iterfind("formats/format"):
+            components = {component.attrib["name"] for component in each.iterfind("component")}
+            if each.attrib["name"] in values and each.find("plane") is None and not (
+                    {"D", "S"} <= components):
+                extent = each.get("blockExtent", "1").split(",")
+                blocks[values[each.attrib["name"]]] = (int(each.attrib["blockSize"]),
+                                                       math.prod(map(int, extent)))
+        return blocks
 
     def structs_by_type(self) -> dict[str, str]:
         """The structure that each VK_STRUCTURE_TYPE_ constant stands for."""

@@ -12,7 +12,7 @@ from registry import VENDOR, Command, Registry
 
 BANNER = "/* Generated: do not edit. */"
 HEADERS = ["contexts", "framebuffers", "groups", "hooks", "images", "interpose/polling", "legacy",
-           "lookup", "passes", "programs", "statistics", "submits", "swaps"]
+           "lookup", "passes", "pixel_sizes", "programs", "statistics", "submits", "swaps"]
 
 
 def expand(code: str, command: Command) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from ranges import (BUFFER_UPLOAD, DISPATCHES, DISPLAY_LIST, DRAWS, READ_BACK, TEXELS, TEXTURE,
-                    TEXTURE_LEVEL, TEXTURE_UPLOAD, TRANSFERS, Draw, Range)
+from ranges import (BUFFER_UPLOAD, DISPATCHES, DISPLAY_LIST, DRAWS, PIXEL_BYTES, READ_BACK, TEXELS,
+                    TEXTURE, TEXTURE_LEVEL, TEXTURE_UPLOAD, TRANSFERS, Draw, Range)
 
 
 class Shortcut(NamedTuple):
@@ -90,7 +90,8 @@ RANGE_HOOKS = [
     *(hook for each in DISPATCHES + TRANSFERS for hook in actions(
         each, Hook("", after=[DEFINES] if each.name == "copy_image" else []))),
     *actions(TEXTURE_UPLOAD,
-             Hook("", scope=role("TRANSFER", f'U_TRACE_UINT("texels", {TEXELS})'), after=[DEFINES]),
+             Hook("", after=[DEFINES],
+                  scope=role("TRANSFER", f'U_TRACE_UINT("texels", {TEXELS})', size(PIXEL_BYTES))),
              HAS_PIXELS),
     *actions(BUFFER_UPLOAD,
              Hook("", shortcut=Shortcut(f"!({IS_LARGE}) && self->pass.state != UT_GL_PASS_CLOSED"),

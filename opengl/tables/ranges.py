@@ -171,6 +171,7 @@ IMAGE_ARGS = members("image.", [*pixels("width height"), enum("format", "format"
 TEXTURE_LEVEL = "$texunit(0) ? 0 : $target(0), $texture(0), $level(0)"
 TEXTURE_IMAGE = f"ut_gl_texture_image(self, {TEXTURE_LEVEL})"
 BYTES = [total("bytes", "bytes")]
+PIXEL_BYTES = f"$imageSize({TEXELS} * ut_gl_pixel_size($format(0), $type(0)))"
 
 TRANSFERS = [
     Range("blit", "blit",
@@ -189,15 +190,16 @@ TRANSFERS = [
           {"Generate(Texture|MultiTex)?Mipmap": TEXTURE_IMAGE}, IMAGE),
 ]
 TEXTURE_UPLOAD = Range("copy_buffer_to_image", "copy_buffer_to_image",
-                       [*SIZE, enum("format", "format")],
+                       [*SIZE, enum("format", "format"), *BYTES],
                        {f"(Compressed)?{TEXTURE}(Sub)?Image[123]D":
-                        f"{REGION}, $internalformat($format(0))"})
+                        f"{REGION}, $internalformat($format(0)), {PIXEL_BYTES}"})
 BUFFER_UPLOAD = Range("update_buffer", "update_buffer", BYTES,
                       {"(Named)?Buffer(Data|SubData|Storage)": "size"})
-READ_BACK = Range("copy_image_to_buffer", "copy_image_to_buffer", IMAGE_ARGS,
+READ_BACK = Range("copy_image_to_buffer", "copy_image_to_buffer", [*IMAGE_ARGS, *BYTES],
                   {"Readn?Pixels|Get(Compressed)?TextureSubImage":
-                   "((struct ut_gl_image){.width = width, .height = height, .format = $format(0)})",
-                   f"Getn?(Compressed)?{TEXTURE}Image": TEXTURE_IMAGE}, IMAGE)
+                   "((struct ut_gl_image){.width = width, .height = height, .format = $format(0)})"
+                   f", {PIXEL_BYTES}",
+                   f"Getn?(Compressed)?{TEXTURE}Image": f"{TEXTURE_IMAGE}, 0"}, IMAGE)
 
 RANGES = [*STRUCTURE, *DISPATCHES, *(each.range for each in DRAWS), DISPLAY_LIST, IMMEDIATE,
           *TRANSFERS, TEXTURE_UPLOAD, BUFFER_UPLOAD, READ_BACK]

@@ -95,6 +95,7 @@ def test_images(tmp_path, stack):
     copy = "format layout regions width height texels"
     assert trace.values("copy_buffer_to_image", copy) == [f"{BGRA} GENERAL 1 4 3 24"] * 2
     assert trace.values("copy_image_to_buffer", copy) == [f"{RGBA} GENERAL 1 4 3 24"] * 2
+    assert trace.values("copy_buffer_to_image", "bytes") == ["96"] * 2
 
 
 @on_both_stacks

@@ -69,5 +69,5 @@ def untraced_output(scene, name="scenes", driver="pocl"):
 
 def record(folder, command, *options, env=None, utrace=None):
     path = folder / "trace.pftrace"
-    return Trace(path, run([utrace or build().utrace, "record", "-o", path, *options, "--", *command],
-                           {**opencl_env(), **(env or {})}, timeout=300))
+    argv = [utrace or build().utrace, "record", "-o", path, *options, "--", *command]
+    return Trace(path, run(argv, {**opencl_env(), **(env or {})}, timeout=300))

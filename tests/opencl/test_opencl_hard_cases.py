@@ -103,7 +103,8 @@ def test_rusticls_made_up_times_give_one_message_and_no_ranges(tmp_path):
 ])
 def test_a_faulty_driver_or_lost_work_is_named(scene, ranges, dropped, message, tmp_path):
     trace = play(tmp_path, scene, name="fake_driver")
-    assert (len(trace.ranges), trace.report["dropped"], trace.report["hangs"]) == (ranges, dropped, [])
+    assert (len(trace.ranges), trace.report["dropped"]) == (ranges, dropped)
+    assert trace.report["hangs"] == []
     assert message in trace.messages[0]
 
 

@@ -6,7 +6,8 @@ from support import build, need_programs, opencl_env, run
 
 FFMPEG = ["ffmpeg", "-v", "error", "-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl",
           "-f", "lavfi", "-i", "testsrc=s=160x120:r=10:d=0.5",
-          "-vf", "format=rgba,hwupload,avgblur_opencl,hwdownload,format=rgba", "-f", "framemd5", "-"]
+          "-vf", "format=rgba,hwupload,avgblur_opencl,hwdownload,format=rgba",
+          "-f", "framemd5", "-"]
 
 
 def test_ffmpeg_keeps_its_pixels_and_has_its_kernels_and_transfers(tmp_path):
@@ -14,7 +15,8 @@ def test_ffmpeg_keeps_its_pixels_and_has_its_kernels_and_transfers(tmp_path):
     trace = record(tmp_path, FFMPEG)
     trace.assert_complete()
     assert trace.stdout == run(FFMPEG, opencl_env(), 300).stdout
-    assert trace.counts == {"write_image": 5, "avgblur_horiz": 5, "avgblur_vert": 5, "read_image": 5}
+    assert trace.counts == dict.fromkeys(
+        ["write_image", "avgblur_horiz", "avgblur_vert", "read_image"], 5)
     assert trace.values("read_image", "bytes") == [str(160 * 120 * 4)] * 5
 
 

@@ -1,6 +1,8 @@
 """What the OpenCL layer records, on PoCL."""
 import sys
 
+import pytest
+
 from opencl_runs import play, program, record, untraced_output
 from support import ROOT, build, run, sql
 
@@ -16,6 +18,10 @@ def test_each_kind_of_command_has_its_range_and_arguments(tmp_path):
     assert {name: trace.values(name, "bytes") for name in buffers} == buffers
     for name in images:
         assert trace.values(name, "bytes width height depth") == ["512 16 8 1"]
+    rates = {row["title"]: row for row in trace.report["transfers"]}
+    assert set(rates) == {*buffers, *images} - {"map_buffer", "map_image"}
+    assert rates["read_image"]["bytes_per_second"] == pytest.approx(
+        512e9 / trace.named("read_image")[0]["dur"], rel=1e-3)
     sizes = " ".join(f"{kind}_size_{axis}" for kind in ("global", "local") for axis in "xyz")
     assert trace.values("add", sizes) == ["4096 1 1 64 1 1", "2 1 1 0 0 0", "1 1 1 1 1 1"]
     assert trace.counts == {**{name: len(each) for name, each in buffers.items()},
@@ -29,8 +35,8 @@ def test_every_function_that_enqueues_is_timed_or_left_out_on_purpose():
                "known |= set(ranges.LEFT_OUT)\n"
                "print(*sorted(name for name in prototypes.read_functions(['cc']) if name not in "
                "known and name.startswith('clEnqueue') and not name[-3:].isupper()))")
-    assert run([sys.executable, "-B", "-c", listing], cwd=ROOT / "opencl/tables").stdout.split() == [
-        "clEnqueueAcquireGLObjects", "clEnqueueReleaseGLObjects"]
+    others = run([sys.executable, "-B", "-c", listing], cwd=ROOT / "opencl/tables").stdout
+    assert others.split() == ["clEnqueueAcquireGLObjects", "clEnqueueReleaseGLObjects"]
 
 
 def test_builds_submits_and_waits_are_scopes_around_the_work(tmp_path):
@@ -58,7 +64,7 @@ def test_kernels_are_named_however_they_were_made_and_told_apart_by_their_progra
     assert len({first, other_options, linked, *trace.values("light", "shader")}) == 4
     for each in (first, other_options, linked):
         assert "kernel void add" in (tmp_path / f"{int(each, 16):016x}.cl").read_text()
-    assert sorted(each["title"] for each in trace.report["hotspots"] if each["domain"] == "gpu") == [
+    assert sorted(each["title"] for each in trace.report["hotspots"]) == [
         *sorted(f"add {int(each, 16):016x}"[:12] for each in (first, other_options, linked)),
         "heavy", "light"]
 

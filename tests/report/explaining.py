@@ -31,6 +31,24 @@ def frames_of(stream, count, marked=True):
             stream.add("frame", thread, start + 10 * MS, frame=frame)
 
 
+def transferring():
+    """Each of its 20 frames moves a megabyte in 1 ms on the GPU, and in 2 ms on the CPU."""
+    stream = Stream()
+    for frame, start in frames_of(stream, 20):
+        for step, (name, role, size) in enumerate([
+                ("copy_buffer", "transfer", {"moved:uint:bytes": MB}),
+                ("copy_buffer", "transfer", {"moved:uint:bytes": 0}),
+                ("map_buffer", "transfer", {"bytes:uint": MB}),
+                ("compute", "dispatch", {"shared:uint:bytes": MB})]):
+            stream.range(stream.queue, start + step * MS, start + (step + 1) * MS, name, role=role,
+                         depth=1, frame=frame, **size)
+        stream.range(stream.queue, start + 5 * MS, start + 5 * MS, "fill_buffer", role="transfer",
+                     depth=1, frame=frame, **{"bytes:uint:bytes": 4})
+        stream.scope(stream.thread, start, start + 2 * MS, "upload mesh", role="transfer",
+                     **{"size:uint:bytes": MB})
+    return stream
+
+
 def explained():
     """The first of its 20 frames is start-up. In frame 5 the heap is briefly over its budget."""
     stream = Stream()

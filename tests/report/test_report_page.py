@@ -5,7 +5,7 @@ import re
 import pytest
 
 from browser import Browsers, Keys, Page
-from explaining import explained
+from explaining import explained, transferring
 from perfetto.replaying import QUEUE, THREAD, Stream
 from reporting import HOSTILE, MS, game, save, utrace, write_csv
 
@@ -299,6 +299,12 @@ def test_says_how_many_names_it_holds(page, tmp_path):
     page.open(file)
     assert "the 1,000 longest of 5,001 ranges" in page.text("#table-note")
     assert "the 1,000 longest of 5,001 paths" in page.text("#flames > p")
+
+
+def test_rates_of_transfers(page, tmp_path):
+    page.open(make_page("report", save(transferring(), tmp_path)))
+    assert " ".join(page.texts("#transfers tbody tr")[0].split()) == (
+        "CPU upload mesh 500 MB/s 1 MB 19 38.0 ms")
 
 
 def test_statistics_memory_and_counters(page, tmp_path):

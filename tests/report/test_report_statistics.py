@@ -6,7 +6,7 @@ import pytest
 
 from perfetto.replaying import COUNTER, QUEUE, THREAD, Stream
 from reporting import HOSTILE, MS, report, save, utrace
-from explaining import MB, allocate, explained, frames_of, set_counter
+from explaining import MB, allocate, explained, frames_of, set_counter, transferring
 
 FRAMES = 400
 
@@ -34,6 +34,21 @@ def test_figures_that_follow_from_statistics(trace):
     assert (blur["ns_per_invocation"], blur["busiest_stage"]) == (0.125, "compute")
     assert "overdraw" not in blur and "clipped" not in blur
     assert "clipped" not in split and split["busiest_stage"] == "vertex"
+
+
+def test_transfers_get_a_rate_by_their_role_and_their_unit(tmp_path):
+    trace = save(transferring(), tmp_path)
+    common = {"steady": True, "count": 19, "bytes": 19 * MB}
+    assert report(trace)["transfers"] == [
+        {**common, "title": "upload mesh", "domain": "cpu", "time_ns": 38 * MS,
+         "bytes_per_second": 500 * MB},
+        {**common, "title": "copy_buffer", "domain": "gpu", "time_ns": 19 * MS,
+         "bytes_per_second": 1000 * MB},
+        {**common, "title": "fill_buffer", "domain": "gpu", "time_ns": 0, "bytes": 19 * 4}]
+    assert rows_of(utrace("report", trace).stdout, "Transfers") == [
+        ["500 MB/s", "1 MB", "19", "CPU upload mesh"],
+        ["0.977 GB/s", "1 MB", "19", "GPU copy_buffer"],
+        ["-", "4 bytes", "19", "GPU fill_buffer"]]
 
 
 def test_the_tables_in_the_terminal(trace):

@@ -84,6 +84,10 @@ static void add_schema(struct ut_trace_reader *reader, struct ut_read_sequence *
         const struct ut_arg *arg = &parsed->args[i];
         schema->args[schema->arg_count++] =
             (struct ut_read_arg_type){arg->notation, arg->type, arg->unit};
+        if (stage && parsed->role == U_TRACE_ROLE_TRANSFER && arg->unit == U_TRACE_UNIT_BYTES) {
+            stage->wanted_args = UT_ALL_ARGS;
+            stage->unwanted_args = 0;
+        }
     }
     ut_schema_destroy(parsed);
 }

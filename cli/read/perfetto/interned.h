@@ -20,6 +20,10 @@ struct ut_read_entry {
     char bytes[];
 };
 
+/* The `wanted_args` of a transfer with a size. That is known by its unit, so its arguments are
+ * always read with their types. */
+#define UT_ALL_ARGS UINT64_MAX
+
 /* The types of a stage's arguments, in their order. */
 struct ut_read_schema {
     uint32_t arg_count;

@@ -332,7 +332,8 @@ void ut_read_render_stage(struct ut_trace_reader *reader, const struct ut_read_p
                       : ut_read_entry_name(reader, stage);
     if (UT_UNLIKELY(is_ours && stage && stage->may_be_label))
         detect_label(stage, message);
-    if (reader->args.count && is_ours && reader->wants_args)
+    if (reader->args.count && is_ours &&
+        (reader->wants_args || (stage && stage->wanted_args == UT_ALL_ARGS)))
         restore_types(&reader->args, ut_map_get(&packet->sequence->tables[UT_TABLE_STAGE_SCHEMA],
                                                 fields.stage.number));
     event->role = role_of(queue, stage, &fields);

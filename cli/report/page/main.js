@@ -109,6 +109,7 @@ showOverview();
 showFlames();
 showReportTables();
 showStatistics();
+showTransfers();
 showMemory();
 showCounters();
 showRun();

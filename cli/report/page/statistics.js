@@ -1,4 +1,4 @@
-// Why work is slow: pipeline statistics, compiled shaders, GPU memory and the program's counters.
+// Why work is slow: pipeline statistics, compiled shaders, transfers, GPU memory and counters.
 
 const TREND_HEIGHT = 30;
 
@@ -74,6 +74,9 @@ function addTable(section, columns, items) {
   byId(section).append(new Table(columns, items, -1).node);
 }
 
+const titleOfAmounts = row =>
+  row.steady || !data.steady.time_ns ? row.title : `${row.title} (in start-up)`;
+
 function showStatistics() {
   const rows = data.statistics,
     shaders = data.shader_statistics;
@@ -82,9 +85,7 @@ function showStatistics() {
   addTable(
     "statistics",
     [
-      titleColumn("Pass or dispatch", rows, row =>
-        row.steady || !data.steady.time_ns ? row.title : `${row.title} (in start-up)`,
-      ),
+      titleColumn("Pass or dispatch", rows, titleOfAmounts),
       perCall("Time", () => "time_ns", duration),
       figureColumn("Overdraw", row => row.overdraw, value => `${value.toFixed(2)}×`),
       figureColumn("Per pixel", row => row.ns_per_pixel, fineDuration),
@@ -110,6 +111,22 @@ function showStatistics() {
       figureColumn("Instructions", shader => shader.instructions, whole),
     ],
     shaders,
+  );
+}
+
+function showTransfers() {
+  addTable(
+    "transfers",
+    [
+      titleColumn("Copy, fill or upload", data.transfers, row =>
+        `${row.domain.toUpperCase()} ${titleOfAmounts(row)}`,
+      ),
+      figureColumn("Rate", row => row.bytes_per_second, rate => `${byteSize(rate)}/s`),
+      figureColumn("Per call", row => row.bytes / row.count, byteSize),
+      figureColumn("Calls", row => row.count, whole),
+      figureColumn("Time", row => row.time_ns, duration),
+    ],
+    data.transfers,
   );
 }
 
