@@ -129,7 +129,14 @@ bool ut_text_is_plain(struct ut_text text)
 
 bool ut_utf8_is_valid(struct ut_text text)
 {
-    for (size_t at = 0; at < text.size;) {
+    /* Nearly all texts are ASCII, which is quicker to check a word at a time. */
+    size_t at = 0;
+    for (uint64_t word; text.size - at >= sizeof(word); at += sizeof(word)) {
+        memcpy(&word, text.data + at, sizeof(word));
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    while (at < text.size) {
         if ((unsigned char)text.data[at] < 0x80) {
             at++;
             continue;

@@ -385,8 +385,9 @@ static bool counts_as_event(uint8_t type)
 }
 
 /* The usual OPEN: a plain name that is known, on the thread's own stack, inside a scope that is
- * still there. Returns false, having done nothing, for any other. */
-static inline bool open_plain_scope(struct run *run, const struct ut_open_record *open)
+ * still there. Returns its name, or NULL, having done nothing, for any other. */
+static inline const struct ut_name *open_plain_scope(struct run *run,
+                                                     const struct ut_open_record *open)
 {
     const struct ut_sites *sites = &run->decoder->descriptions.sites;
     struct ut_scope_stack *stack = &run->thread->scopes;
@@ -394,7 +395,7 @@ static inline bool open_plain_scope(struct run *run, const struct ut_open_record
     const struct ut_site *site = open->site < sites->capacity ? sites->by_id[open->site] : NULL;
     if (!site || open->distance <= UT_NEVER_SUSPENDS || is_in_coroutine(open) ||
         !is_on_thread(run, variable) || !ut_scope_stack_has_room(stack))
-        return false;
+        return NULL;
     struct ut_stack_entry *entry = &stack->scopes[stack->count];
     *entry = (struct ut_stack_entry){.token = ut_open_record_token(open),
                                      .stack_pointer = open->stack_pointer,
@@ -403,12 +404,9 @@ static inline bool open_plain_scope(struct run *run, const struct ut_open_record
                                      .kind = UT_SCOPE_BLOCK};
     const bool is_deeper = stack->count == 0 || entry[-1].stack_pointer > entry->stack_pointer;
     if (!is_deeper && ut_scope_stack_count_live(stack, entry) != stack->count)
-        return false;
+        return NULL;
     stack->count++;
-    run->event.type = UT_EVENT_BEGIN;
-    run->event.name = site->name;
-    run->event.group = site->group;
-    return true;
+    return &site->name;
 }
 
 /* The usual CLOSE: that of the thread's innermost scope. */
@@ -419,30 +417,51 @@ static inline bool close_innermost_scope(struct run *run, const struct ut_close_
     if (top->token != close->subject || !top->token || top->ends_to_ignore || stack->dropped_v0_1)
         return false;
     stack->count--;
-    run->event.type = UT_EVENT_END;
     return true;
+}
+
+static void write_plain_edges(struct run *run, const struct ut_plain_edge *edges, size_t count)
+{
+    struct ut_sink *sink = run->decoder->tracks.stream->sink;
+    struct ut_event *event = &run->event;
+    event->track = &run->thread->track;
+    for (size_t i = 0; i < count; i++) {
+        /* For an edge or two, setting up the faster way costs more than it saves. */
+        if (count - i > 2 && sink->write_plain_edges &&
+            (i += sink->write_plain_edges(sink, event->track, edges + i, count - i)) == count)
+            return;
+        event->type = edges[i].name ? UT_EVENT_BEGIN : UT_EVENT_END;
+        event->time_ns = edges[i].time_ns;
+        if (edges[i].name)
+            ut_description_read_site(UT_CONTAINER_OF(edges[i].name, struct ut_site, name), event);
+        sink->write(sink, event);
+    }
 }
 
 /* Most records are plain scopes that nest properly, and the rate at which one reader can take them
  * is a budget. This loop does for them what decode_record() would, and stops at anything else. */
-static struct ut_text decode_usual_records(struct run *run, struct ut_text records)
+static __attribute__((noinline)) struct ut_text decode_usual_records(struct run *run,
+                                                                     struct ut_text records)
 {
-    struct ut_known_track *thread = run->thread;
-    struct ut_sink *sink = run->decoder->tracks.stream->sink;
+    struct ut_plain_edge edges[256];
+    size_t count = 0;
     const char *at = records.data, *end = at + records.size;
-    ut_description_read_site(NULL, &run->event);
-    run->event.track = &thread->track;
     while (end - at > (ptrdiff_t)sizeof(struct ut_open_record)) {
         const uint64_t stamp = *(const uint64_t *)(const void *)at;
-        if ((uint8_t)stamp == UT_RECORD_OPEN && open_plain_scope(run, (const void *)at))
+        const struct ut_name *name = NULL;
+        if ((uint8_t)stamp == UT_RECORD_OPEN && (name = open_plain_scope(run, (const void *)at)))
             at += sizeof(struct ut_open_record);
         else if ((uint8_t)stamp == UT_RECORD_CLOSE && close_innermost_scope(run, (const void *)at))
             at += sizeof(struct ut_close_record);
         else
             break;
-        run->event.time_ns = time_on(run, thread, stamp);
-        sink->write(sink, &run->event);
+        edges[count++] = (struct ut_plain_edge){time_on(run, run->thread, stamp), name};
+        if (count == UT_COUNT(edges)) {
+            write_plain_edges(run, edges, count);
+            count = 0;
+        }
     }
+    write_plain_edges(run, edges, count);
     return (struct ut_text){at, (size_t)(end - at)};
 }
 

@@ -104,6 +104,17 @@ static void sleep_until_needed(void)
     }
 }
 
+/* Each wake-up takes a core from the program, so after a pass that found little, the next is the
+ * one that flushes. A thread that fills the buffer meanwhile wakes the drain. */
+static uint64_t pause_after_pass(size_t size, uint64_t flush_due_ns)
+{
+    if (size >= UT_BUSY_BYTES)
+        return UT_BUSY_POLL_PERIOD_NS;
+    if (size >= UT_BUSY_BYTES / 2)
+        return POLL_PERIOD_NS;
+    return flush_due_ns - UT_MIN(ut_boot_ns(), flush_due_ns);
+}
+
 static void *run(void *unused)
 {
     uint64_t flush_due_ns = 0;
@@ -124,8 +135,7 @@ static void *run(void *unused)
         while (drain.waiting_callers)
             usleep(100);
         atomic_store(&ut_buffer_drain_state, UT_DRAIN_POLLING);
-        wait_in_state(UT_DRAIN_POLLING,
-                      size >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS);
+        wait_in_state(UT_DRAIN_POLLING, pause_after_pass(size, flush_due_ns));
         atomic_store(&ut_buffer_drain_state, UT_DRAIN_RUNNING);
     }
     return unused;

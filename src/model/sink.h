@@ -5,6 +5,12 @@
 
 #include "model/event.h"
 
+/* A thread's BEGIN that has only a name, or an END. Most events of a busy program are these. */
+struct ut_plain_edge {
+    uint64_t time_ns;
+    const struct ut_name *name; /* NULL for an END */
+};
+
 /* A sink embeds this, and finds itself with UT_CONTAINER_OF(). */
 struct ut_sink {
     /* Never fails: a sink counts what it cannot take, and reports its first failure itself. */
@@ -20,6 +26,11 @@ struct ut_sink {
     /* Says that events arrive faster than they are taken, so that the sink skips work which it can
      * do without. It is repeated while that lasts. May be NULL. */
     void (*note_backlog)(struct ut_sink *sink);
+
+    /* A faster write() for a run of one thread's edges. Returns how many it took from the start,
+     * which may be none; the caller gives the next one to write(). May be NULL. */
+    size_t (*write_plain_edges)(struct ut_sink *sink, const struct ut_track *thread,
+                                const struct ut_plain_edge *edges, size_t count);
 };
 
 #define UT_LEAVE_OPEN 0

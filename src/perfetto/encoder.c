@@ -281,6 +281,12 @@ static void encoder_write(struct ut_sink *sink, const struct ut_event *event)
         write_any(encoder, event);
 }
 
+static size_t write_plain_edges(struct ut_sink *sink, const struct ut_track *thread,
+                                const struct ut_plain_edge *edges, size_t count)
+{
+    return ut_put_plain_edges(encoder_of(sink), thread, edges, count, BLOCK_SIZE);
+}
+
 static int encoder_flush(struct ut_sink *sink)
 {
     struct ut_encoder *encoder = encoder_of(sink);
@@ -359,7 +365,7 @@ struct ut_sink *ut_encoder_create(struct ut_transport *transport)
         return NULL;
     }
     *encoder = (struct ut_encoder){
-        .sink = {encoder_write, encoder_flush, encoder_close, note_backlog},
+        .sink = {encoder_write, encoder_flush, encoder_close, note_backlog, write_plain_edges},
         .transport = transport,
         .is_daemon = transport->is_daemon,
         .epoch = 1,
