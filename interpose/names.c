@@ -12,6 +12,8 @@ void ut_names_set(struct ut_objects *names, uint64_t handle, const char *name)
 
 bool ut_names_copy(struct ut_objects *names, uint64_t handle, char *copy, size_t size)
 {
+    if (ut_objects_is_unused(names))
+        return false;
     pthread_rwlock_rdlock(&names->lock);
     const char *name = ut_map_get(&names->by_handle, handle);
     if (name)
@@ -23,6 +25,8 @@ bool ut_names_copy(struct ut_objects *names, uint64_t handle, char *copy, size_t
 bool ut_names_add_to_list(struct ut_objects *names, uint64_t handle, const char *separator,
                           struct ut_bytes *list)
 {
+    if (ut_objects_is_unused(names))
+        return false;
     pthread_rwlock_rdlock(&names->lock);
     const char *name = ut_map_get(&names->by_handle, handle);
     if (name)

@@ -38,6 +38,7 @@ void *ut_objects_add_with_room(struct ut_objects *objects, uint64_t handle, cons
         memcpy(copy, record, size);
 
     pthread_rwlock_wrlock(&objects->lock);
+    objects->has_had_records = true;
     void *earlier = ut_map_remove(&objects->by_handle, handle);
     const bool added = copy && ut_map_put(&objects->by_handle, handle, copy);
     pthread_rwlock_unlock(&objects->lock);

@@ -6,13 +6,21 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/map.h"
 
 struct ut_objects {
     pthread_rwlock_t lock;
     struct ut_map by_handle;
+    atomic_bool has_had_records;
 };
+
+/* Lets a lookup skip the lock. The tables of names are read for each pass, and most stay empty. */
+static inline bool ut_objects_is_unused(const struct ut_objects *objects)
+{
+    return !atomic_load_explicit(&objects->has_had_records, memory_order_relaxed);
+}
 
 void ut_objects_init(struct ut_objects *objects);
 void ut_objects_fini(struct ut_objects *objects);

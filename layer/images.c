@@ -56,6 +56,8 @@ void ut_layer_view_add_name(struct ut_layer_device *device, VkImageView handle,
     struct ut_objects *tables = device->tables;
     if (ut_names_add_to_list(&tables[UT_LAYER_VIEW_NAME], (uint64_t)handle, "+", list))
         return;
+    if (ut_objects_is_unused(&tables[UT_LAYER_IMAGE_NAME]))
+        return;
     const struct image_record *view = ut_objects_find(&tables[UT_LAYER_VIEW], (uint64_t)handle);
     if (view)
         ut_names_add_to_list(&tables[UT_LAYER_IMAGE_NAME], (uint64_t)view->handle, "+", list);
