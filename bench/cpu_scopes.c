@@ -162,19 +162,19 @@ struct crowd {
     _Atomic long long cpu_ns;
 };
 
-static long long thread_cpu_ns(void)
+static long long cpu_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
 static void *crowd_member(void *data)
 {
     struct crowd *crowd = data;
-    long long before = thread_cpu_ns();
+    long long before = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     crowd->work.run(crowd->work.data, crowd->iterations);
-    crowd->cpu_ns += thread_cpu_ns() - before;
+    crowd->cpu_ns += cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
     return NULL;
 }
 
@@ -240,7 +240,26 @@ static void row_sustained(void)
     double rate = 0;
     for (size_t i = 0; i < sizeof(paces) / sizeof(paces[0]) && rate == 0; i++)
         rate = sustain(paces[i]);
-    bench_row_at_least("CPU scopes written without a loss", rate, "million/s", 20);
+    bench_row_at_least("CPU scopes from one thread, written without a loss", rate, "million/s", 20);
+}
+
+/* Where counter reads are slow, one thread cannot make scopes as fast as the drain takes them. So
+ * this gives the drain's own limit, from its CPU time. During a backlog it does not compress. */
+static void row_of_drain(void)
+{
+    setenv("UTRACE_COMPRESS", "0", true);
+    start_capture();
+    unsetenv("UTRACE_COMPRESS");
+    struct crowd producer = {.work.run = run_plain, .iterations = 5L * ROUND};
+    const long long before = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    while (made < SUSTAINED / 2) {
+        crowd_member(&producer);
+        settle(NULL);
+    }
+    const long long drain_ns = cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - before - producer.cpu_ns;
+    check_capture();
+    bench_row_at_least("CPU scopes written, by the writer's own CPU time",
+                       (double)made * 1e3 / (double)drain_ns, "million/s", 20);
 }
 
 static void let_recorder_drain(void *data)
@@ -288,6 +307,7 @@ int main(int argc, char **argv)
                      (struct bench_work){run_fiber, settle, NULL}, ROUND, BENCH_NO_BUDGET);
 #endif
     row_sustained();
+    row_of_drain();
     bench_row_at_most("CPU scope in the file, at a million a second", bytes_at_a_million_a_second(),
                       "bytes", 8);
     return 0;

@@ -219,14 +219,15 @@ static void measure_frames(const void *data)
     const struct row *row = data;
     struct program baseline, ours;
     create_programs(&baseline, &ours, row);
-    double ours_ns[FRAMES], baseline_ns[FRAMES];
+    /* The machine's speed drifts, so each frame is compared with its neighbour. */
+    double ours_ns[FRAMES], ratios[FRAMES];
     for (int i = 0; i < FRAMES; i++) {
         ours_ns[i] = time_steady_frame(&ours);
-        baseline_ns[i] = time_steady_frame(&baseline);
+        ratios[i] = ours_ns[i] / time_steady_frame(&baseline);
     }
     destroy_programs(&baseline, &ours, row);
-    bench_row(row->name, bench_median(ours_ns, FRAMES) / 1e3,
-              bench_median(baseline_ns, FRAMES) / 1e3, "us", BUDGET);
+    const double ours_us = bench_median(ours_ns, FRAMES) / 1e3;
+    bench_row(row->name, ours_us, ours_us / bench_median(ratios, FRAMES), "us", BUDGET);
 }
 
 /* Single commands. These are recorded and never submitted. */
@@ -262,6 +263,13 @@ static void record_passes(void *program, long count)
         record_small_pass(program, 1);
 }
 
+static void poll_fence(void *data, long count)
+{
+    const struct program *program = data;
+    for (long i = 0; i < count; i++)
+        vkGetFenceStatus(program->vk.device, program->fence);
+}
+
 static void row_of_command(const char *name, void (*record)(void *, long), struct program *baseline,
                            struct program *ours)
 {
@@ -282,6 +290,8 @@ static void measure_commands(const void *unused)
     row_of_command("Vulkan: recording one draw, against no layer", record_draws, &baseline, &ours);
     row_of_command("Vulkan: recording a timed pass with one draw, against the same timestamps",
                    record_passes, &baseline, &ours);
+    row_of_command("Vulkan: polling a pending fence, against no layer", poll_fence, &baseline,
+                   &ours);
     destroy_programs(&baseline, &ours, &row);
 }
 
