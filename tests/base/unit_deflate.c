@@ -78,7 +78,8 @@ static void matches_of_every_length_and_distance_survive(__attribute__((unused))
     for (int round = 0; round < 40; round++) {
         fill_with_noise(256);
         for (size_t at = 1; at < LARGE; at += random_below(4)) {
-            const size_t distance = 1 + random_below(UT_MIN(at, 2u << random_below(17)));
+            const size_t reach = 2u << random_below(17);
+            const size_t distance = 1 + random_below(UT_MIN(at, reach));
             for (size_t left = random_below(300); left && at < LARGE; left--, at++)
                 data[at] = data[at - distance];
         }
