@@ -117,7 +117,7 @@ struct ut_layer_compile ut_layer_compile_begin(const struct ut_layer_device *dev
 {
     struct ut_layer_compile compile = {infos, count, info_size,
                                        .has_cache = cache != VK_NULL_HANDLE};
-    if (device->takes_shader_statistics && !may_be_deferred && count && u_trace_cpu_enabled())
+    if (device->takes_shader_statistics && !may_be_deferred && count)
         request_statistics(&compile);
     /* Without a cache, feedback only tells which of several pipelines was the slowest. */
     if (device->has_creation_feedback && !may_be_deferred && count && (cache || count > 1) &&

@@ -8,6 +8,7 @@
 #include "caller.h"
 #include "chain.h"
 #include "cpu/frames.h"
+#include "executables.h"
 #include "extensions.h"
 #include "hooks.h"
 #include "interpose/reserve.h"
@@ -115,6 +116,7 @@ static VkResult create_below(struct ut_layer_device *device, struct ut_layer_ins
 static void destroy(struct ut_layer_device *device, const VkAllocationCallbacks *allocator)
 {
     ut_thread_times_sample();
+    ut_layer_executables_flush(device);
     ut_layer_memory_fini(device);
     ut_layer_pools_remove(device);
     ut_layer_queues_remove(device);

@@ -52,6 +52,10 @@ struct ut_layer_device {
     /* The fence of the last acquire, until a submit uses it. A wait for it is for the display. */
     _Atomic uint64_t acquire_fence;
 
+    /* The figures of shaders that were compiled while nothing was recording. */
+    struct ut_layer_executable *_Atomic unwritten_executables;
+    atomic_uint unwritten_executable_count;
+
     pthread_mutex_t queues_lock;
     struct ut_layer_queue *queues;
 };

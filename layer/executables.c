@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include <utrace/cpu.h>
-
 #include "base/keep_errno.h"
+#include "base/log.h"
 #include "chain.h"
 #include "interpose/shaders.h"
 #include "model/statistics.h"
 
 #define MAX_EXECUTABLES 32
 #define MAX_STATISTICS 64
+#define MAX_UNWRITTEN 32768
 #define PIPELINE_BINARY_INFO ((VkStructureType)1000483002)
 
 /* Vulkan leaves the names to each driver. These are Mesa's. */
@@ -82,29 +82,84 @@ static void append_statistic(struct ut_bytes *text, const VkPipelineExecutableSt
         ut_bytes_printf(text, "%g", each->value.f64);
 }
 
-static void write_executable(const struct ut_program *program, const char *stage,
-                             const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
+/* What the driver said of one shader. */
+struct ut_layer_executable {
+    struct ut_layer_executable *next;
+    struct ut_program program;
+    char stage[VK_MAX_DESCRIPTION_SIZE];
+    struct ut_bytes details;
+    struct u_trace_arg figures[3];
+    uint32_t figure_count;
+};
+
+static void describe(struct ut_layer_executable *executable,
+                     const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
 {
-    struct ut_bytes details = {0};
     for (uint32_t i = 0; i < count; i++)
-        append_statistic(&details, &statistics[i]);
-    struct u_trace_arg args[8] = {
-        U_TRACE_ROLE(COMPILE),
-        U_TRACE_ID("shader", program->hash),
-        U_TRACE_TEXT("shader_name", program->name),
-        U_TRACE_TEXT("stage", stage),
-        U_TRACE_TEXT("details", details.failed ? NULL : details.data),
-    };
-    uint32_t arg_count = 5;
+        append_statistic(&executable->details, &statistics[i]);
     uint64_t value;
     if (sum_of(statistics, count, register_names, &value))
-        args[arg_count++] = U_TRACE_UINT("registers", value);
+        executable->figures[executable->figure_count++] = U_TRACE_UINT("registers", value);
     if (sum_of(statistics, count, spill_names, &value))
-        args[arg_count++] = U_TRACE_UINT("spills", value);
+        executable->figures[executable->figure_count++] = U_TRACE_UINT("spills", value);
     if (sum_of(statistics, count, instruction_names, &value))
-        args[arg_count++] = U_TRACE_UINT("instructions", value);
-    u_trace_instant_args(U_TRACE_GROUP, UT_SHADER_STATISTICS_INSTANT, args, arg_count);
-    ut_bytes_fini(&details);
+        executable->figures[executable->figure_count++] = U_TRACE_UINT("instructions", value);
+}
+
+static void write_executable(const struct ut_layer_executable *executable)
+{
+    enum {
+        ALWAYS = 5
+    };
+    const struct ut_bytes *details = &executable->details;
+    struct u_trace_arg args[ALWAYS + UT_COUNT(executable->figures)] = {
+        U_TRACE_ROLE(COMPILE),
+        U_TRACE_ID("shader", executable->program.hash),
+        U_TRACE_TEXT("shader_name", executable->program.name),
+        U_TRACE_TEXT("stage", executable->stage),
+        U_TRACE_TEXT("details", details->failed ? NULL : details->data),
+    };
+    memcpy(args + ALWAYS, executable->figures, sizeof(executable->figures));
+    u_trace_instant_args(U_TRACE_GROUP, UT_SHADER_STATISTICS_INSTANT, args,
+                         ALWAYS + executable->figure_count);
+}
+
+void ut_layer_executables_flush(struct ut_layer_device *device)
+{
+    UT_KEEP_ERRNO;
+    struct ut_layer_executable *list = atomic_exchange(&device->unwritten_executables, NULL);
+    for (struct ut_layer_executable *next; list; list = next) {
+        next = list->next;
+        write_executable(list);
+        ut_bytes_fini(&list->details);
+        free(list);
+        device->unwritten_executable_count--;
+    }
+}
+
+static void add_executable(struct ut_layer_device *device, const struct ut_program *program,
+                           const char stage[VK_MAX_DESCRIPTION_SIZE],
+                           const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
+{
+    if (device->unwritten_executable_count >= MAX_UNWRITTEN) {
+        UT_LOG_ONCE("over %d shaders were compiled before the recording began: the later ones have "
+                    "no registers and spills",
+                    MAX_UNWRITTEN);
+        return;
+    }
+    struct ut_layer_executable *executable = calloc(1, sizeof(*executable));
+    if (!executable) {
+        ut_interpose_out_of_memory();
+        return;
+    }
+    executable->program = *program;
+    memcpy(executable->stage, stage, sizeof(executable->stage));
+    describe(executable, statistics, count);
+    device->unwritten_executable_count++;
+    executable->next = device->unwritten_executables;
+    while (!atomic_compare_exchange_weak(&device->unwritten_executables, &executable->next,
+                                         executable))
+        continue;
 }
 
 struct answers {
@@ -114,8 +169,8 @@ struct answers {
 
 #define DEVICE_FUNCTION(name) ((PFN_##name)device->next_get_proc_addr(device->handle, #name))
 
-static void ask_and_write(struct ut_layer_device *device, VkPipeline pipeline,
-                          const struct ut_program *program, struct answers *answers)
+static void ask_driver(struct ut_layer_device *device, VkPipeline pipeline,
+                       const struct ut_program *program, struct answers *answers)
 {
     for (size_t i = 0; i < MAX_EXECUTABLES; i++)
         answers->executables[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR;
@@ -133,7 +188,8 @@ static void ask_and_write(struct ut_layer_device *device, VkPipeline pipeline,
         uint32_t count = MAX_STATISTICS;
         if (DEVICE_FUNCTION(vkGetPipelineExecutableStatisticsKHR)(device->handle, &executable,
                                                                   &count, answers->statistics) >= 0)
-            write_executable(program, answers->executables[i].name, answers->statistics, count);
+            add_executable(device, program, answers->executables[i].name, answers->statistics,
+                           count);
     }
 }
 
@@ -146,8 +202,9 @@ void ut_layer_executables_write(struct ut_layer_device *device, VkPipeline pipel
         return;
     struct answers *answers = calloc(1, sizeof(*answers));
     if (answers)
-        ask_and_write(device, pipeline, program, answers);
+        ask_driver(device, pipeline, program, answers);
     else
         ut_interpose_out_of_memory();
     free(answers);
+    ut_layer_executables_sample(device);
 }

@@ -14,7 +14,7 @@ BANNER = "/* Generated: do not edit. */"
 HEADERS = ["base/clock", "buffers", "caller", "commands", "compiles", "device", "hooks", "images",
            "interpose/polling", "interpose/thread_times", "layer_tracepoints", "memory", "names",
            "passes", "pipelines", "pools", "queue", "recording", "semaphores", "statistics",
-           "swapchains"]
+           "swapchains", "executables"]
 RECORDS = {"VkDevice": "device", "VkQueue": "queue", "VkCommandBuffer": "commands"}
 
 

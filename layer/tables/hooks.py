@@ -271,6 +271,7 @@ def submit(version: str) -> Hook:
     return Hook(f"QueueSubmit{version}", skips_tracer=True,
                 before=[STOP_POLLING, "ut_thread_times_sample()",
                         "ut_layer_memory_sample(self->device)",
+                        "ut_layer_executables_sample(self->device)",
                         "if (fence && (uint64_t)fence == self->device->acquire_fence) "
                         "self->device->acquire_fence = 0",
                         f"{each}ut_layer_note_signals{version}(self->device, &pSubmits[i])",

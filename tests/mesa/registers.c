@@ -1,7 +1,11 @@
-/* Runs a light kernel and one that spills. It then prints the driver's own figures for each, from
- * pipelines of its own, if it is given an argument. */
+/* Runs a light kernel and one that spills. With "wait" it runs them only once it is being traced.
+ * With "ask" it instead prints the driver's own figures for each. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <utrace/cpu.h>
 
 #include "busy.comp.h"
 #include "spilling.comp.h"
@@ -37,9 +41,8 @@ static void print_statistics(const struct vkx *vk, VkPipelineLayout layout, stru
 }
 
 static void run_kernel(const struct vkx *vk, const struct vkx_bindings *bindings,
-                       struct vkx_spirv code, const char *name)
+                       VkPipeline pipeline, const char *name)
 {
-    VkPipeline pipeline = vkx_create_compute_pipeline(vk, bindings->layout, code);
     vkx_set_name(vk, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline, name);
     VkCommandBuffer commands = vkx_allocate_commands(vk, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     vkx_begin_commands(commands, 0);
@@ -54,8 +57,8 @@ static void run_kernel(const struct vkx *vk, const struct vkx_bindings *bindings
 
 int main(int argc, char **argv)
 {
-    (void)argv;
-    const bool asks = argc > 1;
+    const bool asks = argc > 1 && strcmp(argv[1], "ask") == 0;
+    const bool waits = argc > 1 && !asks;
     const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR feature = {
         STYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR),
         .pipelineExecutableInfo = true};
@@ -70,8 +73,13 @@ int main(int argc, char **argv)
         print_statistics(&vk, bindings.layout, VKX_SPIRV(busy_comp));
         print_statistics(&vk, bindings.layout, VKX_SPIRV(spilling_comp));
     } else {
-        run_kernel(&vk, &bindings, VKX_SPIRV(busy_comp), "light");
-        run_kernel(&vk, &bindings, VKX_SPIRV(spilling_comp), "heavy");
+        VkPipeline light = vkx_create_compute_pipeline(&vk, bindings.layout, VKX_SPIRV(busy_comp));
+        VkPipeline heavy =
+            vkx_create_compute_pipeline(&vk, bindings.layout, VKX_SPIRV(spilling_comp));
+        while (waits && !u_trace_cpu_enabled())
+            usleep(10000);
+        run_kernel(&vk, &bindings, light, "light");
+        run_kernel(&vk, &bindings, heavy, "heavy");
     }
     vkx_destroy_bindings(&vk, &bindings);
     vkx_destroy_buffer(&vk, &buffer);

@@ -121,23 +121,32 @@ def test_record_shows_the_driver_and_the_layer_on_one_timeline(tmp_path):
     assert first_submit < min(row["ts"] for row in gpu) < max(row["ts"] for row in cpu)
 
 
-def recorded_shaders(tmp_path, program):
+def recorded_shaders(tmp_path, program, *options):
     trace = tmp_path / "statistics.pftrace"
-    run([build().utrace, "record", "--statistics", "-o", trace, "--", *program],
-        mesa().turnip_env(mesa().stock_turnip, executes=False), 300)
+    run([build().utrace, "record", "--statistics", *options, "-o", trace, "--", *program],
+        mesa().turnip_env(mesa().stock_turnip), 300)
     return report(trace)["shader_statistics"]
 
 
+def registers():
+    return build().compile("tests/mesa/registers.c", vkx=True,
+                           shaders=["tests/vulkan/busy.comp", "tests/mesa/spilling.comp"])
+
+
 def test_registers_and_spills_are_the_drivers_own(tmp_path):
-    program = build().compile("tests/mesa/registers.c", vkx=True,
-                              shaders=["tests/vulkan/busy.comp", "tests/mesa/spilling.comp"])
-    told = run([program, "ask"], mesa().turnip_env(mesa().stock_turnip, executes=False), 300).stdout
+    program = registers()
+    told = run([program, "ask"], mesa().turnip_env(mesa().stock_turnip), 300).stdout
     shaders = {row["shader_name"]: row for row in recorded_shaders(tmp_path, [program])}
     for key, name in (("registers", "Registers used"), ("spills", "STP Count"),
                       ("instructions", "Instruction Count")):
         assert [shaders["light"][key], shaders["heavy"][key]] == [
             int(value) for value in re.findall(rf"(?mi)^{name}=(\d+)$", told)]
     assert shaders["light"]["spills"] == 0 < shaders["heavy"]["spills"]
+
+
+def test_shaders_from_before_a_delay_keep_their_registers(tmp_path):
+    shaders = recorded_shaders(tmp_path, [registers(), "wait"], "--delay", 1)
+    assert {row["shader_name"] for row in shaders} == {"light", "heavy"}
 
 
 def test_each_stage_of_a_pipeline_has_its_registers(tmp_path):

@@ -311,7 +311,9 @@ def test_statistics_memory_and_counters(page, tmp_path):
     page.open(make_page("report", save(explained(), tmp_path)))
 
     def rows(section):
-        return [" ".join(text.split()) for text in page.texts(f"#{section} tbody tr")]
+        texts = page.evaluate(f"[...document.querySelectorAll('#{section} tbody tr')]"
+                              ".map(row => row.innerText)")
+        return [" ".join(text.split()) for text in texts]
 
     assert rows("statistics")[0] == (
         "render_pass 1000x500 4.00 ms 2.50× 4 ns 3,000 25.0% 2,500,000 fragment 1.6 ns")
