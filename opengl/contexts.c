@@ -5,11 +5,12 @@
 
 #include "base/keep_errno.h"
 #include "base/lifecycle.h"
+#include "capture/switches.h"
 #include "submits.h"
 #include "swaps.h"
 
 /* The timestamps that may be on their way through the GPU at once. */
-#define QUERIES 4096
+#define QUERIES 8192
 #define QUERIES_WITH_DRAWS 65536
 
 /* How C++ destroys a thread's variables. That is before the destructors of pthread keys, in which
@@ -223,6 +224,10 @@ static void start(struct ut_gl_context *self)
     self->is_started = true;
     ut_gl_driver_init(&self->driver, self->system);
     utrace_gl_tracepoint_config_variable();
+#define OFFER(name, description, bit) \
+    ut_switch_offer(name, description, &utrace_gl_tracepoint, bit);
+    UT_GL_SWITCHES(OFFER)
+#undef OFFER
 
     char name[160];
     (void)snprintf(name, sizeof(name), "OpenGL%s context %u, %s", self->driver.is_es ? " ES" : "",

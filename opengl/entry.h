@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gl_api.h"
+#include "gpu/gl_scope_interface.h"
 
 #define UT_GL_EXPORT __attribute__((visibility("default")))
 #define UT_GL_ENTRY_NAME "u_trace_gl_entry"
@@ -18,4 +19,6 @@ struct ut_gl_entry {
 
     /* Returns the hook to call in place of `real`, which must stay loaded. */
     ut_gl_function (*wrap)(enum ut_gl_command command, ut_gl_function real);
+
+    const struct ut_gl_scope_interface *scopes;
 };

@@ -119,6 +119,30 @@ void ut_gl_pop_group(struct ut_gl_context *self, enum ut_gl_group_kind kind)
     pop(self, kind, 0);
 }
 
+static bool is_scope_timed(void)
+{
+    return ut_gl_current && trace_start_debug_annotation_is_on(&ut_gl_current->timer.trace);
+}
+
+static void begin_scope(uint64_t id, bool is_block, const struct ut_scope_call *call)
+{
+    struct ut_gl_context *self = ut_gl_current;
+    if (!self)
+        return;
+    if (push(self, is_block ? UT_GL_BLOCK_SCOPE : UT_GL_EXPLICIT_SCOPE, is_block ? id : 0))
+        ut_gpu_scope_begin(&self->timer.trace, NULL, call);
+    self->timer.may_share = false;
+}
+
+static void end_scope(uint64_t id)
+{
+    if (ut_gl_current)
+        pop(ut_gl_current, id ? UT_GL_BLOCK_SCOPE : UT_GL_EXPLICIT_SCOPE, id);
+}
+
+const struct ut_gl_scope_interface ut_gl_scopes = {sizeof(ut_gl_scopes), is_scope_timed,
+                                                   begin_scope, end_scope};
+
 void ut_gl_insert_mark(struct ut_gl_context *self, GLsizei length, const char *text)
 {
     if (self->timer.is_suspended || !trace_debug_annotation_mark_is_on(&self->timer.trace))

@@ -18,3 +18,5 @@ void ut_gl_insert_mark(struct ut_gl_context *self, GLsizei length, const char *t
 
 void ut_gl_label_object(struct ut_gl_context *self, GLenum type, GLuint name, GLsizei length,
                         const char *text);
+
+extern const struct ut_gl_scope_interface ut_gl_scopes;

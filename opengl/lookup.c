@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "find_command.h"
+#include "groups.h"
 #include "next.h"
 
 _Atomic ut_gl_function ut_gl_next[UT_GL_COMMAND_COUNT];
@@ -27,4 +28,5 @@ ut_gl_function ut_gl_get_proc_address(const struct ut_gl_window_system *system, 
 UT_GL_EXPORT const struct ut_gl_entry u_trace_gl_entry = {
     .start = ut_gl_window_systems_init,
     .wrap = wrap,
+    .scopes = &ut_gl_scopes,
 };

@@ -13,7 +13,7 @@ if have_vulkan
 endif
 
 library_dependencies = [threads, zlib, sysprof]
-if have_vulkan and not cc.has_function('dlopen')
+if not cc.has_function('dlopen')
   library_dependencies += cc.find_library('dl')
 endif
 

@@ -56,3 +56,9 @@ ut_gl_function ut_gl_interpose(enum ut_gl_command command, ut_gl_function real)
         return real;
     return entry->wrap(command, real);
 }
+
+UT_GL_EXPORT const struct ut_gl_scope_interface *utrace_gl_get_scope_interface(void);
+const struct ut_gl_scope_interface *utrace_gl_get_scope_interface(void)
+{
+    return entry ? entry->scopes : NULL;
+}

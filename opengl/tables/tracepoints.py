@@ -48,6 +48,12 @@ for each in INSTANTS:
 utrace_generate(cpath=options.out / "gl_tracepoints.c", hpath=options.out / "gl_tracepoints.h",
                 ctx_param="void *context", trace_toggle_name="utrace_gl_tracepoint",
                 trace_toggle_defaults=[name for name, toggle in TOGGLES.items() if toggle.on])
+# `utrace top` may switch the toggles of ranges that hold no others.
+offers = "".join(f'    OFFER("{name}", "{toggle.description}", UTRACE_GL_TRACEPOINT_{name.upper()}) \\\n'
+                 for name, toggle in TOGGLES.items() if toggle.role not in ("pass", "label"))
+with (options.out / "gl_tracepoints.h").open("a") as header_file:
+    header_file.write(f"#define UT_GL_SWITCHES(OFFER) \\\n{offers}\n")
+
 rows = "".join(f'    {{"{name}", {str(toggle.on).lower()}, "{toggle.description}"}},\n'
                for name, toggle in TOGGLES.items())
 (options.out / "gl_toggles.h").write_text(

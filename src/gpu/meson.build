@@ -1,4 +1,4 @@
-library_sources += files('scope.c')
+library_sources += files('gl_scope.c', 'scope.c', 'scope_macro.c')
 library_sources += files(
   'backlog.c',
   'batch.c',

@@ -26,6 +26,7 @@ struct ut_open_range {
     uint64_t container_end_ns; /* of the outermost container around it, or 0 outside any */
     uint32_t depth;
     enum u_trace_role role;
+    bool is_in_pass;
     bool orphan; /* the range that it was recorded in has not come, or does not enclose it */
 };
 
@@ -149,6 +150,11 @@ static void apply_role(struct ut_nesting *nesting)
     /* Where a trace gives no roles, having children is the sign of a label. */
     if (parent && parent->role == U_TRACE_ROLE_NONE)
         charge_within_container(parent);
+    /* OpenGL has no command buffers. Between the ranges in a label, its queue may be idle. */
+    open->is_in_pass = parent && (parent->is_in_pass || parent->role == U_TRACE_ROLE_PASS);
+    if (nesting->times_all_work && parent && parent->role == U_TRACE_ROLE_LABEL &&
+        !parent->container_end_ns && !parent->is_in_pass)
+        charge_nothing(&parent->claim);
     if (open->role == U_TRACE_ROLE_LABEL) {
         charge_within_container(open);
     } else if (open->role == U_TRACE_ROLE_INTERVAL) {
@@ -304,6 +310,7 @@ void ut_nesting_add(struct ut_nesting *nesting, uint32_t label, uint32_t tag,
         .depth = event->depth,
         .frame = event->frame,
     };
+    nesting->times_all_work = event->track && event->track->level == UT_LEVEL_INTERPOSER;
     if (!nesting->held_end) {
         size_t ancestors = count_ancestors(nesting, &range);
         if (has_its_parent(nesting, &range, ancestors)) {

@@ -5,10 +5,7 @@
 #include <utrace/vulkan.h>
 
 #include "base/keep_errno.h"
-#include "capture/session.h"
-#include "capture/writer.h"
-#include "cpu/scope.h"
-#include "cpu/typed.h"
+#include "gpu/scope_macro.h"
 #include "vulkan/scope_interface.h"
 
 enum {
@@ -71,62 +68,25 @@ bool u_trace_vk_scope_wanted(VkCommandBuffer commands)
     return u_trace_cpu_enabled() || (found && found->is_timed(commands));
 }
 
-/* A begin and its end may be on two threads, or interleave with those of another command buffer. A
- * CPU scope would then get a wrong time, so an instant marks the recording instead. */
-static void mark_begin(const char *group, const struct ut_call_args *given, const char *name,
-                       va_list *format_args)
-{
-    if (!ut_session_takes_cpu())
-        return;
-    char text[U_TRACE_MAX_NAME + 1];
-    struct ut_event event = ut_typed_event(group, given, name, format_args, text);
-    event.type = UT_EVENT_INSTANT;
-    event.track = &ut_own_thread;
-    ut_writer_put_event(&event);
-}
-
-static uint64_t begin_on_cpu(struct ut_scope *cpu_scope, struct u_trace_vk_site *site,
-                             bool is_block, const char *group, const struct ut_scope_call *call,
-                             va_list *format_args)
-{
-    struct ut_call_args given;
-    ut_call_args_read(&given, call->args, call->arg_count);
-    given.role = U_TRACE_ROLE_NONE; /* it describes the GPU's work, not the recording of it */
-    if (!is_block) {
-        mark_begin(group, &given, call->name, format_args);
-        return 0;
-    }
-    const struct ut_call_site *known = ut_call_site_get(
-        call->is_constant ? &site->cpu : NULL, group, &given, call->name, format_args != NULL);
-    return ut_typed_scope_open(cpu_scope, known, group, &given, call->name, format_args);
-}
-
-/* The CPU and the GPU each read the format's arguments, and so need a list of their own. */
 static struct u_trace_vk_scope begin(struct ut_scope *cpu_scope, struct u_trace_vk_site *site,
                                      uint32_t flags, const char *group, VkCommandBuffer commands,
                                      struct ut_scope_call call, va_list *cpu_format_args)
 {
-    struct u_trace_vk_scope scope = {.id = u_trace_next_id(), .commands = commands};
-    struct u_trace_arg args[U_TRACE_MAX_ARGS];
-    const uint32_t count = UT_MIN(call.arg_count, U_TRACE_MAX_ARGS - 1);
-    for (uint32_t i = 0; i < count; i++)
-        args[i] = call.args[i];
-    args[count] = U_TRACE_ID(UT_RECORDING_ID, scope.id);
-    call.size = sizeof(call);
     call.is_constant = flags & U_TRACE_VK_CONSTANT_NAME_;
     call.gpu_site = &site->gpu;
-    call.args = args;
-    call.arg_count = count + 1;
-
-    const bool is_block = flags & U_TRACE_VK_BLOCK_;
-    if (u_trace_cpu_enabled())
-        scope.cpu_token = begin_on_cpu(cpu_scope, site, is_block, group, &call, cpu_format_args);
+    struct u_trace_arg args[U_TRACE_MAX_ARGS];
+    struct ut_scope_macro macro = {.cpu_scope = cpu_scope,
+                                   .cpu_site = &site->cpu,
+                                   .group = group,
+                                   .is_block = flags & U_TRACE_VK_BLOCK_,
+                                   .cpu_format_args = cpu_format_args};
+    const uint64_t id = ut_scope_macro_begin(&macro, &call, args);
     const struct ut_vk_scope_interface *found = layer_of(commands);
     if (found) {
         UT_KEEP_ERRNO;
-        found->begin(commands, scope.id, is_block, &call);
+        found->begin(commands, id, macro.is_block, &call);
     }
-    return scope;
+    return (struct u_trace_vk_scope){id, commands, macro.cpu_token};
 }
 
 struct u_trace_vk_scope u_trace_vk_scope_begin(uintptr_t variable, struct u_trace_vk_site *site,
