@@ -43,7 +43,7 @@ class Trace:
         self.counts = collections.Counter(row["name"] for row in self.ranges)
         self.scopes = collections.Counter(row["name"] for row in scopes)
         self.report = json.loads(run([build().utrace, "report", "--json", path]).stdout)
-        self.frames = self.report["frames"]["count"] if self.report.get("frames") else 0
+        self.frames = self.report["frames"]
 
     def named(self, name):
         return [row for row in self.ranges if row["name"] == name]
