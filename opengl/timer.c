@@ -90,6 +90,17 @@ static void stamp_on_llvmpipe(struct ut_gl_timer *timer, struct ut_gl_stamp *sta
     const GLuint buffer = unbind_query_buffer(timer->driver);
     is_available(timer->driver, stamp->query);
     rebind_query_buffer(timer->driver, buffer);
+    timer->last_flushed_query = stamp->query;
+}
+
+void ut_gl_timer_await_rasteriser(struct ut_gl_timer *timer)
+{
+    if (!timer->last_flushed_query)
+        return;
+    const GLuint buffer = unbind_query_buffer(timer->driver);
+    timer->driver->GetQueryObjectui64v(timer->last_flushed_query, GL_QUERY_RESULT, &(GLuint64){0});
+    rebind_query_buffer(timer->driver, buffer);
+    timer->last_flushed_query = 0;
 }
 
 static bool record_timestamp(struct u_trace *ut, void *cs, void *buffer, uint64_t offset,

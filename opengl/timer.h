@@ -45,6 +45,7 @@ struct ut_gl_timer {
     /* For llvmpipe: the starts that wait for their work, and its time in the driver so far. */
     struct ut_gl_stamp *first_unplaced;
     uint64_t in_driver_ns;
+    GLuint last_flushed_query;
 
     const struct ut_gl_driver *driver;
     struct ut_gl_queries queries;
@@ -103,6 +104,10 @@ static inline void ut_gl_timer_note_work(struct ut_gl_timer *timer)
     timer->has_work = true;
     timer->may_share = false;
 }
+
+/* llvmpipe runs a dispatch or a copy at once, beside the rasterising of earlier passes, which would
+ * hide its time. Call this before such a range starts. It does nothing on other drivers. */
+void ut_gl_timer_await_rasteriser(struct ut_gl_timer *timer);
 
 /* These go around a call in which llvmpipe does the GPU's work on the calling thread. */
 static inline uint64_t ut_gl_timer_enter_driver(const struct ut_gl_timer *timer)

@@ -1,10 +1,8 @@
 """Each kind of range, with its arguments and names."""
-import statistics
-
 import pytest
 
 from opengl_runs import play, record, scenes
-from support import build, run, sql
+from support import build, run
 
 TARGET = "width height samples color_formats depth_format attachments"
 
@@ -68,11 +66,10 @@ def test_draws_are_off_by_default(tmp_path):
 def test_groups_and_scopes_nest_with_passes(tmp_path, driver):
     trace = play(tmp_path, "groups", driver)
     trace.assert_complete()
-    assert sorted((title.split(" 96x64")[0].split(" 32x16")[0].rsplit(" ", 1)[0]
-                   if title.endswith(("STENCIL8", "RGBA8")) else title.split(" > ")[-1])
-                  for title in trace.hotspots() if "render_pass" in title) == [
-        "object 0", "object 1", "overlay", "post > (unnamed label) > render_pass", "render_pass",
-        "render_pass", "shadows > render_pass"] or print(trace.hotspots())
+    assert sorted(" > ".join(each["path"]) for each in trace.hotspots().values()) == [
+        "post > (unnamed label) > render_pass", "render_pass", "render_pass",
+        "render_pass > object 0", "render_pass > object 1", "render_pass > overlay",
+        "shadows > render_pass"]
     assert trace.values("render_pass", "draws") == ["0", "1", "4", "1"]
     assert trace.values("post", "level") == ["7"]
     assert [trace.scopes[name] for name in ("object 0", "object 1", "overlay", "post")] == [1] * 4
@@ -94,7 +91,7 @@ def test_serialized_ranges_are_marked(tmp_path):
 
 @pytest.mark.parametrize("driver", ["llvmpipe", "zink"])
 def test_four_times_the_work(tmp_path, driver):
-    """A busy machine only ever adds time, so the shortest of each kind are compared."""
+    """The two take turns, so a busy machine slows both alike. The first frame compiles."""
     trace = record(tmp_path, [scenes("default"), "four_times"], driver=driver)
     trace.assert_complete()
     assert trace.frames == 20
@@ -104,4 +101,7 @@ def test_four_times_the_work(tmp_path, driver):
         for row, value in zip(trace.named(name), trace.values(name, key)):
             times[value].append(row["dur"])
         assert len(times[one]) == len(times[four]) == 20
-        print(name, {key: (min(value), statistics.median(value)) for key, value in times.items()})
+        assert 2.5 < sum(times[four][1:]) / sum(times[one][1:]) < 6.5
+        if name == "render_pass":
+            assert min(times["pause"]) < 50e6  # the program sleeps this long in the pass
+    assert "frame" not in trace.hotspots()
