@@ -38,3 +38,4 @@ benchmark('vk_scope',
   env: {'VK_ADD_LAYER_PATH': meson.project_build_root() / 'layer'},
 )
 subdir('cl_overhead')
+subdir('gl_overhead')

@@ -5,6 +5,7 @@
 
 #include "base/keep_errno.h"
 #include "base/lifecycle.h"
+#include "base/settings.h"
 #include "capture/switches.h"
 #include "submits.h"
 #include "swaps.h"
@@ -232,7 +233,9 @@ static void start(struct ut_gl_context *self)
     char name[160];
     (void)snprintf(name, sizeof(name), "OpenGL%s context %u, %s", self->driver.is_es ? " ES" : "",
                    ++count, self->driver.renderer);
-    const bool draws = utrace_gl_tracepoint & UTRACE_GL_TRACEPOINT_DRAW;
+    /* `utrace top` may switch draws on later. */
+    const bool draws =
+        (utrace_gl_tracepoint & UTRACE_GL_TRACEPOINT_DRAW) || ut_settings()->recorder_until_ns;
     ut_gl_timer_start(&self->timer, &self->driver, name, draws ? QUERIES_WITH_DRAWS : QUERIES);
     ut_lifecycle_schedule_exit();
 }

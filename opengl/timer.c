@@ -318,8 +318,6 @@ void ut_gl_timer_lose(struct ut_gl_timer *timer)
 void ut_gl_timer_forget(struct ut_gl_timer *timer)
 {
     timer->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    timer->parents_batches = timer->oldest;
-    timer->parents_trace = timer->trace;
     timer->oldest = NULL;
     stop(timer);
 }

@@ -56,10 +56,6 @@ struct ut_gl_timer {
     pthread_mutex_t lock; /* guards the lists, which exit empties from another thread */
     struct ut_gl_batch *oldest, *newest, *unused;
 
-    /* What a fork has left of the parent's work. It is only kept for leak checkers. */
-    struct ut_gl_batch *parents_batches;
-    struct u_trace parents_trace;
-
     struct u_trace_context context;
 };
 

@@ -146,9 +146,10 @@ static void note_missing_names(struct ut_bytes *out, const struct ut_hotspots *h
     }
     if (!shows_hash && unnamed_ns <= ranking->self_ns / 4)
         return;
-    ut_bytes_printf(out, "A program names its work with debug labels or object names "
-                         "(VK_EXT_debug_utils), often only in a debug mode. Recording with "
-                         "--shaders DIR saves each shader under its hash.");
+    ut_bytes_printf(out,
+                    "A program names its work with debug labels or object names "
+                    "(VK_EXT_debug_utils, KHR_debug), often only in a debug mode. Recording with "
+                    "--shaders DIR saves each shader under its hash.");
     for (size_t i = 0; i < large; i++)
         append_members(out, hotspots, ranked[i]);
     end_note(out);

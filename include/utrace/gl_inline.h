@@ -1,5 +1,5 @@
-/* What the macros of <utrace/gl.h> expand to. Not for direct use; but programs compile it in, so its
- * layouts, numbers and functions are part of the ABI. */
+/* What the macros of <utrace/gl.h> expand to. Not for direct use; but programs compile it in, so
+ * its layouts, numbers and functions are part of the ABI. */
 #ifndef UTRACE_GL_INLINE_H
 #define UTRACE_GL_INLINE_H
 
@@ -101,9 +101,9 @@ u_trace_gl_check_format_(const char *format, ...)
 #define U_TRACE_GL_IF_ON_(call) (U_TRACE_GL_IS_ON_() ? (call) : u_trace_gl_no_scope_())
 #define U_TRACE_GL_OPEN_(flags, ...) \
     U_TRACE_GL_IF_ON_(U_TRACE_GL_CALL_(flags, U_TRACE_NULL_, 0, __VA_ARGS__))
-#define U_TRACE_GL_OPEN_WITH_(flags, list, ...)                                                \
-    U_TRACE_GL_IF_ON_(U_TRACE_WITH_ARGS_(                                                      \
-        list, U_TRACE_GL_CALL_(flags, u_trace_args_,                                           \
+#define U_TRACE_GL_OPEN_WITH_(flags, list, ...)      \
+    U_TRACE_GL_IF_ON_(U_TRACE_WITH_ARGS_(            \
+        list, U_TRACE_GL_CALL_(flags, u_trace_args_, \
                                sizeof(u_trace_args_) / sizeof(u_trace_args_[0]), __VA_ARGS__)))
 #define U_TRACE_GL_DECLARE_(begin) \
     U_TRACE_GL_DECLARE_AS_(U_TRACE_JOIN_(u_trace_scope_, __COUNTER__), begin)

@@ -43,6 +43,7 @@ LEAVE = "ut_gl_timer_leave_driver(&self->timer, entered_ns)"
 SUBMIT = "ut_gl_submit(self)"
 COLLECT = "ut_gl_timer_collect(&self->timer)"
 STOP_POLLING = "ut_polling_stop()"
+IS_LARGE = "size >= UT_GL_LARGE_UPLOAD"
 
 
 # Ranges.
@@ -51,9 +52,13 @@ def timed(of: Range, values: str, hook: Hook, begin: str) -> Hook:
     """Wraps a range around `hook`. `begin` says whether the command does work that can be timed."""
     count, attach = ([f"if (traced) ut_gl_{step}(self, UT_GL_DISPATCHES)"] * (of in DISPATCHES)
                      for step in ("count_work", "attach_statistics"))
+    # A read-back waits by itself, and a small upload takes no time worth a wait.
+    waits = ("false" if of.toggle == "draw" or of is READ_BACK else
+             IS_LARGE if of is BUFFER_UPLOAD else "true")
     return hook._replace(
         before=[*hook.before, f"const bool works = {begin}",
-                f"const bool traced = works && trace_start_{of.name}_is_on({TRACE})", *count,
+                f"const bool traced = works && trace_start_{of.name}_is_on({TRACE})",
+                f"if (traced && {waits}) ut_gl_timer_await_rasteriser(&self->timer)", *count,
                 f"if (traced) UT_GL_RECORD(self, start_{of.name}, {values})",
                 "if (works) ut_gl_timer_note_work(&self->timer)", ENTER],
         after=[LEAVE, *attach, f"if (traced) UT_GL_RECORD(self, end_{of.name})", *hook.after])
@@ -80,7 +85,6 @@ DEFINE_TEXTURE = (f"ut_gl_texture_define(self, {TEXTURE_LEVEL}, "
 # glTexImage2D and its like define a texture, and upload to it if they are given pixels.
 DEFINES = f"if ($internalformat(0)) {DEFINE_TEXTURE}"
 HAS_PIXELS = "($pixels($data($bits(0))) || ut_gl_unpacks_from_buffer(self))"
-IS_LARGE = "size >= UT_GL_LARGE_UPLOAD"
 
 RANGE_HOOKS = [
     *(hook for each in DRAWS for hook in draws(each)),

@@ -28,8 +28,11 @@ static uint64_t begin_on_cpu(const struct ut_scope_macro *macro, const struct ut
         mark_begin(macro->group, &given, call->name, format_args);
         return 0;
     }
-    const struct ut_call_site *known = ut_call_site_get(call->is_constant ? macro->cpu_site : NULL, macro->group, &given, call->name, format_args != NULL);
-    return ut_typed_scope_open(macro->cpu_scope, known, macro->group, &given, call->name, format_args);
+    const struct ut_call_site *known =
+        ut_call_site_get(call->is_constant ? macro->cpu_site : NULL, macro->group, &given,
+                         call->name, format_args != NULL);
+    return ut_typed_scope_open(macro->cpu_scope, known, macro->group, &given, call->name,
+                               format_args);
 }
 
 uint64_t ut_scope_macro_begin(struct ut_scope_macro *macro, struct ut_scope_call *call,

@@ -19,8 +19,8 @@ struct ut_nesting {
     /* Gets each span, children first. Where it is NULL, spans are added to their nodes. */
     void (*finished)(struct ut_nesting *nesting, const struct ut_span *span);
     bool times_all_work; /* the queue is an interposer's, which has a range around all work */
-    bool overlapped; /* a range started before the one ahead of it had ended */
-    uint64_t lost;   /* ranges left out for lack of memory */
+    bool overlapped;     /* a range started before the one ahead of it had ended */
+    uint64_t lost;       /* ranges left out for lack of memory */
 
     struct ut_open_range *open; /* the path to the range placed last */
     size_t open_count, open_capacity;

@@ -6,6 +6,6 @@
 struct fake_driver {
     int counter_bits;
     bool is_disjoint, is_lost;
-    bool is_busy;  /* no query becomes available */
+    bool is_busy;   /* no query becomes available */
     unsigned waits; /* how often a result was read before it was available */
 };

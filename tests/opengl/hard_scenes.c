@@ -261,7 +261,8 @@ SCENE(forked)
 SCENE(never_submits)
 {
     start(CORE);
-    const GLuint targets[] = {create_target(4, 4, GL_RGBA8, NULL), create_target(8, 8, GL_RGBA8, NULL)};
+    const GLuint targets[] = {create_target(4, 4, GL_RGBA8, NULL),
+                              create_target(8, 8, GL_RGBA8, NULL)};
     for (int i = 0; i < 5000; i++) {
         glBindFramebuffer(GL_FRAMEBUFFER, targets[i % 2]);
         glClear(GL_COLOR_BUFFER_BIT);

@@ -82,7 +82,8 @@ SCENE(attachments)
     glCreateFramebuffers(1, &second);
     glObjectLabel(GL_FRAMEBUFFER, second, 4, "msaa, cut here");
     glNamedFramebufferRenderbuffer(second, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, buffers[0]);
-    glNamedFramebufferRenderbuffer(second, GL_DEPTH_STENCIL_ATTACHMENT, GL_RENDERBUFFER, buffers[1]);
+    glNamedFramebufferRenderbuffer(second, GL_DEPTH_STENCIL_ATTACHMENT, GL_RENDERBUFFER,
+                                   buffers[1]);
     glClearNamedFramebufferfv(second, GL_COLOR, 0, (float[]){0, 0, 0, 0});
     glBindFramebuffer(GL_FRAMEBUFFER, second);
     draw();

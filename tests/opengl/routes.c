@@ -15,7 +15,8 @@
 #if defined(WITH_DLSYM)
 #define FIND(name) ((__typeof__(&(name)))dlsym(dlopen("libGL.so.1", RTLD_NOW), #name))
 #elif defined(WITH_DEFAULT)
-#define FIND(name) (dlopen("libGL.so.1", RTLD_NOW | RTLD_GLOBAL), (__typeof__(&(name)))dlsym(RTLD_DEFAULT, #name))
+#define FIND(name) \
+    (dlopen("libGL.so.1", RTLD_NOW | RTLD_GLOBAL), (__typeof__(&(name)))dlsym(RTLD_DEFAULT, #name))
 #elif defined(WITH_GET_PROC_ADDRESS)
 #define FIND(name) ((__typeof__(&(name)))glXGetProcAddressARB((const GLubyte *)#name))
 #elif defined(WITH_SDL)
@@ -70,8 +71,8 @@ int main(void)
     Display *display = XOpenDisplay(NULL);
     XVisualInfo *visual = FIND(glXChooseVisual)(display, 0, (int[]){GLX_RGBA, GLX_DOUBLEBUFFER, 0});
     const Window root = DefaultRootWindow(display);
-    XSetWindowAttributes attributes = {.colormap =
-                                           XCreateColormap(display, root, visual->visual, AllocNone)};
+    XSetWindowAttributes attributes = {
+        .colormap = XCreateColormap(display, root, visual->visual, AllocNone)};
     const Window window = XCreateWindow(display, root, 0, 0, 80, 60, 0, visual->depth, InputOutput,
                                         visual->visual, CWColormap, &attributes);
     GLXContext context = FIND(glXCreateContext)(display, visual, NULL, True);

@@ -55,7 +55,8 @@ def test_contexts_that_end_with_work_in_flight(tmp_path, driver):
 
 @pytest.mark.parametrize("scene, widths", [("terminated", "10 20"), ("forked", "10 10")])
 def test_terminate_and_fork(tmp_path, scene, widths):
-    trace = play(tmp_path, scene)
+    # The child of a fork abandons the parent's memory.
+    trace = play(tmp_path, scene, env={"ASAN_OPTIONS": f"detect_leaks={int(scene != 'forked')}"})
     trace.assert_complete()
     assert sorted(trace.values("render_pass", "width")) == widths.split()
 
