@@ -7,6 +7,7 @@
 #include "base/lifecycle.h"
 #include "base/settings.h"
 #include "capture/switches.h"
+#include "gl_switches.h"
 #include "submits.h"
 #include "swaps.h"
 

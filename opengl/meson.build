@@ -2,7 +2,7 @@ gl_range_table = files('tables/ranges.py')
 
 gl_tracepoints = custom_target('gl-tracepoints',
   input: 'tables/tracepoints.py',
-  output: ['gl_tracepoints.c', 'gl_tracepoints.h', 'gl_toggles.h'],
+  output: ['gl_tracepoints.c', 'gl_tracepoints.h', 'gl_toggles.h', 'gl_switches.h'],
   command: [python, '-B', '@INPUT@', '-p', generator_dir, '--out', '@OUTDIR@'],
   depend_files: [generator_files, gl_range_table],
 )

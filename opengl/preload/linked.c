@@ -54,11 +54,12 @@ static void keep_loaded(const void *function)
 }
 
 /* A plug-in that jumps to a command, as its last step, leaves its own caller's address. */
-static void *find_for_unknown_caller(const char *name)
+static void *find_for_unknown_caller(const char *name, void *global)
 {
     void *found = NULL;
     for (const struct plugin *plugin = plugins; plugin && !found; plugin = plugin->next)
         found = ut_gl_find_local((const void *)plugin->object.start, name); /* NOLINT */
+    found = found ? found : global;
     found = found ? found : ut_gl_find_in_system(name, NULL);
     return found ? found : ut_gl_find_anywhere(name);
 }
@@ -69,14 +70,17 @@ static __attribute__((noinline)) ut_gl_function resolve(enum ut_gl_command comma
     UT_KEEP_ERRNO;
     const char *name = ut_gl_command_names[command];
     void *global = ut_gl_find_global(name);
-    void *real = global ? global : ut_gl_find_local(caller, name);
-    if (!real && !(real = find_for_unknown_caller(name))) {
+    /* A library that became global later has most likely come after the caller was bound. Mesa's
+     * GLX does that to its own, which has every command. */
+    const bool is_for_all = global && ut_gl_was_loaded_at_start(global);
+    void *real = is_for_all ? global : ut_gl_find_local(caller, name);
+    if (!real && !(real = find_for_unknown_caller(name, global))) {
         (void)fprintf(stderr, "utrace: the program calls %s, which no loaded library has\n", name);
         _exit(UNDEFINED_SYMBOL_STATUS);
     }
     keep_loaded(real);
     const ut_gl_function target = ut_gl_interpose(command, (ut_gl_function)real);
-    if (global)
+    if (is_for_all)
         ut_gl_linked[command] = target;
     else if (plugin || (plugin = add_plugin(caller)))
         plugin->linked[command] = target;

@@ -31,13 +31,14 @@ ut_dlsym_function ut_gl_next_dlsym(void)
 struct search {
     uintptr_t address;
     struct ut_loaded_object *object;
+    size_t visited;
 };
 
 static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    const struct search *search = data;
-    struct ut_loaded_object object = {UINTPTR_MAX, 0, info->dlpi_name};
+    struct search *search = data;
+    struct ut_loaded_object object = {UINTPTR_MAX, 0, info->dlpi_name, search->visited++};
     for (unsigned i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         const uintptr_t start = info->dlpi_addr + segment->p_vaddr;
@@ -52,7 +53,7 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 
 bool ut_gl_object_at(const void *address, struct ut_loaded_object *object)
 {
-    return dl_iterate_phdr(visit_object, &(struct search){(uintptr_t)address, object});
+    return dl_iterate_phdr(visit_object, &(struct search){(uintptr_t)address, object, 0});
 }
 
 bool ut_gl_is_our_symbol(const void *address)
@@ -60,6 +61,22 @@ bool ut_gl_is_our_symbol(const void *address)
     struct ut_loaded_object ours;
     return ut_gl_object_at((const void *)ut_gl_is_our_symbol, &ours) &&
            (uintptr_t)address >= ours.start && (uintptr_t)address < ours.end;
+}
+
+static size_t last_position_at_start = SIZE_MAX;
+
+/* A search that finds nothing visits every object. */
+__attribute__((constructor)) static void count_objects(void)
+{
+    struct ut_loaded_object last = {0};
+    ut_gl_object_at(NULL, &last);
+    last_position_at_start = last.position;
+}
+
+bool ut_gl_was_loaded_at_start(const void *address)
+{
+    struct ut_loaded_object object;
+    return ut_gl_object_at(address, &object) && object.position <= last_position_at_start;
 }
 
 void *ut_gl_fail_lookup(const char *name)

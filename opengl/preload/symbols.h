@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef void *(*ut_dlsym_function)(void *handle, const char *name);
@@ -13,12 +14,16 @@ ut_dlsym_function ut_gl_next_dlsym(void);
 struct ut_loaded_object {
     uintptr_t start, end;
     const char *path; /* "" for the executable; valid while it is loaded */
+    size_t position;  /* in the order of loading */
 };
 
 /* Returns false for an address in no object, such as that of generated code. */
 bool ut_gl_object_at(const void *address, struct ut_loaded_object *object);
 
 bool ut_gl_is_our_symbol(const void *address);
+
+/* Whether the object at `address` was loaded with the program, and not by dlopen(). */
+bool ut_gl_was_loaded_at_start(const void *address);
 
 /* For a name that ut_gl_find_global() lacks: returns NULL, and has dlerror() say so. */
 void *ut_gl_fail_lookup(const char *name);

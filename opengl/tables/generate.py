@@ -24,7 +24,8 @@ def expand(code: str, command: Command) -> str:
         while code.count("(", opening, end + 1) != code.count(")", opening, end + 1):
             end += 1
         name = code[start + 1:opening]
-        code = code[:start] + (name if command.has(name) else code[opening + 1:end]) + code[end + 1:]
+        value = name if command.has(name) else code[opening + 1:end]
+        code = code[:start] + value + code[end + 1:]
     return code
 
 

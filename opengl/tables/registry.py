@@ -41,7 +41,8 @@ def split_declaration(text: str) -> Parameter:
 def parse_prototype(text: str) -> Command:
     head, parameters = text.rstrip(")").split("(")
     returns, name = split_declaration(head)
-    return Command(name, returns, tuple(map(split_declaration, filter(None, parameters.split(",")))))
+    declared = filter(None, parameters.split(","))
+    return Command(name, returns, tuple(map(split_declaration, declared)))
 
 
 class Registry:

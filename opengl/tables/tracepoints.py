@@ -48,11 +48,13 @@ for each in INSTANTS:
 utrace_generate(cpath=options.out / "gl_tracepoints.c", hpath=options.out / "gl_tracepoints.h",
                 ctx_param="void *context", trace_toggle_name="utrace_gl_tracepoint",
                 trace_toggle_defaults=[name for name, toggle in TOGGLES.items() if toggle.on])
+
 # `utrace top` may switch the toggles of ranges that hold no others.
-offers = "".join(f'    OFFER("{name}", "{toggle.description}", UTRACE_GL_TRACEPOINT_{name.upper()}) \\\n'
-                 for name, toggle in TOGGLES.items() if toggle.role not in ("pass", "label"))
-with (options.out / "gl_tracepoints.h").open("a") as header_file:
-    header_file.write(f"#define UT_GL_SWITCHES(OFFER) \\\n{offers}\n")
+offers = "".join(
+    f' \\\n    X("{name}", "{toggle.description}", UTRACE_GL_TRACEPOINT_{name.upper()})'
+    for name, toggle in TOGGLES.items() if toggle.role not in ("pass", "label"))
+(options.out / "gl_switches.h").write_text(
+    f"/* Generated: do not edit. */\n#define UT_GL_SWITCHES(X){offers}\n")
 
 rows = "".join(f'    {{"{name}", {str(toggle.on).lower()}, "{toggle.description}"}},\n'
                for name, toggle in TOGGLES.items())

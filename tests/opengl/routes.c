@@ -81,9 +81,7 @@ int main(void)
         draw(frame);
         FIND(glXSwapBuffers)(display, window);
     }
-    for (int i = 0; i < 100; i++) {
-        FIND(glRectf)(-1, -1, 1, 1);
-    }
+    FIND(glClear)(GL_COLOR_BUFFER_BIT);
 #if !defined(WITH_GET_PROC_ADDRESS)
     FIND(glXMakeCurrent)(display, None, NULL);
     XDestroyWindow(display, window);

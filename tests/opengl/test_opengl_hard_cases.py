@@ -68,8 +68,8 @@ def test_a_program_that_never_submits(tmp_path):
 
 
 def test_a_driver_without_timer_queries_gets_scopes_and_one_message(tmp_path):
-    trace = play(tmp_path, "no_timer_queries", env={"MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query",
-                                                    "MESA_GL_VERSION_OVERRIDE": "2.1"})
+    trace = play(tmp_path, "no_timer_queries", env={
+        "MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query", "MESA_GL_VERSION_OVERRIDE": "2.1"})
     message, = trace.messages
     assert message.endswith("has no timer queries, so only its CPU scopes and frames are recorded")
     assert (trace.counts, trace.frames, trace.scopes["glFinish"]) == ({}, 3, 3)

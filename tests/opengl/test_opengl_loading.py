@@ -29,13 +29,14 @@ def assert_traced(trace, passes):
 def test_however_a_program_finds_its_functions(tmp_path, route):
     program = plain_program(tmp_path, "routes.c", f"-DWITH_{route}", *ROUTES[route])
     trace = record(tmp_path, [program], windowed=True)
-    assert_traced(trace, 10 if route in ("SDL", "GLFW") else 11)
+    assert_traced(trace, 10 if route == "SDL" else 11)  # GLFW clears a new window itself
     assert trace.stdout == PIXELS
 
 
 def test_plug_ins_keep_their_own_implementations(tmp_path):
     driver = plain_program(tmp_path, "bystander.c", "-DAS_OTHER_DRIVER", *SHARED, name="driver.so")
-    other = plain_program(tmp_path, "bystander.c", "-DAS_OTHER_GL", *SHARED, driver, name="other.so")
+    other = plain_program(tmp_path, "bystander.c", "-DAS_OTHER_GL", *SHARED, driver,
+                          name="other.so")
     ours = plain_program(tmp_path, "routes.c", *SHARED, "-lGL", "-lX11", name="ours.so")
     trace = record(tmp_path, [plain_program(tmp_path, "host.c"), other, ours, other], windowed=True)
     assert_traced(trace, 11)
@@ -101,7 +102,8 @@ def test_our_egl_prototypes_are_those_of_khronos(tmp_path):
     exec((HERE / "../../opengl/tables/egl.py").read_text(), prototypes)
     (tmp_path / "check.c").write_text(
         "#define EGL_EGLEXT_PROTOTYPES\n#include <EGL/egl.h>\n#include <EGL/eglext.h>\n"
-        "typedef void (*ut_gl_function)(void);\n" + ";\n".join(prototypes["EGL_PROTOTYPES"]) + ";\n")
+        "typedef void (*ut_gl_function)(void);\n"
+        + ";\n".join(prototypes["EGL_PROTOTYPES"]) + ";\n")
     run(["cc", "-fsyntax-only", tmp_path / "check.c"])
 
 
