@@ -220,7 +220,7 @@ def test_a_hitch_is_listed_with_its_cause_also_after_it_has_left_the_window(
 
 
 def test_it_follows_the_size_of_the_terminal(open_terminal, game):
-    terminal = open_terminal()
+    terminal = open_terminal(env={"COLUMNS": 110, "LINES": 36})
     start(terminal, game)
     terminal.wait("frames a second")
     for columns, lines in [(60, 15), (1, 1), (9, 3), (200, 60), (80, 24)]:
