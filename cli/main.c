@@ -23,7 +23,7 @@ static const struct command commands[] = {
     {"diff", ut_diff_main, "Compare traces, and tell real change from noise"},
     {"compare", ut_compare_main, "Record two commands in turn, and compare them"},
 
-    {"convert", ut_convert_main, "Turn a Mesa trace into a Perfetto file"},
+    {"convert", ut_convert_main, "Turn a Mesa or Chrome trace into a Perfetto file"},
     {"doctor", ut_doctor_main, "Check that utrace's times are right on this machine's GPUs"},
 
     {"help", help_main, "Show a command's options and examples"},

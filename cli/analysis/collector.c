@@ -45,7 +45,6 @@ struct collector {
     struct ut_rounds rounds;
     UT_VECTOR(struct track *) tracks;
     size_t round_events, open_scopes;
-    uint32_t last_tracks[2]; /* for the CPU and for the GPU */
 };
 
 static void keep_range(struct ut_nesting *nesting, const struct ut_span *span)
@@ -68,31 +67,36 @@ static void name_track(struct ut_track_info *info, const struct ut_track *source
     copy_name(info->name, source->name);
     info->is_tracers = source->kind == UT_TRACK_THREAD &&
                        (strncmp(info->name, "utrace-", 7) == 0 || strstr(info->name, "traceq0"));
+    info->is_tracers |= source->holds_totals;
     copy_name(info->process->name, source->process_name);
 }
 
-/* Past the limit, a track shares the last one of its domain. */
+/* Past the limit, a track shares its process's last one of that kind. Named tracks may be far more
+ * than the others, and must leave room for them. */
 static uint32_t add_info(struct collector *collector, const struct ut_track *source)
 {
     struct ut_analysis *analysis = collector->analysis;
     bool gpu = source->kind == UT_TRACK_QUEUE;
-    uint32_t *last = &collector->last_tracks[gpu];
-    if (analysis->tracks.count < MAX_TRACKS || *last == UT_NO_TRACK) {
-        *last = (uint32_t)analysis->tracks.count;
+    bool named = source->kind == UT_TRACK_NAMED;
+    struct ut_process *process = ut_frames_process(&analysis->frames, source);
+    uint32_t *last = gpu ? &process->last_queues[source->level] : &process->last_cpu_tracks[named];
+    if (analysis->tracks.count < (named ? MAX_TRACKS / 2 : MAX_TRACKS) || !*last) {
         struct ut_track_info *info = UT_PUSH(analysis->tracks);
+        *last = (uint32_t)analysis->tracks.count;
         *info = (struct ut_track_info){
             .pid = source->pid,
             .tid = source->kind == UT_TRACK_THREAD ? source->tid : 0,
-            .process = ut_frames_process(&analysis->frames, source),
+            .process = process,
             .level = source->level,
             .gpu = gpu,
+            .is_async = source->is_async,
             .clock_estimated = gpu && source->clock_estimated,
         };
         copy_name(info->name, gpu ? UT_TEXT("queue") : UT_TEXT("thread"));
         name_track(info, source);
         analysis->clock_estimated |= info->clock_estimated;
     }
-    return *last;
+    return *last - 1;
 }
 
 static struct ut_track_info *info_of(const struct track *track)
@@ -472,7 +476,6 @@ struct ut_sink *ut_collector_create(struct ut_analysis *analysis)
     *collector = (struct collector){
         .sink = {.write = write_event, .flush = flush, .close = close_collector},
         .analysis = analysis,
-        .last_tracks = {UT_NO_TRACK, UT_NO_TRACK},
     };
     ut_rounds_init(&collector->rounds, analysis);
     return &collector->sink;

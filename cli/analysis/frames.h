@@ -93,6 +93,9 @@ struct ut_process {
     unsigned repeating_levels; /* these are shown, but not counted */
     unsigned levels_not_busy;  /* these add nothing to the busy time */
 
+    /* Its newest thread, named track and queues, each as its index plus 1; or 0. */
+    uint32_t last_cpu_tracks[2], last_queues[UT_LEVEL_COUNT];
+
     struct ut_frame_list of_threads, of_queues[UT_LEVEL_COUNT];
     struct ut_frame_list *list; /* the one it goes by; NULL until it has frames */
     struct ut_frame unmarked;   /* takes the work after the last mark */

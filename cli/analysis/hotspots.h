@@ -34,6 +34,7 @@ struct ut_hotspot {
     bool counts;    /* it stands for labels that differ only in a number */
     bool labelled;  /* a label around it names it */
     bool ambiguous; /* its title needs the hash and the formats, to differ from its siblings' */
+    bool async;     /* some of it was on a track of asynchronous slices */
     bool remainder; /* it stands for the GPU work that a program's own ranges leave out */
 };
 

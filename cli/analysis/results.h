@@ -51,8 +51,9 @@ struct ut_track_info {
     uint64_t marks;              /* of frames */
     enum ut_track_level level;
     bool gpu, clock_estimated;
-    bool is_tracers; /* a thread on which utrace or Mesa waits for timestamps */
-    bool feeds_gpu;  /* it submits or presents, so its waits hold frames up */
+    bool is_tracers; /* utrace or Mesa waits for timestamps on it, or it only holds totals */
+    bool is_async;
+    bool feeds_gpu; /* it submits or presents, so its waits hold frames up */
 };
 
 /* The ranges of one level that repeat the work of another; see analysis/levels.h. */

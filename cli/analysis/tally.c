@@ -301,6 +301,8 @@ void ut_tally_add_scope(struct ut_tally *tally, struct ut_span *span, uint32_t d
     if (UT_UNLIKELY(detail) && path->hotspot->role == U_TRACE_ROLE_TRANSFER &&
         !(detail & UT_WAITS_FOR_DISPLAY))
         add_transfer_scope(analysis, path->hotspot, span, detail, placement->steady);
+    if (UT_UNLIKELY(track->is_async))
+        path->hotspot->async = true;
     add_waiting(tally, track, path->hotspot, span, placement, detail & UT_WAITS_FOR_DISPLAY);
 }
 

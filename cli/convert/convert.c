@@ -14,8 +14,8 @@
 static const char help[] =
     "Usage: utrace convert TRACE -o FILE.pftrace\n"
     "\n"
-    "Turns a trace in Mesa's text, CSV or JSON format into a file for https://ui.perfetto.dev.\n"
-    "TRACE may be compressed with gzip; - is standard input.\n"
+    "Turns a trace in Mesa's text, CSV or JSON format, or in Chrome's JSON format, into a file\n"
+    "for https://ui.perfetto.dev. TRACE may be compressed with gzip; - is standard input.\n"
     "\n"
     "Options:\n"
     "  -o, --output FILE  The file to write. A name that ends in .gz is compressed; - is\n"
@@ -37,8 +37,8 @@ static bool write_trace(const char *trace, const char *path, struct ut_read_resu
         ut_log("out of memory");
         return false;
     }
-    bool was_read =
-        ut_read_trace(trace, &(struct ut_read_options){.wants_args = true}, sink, result);
+    bool was_read = ut_read_trace(
+        trace, &(struct ut_read_options){.wants_args = true, .wants_flows = true}, sink, result);
     if (!was_read || result->truncated || result->damaged)
         ut_encoder_note_incomplete(sink);
     return sink->close(sink, UT_LEAVE_OPEN) == 0 && was_read;

@@ -36,7 +36,7 @@ bool ut_arg_list_check(struct ut_arg_list *list, struct ut_input *input)
         return ut_input_out_of_memory(input);
     if (list->past_limit) {
         return ut_input_fail(
-            input, "an event near byte %" PRIu64 " is past the limit of %d arguments or 4 MiB",
+            input, "an event near byte %" PRIu64 " is past the limit of %d arguments or 80 MiB",
             ut_input_offset(input), UT_LIMIT_ARGS);
     }
     return true;

@@ -7,7 +7,7 @@
 struct ut_read_job {
     struct ut_input *input; /* at the start of the trace */
     struct ut_sink *sink;
-    bool wants_args;
+    bool wants_args, wants_flows;
     bool (*wants_arg)(struct ut_text name);
     char line_break;
 };
@@ -27,7 +27,7 @@ extern const struct ut_line_format ut_mesa_text_format, ut_mesa_csv_format, ut_m
 
 enum ut_likeness {
     UT_UNLIKE,
-    UT_POSSIBLE, /* it starts like a packet, but so might a log's empty first line */
+    UT_POSSIBLE, /* it starts like such a trace, but so might a log that holds another */
     UT_CERTAIN,
 };
 
@@ -35,3 +35,7 @@ enum ut_likeness {
 enum ut_likeness ut_perfetto_likeness(struct ut_text head);
 
 void ut_perfetto_read(const struct ut_read_job *job);
+
+/* The same two for Chrome's JSON format. */
+enum ut_likeness ut_chrome_likeness(struct ut_text head);
+void ut_chrome_read(const struct ut_read_job *job);

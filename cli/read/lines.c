@@ -38,8 +38,9 @@ bool ut_lines_next_slowly(struct ut_lines *lines)
     if (lines->end == UT_LINE_HOLE)
         skip_hole(lines);
 
+    const size_t limit = lines->splits_long_lines ? UT_LIMIT_VALUE : UT_LIMIT_LINE;
     while (!input->failed) {
-        size_t size = UT_MIN(ut_input_available(input), UT_LIMIT_LINE + 1);
+        size_t size = UT_MIN(ut_input_available(input), limit + 1);
         lines->clean_size = strnlen(input->at, size);
         const char *line_break = memchr(input->at, lines->line_break, lines->clean_size);
         if (line_break) {
@@ -50,7 +51,7 @@ bool ut_lines_next_slowly(struct ut_lines *lines)
             take_unfinished(lines, UT_LINE_HOLE);
             return true;
         }
-        if (size > UT_LIMIT_LINE) {
+        if (size > limit) {
             take_unfinished(lines, UT_LINE_GOES_ON);
             return lines->splits_long_lines || ut_lines_refuse_length(lines);
         }
@@ -59,7 +60,8 @@ bool ut_lines_next_slowly(struct ut_lines *lines)
                 take_unfinished(lines, UT_LINE_LAST);
             return size > 0;
         }
-        ut_input_fill(input, size + 1);
+        /* Each round scans the whole line again, so a long one is read in growing steps. */
+        ut_input_fill(input, size + size / 4 + 1);
     }
     return false;
 }
@@ -74,7 +76,9 @@ bool ut_lines_skip_overwritten(struct ut_lines *lines)
 
 bool ut_lines_refuse_length(struct ut_lines *lines)
 {
-    return ut_lines_fail(lines, "the line is longer than the limit of 1 MiB");
+    return ut_lines_fail(lines, lines->splits_long_lines
+                                    ? "the line is longer than the limit of 1 MiB"
+                                    : "the line is longer than the limit of 80 MiB");
 }
 
 bool ut_lines_fail(struct ut_lines *lines, const char *cause)

@@ -13,7 +13,7 @@ enum ut_line_end {
 struct ut_lines {
     struct ut_input *input;
     char line_break;
-    bool splits_long_lines; /* rather than refusing them */
+    bool splits_long_lines; /* into pieces of UT_LIMIT_VALUE, rather than refusing them */
 
     struct ut_text text; /* without its line break; valid until the input is filled again */
     enum ut_line_end end;

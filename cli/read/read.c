@@ -30,7 +30,7 @@ static const struct ut_line_format *find_trace(struct ut_read_job *job, struct u
 {
     struct ut_text rest = head;
     while (rest.size && head.size - rest.size <= UT_LIMIT_PREAMBLE) {
-        ut_take_prefix(&rest, UT_TEXT("\xef\xbb\xbf"));
+        ut_take_prefix(&rest, UT_BYTE_ORDER_MARK);
         struct ut_text line = take_line(&rest);
         for (size_t i = 0; line.size && i < UT_COUNT(line_formats); i++) {
             if (line_formats[i]->starts_at(line, rest)) {
@@ -52,10 +52,13 @@ static void refuse(struct ut_input *input, struct ut_text head)
     } else if (ut_starts_with(head, UT_TEXT("\xff\xfe")) ||
                ut_starts_with(head, UT_TEXT("\xfe\xff"))) {
         ut_input_fail(input, "the text is UTF-16; save it as UTF-8, or use iconv -f UTF-16");
+    } else if (memmem(head.data, head.size, "\"ph\":", strlen("\"ph\":"))) {
+        ut_input_fail(input, "other text comes before what looks like Chrome's JSON; remove it, so "
+                             "that the file starts with [ or {");
     } else {
         ut_input_fail(input,
-                      "not a trace: no Perfetto packet at byte 0, and no start of Mesa's text, "
-                      "CSV or JSON in the first %zu bytes",
+                      "not a trace: no Perfetto packet or Chrome JSON at byte 0, and no start of "
+                      "Mesa's text, CSV or JSON in the first %zu bytes",
                       UT_MIN(head.size, UT_LIMIT_PREAMBLE));
     }
 }
@@ -70,10 +73,16 @@ static const char *read_any_format(struct ut_read_job *job)
 
     struct ut_text head = {input->at, ut_input_available(input)};
     enum ut_likeness perfetto = ut_perfetto_likeness(head);
-    const struct ut_line_format *format = perfetto == UT_CERTAIN ? NULL : find_trace(job, head);
+    enum ut_likeness chrome = perfetto == UT_CERTAIN ? UT_UNLIKE : ut_chrome_likeness(head);
+    const struct ut_line_format *format =
+        perfetto == UT_CERTAIN || chrome == UT_CERTAIN ? NULL : find_trace(job, head);
     if (format) {
         format->read(job);
         return format->name;
+    }
+    if (chrome > perfetto) {
+        ut_chrome_read(job);
+        return "Chrome JSON";
     }
     if (perfetto != UT_UNLIKE) {
         ut_perfetto_read(job);
@@ -92,7 +101,8 @@ static enum ut_file_kind kind_of_head(struct ut_text head)
         return UT_FILE_OTHER;
     const enum ut_likeness perfetto = ut_perfetto_likeness(head);
     struct ut_input input = {.at = head.data};
-    if (perfetto != UT_CERTAIN && find_trace(&(struct ut_read_job){.input = &input}, head))
+    if (perfetto != UT_CERTAIN && (ut_chrome_likeness(head) == UT_CERTAIN ||
+                                   find_trace(&(struct ut_read_job){.input = &input}, head)))
         return UT_FILE_TEXT_TRACE;
     return perfetto == UT_UNLIKE ? UT_FILE_OTHER : UT_FILE_PERFETTO;
 }
@@ -119,6 +129,7 @@ bool ut_read_trace(const char *path, const struct ut_read_options *options, stru
     struct ut_read_job job = {.input = &input,
                               .sink = sink,
                               .wants_args = options->wants_args,
+                              .wants_flows = options->wants_flows,
                               .wants_arg = options->wants_arg};
     result->format = ut_input_open(&input, path, options->progress) ? read_any_format(&job) : NULL;
     result->truncated = input.truncated;

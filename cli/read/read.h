@@ -11,6 +11,7 @@ struct ut_read_options {
     /* Where set, GPU ranges have at least the arguments whose names it accepts, perhaps as text. In
      * Mesa's print formats, which are slow to take apart, only passes and dispatches do. */
     bool (*wants_arg)(struct ut_text name);
+    bool wants_flows; /* without it, the flow events of Chrome's JSON are left out */
     /* Called now and then, where set. `total` is 0 for a pipe. */
     void (*progress)(uint64_t done, uint64_t total);
 };

@@ -7,6 +7,8 @@
 #include "base/macros.h"
 #include "base/text.h"
 
+#define UT_BYTE_ORDER_MARK UT_TEXT("\xef\xbb\xbf")
+
 static inline bool ut_is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -4,6 +4,7 @@
 
 #include "report/terminal.h"
 
+#define ASYNC_HOTSPOTS_NAMED 8
 #define PROCESSES_NAMED 4
 
 static double rate_of(const struct ut_distribution *times)
@@ -170,6 +171,29 @@ static void note_time_between_ranges(struct ut_bytes *out, const struct ut_stead
     end_note(out);
 }
 
+/* Only the hotspots that a report lists by default are looked at. */
+static void note_async(struct ut_bytes *out, const struct ut_analysis *analysis,
+                       const struct ut_steady *steady)
+{
+    struct ut_hotspot_ranking ranking = ut_hotspots_rank(&analysis->hotspots, false, steady->apart);
+    bool any = false;
+    for (size_t i = 0; i < UT_MIN(ranking.list.count, ASYNC_HOTSPOTS_NAMED); i++) {
+        if (!ranking.list.items[i]->async)
+            continue;
+        ut_bytes_printf(out, any ? ", '"
+                                 : "These hotspots are asynchronous, so their time may be waiting "
+                                   "rather than work: '");
+        ut_hotspot_title(&analysis->hotspots, ranking.list.items[i], out);
+        ut_bytes_printf(out, "'");
+        any = true;
+    }
+    free(ranking.list.items);
+    if (any) {
+        ut_bytes_printf(out, ".");
+        end_note(out);
+    }
+}
+
 static void note_hotspots(struct ut_bytes *out, const struct ut_analysis *analysis,
                           const struct ut_steady *steady)
 {
@@ -248,6 +272,7 @@ void ut_append_notes(struct ut_bytes *out, const struct ut_analysis *analysis)
     struct ut_steady steady = ut_find_steady(analysis);
     if (!analysis->no_timestamps) {
         note_hotspots(out, analysis, &steady);
+        note_async(out, analysis, &steady);
         note_rhythm(out, analysis);
         note_processes(out, analysis, &steady);
         const bool wrong_period = analysis->queue_notes & UT_NOTE_WRONG_PERIOD;

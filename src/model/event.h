@@ -49,6 +49,8 @@ struct ut_track {
     enum ut_track_level level;
     bool clock_estimated; /* a queue's durations are exact, but their place in time is not */
     uint8_t notes;        /* a set of ut_queue_note */
+    bool is_async; /* another writer's track of operations, which may span waits on any thread */
+    bool holds_totals; /* its scopes are sums of those on other tracks, and no work of their own */
 };
 
 struct ut_name {

@@ -16,6 +16,8 @@ enum {
     /* Kept free beyond a block, so that ending a scope needs no allocation. */
     SPARE_SIZE = 32 << 10,
     MAX_OWN_IID_MEMORY = 1 << 20,
+    /* Clearing the state then lets a reader forget the tracks that are not used again. */
+    MAX_NEW_TRACKS_SIZE = 4 << 20,
     TRACKED_LEVELS = 64,
 };
 
@@ -27,6 +29,7 @@ static struct ut_encoder *encoder_of(struct ut_sink *sink)
 static void invalidate_state(struct ut_encoder *encoder)
 {
     encoder->epoch++;
+    encoder->new_tracks_size = 0;
     ut_intern_fini(&encoder->own_iids);
 }
 
@@ -256,7 +259,8 @@ static __attribute__((noinline)) void write_any(struct ut_encoder *encoder,
         return;
     if (encoder->out.size >= BLOCK_SIZE)
         send_packets(encoder, false);
-    if (encoder->own_iids.memory > MAX_OWN_IID_MEMORY)
+    if (encoder->own_iids.memory > MAX_OWN_IID_MEMORY ||
+        encoder->new_tracks_size > MAX_NEW_TRACKS_SIZE)
         invalidate_state(encoder);
     encoder->losses.process_uuid = track->process_uuid;
     encoder->losses.pid = track->pid;

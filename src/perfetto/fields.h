@@ -36,6 +36,7 @@ enum ut_defaults_field {
 
 enum ut_snapshot_field {
     UT_SNAPSHOT_CLOCK = 1,
+    UT_SNAPSHOT_PRIMARY_CLOCK = 2,
 };
 
 enum ut_clock_field {
@@ -74,17 +75,30 @@ enum ut_thread_field {
 };
 
 enum ut_track_event_field {
+    UT_TRACK_EVENT_DELTA_US = 1,
     UT_TRACK_EVENT_CATEGORY_IID = 3,
     UT_TRACK_EVENT_ANNOTATION = 4,
+    UT_TRACK_EVENT_LEGACY = 6,
     UT_TRACK_EVENT_TYPE = 9,
     UT_TRACK_EVENT_NAME_IID = 10,
     UT_TRACK_EVENT_TRACK_UUID = 11,
+    UT_TRACK_EVENT_ABSOLUTE_US = 16,
     UT_TRACK_EVENT_CATEGORY = 22,
     UT_TRACK_EVENT_NAME = 23,
     UT_TRACK_EVENT_COUNTER_INT = 30,
     UT_TRACK_EVENT_COUNTER_DOUBLE = 44,
     UT_TRACK_EVENT_FLOW_ID = 47,
     UT_TRACK_EVENT_TERMINATING_FLOW_ID = 48,
+};
+
+enum ut_legacy_event_field {
+    UT_LEGACY_NAME_IID = 1,
+    UT_LEGACY_PHASE = 2,
+    UT_LEGACY_DURATION_US = 3,
+    UT_LEGACY_UNSCOPED_ID = 6,
+    UT_LEGACY_ID_SCOPE = 7,
+    UT_LEGACY_LOCAL_ID = 10,
+    UT_LEGACY_GLOBAL_ID = 11,
 };
 
 enum ut_track_event_type {

@@ -59,6 +59,7 @@ struct ut_encoder {
     size_t track_capacity;
     /* Incremented to invalidate all names and descriptors, which are then written again. */
     uint64_t epoch;
+    size_t new_tracks_size; /* about what a reader keeps for the tracks that began in this epoch */
     uint64_t events_in_out;
     bool is_daemon;
     int error;

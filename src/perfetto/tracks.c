@@ -6,6 +6,7 @@
 #include "perfetto/encode.h"
 #include "perfetto/track_events.h"
 
+#define READER_TRACK_SIZE 256
 #define LOSS_TRACK_SALT 0x6c6f73736573u
 
 /* This value matches no epoch, which restarts the sequence. It is not 0, which means never used. */
@@ -40,6 +41,7 @@ struct ut_track_state *ut_track_state_get(struct ut_encoder *encoder, const stru
         state->sequence = is_thread ? take_sequence(encoder, track->uuid) : &encoder->shared;
         state->uuid = track->uuid;
         state->kind = track->kind;
+        encoder->new_tracks_size += READER_TRACK_SIZE + track->name.size;
     }
     return state;
 }

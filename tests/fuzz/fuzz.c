@@ -82,8 +82,9 @@ static bool read_checked(const char *path, bool wants_args, struct checker *chec
 {
     struct ut_read_result result;
     checker->sink.write = check_event;
-    bool was_read = ut_read_trace(path, &(struct ut_read_options){.wants_args = wants_args},
-                                  &checker->sink, &result);
+    bool was_read = ut_read_trace(
+        path, &(struct ut_read_options){.wants_args = wants_args, .wants_flows = wants_args},
+        &checker->sink, &result);
     assert(checker->live_tracks == 0);
     free(checker->name_hashes);
     free(checker->tracks);

@@ -7,9 +7,9 @@ from pathlib import Path
 READERS = Path(__file__).resolve().parent.parent / "readers"
 
 
-def after(start, name):
+def after(start, name, size=1500):
     """A sample without the start that its target supplies."""
-    return (READERS / "traces" / name).read_bytes().partition(start)[2][:1500]
+    return (READERS / "traces" / name).read_bytes().partition(start)[2][:size]
 
 
 def seeds():
@@ -22,7 +22,11 @@ def seeds():
         "csv": [after(b"event", "two-contexts.csv"), b',\n0,0,1,start_a,"a=""\n", ctx=1,\n',
                 b'\r\n"0","0","1.0","end_a","",""\r\n'],
         "json": [after(b'"batches"', "cut-short.json")],
-        "perfetto": [*traces, packets.compressed(traces[0]), gzip.compress(traces[1], mtime=0),
+        "chrome": [after(b'"ph"', "chrome.json", 4000), b':"B","ts":1},\n{"ph":"E","ts":2},'],
+        "perfetto": [*traces, packets.unordered_trace(), packets.legacy_trace(),
+                     packets.sdk_trace() + packets.unpacked(typed),
+                     b'{"traceEvents":[{"ph":"X","ts":1,"dur":2},],"a":[1]}',
+                     packets.compressed(traces[0]), gzip.compress(traces[1], mtime=0),
                      typed, packets.unpacked(typed),
                      b"frame;batch;time_ns;event\r0;0;1;start_a\r"],
     }

@@ -5,7 +5,7 @@ from support import ROOT, need_programs, run
 RUNS = 1000
 
 
-@pytest.mark.parametrize("target", ["csv", "json", "perfetto", "text"])
+@pytest.mark.parametrize("target", ["chrome", "csv", "json", "perfetto", "text"])
 def test_fuzz_target(target, tmp_path):
     need_programs("clang")
     done = run([ROOT / "scripts/fuzz", target, f"-runs={RUNS}", "-seed=1"],

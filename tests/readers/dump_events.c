@@ -96,7 +96,9 @@ int main(int argc, char **argv)
 {
     struct ut_sink sink = {.write = print_event};
     struct ut_read_result result;
-    if (!ut_read_trace(argv[1], &(struct ut_read_options){.wants_args = argc < 3}, &sink, &result))
+    if (!ut_read_trace(argv[1],
+                       &(struct ut_read_options){.wants_args = argc < 3, .wants_flows = argc < 3},
+                       &sink, &result))
         return 3; /* apart from a sanitizer's 1 */
     printf("{\"format\": \"%s\", \"truncated\": %s}\n", result.format,
            result.truncated ? "true" : "false");

@@ -104,6 +104,33 @@ def mesa_trace():
     ])
 
 
+def unordered_trace():
+    """Ten slices of 1 ms that begin on one sequence and end on another, whose block comes first."""
+    def block(kind, sequence, offset, *name):
+        return b"".join(packet((8, n * 10_000_000 + offset), event(kind, (11, 7), *name),
+                               sequence=sequence) for n in range(1, 11))
+
+    return (packet(CLEARED, (60, [(1, 7), (2, "requests")])) + block(END, 3, 1_000_000)
+            + block(BEGIN, 2, 0, (23, "request")))
+
+
+def legacy_trace():
+    """As Chrome writes the events that have a phase in place of a type."""
+    def legacy(time_us, phase, name, *fields):
+        return packet((8, time_us * 1000), NEEDS_STATE,
+                      (11, [(3, 1), (23, name), (11, 0), (6, [(2, ord(phase)), *fields])]))
+
+    return b"".join([
+        packet(CLEARED, defaults(21), interned(1, "net")), packet(process(20, 700, "browser")),
+        packet(thread(21, 700, 701, "main")),
+        legacy(12, "X", "parse", (3, 5)), legacy(10, "B", "task"), legacy(30, "E", "task"),
+        legacy(11, "b", "fetch", (6, 1)), legacy(13, "b", "fetch", (6, 2)),
+        legacy(40, "e", "fetch", (6, 1)), legacy(90, "e", "fetch", (6, 2)),
+        legacy(14, "b", "decode", (10, 1)), legacy(64, "e", "decode", (10, 1)),
+        legacy(15, "R", "mark"), legacy(16, "N", "object", (6, 3)),
+    ])
+
+
 def own_trace():
     """A little of everything in docs/trace-format.md."""
     def mark(category, track, *annotations):

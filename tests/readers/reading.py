@@ -5,7 +5,7 @@ import functools
 import json
 from pathlib import Path
 
-from support import ROOT, build, run
+from support import ROOT, build, run, sql
 
 TRACES = Path(__file__).parent / "traces"
 MIB = 1 << 20
@@ -44,6 +44,22 @@ class Trace:
         return [tuple(event[key] for key in keys) for event in self.of(kind)]
 
     @property
+    def slices(self):
+        """(name, start, duration) of each, sorted. An unfinished one lasts -1, as in Perfetto."""
+        found, stacks = [], collections.defaultdict(list)
+        for event in self.events:
+            stack = stacks[event["index"]]
+            if event["type"] == "begin":
+                stack.append(event)
+            elif event["type"] == "end":
+                begin = stack.pop()
+                found.append((begin["name"], begin["time"], event["time"] - begin["time"]))
+            elif event["type"] == "track_end":
+                found += [(begin["name"], begin["time"], -1) for begin in stack]
+                stack.clear()
+        return sorted(found)
+
+    @property
     def totals(self):
         """The count and the total time of each range."""
         times = collections.defaultdict(list)
@@ -65,6 +81,15 @@ def read(data, *options):
     assert done.returncode == 0, done.stderr.decode()
     *events, result = map(json.loads, done.stdout.splitlines())
     return Trace(events, messages=done.stderr.decode(), **result)
+
+
+def assert_agrees_with_perfetto(path):
+    """Returns the trace. Instants are slices to Perfetto, so those of no duration are left out."""
+    rows, = sql(path, "select name, printf('%d', ts) ts, dur from slice where dur != 0")
+    trace = read(path)
+    ours = [each for each in trace.slices if each[2]]
+    assert ours and ours == sorted((row["name"], int(row["ts"]), row["dur"]) for row in rows)
+    return trace
 
 
 def refusal(data):

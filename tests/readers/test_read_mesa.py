@@ -298,13 +298,11 @@ def test_a_trace_with_no_events(data):
     ("", "not a trace: it is empty"),
     ("\nJust some notes.\n" * 50, "not a trace"),
     ("1,2,3,four\n", "not a trace"),
-    ('{"traceEvents": []}', "not a trace"),
+    ('{"events": []}', "not a trace"),
     (CONTEXTS.decode().encode("utf-16"), "UTF-16"),
     (b"x\n" * MIB + CONTEXTS, "in the first 1048576 bytes"),
-    (rows("1,start_a", "2,note," + "x" * MIB), "line 3: the line is longer than the limit"),
-    (rows(*(f"1,note,ctx={n}" for n in range(257))), "contexts pass the limit of 256"),
     (rows(*(f"1,{'n' * 1000}{n}" for n in range(5000))), "names pass the limit of 4 MiB"),
-    (rows("1,note," + "a=1," * 1025), "limit of 1024 arguments"),
+    (mesa_json([("note", 1, '"a": "1", ' * 1024 + '"a": "1"')]), "limit of 1024 arguments"),
     ('[{"frame": 0, "batches": ' + "[" * 100, "line 1: the JSON nests past the limit of 32"),
     ('[{"frame": 0, "batches": "' + "x" * 4 * MIB, "value is longer than the limit of 1 MiB"),
     (TWO_FRAMES.replace('"end_draw"', "end_draw"), "line 14: invalid JSON"),
@@ -313,9 +311,14 @@ def test_a_trace_with_no_events(data):
     (TWO_FRAMES.replace('"9"}\n', '"9"}\n,\n'), "line 12: invalid JSON"),
     (HEADER + "0.0E+00,0.0E+00,1.0E+03,start_a,\n", "line 2: a frame, batch or time_ns is not"),
     ("event,time_ns,frame,batch\n", "line 1: the first columns must be frame, batch"),
-], ids=range(18))
+], ids=range(16))
 def test_refusals(data, message):
     assert message in refusal(data)
+
+
+def test_a_line_past_the_limit():
+    assert "line 3: the line is longer than the limit of 80 MiB" in refusal(
+        rows("1,start_a", "2,note," + "x" * 80 * MIB))
 
 
 def test_files_that_cannot_be_read(tmp_path):

@@ -21,6 +21,7 @@ def utrace(folder, *words):
 @pytest.mark.parametrize("words", PAGE_COMMANDS + TRACE_COMMANDS, ids=lambda words: words[0])
 def test_an_input_that_was_taken_for_the_output_is_left_alone(tmp_path, words):
     files = [(CSV.read_bytes(), "trace"), (gzip.compress(CSV.read_bytes()), "trace"),
+             (CSV.with_name("chrome.json").read_bytes(), "trace"),
              (b"#!/bin/sh\n", "program"), (b"\x7fELF\2\1\1", "program")]
     if words in PAGE_COMMANDS:
         files.append((PERFETTO.read_bytes(), "trace"))

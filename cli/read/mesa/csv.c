@@ -200,9 +200,9 @@ static bool ends_inside_quotes(struct ut_text args, char separator)
 static size_t size_of_open_cell(struct csv_reader *reader)
 {
     struct ut_input *input = reader->lines.input;
-    if (ut_input_available(input) < UT_LIMIT_LINE)
-        ut_input_fill(input, UT_LIMIT_LINE);
-    struct ut_text rest = {input->at, UT_MIN(ut_input_available(input), UT_LIMIT_LINE)};
+    if (ut_input_available(input) < UT_LIMIT_VALUE)
+        ut_input_fill(input, UT_LIMIT_VALUE);
+    struct ut_text rest = {input->at, UT_MIN(ut_input_available(input), UT_LIMIT_VALUE)};
     size_t size = ut_take(&rest, ut_find_closing_quote(rest)).size + 1;
     if (!ut_take_char(&rest, '"'))
         return 0;
@@ -228,7 +228,7 @@ static bool join_lines(struct csv_reader *reader, struct ut_text *args)
         if (joined->failed)
             return ut_input_out_of_memory(lines->input);
         if (joined->size > UT_LIMIT_LINE)
-            return ut_lines_fail(lines, "the row is longer than the limit of 1 MiB");
+            return ut_lines_fail(lines, "the row is longer than the limit of 80 MiB");
         *args = ut_bytes_text(joined);
         if (!goes_on || !ends_inside_quotes(*args, reader->separator))
             break;

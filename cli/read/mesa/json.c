@@ -108,7 +108,7 @@ static void bound_token(struct json_reader *reader, size_t size)
     bool made_progress = reader->token_count != reader->events.token_count;
     reader->token_count = reader->events.token_count;
     reader->unfinished_size = made_progress ? 0 : reader->unfinished_size + size;
-    if (reader->unfinished_size > UT_LIMIT_LINE)
+    if (reader->unfinished_size > UT_LIMIT_VALUE)
         ut_lines_fail(&reader->lines, "a JSON value is longer than the limit of 1 MiB");
 }
 
@@ -147,7 +147,7 @@ static bool join_params(struct json_reader *reader, struct ut_text *line)
         ut_bytes_append(joined, lines->text.data, lines->text.size);
         if (joined->failed)
             return ut_input_out_of_memory(lines->input);
-        if (joined->size > UT_LIMIT_LINE)
+        if (joined->size > UT_LIMIT_VALUE)
             return ut_lines_fail(lines, "the params are longer than the limit of 1 MiB");
     } while (!ut_ends_with(ut_trim(lines->text), UT_PARAMS_END));
     *line = ut_trim(ut_bytes_text(joined));

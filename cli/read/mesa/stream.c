@@ -23,6 +23,7 @@ struct ut_mesa_context {
     struct ut_mesa_place place;
     bool frame_is_open, batch_has_time;
     uint64_t last_ns, frame_end_ns;
+    uint64_t last_use; /* counted in switches between contexts */
 
     /* Set while the frame has a start for whose name no end has been seen. It may be an instant, or
      * a range around what follows, so the frame's ranges are held back until that is known. An
@@ -42,50 +43,6 @@ static void free_context(struct ut_mesa_context *context)
     ut_pairing_destroy(context->pairing);
     free(context->untimed);
     free(context);
-}
-
-static struct ut_mesa_context *add_context(struct ut_mesa_stream *stream, uint64_t number)
-{
-    struct ut_mesa_context *context = calloc(1, sizeof(*context));
-    if (!context)
-        return NULL;
-    uint32_t index = (uint32_t)stream->contexts.count;
-    snprintf(context->name, sizeof(context->name), "context %" PRIu64, number);
-    context->place.context = number;
-    context->track = (struct ut_track){
-        .index = index,
-        .kind = UT_TRACK_QUEUE,
-        .uuid = ut_hash_number(index + 2),
-        .process_uuid = ut_hash_number(1),
-        .pid = STAND_IN_PID,
-        .name = ut_text_of(context->name),
-        .process_name = UT_TEXT("Mesa trace"),
-    };
-    context->pairing =
-        ut_pairing_create(stream->job->sink, &context->track, BATCH_MEMORY / (index + 1));
-    if (context->pairing && ut_map_put(&stream->contexts, number, context))
-        return context;
-    free_context(context);
-    return NULL;
-}
-
-static struct ut_mesa_context *context_of(struct ut_mesa_stream *stream, uint64_t number)
-{
-    struct ut_input *input = stream->job->input;
-    struct ut_mesa_context *context = stream->last_context;
-    if (UT_LIKELY(context && context->place.context == number))
-        return context;
-
-    context = ut_map_get(&stream->contexts, number);
-    if (!context && stream->contexts.count == UT_LIMIT_CONTEXTS) {
-        ut_input_fail(input, "near byte %" PRIu64 ", the contexts pass the limit of %d",
-                      ut_input_offset(input), UT_LIMIT_CONTEXTS);
-    } else if (!context) {
-        context = add_context(stream, number);
-        if (!context)
-            ut_input_out_of_memory(input);
-    }
-    return stream->last_context = context;
 }
 
 static void release_untimed(struct ut_mesa_context *context)
@@ -154,6 +111,77 @@ static void end_frame(struct ut_mesa_stream *stream, struct ut_mesa_context *con
     context->frame_end_ns = 0;
 }
 
+static struct ut_mesa_context *add_context(struct ut_mesa_stream *stream, uint64_t number,
+                                           uint32_t index)
+{
+    struct ut_mesa_context *context = calloc(1, sizeof(*context));
+    if (!context)
+        return NULL;
+    snprintf(context->name, sizeof(context->name), "context %" PRIu64, number);
+    context->place.context = number;
+    context->track = (struct ut_track){
+        .index = index,
+        .kind = UT_TRACK_QUEUE,
+        .uuid = ut_hash_number(++stream->contexts_added + 1),
+        .process_uuid = ut_hash_number(1),
+        .pid = STAND_IN_PID,
+        .name = ut_text_of(context->name),
+        .process_name = UT_TEXT("Mesa trace"),
+    };
+    context->pairing =
+        ut_pairing_create(stream->job->sink, &context->track, BATCH_MEMORY / (index + 1));
+    if (context->pairing && ut_map_put(&stream->contexts, number, context))
+        return context;
+    free_context(context);
+    return NULL;
+}
+
+static void end_context(struct ut_mesa_stream *stream, struct ut_mesa_context *context)
+{
+    struct ut_sink *sink = stream->job->sink;
+    release_untimed(context);
+    ut_pairing_finish(context->pairing, UT_EVENT_UNMATCHED);
+    end_frame(stream, context);
+    sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END, .track = &context->track});
+    free_context(context);
+}
+
+/* A program may create and destroy any number of contexts, and its trace does not say when one is
+ * gone. Returns the index of the track that was ended. */
+static uint32_t end_stalest_context(struct ut_mesa_stream *stream)
+{
+    struct ut_mesa_context *stalest = stream->last_context;
+    for (size_t i = 0; i < stream->contexts.capacity; i++) {
+        struct ut_mesa_context *context = stream->contexts.slots[i].value;
+        if (context && (!stalest || context->last_use < stalest->last_use))
+            stalest = context;
+    }
+    const uint32_t index = stalest ? stalest->track.index : 0;
+    if (stalest)
+        end_context(stream, ut_map_remove(&stream->contexts, stalest->place.context));
+    return index;
+}
+
+static struct ut_mesa_context *context_of(struct ut_mesa_stream *stream, uint64_t number)
+{
+    struct ut_mesa_context *context = stream->last_context;
+    if (UT_LIKELY(context && context->place.context == number))
+        return context;
+
+    context = ut_map_get(&stream->contexts, number);
+    if (!context) {
+        const size_t count = stream->contexts.count;
+        context =
+            add_context(stream, number,
+                        count == UT_LIMIT_CONTEXTS ? end_stalest_context(stream) : (uint32_t)count);
+    }
+    if (context)
+        context->last_use = ++stream->context_switches;
+    else
+        ut_input_out_of_memory(stream->job->input);
+    return stream->last_context = context;
+}
+
 void ut_mesa_end_frame(struct ut_mesa_stream *stream, uint64_t number)
 {
     struct ut_mesa_context *context = ut_map_get(&stream->contexts, number);
@@ -176,7 +204,9 @@ void ut_mesa_add_piece(struct ut_mesa_stream *stream, struct ut_text piece)
     struct ut_text value = piece;
     ut_skip_blanks(&value);
     struct ut_text name = ut_take_identifier(&value);
-    if (name.size && ut_take_char(&value, '=')) {
+    /* One printed string may look like any number of arguments. A start and an end share the limit.
+     */
+    if (name.size && ut_take_char(&value, '=') && stream->args.count < UT_LIMIT_ARGS / 2) {
         ut_arg_list_add(&stream->args, name, value);
     } else if (stream->args.count) {
         ut_arg_list_extend(&stream->args, UT_TEXT(","));
@@ -263,16 +293,9 @@ void ut_mesa_add(struct ut_mesa_stream *stream, const struct ut_mesa_tracepoint 
 
 void ut_mesa_stream_fini(struct ut_mesa_stream *stream)
 {
-    struct ut_sink *sink = stream->job->sink;
     for (size_t i = 0; i < stream->contexts.capacity; i++) {
-        struct ut_mesa_context *context = stream->contexts.slots[i].value;
-        if (!context)
-            continue;
-        release_untimed(context);
-        ut_pairing_finish(context->pairing, UT_EVENT_UNMATCHED);
-        end_frame(stream, context);
-        sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END, .track = &context->track});
-        free_context(context);
+        if (stream->contexts.slots[i].value)
+            end_context(stream, stream->contexts.slots[i].value);
     }
     ut_map_fini(&stream->contexts);
     ut_mesa_tracepoints_fini(&stream->tracepoints);

@@ -20,6 +20,7 @@ struct ut_mesa_stream {
     struct ut_point point; /* kept, since clearing one for every row is slow */
     struct ut_map contexts;
     struct ut_mesa_context *last_context;
+    uint64_t contexts_added, context_switches;
 };
 
 /* Valid until the next call. NULL after refusing the input. */

@@ -4,6 +4,9 @@
 #define KEPT_SNAPSHOTS 8
 #define MAX_HOPS_TO_BOOT_TIME 4
 
+/* A snapshot's clocks are read one after another, so its offsets vary by up to this much. */
+#define MAX_JITTER_NS 1000000
+
 struct snapshot {
     uint64_t own_ns, base_ns;
     uint32_t base_id;
@@ -69,26 +72,38 @@ static struct reading choose_base(struct ut_text snapshot)
     return base;
 }
 
-static void update_clock(struct ut_read_clock *clock, struct reading own, struct reading base)
+/* Perfetto shows times on the trace's primary clock. Durations stay the same as there only if that
+ * clock keeps one offset. */
+static bool only_jitters(const struct ut_read_clock *clock, struct snapshot next)
+{
+    const struct snapshot *last = &clock->snapshots[0];
+    const uint64_t change_ns = (next.base_ns - next.own_ns) - (last->base_ns - last->own_ns);
+    return clock->snapshot_count && last->base_id == next.base_id &&
+           UT_MIN(change_ns, -change_ns) < MAX_JITTER_NS;
+}
+
+static void update_clock(struct ut_read_clock *clock, struct reading own, struct reading base,
+                         bool is_primary)
 {
     clock->id = own.id;
     clock->is_incremental = own.is_incremental;
     clock->unit_ns = own.unit_ns;
     clock->now = own.value;
-    if (own.id == base.id)
+    const struct snapshot next = {own.value * own.unit_ns, base.value * base.unit_ns, base.id};
+    if (own.id == base.id || (is_primary && only_jitters(clock, next)))
         return;
 
     size_t kept = own.is_incremental ? 0 : UT_MIN(clock->snapshot_count, KEPT_SNAPSHOTS - 1);
     memmove(clock->snapshots + 1, clock->snapshots, kept * sizeof(struct snapshot));
     clock->snapshot_count = kept + 1;
-    clock->snapshots[0] =
-        (struct snapshot){own.value * own.unit_ns, base.value * base.unit_ns, base.id};
+    clock->snapshots[0] = next;
 }
 
 void ut_read_clock_snapshot(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
                             struct ut_text snapshot)
 {
     struct reading base = choose_base(snapshot);
+    const uint64_t primary_id = ut_pb_find(snapshot, UT_SNAPSHOT_PRIMARY_CLOCK).value;
     struct ut_pb_reader pb = ut_pb_reader_of(snapshot);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
         if (field.number != UT_SNAPSHOT_CLOCK)
@@ -99,7 +114,7 @@ void ut_read_clock_snapshot(struct ut_trace_reader *reader, struct ut_read_seque
         if (!clock)
             clock = ut_reader_alloc_in(reader, &home->by_id, own.id, sizeof(*clock));
         if (clock)
-            update_clock(clock, own, base);
+            update_clock(clock, own, base, own.id == primary_id);
     }
     ut_reader_check(reader, &pb);
 }
@@ -131,6 +146,15 @@ uint64_t ut_read_boot_time(struct ut_trace_reader *reader, struct ut_read_sequen
         clock = find_clock(home_of(reader, sequence, snapshot->base_id), snapshot->base_id);
     }
     return time_ns;
+}
+
+uint64_t *ut_read_plain_clock(struct ut_read_sequence *sequence)
+{
+    struct ut_read_clock *clock = find_clock(&sequence->clocks, sequence->default_clock);
+    if (!clock || !clock->is_incremental || clock->unit_ns != 1 || clock->snapshot_count != 1)
+        return NULL;
+    const struct snapshot *tie = &clock->snapshots[0];
+    return tie->base_id == UT_CLOCK_ID_BOOT && tie->base_ns == tie->own_ns ? &clock->now : NULL;
 }
 
 void ut_read_clocks_fini(struct ut_trace_reader *reader, struct ut_read_clocks *clocks)

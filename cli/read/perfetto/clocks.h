@@ -11,4 +11,8 @@ void ut_read_clock_snapshot(struct ut_trace_reader *reader, struct ut_read_seque
 uint64_t ut_read_boot_time(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
                            uint32_t clock_id, uint64_t timestamp);
 
+/* The value of the sequence's default clock, where its timestamps are just nanoseconds to add to
+ * that boot time, as on utrace's threads. Else NULL. Valid until the next snapshot. */
+uint64_t *ut_read_plain_clock(struct ut_read_sequence *sequence);
+
 void ut_read_clocks_fini(struct ut_trace_reader *reader, struct ut_read_clocks *clocks);

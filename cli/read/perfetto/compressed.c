@@ -4,14 +4,12 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "read/bounds.h"
-
 #define STEP (256u << 10)
 #define USUAL_BLOCK_SIZE (1u << 20)
 
 /* libdeflate is three times as fast as zlib, but takes only whole data that fits a given room. It
  * gets the usual blocks, and zlib those that are large or cut short. */
-static bool unpack_usual_block(struct ut_text packed, struct ut_bytes *out)
+bool ut_unpack_usual_block(struct ut_text packed, struct ut_bytes *out)
 {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     char *room = ut_bytes_room(out, USUAL_BLOCK_SIZE);
@@ -28,13 +26,13 @@ static bool unpack_usual_block(struct ut_text packed, struct ut_bytes *out)
 /* Each of these returns whether the data was whole, and marks `out` as failed when memory runs out.
  */
 
-static bool unpack_zlib(struct ut_text packed, struct ut_bytes *out)
+static bool unpack_zlib(struct ut_text packed, size_t limit, struct ut_bytes *out)
 {
-    if (unpack_usual_block(packed, out))
+    if (ut_unpack_usual_block(packed, out))
         return true;
     z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
     int status = inflateInit(&stream);
-    while (status == Z_OK && out->size <= UT_LIMIT_PACKET) {
+    while (status == Z_OK && out->size <= limit) {
         stream.next_out = (Bytef *)ut_bytes_room(out, STEP);
         stream.avail_out = STEP;
         status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
@@ -45,13 +43,13 @@ static bool unpack_zlib(struct ut_text packed, struct ut_bytes *out)
     return status == Z_STREAM_END;
 }
 
-static bool unpack_zstd(struct ut_text packed, struct ut_bytes *out)
+static bool unpack_zstd(struct ut_text packed, size_t limit, struct ut_bytes *out)
 {
     ZSTD_DCtx *context = ZSTD_createDCtx();
     out->failed |= !context;
     ZSTD_inBuffer input = {packed.data, packed.size, 0};
     size_t status = 1; /* 0 at the end of a frame */
-    for (bool more = true; more && !out->failed && out->size <= UT_LIMIT_PACKET;) {
+    for (bool more = true; more && !out->failed && out->size <= limit;) {
         ZSTD_outBuffer output = {ut_bytes_room(out, STEP), STEP, 0};
         if (output.dst)
             status = ZSTD_decompressStream(context, &output, &input);
@@ -66,13 +64,15 @@ static bool unpack_zstd(struct ut_text packed, struct ut_bytes *out)
 enum ut_unpacked ut_unpack_packets(struct ut_trace_reader *reader, const struct ut_pb_field *field,
                                    struct ut_bytes *out)
 {
+    const size_t limit = ut_reader_packet_limit(reader);
     ut_bytes_clear(out);
-    const bool is_whole = field->number == UT_PACKET_COMPRESSED ? unpack_zlib(field->bytes, out)
-                                                                : unpack_zstd(field->bytes, out);
+    const bool is_whole = field->number == UT_PACKET_COMPRESSED
+                              ? unpack_zlib(field->bytes, limit, out)
+                              : unpack_zstd(field->bytes, limit, out);
     if (out->failed)
         ut_input_out_of_memory(reader->input);
-    else if (out->size > UT_LIMIT_PACKET)
-        ut_reader_fail(reader, "unpacks to more than the limit of 32 MiB");
+    else if (out->size > limit)
+        ut_reader_refuse_size(reader, "unpacks to more");
     else
         return is_whole ? UT_UNPACKED_WHOLE : UT_UNPACKED_PART;
     return UT_UNPACKED_REFUSED;

@@ -12,3 +12,7 @@ enum ut_unpacked {
 /* `field` is UT_PACKET_COMPRESSED or UT_PACKET_ZSTD_COMPRESSED. Replaces the contents of `out`. */
 enum ut_unpacked ut_unpack_packets(struct ut_trace_reader *reader, const struct ut_pb_field *field,
                                    struct ut_bytes *out);
+
+/* The quick way for zlib data of the usual size, into an empty `out`. Any thread may call it. False
+ * where only ut_unpack_packets() can tell what the data holds. */
+bool ut_unpack_usual_block(struct ut_text packed, struct ut_bytes *out);

@@ -1,6 +1,8 @@
 /* Splits a Perfetto file into packets, and unpacks the compressed ones. */
 #include "read/bounds.h"
 #include "read/perfetto/compressed.h"
+#include "read/perfetto/read_ahead.h"
+#include "read/perfetto/short_path.h"
 
 #define PACKET_TAG (UT_TRACE_PACKET << 3 | UT_PB_BYTES)
 #define MAX_HEADER_SIZE 11
@@ -70,6 +72,7 @@ static bool read_unpacked(struct ut_trace_reader *reader, struct ut_text packets
             ut_read_packet(reader, field.bytes, &packed);
         if (packed.bytes.size)
             ut_reader_fail(reader, "nests compressed packets past the limit of one level");
+        ut_read_short_packets(reader, &pb);
     }
     return !pb.malformed;
 }
@@ -115,8 +118,8 @@ static inline bool next_packet(struct ut_trace_reader *reader, struct ut_text *p
         return header == HEADER_CUT || *input->at == '\0' ? cut_short(reader, UT_TEXT(""))
                                                           : ut_reader_fail(reader, "is damaged");
     }
-    if (size > UT_LIMIT_PACKET)
-        return ut_reader_fail(reader, "is larger than the limit of 32 MiB");
+    if (size > ut_reader_packet_limit(reader))
+        return ut_reader_refuse_size(reader, "is larger");
 
     input->at = (const char *)pb.at;
     if (UT_UNLIKELY(ut_input_available(input) <= size))
@@ -129,10 +132,27 @@ static inline bool next_packet(struct ut_trace_reader *reader, struct ut_text *p
     return !runs_into_hole(input, *packet) || cut_short(reader, *packet);
 }
 
-static void read_compressed(struct ut_trace_reader *reader, struct ut_text packet,
-                            const struct ut_pb_field *packed, struct ut_bytes *unpacked)
+/* Has the packet that comes next in the input unpacked meanwhile, if it is compressed. */
+static void look_ahead(struct ut_input *input, struct ut_read_ahead *ahead)
 {
-    const enum ut_unpacked result = ut_unpack_packets(reader, packed, unpacked);
+    struct ut_pb_reader pb =
+        ut_pb_reader_of((struct ut_text){input->at, ut_input_available(input)});
+    struct ut_pb_field next;
+    if (!ut_pb_next(&pb, &next))
+        return;
+    const struct ut_pb_field packed = ut_pb_find(next.bytes, UT_PACKET_COMPRESSED);
+    if (!ut_pb_find(next.bytes, UT_PACKET_ZSTD_COMPRESSED).number)
+        ut_read_ahead_start(ahead, ut_input_offset(input), packed.bytes);
+}
+
+static void read_compressed(struct ut_trace_reader *reader, struct ut_text packet,
+                            const struct ut_pb_field *packed, struct ut_read_ahead *ahead,
+                            struct ut_bytes *unpacked)
+{
+    const bool is_unpacked = ut_read_ahead_take(ahead, reader->packet_offset, unpacked);
+    look_ahead(reader->input, ahead);
+    const enum ut_unpacked result =
+        is_unpacked ? UT_UNPACKED_WHOLE : ut_unpack_packets(reader, packed, unpacked);
     const bool is_last = reader->input->at == reader->input->end;
     if (result == UT_UNPACKED_WHOLE && !read_unpacked(reader, ut_bytes_text(unpacked)))
         ut_reader_fail(reader, "is damaged");
@@ -152,12 +172,19 @@ void ut_perfetto_read(const struct ut_read_job *job)
         .wants_arg = job->wants_arg,
     };
     struct ut_bytes unpacked = {0};
+    struct ut_read_ahead ahead = {0};
     for (struct ut_text packet = {0}; next_packet(&reader, &packet);) {
         struct ut_pb_field packed = {0};
         ut_read_packet(&reader, packet, &packed);
         if (packed.bytes.size)
-            read_compressed(&reader, packet, &packed, &unpacked);
+            read_compressed(&reader, packet, &packed, &ahead, &unpacked);
+
+        struct ut_pb_reader rest =
+            ut_pb_reader_of((struct ut_text){job->input->at, ut_input_available(job->input)});
+        ut_read_short_packets(&reader, &rest);
+        job->input->at = (const char *)rest.at;
     }
+    ut_read_ahead_fini(&ahead);
     if (reader.unended_files > 0)
         ut_input_cut_short(job->input, "byte", ut_input_offset(job->input));
     ut_bytes_fini(&unpacked);

@@ -32,11 +32,14 @@ static void note_category(struct ut_trace_reader *reader, struct ut_read_sequenc
         reader->unended_files--;
     else if (ut_starts_with(category, UT_TEXT(UT_CATEGORY_VERSION_PREFIX)))
         ut_reader_fail(reader, "is in a newer format than this utrace reads");
+    reader->is_from_utrace |= sequence->is_ours || reader->unended_files > 0;
 }
 
 static enum ut_read_table table_of(uint32_t field_number)
 {
     switch (field_number) {
+    case UT_INTERNED_CATEGORY:
+        return UT_TABLE_CATEGORY;
     case UT_INTERNED_EVENT_NAME:
         return UT_TABLE_EVENT_NAME;
     case UT_INTERNED_ANNOTATION_NAME:
@@ -104,7 +107,7 @@ void ut_read_interned_data(struct ut_trace_reader *reader, struct ut_read_sequen
                        ut_pb_find(field.bytes, UT_ENTRY_TEXT).bytes);
         else if (table != UT_TABLE_COUNT)
             add_entry(reader, &sequence->tables[table], field.bytes);
-        else if (field.number == UT_INTERNED_CATEGORY)
+        if (table == UT_TABLE_CATEGORY)
             note_category(reader, sequence, ut_pb_find(field.bytes, UT_ENTRY_TEXT).bytes);
     }
     ut_reader_check(reader, &pb);

@@ -1,6 +1,7 @@
 /* One packet: its sequence's state, its time, and what it carries. */
 #include "read/perfetto/clocks.h"
 #include "read/perfetto/interned.h"
+#include "read/perfetto/ordering.h"
 #include "read/perfetto/tracks.h"
 
 /* Small, since it is cleared for every packet. A text's data is NULL where its field is absent. */
@@ -35,9 +36,17 @@ static void leave_default_track(struct ut_trace_reader *reader, struct ut_read_s
                                 bool ends, bool thread_is_gone)
 {
     struct ut_read_track *track = sequence->default_track;
-    if (track && ends && track->track.kind == UT_TRACK_THREAD)
-        ut_read_track_end(reader, track, thread_is_gone);
+    if (!track)
+        return;
     sequence->default_track = NULL;
+    track->default_count--;
+    if (ends && track->sequence_id) {
+        ut_read_track_end(reader, track, thread_is_gone);
+    } else if (ends) {
+        const struct ut_event gap = {
+            .type = UT_EVENT_TRACK_END, .track = &track->track, .time_ns = sequence->latest_ns};
+        ut_slices_add(ut_read_slices(reader), &gap, track->track.uuid);
+    }
 }
 
 /* If ends were lost, later ends would pair with the wrong begins, so the track is restarted. */
@@ -75,12 +84,13 @@ static void update_state(struct ut_trace_reader *reader, struct ut_read_sequence
     if (cleared) {
         forget_interned_data(reader, sequence);
         sequence->has_state = true;
+        sequence->clear_count++;
         sequence->is_ours = false;
     }
     if (snapshot.data)
         ut_read_clock_snapshot(reader, sequence, snapshot);
     if (descriptor.data)
-        ut_read_track_descriptor(reader, descriptor);
+        ut_read_track_descriptor(reader, sequence, descriptor);
 }
 
 /* A packet may hold it in several parts. */
@@ -187,6 +197,7 @@ void ut_read_packet(struct ut_trace_reader *reader, struct ut_text bytes,
         sequence->has_events = true;
         ut_read_render_stage(reader, &packet, fields.render_stage);
     }
+    ut_read_count_packet(reader);
 }
 
 static void report_losses(struct ut_trace_reader *reader)
@@ -194,7 +205,7 @@ static void report_losses(struct ut_trace_reader *reader)
     struct ut_read_track *track = ut_read_track(reader, NULL, 0, UT_TRACK_PROCESS);
     if (!track)
         return;
-    struct ut_event loss = {
+    const struct ut_event loss = {
         .type = UT_EVENT_LOSS,
         .track = &track->track,
         .time_ns = reader->event.time_ns,
@@ -207,6 +218,7 @@ void ut_reader_fini(struct ut_trace_reader *reader)
 {
     if (reader->lost_events)
         report_losses(reader);
+    ut_read_ordering_fini(reader);
     ut_read_tracks_fini(reader);
     for (size_t i = 0; i < reader->sequences.capacity; i++) {
         struct ut_read_sequence *sequence = reader->sequences.slots[i].value;

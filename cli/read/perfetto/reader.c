@@ -15,9 +15,16 @@ bool ut_reader_fail(struct ut_trace_reader *reader, const char *cause)
                          cause);
 }
 
+bool ut_reader_refuse_size(struct ut_trace_reader *reader, const char *verb)
+{
+    return ut_input_fail(reader->input,
+                         "the packet at byte %" PRIu64 " %s than the limit of %zu MiB",
+                         reader->packet_offset, verb, ut_reader_packet_limit(reader) / UT_MIB);
+}
+
 void *ut_reader_alloc(struct ut_trace_reader *reader, size_t size)
 {
-    if (reader->state_size + size > UT_LIMIT_STATE) {
+    if (reader->state_size + size > UT_LIMIT_STATE && !reader->is_from_utrace) {
         ut_reader_fail(reader, "takes sequences, tracks and names past the limit of 96 MiB");
         return NULL;
     }

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "model/known_roles.h"
 #include "read/perfetto/interned.h"
+#include "read/perfetto/take_field.h"
 #include "read/perfetto/tracks.h"
 #include "read/scan.h"
 
@@ -87,25 +88,12 @@ UT_ALWAYS_INLINE bool read_own_extra(struct ut_text message, struct ut_text key,
     return is_own && ut_take_number(&message, number);
 }
 
-/* Most of a stage is extras and their texts. This takes the next field faster than ut_pb_next(),
- * where it has this number and fewer than 128 bytes. */
-UT_ALWAYS_INLINE bool take_short_bytes(struct ut_pb_reader *pb, uint32_t number,
-                                       struct ut_text *bytes)
-{
-    if (pb->end - pb->at < 2 || pb->at[0] != (number << 3 | UT_PB_BYTES) || pb->at[1] >= 0x80 ||
-        pb->at[1] > pb->end - pb->at - 2)
-        return false;
-    *bytes = (struct ut_text){(const char *)pb->at + 2, pb->at[1]};
-    pb->at += 2 + bytes->size;
-    return true;
-}
-
 static void add_arg(struct ut_trace_reader *reader, struct ut_text message)
 {
     struct ut_arg *arg = ut_arg_list_push(&reader->args);
     struct ut_pb_reader pb = ut_pb_reader_of(message);
-    if (arg && take_short_bytes(&pb, UT_EXTRA_NAME, &arg->name))
-        take_short_bytes(&pb, UT_EXTRA_VALUE, &arg->value);
+    if (arg && ut_pb_take_bytes(&pb, UT_EXTRA_NAME, &arg->name))
+        ut_pb_take_bytes(&pb, UT_EXTRA_VALUE, &arg->value);
     for (struct ut_pb_field field; arg && ut_pb_next(&pb, &field);) {
         if (field.number == UT_EXTRA_NAME)
             arg->name = field.bytes;
@@ -201,10 +189,25 @@ static inline void read_extra(struct ut_trace_reader *reader,
         add_arg(reader, message);
 }
 
+/* Takes the numbers with which our own ranges start, in the encoder's order. */
+UT_ALWAYS_INLINE void take_own_head(struct ut_event *event, struct ut_pb_reader *pb,
+                                    struct fields *fields)
+{
+    uint64_t id;
+    fields->has_duration = ut_pb_take_number(pb, UT_STAGE_DURATION, &event->duration_ns);
+    fields->has_id = ut_pb_take_number(pb, UT_STAGE_EVENT_ID, &id);
+    ut_pb_take_number(pb, UT_STAGE_SUBMISSION_ID, &event->submission_id);
+    ut_pb_take_number(pb, UT_STAGE_CONTEXT, &fields->context);
+    fields->queue.is_iid = ut_pb_take_number(pb, UT_STAGE_QUEUE_IID, &fields->queue.number);
+    fields->stage.is_iid = ut_pb_take_number(pb, UT_STAGE_STAGE_IID, &fields->stage.number);
+}
+
 static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
                           struct ut_text message, struct fields *fields)
 {
     struct ut_pb_reader pb = ut_pb_reader_of(message);
+    if (sequence->is_ours)
+        take_own_head(&reader->event, &pb, fields);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
         switch (field.number) {
         case UT_STAGE_EVENT_ID:
@@ -243,7 +246,7 @@ static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_s
         case UT_STAGE_EXTRA:
             do
                 read_extra(reader, sequence, field.bytes, fields);
-            while (take_short_bytes(&pb, UT_STAGE_EXTRA, &field.bytes));
+            while (ut_pb_take_bytes(&pb, UT_STAGE_EXTRA, &field.bytes));
             break;
         default:
             break;

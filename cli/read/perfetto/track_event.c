@@ -2,11 +2,13 @@
 #include "base/hash.h"
 #include "model/known_roles.h"
 #include "read/perfetto/interned.h"
+#include "read/perfetto/legacy_event.h"
+#include "read/perfetto/ordering.h"
 #include "read/perfetto/tracks.h"
 
 struct fields {
     uint64_t type, track_uuid;
-    bool has_track;
+    bool has_track, is_legacy, has_old_time;
     struct ut_text category;
 };
 
@@ -119,6 +121,13 @@ static inline bool decode(struct ut_trace_reader *reader, const struct ut_read_s
             fields->track_uuid = field.value;
             fields->has_track = true;
             break;
+        case UT_TRACK_EVENT_LEGACY:
+            fields->is_legacy = ut_pb_find(field.bytes, UT_LEGACY_PHASE).number;
+            break;
+        case UT_TRACK_EVENT_DELTA_US:
+        case UT_TRACK_EVENT_ABSOLUTE_US:
+            fields->has_old_time = true;
+            break;
         case UT_TRACK_EVENT_CATEGORY:
             fields->category = field.bytes;
             break;
@@ -165,6 +174,8 @@ static struct ut_read_track *track_of(struct ut_trace_reader *reader,
     if (UT_UNLIKELY(!sequence->default_track)) {
         uuid = sequence->default_uuid ? sequence->default_uuid : ut_hash_number(sequence->id);
         sequence->default_track = ut_read_track(reader, sequence, uuid, UT_TRACK_THREAD);
+        if (sequence->default_track)
+            sequence->default_track->default_count++;
     }
     return sequence->default_track;
 }
@@ -185,16 +196,53 @@ static void emit_unmatched(struct ut_trace_reader *reader, const struct ut_read_
     emit_on(reader, track, UT_EVENT_UNMATCHED);
 }
 
-static void emit_slice(struct ut_trace_reader *reader, const struct ut_read_track *track,
-                       enum ut_event_type type)
+static void add_for_sorting(struct ut_trace_reader *reader, const struct ut_read_track *track,
+                            enum ut_event_type type)
+{
+    if (ut_reader_finish_event(reader, &track->track, type))
+        ut_slices_add(ut_read_slices(reader), &reader->event, track->track.uuid);
+}
+
+static inline void emit_own(struct ut_trace_reader *reader, struct ut_read_track *track,
+                            enum ut_event_type type)
+{
+    if (UT_UNLIKELY(track->track.kind == UT_TRACK_NAMED))
+        ut_read_delay_event(reader, track, type);
+    else
+        ut_reader_emit(reader, &track->track, type);
+}
+
+static void emit_slice(struct ut_trace_reader *reader, const struct ut_read_sequence *sequence,
+                       struct ut_read_track *track, enum ut_event_type type)
 {
     struct ut_event *event = &reader->event;
     if (type != UT_EVENT_END && !event->role)
         event->role = ut_known_scope_role(event->name.text);
-    if (UT_UNLIKELY(type == UT_EVENT_END && reader->args.count) && track &&
-        (track->track.kind == UT_TRACK_THREAD || track->track.kind == UT_TRACK_NAMED))
-        emit_on(reader, track, UT_EVENT_ARGS);
-    emit_on(reader, track, type);
+    if (UT_UNLIKELY(!sequence->is_ours)) {
+        add_for_sorting(reader, track, type);
+        return;
+    }
+    if (UT_UNLIKELY(!track->default_count))
+        track->open_count +=
+            type == UT_EVENT_BEGIN ? 1 : -(type == UT_EVENT_END && track->open_count);
+    if (UT_UNLIKELY(type == UT_EVENT_END && reader->args.count))
+        emit_own(reader, track, UT_EVENT_ARGS);
+    emit_own(reader, track, type);
+}
+
+/* Where an event of the older kind sets its track to 0, it means its own thread. */
+static void read_legacy(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
+                        struct ut_text message, struct fields *fields)
+{
+    if (fields->has_old_time) {
+        ut_reader_fail(reader, "has a kind of timestamp that only early versions of Chrome wrote; "
+                               "convert the trace to JSON with Perfetto's traceconv");
+        return;
+    }
+    fields->has_track &= fields->track_uuid != 0;
+    const struct ut_read_track *track = track_of(reader, sequence, fields, UT_TRACK_NAMED);
+    if (track)
+        ut_read_legacy_event(reader, sequence, message, track);
 }
 
 static void read_mark(struct ut_trace_reader *reader, struct ut_read_sequence *sequence,
@@ -238,12 +286,22 @@ void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_pa
     if (!decode(reader, sequence, message, &fields))
         return;
 
-    if (UT_UNLIKELY(fields.category.size && fields.type == UT_TYPE_INSTANT && sequence->is_ours)) {
+    sequence->latest_ns = UT_MAX(sequence->latest_ns, packet->time_ns);
+    if (UT_UNLIKELY(fields.is_legacy || fields.has_old_time)) {
+        read_legacy(reader, sequence, message, &fields);
+    } else if (UT_UNLIKELY(fields.category.size && fields.type == UT_TYPE_INSTANT &&
+                           sequence->is_ours)) {
         read_mark(reader, sequence, &fields);
     } else if (fields.type >= UT_TYPE_BEGIN && fields.type <= UT_TYPE_INSTANT) {
-        emit_slice(reader, track_of(reader, sequence, &fields, UT_TRACK_NAMED), types[fields.type]);
+        struct ut_read_track *track = track_of(reader, sequence, &fields, UT_TRACK_NAMED);
+        if (track)
+            emit_slice(reader, sequence, track, types[fields.type]);
     } else if (fields.type == UT_TYPE_COUNTER) {
         uint64_t uuid = fields.has_track ? fields.track_uuid : sequence->default_uuid;
-        emit_on(reader, ut_read_track(reader, sequence, uuid, UT_TRACK_COUNTER), UT_EVENT_COUNTER);
+        const struct ut_read_track *track = ut_read_track(reader, sequence, uuid, UT_TRACK_COUNTER);
+        if (track && !sequence->is_ours)
+            add_for_sorting(reader, track, UT_EVENT_COUNTER);
+        else
+            emit_on(reader, track, UT_EVENT_COUNTER);
     }
 }

@@ -1,9 +1,15 @@
 #include "read/perfetto/tracks.h"
 
 #include "base/hash.h"
+#include "read/bounds.h"
 
 /* Longer names of tracks are cut. */
 #define MAX_NAME_SIZE ((size_t)4096)
+
+#define ASYNC_TRACK_SALT 0x6173796e63u
+
+/* Unused descriptors are looked for when the state has grown by this much, and by a quarter. */
+#define CLEANUP_STEP (8 * UT_MIB)
 
 struct description {
     uint64_t uuid, process_uuid;
@@ -17,7 +23,12 @@ struct ut_read_descriptor {
     struct description description;
     char *texts; /* what the description's names point into */
     struct ut_read_track *tracks;
-    bool was_process; /* so processes_by_pid may point here */
+
+    /* Once that sequence of utrace's has cleared its state, it describes the track again before
+     * any further event. NULL for another writer. */
+    const struct ut_read_sequence *sequence;
+    uint32_t clear_count;
+    bool was_spared; /* by the last cleanup */
 };
 
 static void announce(struct ut_trace_reader *reader, const struct ut_read_track *track,
@@ -51,11 +62,23 @@ static struct ut_text copy_text(char *to, struct ut_text text)
     return (struct ut_text){to, text.size};
 }
 
-static void describe(struct ut_trace_reader *reader, struct description next)
+static void forget_pid(struct ut_read_tracks *tracks, const struct ut_read_descriptor *descriptor)
+{
+    const uint32_t pid = (uint32_t)descriptor->description.pid;
+    if (ut_map_get(&tracks->processes_by_pid, pid) == descriptor)
+        ut_map_remove(&tracks->processes_by_pid, pid);
+}
+
+static void describe(struct ut_trace_reader *reader, struct description next,
+                     const struct ut_read_sequence *own_sequence)
 {
     struct ut_read_descriptor *descriptor = descriptor_of(reader, next.uuid);
     if (!descriptor)
         return;
+    descriptor->sequence = own_sequence;
+    descriptor->clear_count = own_sequence ? own_sequence->clear_count : 0;
+    descriptor->was_spared = false;
+
     const struct description *known = &descriptor->description;
     next.name = next.name.size ? next.name : known->name;
     next.process_name = next.process_name.size ? next.process_name : known->process_name;
@@ -72,8 +95,8 @@ static void describe(struct ut_trace_reader *reader, struct description next)
     next.process_name = copy_text(texts + next.name.size, next.process_name);
     ut_reader_free(reader, descriptor->texts);
     descriptor->texts = texts;
+    forget_pid(&reader->tracks, descriptor);
     descriptor->description = next;
-    descriptor->was_process |= next.is_process;
 
     for (struct ut_read_track *track = descriptor->tracks; track; track = track->next) {
         apply_description(&track->track, &next);
@@ -108,7 +131,50 @@ static enum ut_track_level level_described_as(struct ut_text text)
                                                                    : UT_LEVEL_PROGRAM;
 }
 
-void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text message)
+static void forget_descriptor(struct ut_trace_reader *reader, uint64_t uuid)
+{
+    struct ut_read_descriptor *descriptor = ut_map_remove(&reader->tracks.descriptors, uuid);
+    forget_pid(&reader->tracks, descriptor);
+    ut_reader_free(reader, descriptor->texts);
+    ut_reader_free(reader, descriptor);
+}
+
+/* A queue's ranges may nest across a pause, so it must also stay unused until the next cleanup. */
+static bool is_unused(struct ut_read_descriptor *descriptor)
+{
+    if (!descriptor->sequence || descriptor->clear_count == descriptor->sequence->clear_count)
+        return false;
+    const bool was_spared = descriptor->was_spared;
+    descriptor->was_spared = true;
+    for (const struct ut_read_track *track = descriptor->tracks; track; track = track->next) {
+        if (track->default_count || track->open_count || track->delayed_count ||
+            (track->track.kind == UT_TRACK_QUEUE && !was_spared))
+            return false;
+    }
+    return true;
+}
+
+/* A program may make a counter or a named track for each of millions of requests. */
+static void forget_unused_descriptors(struct ut_trace_reader *reader)
+{
+    struct ut_read_tracks *tracks = &reader->tracks;
+    const size_t kept_size = tracks->state_size_after_cleanup;
+    if (reader->state_size < kept_size + UT_MAX(kept_size / 4, CLEANUP_STEP) || reader->final_sink)
+        return;
+    for (size_t i = 0; i < tracks->descriptors.capacity; i++) {
+        const struct ut_map_slot *slot = &tracks->descriptors.slots[i];
+        /* Removing an entry may move another into its slot. */
+        for (struct ut_read_descriptor *unused; (unused = slot->value) && is_unused(unused);) {
+            while (unused->tracks)
+                ut_read_track_end(reader, unused->tracks, false);
+            forget_descriptor(reader, slot->key);
+        }
+    }
+    tracks->state_size_after_cleanup = reader->state_size;
+}
+
+void ut_read_track_descriptor(struct ut_trace_reader *reader,
+                              const struct ut_read_sequence *sequence, struct ut_text message)
 {
     struct description next = {0};
     uint64_t parent_uuid = 0;
@@ -141,7 +207,8 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text mes
         next.process_uuid = next.uuid;
     else
         inherit_process(&reader->tracks, &next, parent_uuid);
-    describe(reader, next);
+    describe(reader, next, sequence->is_ours ? sequence : NULL);
+    forget_unused_descriptors(reader);
 }
 
 void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
@@ -149,7 +216,7 @@ void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struc
 {
     struct description next = {.uuid = uuid, .name = name, .pid = pid, .level = UT_LEVEL_DRIVER};
     inherit_process(&reader->tracks, &next, 0);
-    describe(reader, next);
+    describe(reader, next, NULL);
 }
 
 bool ut_read_is_thread(const struct ut_trace_reader *reader, uint64_t uuid)
@@ -206,7 +273,7 @@ struct ut_read_track *ut_read_track(struct ut_trace_reader *reader,
                                     const struct ut_read_sequence *sequence, uint64_t uuid,
                                     enum ut_track_kind kind)
 {
-    uint32_t sequence_id = kind == UT_TRACK_THREAD ? sequence->id : 0;
+    uint32_t sequence_id = kind == UT_TRACK_THREAD && sequence->is_ours ? sequence->id : 0;
     struct ut_read_track *track = reader->tracks.last_used;
     if (track && track->track.uuid == uuid && track->track.kind == kind &&
         track->sequence_id == sequence_id)
@@ -216,9 +283,26 @@ struct ut_read_track *ut_read_track(struct ut_trace_reader *reader,
     track = ut_map_get(&reader->tracks.by_key, key);
     if (!track)
         track = start_track(reader, key, uuid, kind);
-    if (track)
+    if (track) {
         track->sequence_id = sequence_id;
+        track->track.is_async = kind == UT_TRACK_NAMED && !sequence->is_ours;
+    }
     return reader->tracks.last_used = track;
+}
+
+struct ut_read_track *ut_read_async_track(struct ut_trace_reader *reader,
+                                          const struct ut_read_sequence *sequence,
+                                          const struct ut_read_track *of_process)
+{
+    struct description next = {
+        .uuid = ut_hash_number(of_process->track.process_uuid ^ ASYNC_TRACK_SALT),
+        .process_uuid = of_process->track.process_uuid,
+        .pid = of_process->track.pid,
+        .name = UT_TEXT("async"),
+        .process_name = of_process->track.process_name,
+    };
+    describe(reader, next, NULL);
+    return ut_read_track(reader, sequence, next.uuid, UT_TRACK_NAMED);
 }
 
 void ut_read_track_end(struct ut_trace_reader *reader, struct ut_read_track *track,
@@ -227,6 +311,8 @@ void ut_read_track_end(struct ut_trace_reader *reader, struct ut_read_track *tra
     struct ut_read_tracks *tracks = &reader->tracks;
     struct ut_read_descriptor *descriptor = track->descriptor;
     announce(reader, track, UT_EVENT_TRACK_END);
+    if (reader->final_sink) /* the events that wait to be sorted point to it */
+        return;
 
     struct ut_read_track **link = &descriptor->tracks;
     while (*link != track)
@@ -237,11 +323,8 @@ void ut_read_track_end(struct ut_trace_reader *reader, struct ut_read_track *tra
     tracks->spare = track;
     tracks->last_used = NULL;
 
-    if (thread_is_gone && !descriptor->tracks && !descriptor->was_process) {
-        ut_map_remove(&tracks->descriptors, track->track.uuid);
-        ut_reader_free(reader, descriptor->texts);
-        ut_reader_free(reader, descriptor);
-    }
+    if (thread_is_gone && !descriptor->tracks && !descriptor->description.is_process)
+        forget_descriptor(reader, track->track.uuid);
 }
 
 void ut_read_tracks_fini(struct ut_trace_reader *reader)

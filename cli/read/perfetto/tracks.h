@@ -6,22 +6,32 @@
 struct ut_read_track {
     struct ut_track track;
     uint64_t key;
-    uint32_t sequence_id; /* of a thread; else 0 */
+    uint32_t sequence_id;   /* of a thread that utrace wrote; else 0 */
+    uint32_t default_count; /* how many sequences have it as their default */
+    uint32_t open_count;    /* of utrace's slices, unless it is a default */
+    uint32_t delayed_count;
+    uint64_t released_ns; /* the latest time among the delayed events that were passed on */
     struct ut_read_descriptor *descriptor;
     struct ut_read_track *next; /* of the same descriptor, or among the spare ones */
 };
 
-void ut_read_track_descriptor(struct ut_trace_reader *reader, struct ut_text message);
+void ut_read_track_descriptor(struct ut_trace_reader *reader,
+                              const struct ut_read_sequence *sequence, struct ut_text message);
 
 /* Describes a queue of another writer, which gives it no descriptor. */
 void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
                             int32_t pid);
 
-/* The track of this kind for `uuid`. Threads are told apart by sequence too, since only there are
- * their events in order. NULL after refusing the trace. */
+/* The track of this kind for `uuid`. utrace's threads are told apart by sequence too, since
+ * each copy of the library writes its own. NULL after refusing the trace. */
 struct ut_read_track *ut_read_track(struct ut_trace_reader *reader,
                                     const struct ut_read_sequence *sequence, uint64_t uuid,
                                     enum ut_track_kind kind);
+
+/* Where the asynchronous events of this track's process go. NULL after refusing the trace. */
+struct ut_read_track *ut_read_async_track(struct ut_trace_reader *reader,
+                                          const struct ut_read_sequence *sequence,
+                                          const struct ut_read_track *of_process);
 
 /* Whether a descriptor has called `uuid` a thread. */
 bool ut_read_is_thread(const struct ut_trace_reader *reader, uint64_t uuid);
