@@ -212,8 +212,8 @@ def test_each_failed_allocation_is_counted(tmp_path):
         assert result.returncode == 0, result.stderr
         assert_healthy(trace)
         kept = set(rows(trace, "select name, ts, dur from slice where category is null"))
-        # The second range is drawn from the end of the first, unless that one was lost.
-        second = ("second", 200, 50) if ("first", 100, 100) in kept else ("second", 150, 100)
-        assert kept <= others | {("first", 100, 100), second}
+        # The second range is drawn from the end of the first, which may be lost before it is seen.
+        ranges = {("first", 100, 100), ("second", 200, 50)}
+        assert kept <= others | ranges or kept == others | {("second", 150, 100)}
         totals.append((len(kept), value(trace, DROPPED)))
     assert set(totals) == {(6, 0), (5, 1)}
