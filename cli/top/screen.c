@@ -88,9 +88,9 @@ bool ut_screen_open(struct ut_screen *screen)
         ut_log("cannot read keys from the terminal: %s", strerror(errno));
         return false;
     }
-    /* LINES and COLUMNS in the environment would fix the size for good. */
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    /* ncurses would keep to these whatever the size becomes. The program can ask its terminal. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     screen->curses = newterm(NULL, stdout, screen->keyboard);
     if (!screen->curses || !tigetstr("cup")) {
         end_curses(screen);

@@ -5,7 +5,7 @@ import time
 
 from support import need_programs, run
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 
 
 class Terminal:
