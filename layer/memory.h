@@ -16,7 +16,7 @@ void ut_layer_memory_add_image(struct ut_layer_device *device, VkImage handle,
                                const VkImageCreateInfo *info);
 
 void ut_layer_memory_bind(struct ut_layer_device *device, VkObjectType type, uint64_t handle,
-                          VkDeviceMemory memory);
+                          VkDeviceMemory bound);
 
 /* Ignores other types than memory, buffers and images. Copies `name`. */
 void ut_layer_memory_name(struct ut_layer_device *device, VkObjectType type, uint64_t handle,

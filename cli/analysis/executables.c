@@ -76,19 +76,37 @@ static struct use *use_of(struct ut_map *uses, struct ut_text shader)
     return use;
 }
 
-/* A pass lists the short hashes of its pipelines, joined by "+". Each gets all of its time. */
+/* Removes the first item from a list, and returns it. */
+static struct ut_text take_item(struct ut_text *list, const char *separator)
+{
+    const char *end = memmem(list->data, list->size, separator, strlen(separator));
+    const struct ut_text item = {list->data, end ? (size_t)(end - list->data) : list->size};
+    const size_t step = item.size + (end ? strlen(separator) : 0);
+    *list = (struct ut_text){list->data + step, list->size - step};
+    return item;
+}
+
+static size_t count_items(struct ut_text list, const char *separator)
+{
+    size_t count = 0;
+    for (; list.size; count++)
+        take_item(&list, separator);
+    return count;
+}
+
+/* Each of a pass's pipelines gets all of its time. The pass lists their hashes and their names in
+ * the same order, but the two match only if each has a name of its own. */
 static void note_uses(struct ut_map *uses, const struct ut_work_kind *work, uint64_t time_ns)
 {
-    struct ut_text rest = work->shaders.size ? work->shaders : work->shader;
-    const bool is_alone = !rest.size || !memchr(rest.data, '+', rest.size);
-    while (rest.size) {
-        struct use *use = use_of(uses, rest);
+    struct ut_text hashes = work->shaders.size ? work->shaders : work->shader, names = work->name;
+    const size_t count = count_items(hashes, "+");
+    if (count > 1 && count_items(names, ", ") != count)
+        names.size = 0;
+    while (hashes.size) {
+        struct use *use = use_of(uses, take_item(&hashes, "+"));
         use->time_ns += time_ns;
-        if (is_alone && work->name.size)
-            use->name = work->name;
-        const char *plus = memchr(rest.data, '+', rest.size);
-        const size_t step = plus ? (size_t)(plus - rest.data) + 1 : rest.size;
-        rest = (struct ut_text){rest.data + step, rest.size - step};
+        if (names.size)
+            use->name = count > 1 ? take_item(&names, ", ") : names;
     }
 }
 

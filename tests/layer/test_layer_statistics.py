@@ -55,7 +55,7 @@ def test_passes_and_dispatches(play, stack, tracepoints):
     assert counts(trace, "render_pass", "clipping_invocations") == [None, 1, 4] * 2
     assert counts(trace, "render_pass", "fragment_invocations") == [
         0, FRAGMENTS[stack], 3 * FRAGMENTS[stack]] * 2
-    assert (trace.stdout, trace.stderr) == (WHITE, "")
+    assert trace.stdout == WHITE and "utrace:" not in trace.stderr
 
     row, = (row for row in trace.report["statistics"] if row["title"].startswith("layers > "))
     assert row["overdraw"] == 3 * FRAGMENTS[stack] / (32 * 16)

@@ -152,6 +152,7 @@ def test_shaders_from_before_a_delay_keep_their_registers(tmp_path):
 def test_each_stage_of_a_pipeline_has_its_registers(tmp_path):
     shaders = recorded_shaders(tmp_path, demo())
     assert {"VS", "FS", "CS"} <= {row["stage"] for row in shaders}
+    assert all(row["shader_name"] for row in shaders)
     assert all(row["registers"] > 0 and "Max Waves Per Core: " in row["details"] for row in shaders)
 
 
