@@ -303,8 +303,9 @@ def test_says_how_many_names_it_holds(page, tmp_path):
 
 def test_rates_of_transfers(page, tmp_path):
     page.open(make_page("report", save(transferring(), tmp_path)))
-    assert " ".join(page.texts("#transfers tbody tr")[0].split()) == (
-        "CPU upload mesh 500 MB/s 1 MB 19 38.0 ms")
+    cells = page.texts("#transfers tbody tr:first-child > *")
+    assert [" ".join(cell.split()) for cell in cells] == [
+        "CPU upload mesh", "500 MB/s", "1 MB", "19", "38.0 ms"]
 
 
 def test_statistics_memory_and_counters(page, tmp_path):
