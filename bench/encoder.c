@@ -1,4 +1,4 @@
-/* What the Perfetto encoder costs the drain, write() included, and how large its events are: as it
+/* What encoding a GPU range costs the drain, write() included, and how large it is: as the drain
  * writes during a backlog, and with compression, as it does otherwise. */
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -8,6 +8,7 @@
 #include "perfetto/file.h"
 
 #define PATH "encoder.pftrace"
+#define BUDGET 6 /* floors: 120 ns where a floor is 20 */
 
 struct writing {
     struct ut_sink *sink;
@@ -20,22 +21,18 @@ static void write_events(void *data, long iterations)
 {
     struct writing *writing = data;
     struct ut_event *event = &writing->event;
-    struct ut_event end = {.type = UT_EVENT_END, .track = event->track};
     for (long i = 0; i < iterations; i++) {
         /* Even times would compress far better than real ones. */
         writing->noise = writing->noise * 6364136223846793005u + 1442695040888963407u;
         event->time_ns += 900 + (writing->noise >> 56);
         event->duration_ns = 400 + (writing->noise >> 48 & 0xff);
         writing->sink->write(writing->sink, event);
-        end.time_ns = event->time_ns + event->duration_ns;
-        if (event->type == UT_EVENT_BEGIN)
-            writing->sink->write(writing->sink, &end);
     }
     writing->count += iterations;
 }
 
 /* Returns the file's bytes for each. */
-static double measure(const char *name, struct ut_event event, bool compresses, double budget)
+static double measure(const char *name, struct ut_event event, bool compresses)
 {
     setenv("UTRACE_COMPRESS", compresses ? "1" : "0", true);
     struct ut_output *output = ut_output_open(PATH, 0);
@@ -44,7 +41,7 @@ static double measure(const char *name, struct ut_event event, bool compresses, 
         exit(EXIT_FAILURE);
     struct bench_result result = bench_compare(
         (struct bench_work){.run = write_events, .data = &writing}, bench_floor, 100000);
-    bench_row_in_floors(name, result, budget);
+    bench_row_in_floors(name, result, BUDGET);
 
     struct stat status;
     if (writing.sink->close(writing.sink, UT_LEAVE_OPEN) != 0 || stat(PATH, &status) != 0)
@@ -55,7 +52,6 @@ static double measure(const char *name, struct ut_event event, bool compresses, 
 
 int main(void)
 {
-    const struct ut_track thread = {.kind = UT_TRACK_THREAD, .uuid = 2, .process_uuid = 1};
     const struct ut_track queue = {.kind = UT_TRACK_QUEUE, .uuid = UINT64_MAX, .process_uuid = 1};
     const struct ut_arg size[] = {ut_uint_arg(UT_TEXT("width"), 1920, U_TRACE_UNIT_PIXELS),
                                   ut_uint_arg(UT_TEXT("height"), 1080, U_TRACE_UNIT_PIXELS)};
@@ -63,11 +59,6 @@ int main(void)
     if (!schema)
         return EXIT_FAILURE;
     schema->id = 2;
-
-    struct ut_event scope = {
-        .type = UT_EVENT_BEGIN, .track = &thread, .name = {UT_TEXT("draw"), 1}};
-    measure("Encoding a CPU scope", scope, false, BENCH_NO_BUDGET);
-    measure("Encoding and compressing a CPU scope", scope, true, BENCH_NO_BUDGET);
 
     struct ut_event range = {.type = UT_EVENT_RANGE,
                              .track = &queue,
@@ -77,8 +68,8 @@ int main(void)
                              .submission_id = 7,
                              .args = size,
                              .arg_count = 2};
-    measure("Encoding a GPU range with two arguments", range, false, 6);
-    double bytes = measure("Encoding and compressing that range", range, true, 6);
+    measure("Encoding a GPU range with two arguments", range, false);
+    double bytes = measure("Encoding and compressing that range", range, true);
     bench_row_at_most("That range in the file", bytes, "bytes", 30);
     ut_schema_destroy(schema);
     return 0;

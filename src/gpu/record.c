@@ -10,6 +10,10 @@
 /* Keeps a payload's size far from overflowing. */
 #define MAX_VARIABLE_SIZE (1u << 30)
 
+/* How far ahead of an event its arrays are prefetched. */
+#define PREFETCH_EVENTS 48
+#define PREFETCH_PAYLOAD_BYTES 384
+
 void u_trace_init(struct u_trace *ut, struct u_trace_context *utctx)
 {
     *ut = (struct u_trace){.utctx = utctx};
@@ -167,6 +171,11 @@ static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct
 {
     struct ut_gpu_event event = {tp, (uint32_t)batch->payloads.size, batch->timestamps.next};
     struct ut_gpu_event *stored = &batch->events[batch->count++];
+    /* The worker had these arrays last. Near their end, the lines ahead belong to others. */
+    if (batch->count + PREFETCH_EVENTS < batch->capacity) {
+        ut_prefetch_to_write((uintptr_t)(stored + PREFETCH_EVENTS));
+        ut_prefetch_to_write((uintptr_t)batch->payloads.data + event.data + PREFETCH_PAYLOAD_BYTES);
+    }
     stored->tp = tp;
     stored->data = event.data;
     /* Atomic only to keep the compiler from merging the three into a slower vector store. */
