@@ -27,7 +27,8 @@ def test_dispatches(tmp_path, stack):
     assert scopes == {
         "vkCreateDevice": 1, "vkCreateShaderModule": 6, "vkCreateGraphicsPipelines": 2,
         "vkCreateComputePipelines": 2, "vkAllocateMemory": 3, "vkMapMemory": 1, "vkFreeMemory": 3,
-        "vkQueueSubmit": 2, "vkWaitForFences": 1, "vkQueueWaitIdle": 1, "vkDeviceWaitIdle": 2}
+        "vkQueueSubmit": 2, "vkWaitForFences": 1, "vkQueueWaitIdle": 1, "vkDeviceWaitIdle": 2,
+        "gpu_allocation": 12}
 
 
 def test_a_hash_follows_the_shader_and_its_constants_across_runs_and_drivers(tmp_path):
