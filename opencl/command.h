@@ -11,7 +11,7 @@
 /* A kernel's name and code. It lasts as long as the process. */
 struct ut_cl_kernel {
     uint64_t hash; /* of its name, and of its program's code and build options */
-    char name[];
+    const char *name;
 };
 
 /* The arguments of a range. Each kind of range uses some of them. */

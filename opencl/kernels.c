@@ -97,13 +97,13 @@ void ut_cl_program_linked(cl_program program, const char *options, cl_uint count
 /* Returns NULL when memory runs out. */
 static const struct ut_cl_kernel *distinct_kernel(const char *name, uint64_t program_hash)
 {
-    const struct ut_cl_kernel fresh = {hash_text(name, program_hash)};
+    const struct ut_cl_kernel fresh = {.hash = hash_text(name, program_hash)};
     const size_t name_size = strlen(name) + 1;
     pthread_mutex_lock(&distinct_kernels_lock);
     struct ut_cl_kernel *kernel = ut_objects_find(&distinct_kernels, fresh.hash);
     if (!kernel && (kernel = ut_objects_add_with_room(&distinct_kernels, fresh.hash, &fresh,
                                                       sizeof(fresh), name_size))) {
-        memcpy(kernel->name, name, name_size);
+        kernel->name = memcpy(kernel + 1, name, name_size);
         ut_shader_files_link(fresh.hash, program_hash);
     }
     pthread_mutex_unlock(&distinct_kernels_lock);
@@ -135,7 +135,7 @@ void ut_cl_kernels_created(const cl_kernel *kernels, cl_uint count)
 
 const struct ut_cl_kernel *ut_cl_kernel_find(cl_kernel handle)
 {
-    __extension__ static const struct ut_cl_kernel unknown = {0, "kernel"};
+    static const struct ut_cl_kernel unknown = {0, "kernel"};
     const void *const *kernel = ut_objects_find(&kernel_handles, key_of(handle));
     return kernel && *kernel ? *kernel : &unknown;
 }

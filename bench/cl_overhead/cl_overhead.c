@@ -66,9 +66,10 @@ static void add_layer(cl_icd_dispatch *cl, const char *path)
     void *layer = dlopen(path, RTLD_NOW);
     const cl_icd_dispatch *hooks;
     cl_uint count;
-    require(layer && ((pfn_clInitLayer)dlsym(layer, "clInitLayer"))(
-                         sizeof(*cl) / sizeof(void *), cl, &count, &hooks) == CL_SUCCESS,
-            "cannot load the layer");
+    require(layer, "cannot load the layer");
+    const pfn_clInitLayer init = (pfn_clInitLayer)dlsym(layer, "clInitLayer");
+    require(init(sizeof(*cl) / sizeof(void *), cl, &count, &hooks) == CL_SUCCESS,
+            "the layer refuses the loader");
 #define HOOK(name) cl->name = hooks->name ? hooks->name : cl->name;
     FUNCTIONS(HOOK)
 }
