@@ -1,4 +1,4 @@
-/* What bounds a reader's memory. docs/reading-traces.md and the refusals state each of these. */
+/* What bounds a reader's memory. docs/other-formats.md and the refusals state each of these. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* How Mesa's drivers spread one engine's work over the hardware queues of a Perfetto trace.
- * docs/reading-traces.md has a table of them. */
+ * docs/other-formats.md has a table of them. */
 #pragma once
 
 #include <stdint.h>
