@@ -94,11 +94,12 @@ static void pop(struct ut_gl_context *self, enum ut_gl_group_kind kind, uint64_t
 void ut_gl_push_debug_group(struct ut_gl_context *self, GLenum source, GLsizei length,
                             const char *text)
 {
-    const size_t size = length >= 0 ? (size_t)length : text ? strlen(text) : 0;
     /* The driver's stack starts with one group of its own. */
     if (self->is_in_begin || self->debug_group_depth + 1 >= self->driver.max_group_depth ||
-        size >= (size_t)self->driver.max_message_length ||
         (source != GL_DEBUG_SOURCE_APPLICATION && source != GL_DEBUG_SOURCE_THIRD_PARTY))
+        return;
+    const size_t size = length >= 0 ? (size_t)length : text ? strlen(text) : 0;
+    if (size >= (size_t)self->driver.max_message_length)
         return;
     self->debug_group_depth++;
     push_text(self, UT_GL_DEBUG_GROUP, length, text);
@@ -157,27 +158,28 @@ void ut_gl_label_object(struct ut_gl_context *self, GLenum type, GLuint name, GL
                         const char *text)
 {
     struct name copy;
-    text = terminated(&copy, length, text);
     switch (type) {
     case GL_TEXTURE:
     case GL_RENDERBUFFER:
-        ut_names_set(&self->shared->labels, ut_gl_key(type, name), text);
+        ut_names_set(&self->shared->labels, ut_gl_key(type, name), terminated(&copy, length, text));
         self->shared->generation++;
         break;
     case GL_FRAMEBUFFER:
-        ut_names_set(&self->labels, ut_gl_key(type, name), text);
+        ut_names_set(&self->labels, ut_gl_key(type, name), terminated(&copy, length, text));
         ut_gl_change_framebuffer(self, name);
         break;
     case GL_PROGRAM:
     case GL_PROGRAM_OBJECT_EXT:
     case GL_SHADER:
     case GL_SHADER_OBJECT_EXT:
-        ut_names_set(&self->shared->labels, ut_gl_key(GL_PROGRAM, name), text);
+        ut_names_set(&self->shared->labels, ut_gl_key(GL_PROGRAM, name),
+                     terminated(&copy, length, text));
         ut_gl_programs_changed(self);
         break;
     case GL_PROGRAM_PIPELINE:
     case GL_PROGRAM_PIPELINE_OBJECT_EXT:
-        ut_names_set(&self->labels, ut_gl_key(GL_PROGRAM_PIPELINE, name), text);
+        ut_names_set(&self->labels, ut_gl_key(GL_PROGRAM_PIPELINE, name),
+                     terminated(&copy, length, text));
         ut_gl_programs_changed(self);
         break;
     default:

@@ -103,7 +103,7 @@ static void set_code(struct ut_gl_shared *shared, GLuint name, const void *code,
     const uint64_t hash = ut_hash_bytes(code, size, 0);
     pthread_mutex_lock(&shared->lock);
     struct shader *shader = find(shared, name);
-    if (shader && (shader->stage || is_binary)) {
+    if (shader) {
         shader->identity = (struct ut_program){.hash = ut_hash_number(hash + shader->stage)};
         shader->is_binary = is_binary;
         shader->computes = false;
@@ -113,12 +113,28 @@ static void set_code(struct ut_gl_shared *shared, GLuint name, const void *code,
     pthread_mutex_unlock(&shared->lock);
 }
 
+/* The driver refuses a name before it reads any pointer, so the program's may not be valid then. */
+static bool is_known(struct ut_gl_shared *shared, GLuint name, bool may_be_program)
+{
+    pthread_mutex_lock(&shared->lock);
+    const struct shader *shader = find(shared, name);
+    const bool is_fit = shader && (shader->stage || may_be_program);
+    pthread_mutex_unlock(&shared->lock);
+    return is_fit;
+}
+
 /* The strings are joined, so that the hash does not depend on how the source was split. */
 void ut_gl_shader_set_source(struct ut_gl_shared *shared, GLuint shader, GLsizei count,
                              const char *const *strings, const GLint *lengths)
 {
+    if (!strings || !is_known(shared, shader, false))
+        return;
+    for (GLsizei i = 0; i < count; i++) {
+        if (!strings[i])
+            return;
+    }
     struct ut_bytes source = {0};
-    for (GLsizei i = 0; strings && i < count && strings[i]; i++)
+    for (GLsizei i = 0; i < count; i++)
         ut_bytes_append(&source, strings[i],
                         lengths && lengths[i] >= 0 ? (size_t)lengths[i] : strlen(strings[i]));
     if (source.failed)
@@ -131,7 +147,7 @@ void ut_gl_shader_set_source(struct ut_gl_shared *shared, GLuint shader, GLsizei
 void ut_gl_shader_set_binary(struct ut_gl_shared *shared, GLuint name, const void *binary,
                              GLsizei size)
 {
-    if (binary && size > 0)
+    if (binary && size > 0 && is_known(shared, name, true))
         set_code(shared, name, binary, (size_t)size, true);
 }
 

@@ -326,7 +326,7 @@ bool ut_gl_timer_share_disjoint(struct ut_gl_timer *timer, bool is_set)
 {
     const bool was_hidden = timer->is_disjoint_for_program;
     timer->is_disjoint_for_program = false;
-    if (is_set && timer->driver && timer->driver->has_disjoint)
+    if (is_set)
         timer->is_disjoint_unread |= timer->stamps.last || ut_gl_timer_has_unread(timer);
     return is_set || was_hidden;
 }

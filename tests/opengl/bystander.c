@@ -21,9 +21,9 @@ void *dlsym(void *handle, const char *name)
     return strcmp(name, "only_in_the_wrapper") == 0 ? (void *)rand : real_dlsym(handle, name);
 }
 #elif defined(AS_NEXT)
-int atoi(const char *text)
+long a64l(const char *text)
 {
-    int (*next)(const char *) = dlsym(RTLD_NEXT, "atoi");
+    long (*next)(const char *) = dlsym(RTLD_NEXT, "a64l");
     return next(text) + 1;
 }
 #elif defined(AS_OTHER_DRIVER)
@@ -42,7 +42,7 @@ int main(void)
 #else
 int main(void)
 {
-    printf("atoi %d, rand %d, wrapper %d\n", ((int (*volatile)(const char *))atoi)("41"), rand(),
+    printf("a64l %ld, rand %d, wrapper %d\n", a64l("d"), rand(),
            dlsym(RTLD_DEFAULT, "only_in_the_wrapper") != NULL);
     void *const handles[] = {RTLD_DEFAULT, RTLD_NEXT, dlopen(NULL, RTLD_NOW)};
     const char *const names[] = {"glClear", "eglGetProcAddress", "glXSwapBuffers", "getpid"};

@@ -76,6 +76,23 @@ SCENE(own_queries)
     print_pixels();
 }
 
+/* The driver refuses each of these before it reads or writes through the pointer. */
+SCENE(refused_calls)
+{
+    start(CORE);
+    const GLuint program = create_program(1, NULL);
+    const char *volatile nowhere = (const char *)8; /* NOLINT(performance-no-int-to-ptr) */
+    glShaderSource(99, 1, (const char *[]){nowhere}, NULL);
+    glShaderSource(program, 1, (const char *[]){nowhere}, NULL);
+    glProgramBinary(99, 0, nowhere, 4);
+    glPushDebugGroup(GL_DEBUG_SOURCE_API, 0, -1, nowhere);
+    glObjectLabel(GL_NONE, 1, 4, nowhere);
+    GLint untouched = 77;
+    glGetIntegerv(0x8fbb, &untouched); /* GL_GPU_DISJOINT_EXT, which only OpenGL ES has */
+    printf("untouched %d\n", untouched);
+    draw();
+}
+
 static void triangle(void)
 {
     glVertex2f(-1, -1);

@@ -20,6 +20,13 @@ def test_the_programs_queries_errors_and_bindings(tmp_path, driver):
     assert trace.counts["render_pass"] == 3
 
 
+def test_calls_that_the_driver_refuses(tmp_path):
+    trace = play(tmp_path, "refused_calls")
+    trace.assert_complete()
+    assert trace.counts == {"render_pass": 1}
+    assert trace.stdout.count("GL_INVALID") >= 5
+
+
 @pytest.mark.parametrize("toggles, lists", [("", 0), ("+draw", 2)])
 def test_display_lists_and_immediate_draws(tmp_path, toggles, lists):
     trace = play(tmp_path, "display_lists", env={"UTRACE_GL_TRACEPOINT": toggles})

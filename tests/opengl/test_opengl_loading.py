@@ -19,17 +19,18 @@ PIXELS = "008000\n008033\n008066\n008099\n0080cc\n"
 SHARED = ["-shared", "-fPIC"]
 
 
-def assert_traced(trace, passes):
+def assert_traced(trace, passes, frames=5):
     trace.assert_complete()
     assert trace.values("render_pass", "width height") == ["80 60"] * passes
-    assert (trace.frames, trace.counts["copy_image_to_buffer"]) == (5, 5)
+    assert (trace.frames, trace.counts["copy_image_to_buffer"]) == (frames, 5)
 
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_however_a_program_finds_its_functions(tmp_path, route):
     program = plain_program(tmp_path, "routes.c", f"-DWITH_{route}", *ROUTES[route])
     trace = record(tmp_path, [program], windowed=True)
-    assert_traced(trace, 10 if route == "SDL" else 11)  # GLFW clears a new window itself
+    # GLFW clears and swaps a new window itself.
+    assert_traced(trace, 10 if route == "SDL" else 11, 6 if route == "GLFW" else 5)
     assert trace.stdout == PIXELS
 
 
@@ -45,12 +46,12 @@ def test_plug_ins_keep_their_own_implementations(tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["-fsanitize=address"], ["-fsanitize=thread"]])
 def test_a_program_without_opengl_sees_no_difference(tmp_path, flags):
-    wraps_atoi = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so")
-    program = plain_program(tmp_path, "bystander.c", *flags, wraps_atoi)
+    wraps_a64l = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so")
+    program = plain_program(tmp_path, "bystander.c", *flags, wraps_a64l)
     recorded = run([build().utrace, "record", "-o", tmp_path / "trace", "--", "sh", "-c", program])
     assert recorded.stdout == run([program]).stdout
     assert "glClear 0 1" in recorded.stdout and "utrace" not in recorded.stdout
-    assert flags or "atoi 42" in recorded.stdout
+    assert flags or "a64l 42" in recorded.stdout
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -67,13 +68,13 @@ def test_another_library_may_wrap_dlsym(tmp_path, order):
 def test_rtld_next_starts_at_the_caller_in_every_build(tmp_path, variant):
     of = build(variant)
     flags = [flag for flag in of.variant.flags if flag != "-Werror"]
-    wraps_atoi = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so",
+    wraps_a64l = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so",
                                cc=of.variant.cc)
-    program = plain_program(tmp_path, "bystander.c", *flags, wraps_atoi, cc=of.variant.cc)
+    program = plain_program(tmp_path, "bystander.c", *flags, wraps_a64l, cc=of.variant.cc)
     preload = f"LD_PRELOAD={of.make('opengl/' + PRELOAD)}"
     start = [*of.variant.runner, "-E", preload] if of.variant.runner else ["env", preload]
     done = run([*start, program])
-    assert done.stdout.startswith("atoi 42") and done.stderr == ""
+    assert done.stdout.startswith("a64l 42") and done.stderr == ""
 
 
 def test_32_and_64_bit_programs_in_one_recording(tmp_path):
