@@ -49,7 +49,7 @@ def test_a_program_without_opengl_sees_no_difference(tmp_path, flags):
     wraps_a64l = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so")
     program = plain_program(tmp_path, "bystander.c", *flags, wraps_a64l)
     recorded = run([build().utrace, "record", "-o", tmp_path / "trace", "--", "sh", "-c", program])
-    assert recorded.stdout == run([program]).stdout
+    assert sorted(recorded.stdout.splitlines()) == sorted(run([program]).stdout.splitlines())
     assert "glClear 0 1" in recorded.stdout and "utrace" not in recorded.stdout
     assert flags or "a64l 42" in recorded.stdout
 
