@@ -155,6 +155,7 @@ static void use_program(void *data, long count)
 {
     const struct side *gl = data;
     enter(data);
+    gl->glDrawArrays(GL_TRIANGLES, 0, 0);
     while (count--)
         gl->glUseProgram(gl->program);
 }
@@ -178,6 +179,12 @@ static void measure(const void *unused)
     struct bench_result result = compare(run_frames, FRAMES_IN_ROUND);
     bench_row("OpenGL: a frame, against a program that takes the same timestamps",
               result.ours / 1e3, result.baseline / 1e3, "us", BUDGET);
+
+    /* For single calls both use one context, since two differ by more than a hook costs. */
+    const struct side unhooked = baseline;
+    baseline = ours;
+    baseline.glDrawArrays = unhooked.glDrawArrays;
+    baseline.glUseProgram = unhooked.glUseProgram;
     result = compare(draw_nothing, CALLS_IN_ROUND);
     bench_row("OpenGL: recording one draw, against no interposer", result.ours, result.baseline,
               "ns", BENCH_NO_BUDGET);
