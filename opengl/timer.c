@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <utrace/cpu.h>
+
 #include "base/log.h"
 #include "base/settings.h"
 #include "cpu/frames.h"
@@ -98,7 +100,12 @@ void ut_gl_timer_await_rasteriser(struct ut_gl_timer *timer)
     if (!timer->last_flushed_query)
         return;
     const GLuint buffer = unbind_query_buffer(timer->driver);
-    timer->driver->GetQueryObjectui64v(timer->last_flushed_query, GL_QUERY_RESULT, &(GLuint64){0});
+    if (!is_available(timer->driver, timer->last_flushed_query)) {
+        /* The program would have waited for this work later, so the time counts as a wait. */
+        U_TRACE_SCOPE_WITH((U_TRACE_ROLE(WAIT_GPU)), "wait for llvmpipe");
+        timer->driver->GetQueryObjectui64v(timer->last_flushed_query, GL_QUERY_RESULT,
+                                           &(GLuint64){0});
+    }
     rebind_query_buffer(timer->driver, buffer);
     timer->last_flushed_query = 0;
 }
