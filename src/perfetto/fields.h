@@ -63,6 +63,11 @@ enum ut_descriptor_field {
     UT_DESCRIPTOR_DESCRIPTION = 14,
 };
 
+enum ut_counter_field {
+    UT_COUNTER_FIELD_UNIT_MULTIPLIER = 4,
+    UT_COUNTER_FIELD_IS_INCREMENTAL = 5,
+};
+
 enum ut_process_field {
     UT_PROCESS_PID = 1,
     UT_PROCESS_NAME = 6,

@@ -2,8 +2,8 @@
 import gzip
 
 import pytest
-from protobuf import (BEGIN, CLEARED, END, NEEDS_STATE, compressed, defaults, event, field,
-                      interned, mesa_trace, packet, sdk_trace, thread, varint)
+from protobuf import (BEGIN, CLEARED, COUNTER, END, NEEDS_STATE, compressed, defaults, event,
+                      field, interned, mesa_trace, packet, sdk_trace, thread, varint)
 from reading import MIB, UNKNOWN, read, refusal
 from support import sql
 
@@ -35,6 +35,17 @@ def test_times_agree_with_the_trace_processor(make, tmp_path):
     rows, = sql(path, "select name, ts from slice")
     ours = [(event["name"], event["time"]) for event in read(path).of("begin", "range")]
     assert len(ours) > 1 and sorted(ours) == sorted((row["name"], row["ts"]) for row in rows)
+
+
+def test_scaled_and_incremental_counters_agree_with_the_trace_processor(tmp_path):
+    start = packet(CLEARED, (60, [(1, 5), (2, "cpu time"), (8, [(4, 1000), (5, 1)])]))
+    values = [packet((8, time), NEEDS_STATE, event(COUNTER, (11, 5), (30, value)))
+              for time, value in [(1, 7), (2, 3), (3, 4)]]
+    path = tmp_path / "counter.pftrace"
+    path.write_bytes(start + values[0] + values[1] + start + values[2])
+    rows, = sql(path, "select ts, value from counter order by ts")
+    assert read(path).fields("counter", "time", "value") == [
+        tuple(row.values()) for row in rows] == [(1, 7000), (2, 10_000), (3, 4000)]
 
 
 def test_interned_render_stages_of_two_processes_keep_apart():

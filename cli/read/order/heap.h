@@ -6,17 +6,17 @@
 #include <stdint.h>
 
 /* A place on the timeline. The rank orders what happens at the same time. */
-struct ut_moment {
+struct ut_sort_key {
     uint64_t time_ns, rank;
 };
 
-static inline bool ut_moment_precedes(struct ut_moment a, struct ut_moment b)
+static inline bool ut_sort_key_precedes(struct ut_sort_key a, struct ut_sort_key b)
 {
     return a.time_ns != b.time_ns ? a.time_ns < b.time_ns : a.rank < b.rank;
 }
 
 struct ut_heap_item {
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     uint64_t serial; /* orders equal moments */
     void *data;
 };

@@ -9,7 +9,7 @@
 #define MAX_LANES_TRIED 8
 
 struct end {
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     bool is_unfinished;
 };
 
@@ -131,9 +131,9 @@ static void end_innermost(struct ut_slice_lanes *lanes, struct lane *lane)
         make_idle(lanes, lane);
 }
 
-void ut_slice_lanes_advance(struct ut_slice_lanes *lanes, struct ut_moment moment)
+void ut_slice_lanes_advance(struct ut_slice_lanes *lanes, struct ut_sort_key moment)
 {
-    while (lanes->ends.count && !ut_moment_precedes(moment, lanes->ends.items[0].moment))
+    while (lanes->ends.count && !ut_sort_key_precedes(moment, lanes->ends.items[0].moment))
         end_innermost(lanes, ut_heap_pop(&lanes->ends).data);
 }
 
@@ -145,7 +145,7 @@ void ut_slice_lanes_begin(struct ut_slice_lanes *lanes, struct ut_event *event,
         return;
     }
     struct lane *lane = choose_lane(lanes, event->track, extent);
-    if (lane && lane->depth && ut_moment_precedes(lane->open[lane->depth - 1].moment, extent.end))
+    if (lane && lane->depth && ut_sort_key_precedes(lane->open[lane->depth - 1].moment, extent.end))
         extent.end = lane->open[lane->depth - 1].moment;
     if (!lane || !UT_ARRAY_RESERVE(lane->open, lane->capacity, lane->depth + 1) ||
         !ut_heap_push(&lanes->ends, (struct ut_heap_item){.moment = extent.end, .data = lane})) {
@@ -167,7 +167,7 @@ const struct ut_track *ut_slice_lanes_find(const struct ut_slice_lanes *lanes, u
 
 void ut_slice_lanes_fini(struct ut_slice_lanes *lanes)
 {
-    ut_slice_lanes_advance(lanes, (struct ut_moment){UINT64_MAX, UINT64_MAX});
+    ut_slice_lanes_advance(lanes, (struct ut_sort_key){UINT64_MAX, UINT64_MAX});
     for (size_t i = 0; i < lanes->by_track.capacity; i++) {
         struct track_lanes *owner = lanes->by_track.slots[i].value;
         if (!owner)

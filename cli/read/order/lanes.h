@@ -22,12 +22,12 @@ struct ut_slice_lanes {
 /* Where a slice belongs, and how it ends. */
 struct ut_slice_extent {
     uint64_t stack; /* only slices of one stack nest; see slices.h */
-    struct ut_moment end;
+    struct ut_sort_key end;
     bool is_unfinished; /* `end` is where its end can no longer come */
 };
 
 /* Ends the slices that end by `moment`. Call it before each event. */
-void ut_slice_lanes_advance(struct ut_slice_lanes *lanes, struct ut_moment moment);
+void ut_slice_lanes_advance(struct ut_slice_lanes *lanes, struct ut_sort_key moment);
 
 /* Writes the BEGIN `event`, after setting its track to the lane that it gets. */
 void ut_slice_lanes_begin(struct ut_slice_lanes *lanes, struct ut_event *event,

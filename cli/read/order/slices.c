@@ -26,7 +26,7 @@ struct entry {
 
 struct open_begin {
     struct open_begin *outer;
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     size_t size; /* of `event` */
     _Alignas(uint64_t) struct ut_stored_event event;
 };
@@ -43,7 +43,7 @@ void ut_slices_init(struct ut_slices *slices, struct ut_input *input, const stru
         .input = input, .names = names, .edges.input = input, .timeline.input = input};
 }
 
-static struct entry *add_entry(struct ut_slices *slices, struct ut_moment moment,
+static struct entry *add_entry(struct ut_slices *slices, struct ut_sort_key moment,
                                struct ut_slice_extent extent, size_t event_size)
 {
     struct entry *entry =
@@ -53,7 +53,7 @@ static struct entry *add_entry(struct ut_slices *slices, struct ut_moment moment
     return entry;
 }
 
-static struct entry *add_event(struct ut_slices *slices, struct ut_moment moment,
+static struct entry *add_event(struct ut_slices *slices, struct ut_sort_key moment,
                                struct ut_slice_extent extent, const struct ut_event *event)
 {
     struct entry *entry = add_entry(slices, moment, extent, ut_stored_event_size(event));
@@ -64,7 +64,7 @@ static struct entry *add_event(struct ut_slices *slices, struct ut_moment moment
 
 void ut_slices_add(struct ut_slices *slices, const struct ut_event *event, uint64_t stack)
 {
-    const struct ut_moment moment = {event->time_ns, ++slices->serial};
+    const struct ut_sort_key moment = {event->time_ns, ++slices->serial};
     if (event->type == UT_EVENT_INSTANT || event->type == UT_EVENT_COUNTER) {
         add_event(slices, moment, (struct ut_slice_extent){.stack = stack}, event);
         return;
@@ -81,7 +81,7 @@ void ut_slices_add(struct ut_slices *slices, const struct ut_event *event, uint6
 void ut_slices_add_complete(struct ut_slices *slices, const struct ut_event *event, uint64_t stack)
 {
     const struct ut_slice_extent extent = {stack, {event->time_ns + event->duration_ns, 0}, false};
-    add_event(slices, (struct ut_moment){event->time_ns, UINT64_MAX - event->duration_ns}, extent,
+    add_event(slices, (struct ut_sort_key){event->time_ns, UINT64_MAX - event->duration_ns}, extent,
               event);
 }
 
@@ -94,13 +94,13 @@ void ut_slices_add_ordered(struct ut_slices *slices, const struct ut_event *even
     }
     slices->latest_ns[index] = UT_MAX(slices->latest_ns[index], event->time_ns);
     struct entry *entry =
-        add_event(slices, (struct ut_moment){slices->latest_ns[index], ++slices->serial},
+        add_event(slices, (struct ut_sort_key){slices->latest_ns[index], ++slices->serial},
                   (struct ut_slice_extent){.end.time_ns = event->time_ns}, event);
     if (entry)
         entry->keeps_order = true;
 }
 
-static void open_slice(struct pairing *pairing, struct ut_moment moment, const struct edge *edge,
+static void open_slice(struct pairing *pairing, struct ut_sort_key moment, const struct edge *edge,
                        size_t size)
 {
     struct ut_input *input = pairing->slices->input;
@@ -143,7 +143,7 @@ static void close_slice(struct pairing *pairing, struct open_begin *begin,
 }
 
 static void leave_unfinished(struct pairing *pairing, struct open_begin *begin, uint64_t stack,
-                             struct ut_moment moment)
+                             struct ut_sort_key moment)
 {
     for (struct open_begin *outer; begin; begin = outer) {
         outer = begin->outer;
@@ -161,7 +161,7 @@ static bool names_match(const struct pairing *pairing, struct ut_stored_event *s
     return !begin.name.text.size || ut_text_equal(begin.name.text, name.text);
 }
 
-static void end_slice(struct pairing *pairing, struct ut_moment moment, struct edge *edge,
+static void end_slice(struct pairing *pairing, struct ut_sort_key moment, struct edge *edge,
                       size_t size)
 {
     struct ut_event end;
@@ -191,7 +191,7 @@ static void end_slice(struct pairing *pairing, struct ut_moment moment, struct e
 static void pair_edges(struct ut_slices *slices)
 {
     struct pairing pairing = {.slices = slices};
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     for (struct ut_text record; ut_sorter_next(&slices->edges, &moment, &record);) {
         struct edge *edge = (void *)record.data;
         const size_t size = record.size - offsetof(struct edge, event);
@@ -206,7 +206,7 @@ static void pair_edges(struct ut_slices *slices)
     for (size_t i = 0; i < pairing.innermost.capacity; i++) {
         const struct ut_map_slot *slot = &pairing.innermost.slots[i];
         leave_unfinished(&pairing, slot->value, slot->key,
-                         (struct ut_moment){UINT64_MAX, UINT64_MAX});
+                         (struct ut_sort_key){UINT64_MAX, UINT64_MAX});
     }
     ut_map_fini(&pairing.innermost);
 }
@@ -233,7 +233,7 @@ void ut_slices_finish(struct ut_slices *slices, struct ut_sink *sink, uint32_t *
 
     struct ut_slice_lanes lanes = {.input = slices->input, .sink = sink};
     lanes.track_count = track_count;
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     for (struct ut_text record; ut_sorter_next(&slices->timeline, &moment, &record);) {
         struct entry *entry = (void *)record.data;
         struct ut_event event;

@@ -11,7 +11,7 @@
 
 /* In the file, each record follows its entry. */
 struct ut_sorter_entry {
-    struct ut_moment moment;
+    struct ut_sort_key moment;
     uint32_t offset, size;
 };
 
@@ -62,14 +62,14 @@ static void sort_entries(struct ut_sorter_entry *entries, size_t count,
         sort_entries(entries + half, count - half, spare);
 
     struct ut_sorter_entry *right = entries + half, *to = right, *end = entries + count;
-    while (to != entries && ut_moment_precedes(right->moment, to[-1].moment))
+    while (to != entries && ut_sort_key_precedes(right->moment, to[-1].moment))
         to--;
     const struct ut_sorter_entry *left = spare, *left_end = spare + (right - to);
     if (left != left_end)
         memcpy(spare, to, (size_t)(right - to) * sizeof(*to));
     while (left != left_end)
         *to++ =
-            right != end && ut_moment_precedes(right->moment, left->moment) ? *right++ : *left++;
+            right != end && ut_sort_key_precedes(right->moment, left->moment) ? *right++ : *left++;
 }
 
 static bool sort_in_memory(struct ut_sorter *sorter)
@@ -120,7 +120,7 @@ static bool write_run(struct ut_sorter *sorter)
     return is_written;
 }
 
-void *ut_sorter_add(struct ut_sorter *sorter, struct ut_moment moment, size_t size)
+void *ut_sorter_add(struct ut_sorter *sorter, struct ut_sort_key moment, size_t size)
 {
     const size_t memory = sorter->records.size + sorter->count * sizeof(*sorter->entries);
     if (UT_UNLIKELY(memory >= UT_SORTING_MEMORY) && !write_run(sorter))
@@ -133,7 +133,7 @@ void *ut_sorter_add(struct ut_sorter *sorter, struct ut_moment moment, size_t si
     }
     struct ut_sorter_entry *entry = &sorter->entries[sorter->count++];
     *entry = (struct ut_sorter_entry){moment, (uint32_t)sorter->records.size, (uint32_t)size};
-    sorter->is_unsorted |= sorter->count > 1 && ut_moment_precedes(moment, entry[-1].moment);
+    sorter->is_unsorted |= sorter->count > 1 && ut_sort_key_precedes(moment, entry[-1].moment);
     sorter->records.size += size;
     return room;
 }
@@ -206,7 +206,7 @@ static const struct ut_sorter_entry *next_merged(struct ut_sorter *sorter)
     if (run)
         run->used += sizeof(struct ut_sorter_entry) + head_of(run)->size;
     if (run && load_head(sorter, run)) {
-        if (!merge->count || ut_moment_precedes(head_of(run)->moment, merge->items[0].moment))
+        if (!merge->count || ut_sort_key_precedes(head_of(run)->moment, merge->items[0].moment))
             return head_of(run);
         join_merge(sorter, run);
     }
@@ -214,7 +214,7 @@ static const struct ut_sorter_entry *next_merged(struct ut_sorter *sorter)
     return sorter->current_run ? head_of(sorter->current_run) : NULL;
 }
 
-bool ut_sorter_next(struct ut_sorter *sorter, struct ut_moment *moment, struct ut_text *record)
+bool ut_sorter_next(struct ut_sorter *sorter, struct ut_sort_key *moment, struct ut_text *record)
 {
     if (UT_UNLIKELY(!sorter->is_reading) && !sorter->input->failed)
         start_reading(sorter);

@@ -24,10 +24,10 @@ struct ut_sorter {
 };
 
 /* Room for a record, aligned to 8 bytes and valid until the next call; NULL after a failure. */
-void *ut_sorter_add(struct ut_sorter *sorter, struct ut_moment moment, size_t size);
+void *ut_sorter_add(struct ut_sorter *sorter, struct ut_sort_key moment, size_t size);
 
 /* Gives the next record, which is valid until the next call. False after the last, and after a
  * failure. Nothing may be added once this has been called. */
-bool ut_sorter_next(struct ut_sorter *sorter, struct ut_moment *moment, struct ut_text *record);
+bool ut_sorter_next(struct ut_sorter *sorter, struct ut_sort_key *moment, struct ut_text *record);
 
 void ut_sorter_fini(struct ut_sorter *sorter);

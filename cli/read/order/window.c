@@ -35,7 +35,7 @@ bool ut_sorting_window_take(struct ut_sorting_window *window, bool is_last,
     window->taken = NULL;
     if (!window->heap.count)
         return false;
-    const struct ut_moment moment = window->heap.items[0].moment;
+    const struct ut_sort_key moment = window->heap.items[0].moment;
     if (!is_last && window->position - moment.rank < UT_SORTING_DISTANCE &&
         window->size < UT_SORTING_MEMORY / 2)
         return false;

@@ -298,7 +298,9 @@ void ut_read_track_event(struct ut_trace_reader *reader, const struct ut_read_pa
             emit_slice(reader, sequence, track, types[fields.type]);
     } else if (fields.type == UT_TYPE_COUNTER) {
         uint64_t uuid = fields.has_track ? fields.track_uuid : sequence->default_uuid;
-        const struct ut_read_track *track = ut_read_track(reader, sequence, uuid, UT_TRACK_COUNTER);
+        struct ut_read_track *track = ut_read_track(reader, sequence, uuid, UT_TRACK_COUNTER);
+        if (track)
+            reader->event.value = ut_read_counter_value(track, sequence, reader->event.value);
         if (track && !sequence->is_ours)
             add_for_sorting(reader, track, UT_EVENT_COUNTER);
         else

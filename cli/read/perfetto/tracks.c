@@ -29,6 +29,10 @@ struct ut_read_descriptor {
     const struct ut_read_sequence *sequence;
     uint32_t clear_count;
     bool was_spared; /* by the last cleanup */
+
+    /* How a counter's values are written. */
+    int64_t multiplier; /* 0 stands for 1 */
+    bool is_incremental;
 };
 
 static void announce(struct ut_trace_reader *reader, const struct ut_read_track *track,
@@ -178,6 +182,7 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader,
 {
     struct description next = {0};
     uint64_t parent_uuid = 0;
+    struct ut_text counter = {0};
     struct ut_pb_reader pb = ut_pb_reader_of(message);
     for (struct ut_pb_field field; ut_pb_next(&pb, &field);) {
         if (field.number == UT_DESCRIPTOR_UUID) {
@@ -189,6 +194,8 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader,
             next.name = field.bytes;
         } else if (field.number == UT_DESCRIPTOR_DESCRIPTION) {
             next.level = level_described_as(field.bytes);
+        } else if (field.number == UT_DESCRIPTOR_COUNTER) {
+            counter = field.bytes;
         } else if (field.number == UT_DESCRIPTOR_PROCESS) {
             next.is_process = true;
             next.pid = (int32_t)ut_pb_find(field.bytes, UT_PROCESS_PID).value;
@@ -208,7 +215,28 @@ void ut_read_track_descriptor(struct ut_trace_reader *reader,
     else
         inherit_process(&reader->tracks, &next, parent_uuid);
     describe(reader, next, sequence->is_ours ? sequence : NULL);
+    struct ut_read_descriptor *descriptor = counter.size ? descriptor_of(reader, next.uuid) : NULL;
+    if (descriptor) {
+        descriptor->multiplier =
+            (int64_t)ut_pb_find(counter, UT_COUNTER_FIELD_UNIT_MULTIPLIER).value;
+        descriptor->is_incremental =
+            ut_pb_find(counter, UT_COUNTER_FIELD_IS_INCREMENTAL).value != 0;
+    }
     forget_unused_descriptors(reader);
+}
+
+double ut_read_counter_value(struct ut_read_track *track, const struct ut_read_sequence *sequence,
+                             double written)
+{
+    const struct ut_read_descriptor *descriptor = track->descriptor;
+    const double value =
+        descriptor->multiplier > 0 ? written * (double)descriptor->multiplier : written;
+    if (!descriptor->is_incremental)
+        return value;
+    if (track->sum_clear_count != sequence->clear_count)
+        track->sum = 0;
+    track->sum_clear_count = sequence->clear_count;
+    return track->sum += value;
 }
 
 void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,

@@ -10,13 +10,20 @@ struct ut_read_track {
     uint32_t default_count; /* how many sequences have it as their default */
     uint32_t open_count;    /* of utrace's slices, unless it is a default */
     uint32_t delayed_count;
-    uint64_t released_ns; /* the latest time among the delayed events that were passed on */
+    uint64_t released_ns;     /* the latest time among the delayed events that were passed on */
+    double sum;               /* of an incremental counter */
+    uint32_t sum_clear_count; /* clearing its sequence's state restarts the sum */
     struct ut_read_descriptor *descriptor;
     struct ut_read_track *next; /* of the same descriptor, or among the spare ones */
 };
 
 void ut_read_track_descriptor(struct ut_trace_reader *reader,
                               const struct ut_read_sequence *sequence, struct ut_text message);
+
+/* What a counter's next value is, where its descriptor says that it is written scaled or as a
+ * change. */
+double ut_read_counter_value(struct ut_read_track *track, const struct ut_read_sequence *sequence,
+                             double written);
 
 /* Describes a queue of another writer, which gives it no descriptor. */
 void ut_read_describe_queue(struct ut_trace_reader *reader, uint64_t uuid, struct ut_text name,
