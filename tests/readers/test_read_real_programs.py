@@ -34,7 +34,8 @@ def test_node(tmp_path):
 
 def test_cmake(tmp_path):
     need_programs("cmake")
-    (tmp_path / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.18)\nproject(a NONE)")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(a NONE)")
     run(["cmake", ".", "--profiling-format=google-trace", "--profiling-output=cmake.json"],
         cwd=tmp_path)
     assert_agrees_with_perfetto(tmp_path / "cmake.json")
