@@ -1,17 +1,18 @@
 #include "record/listener.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "capture/recorder_link.h"
+
+#define NAME_PREFIX "utrace-"
+#define NAME_DIGITS 16
 
 /* Returns the socket, or -1 with errno set. */
 static int listen_on(const char *name, enum ut_socket_kind kind)
@@ -28,48 +29,79 @@ static int listen_on(const char *name, enum ut_socket_kind kind)
     return -1;
 }
 
+/* False where the result is too long for a socket's name. */
+static bool join_path(char *path, const char *folder, const char *file)
+{
+    return snprintf(path, UT_LISTENER_NAME_SIZE, "%s/%s", folder, file) < UT_LISTENER_NAME_SIZE;
+}
+
 /* The runtime folder has a fixed name, which a container can be told to share beforehand. */
-static bool choose_path(char *path, size_t size, const char *file)
+static bool choose_folder(char *folder)
 {
     const char *runtime = getenv("XDG_RUNTIME_DIR"), *temporary = getenv("TMPDIR");
-    if (runtime && runtime[0] == '/' && (size_t)snprintf(path, size, "%s/utrace", runtime) < size &&
-        (mkdir(path, 0700) == 0 || errno == EEXIST))
-        return (size_t)snprintf(path, size, "%s/utrace/%s", runtime, file) < size;
-    return (size_t)snprintf(path, size, "%s/%s",
-                            temporary && temporary[0] == '/' ? temporary : "/tmp", file) < size;
+    if (runtime && runtime[0] == '/' && join_path(folder, runtime, "utrace") &&
+        (mkdir(folder, 0700) == 0 || errno == EEXIST))
+        return true;
+    return snprintf(folder, UT_LISTENER_NAME_SIZE, "%s",
+                    temporary && temporary[0] == '/' ? temporary : "/tmp") < UT_LISTENER_NAME_SIZE;
 }
 
-/* It keeps nothing else open, or a pipe's reader would wait for it, and the trace would stay
- * locked. */
-static _Noreturn void remove_when_pipe_ends(const char *path, int pipe_fd)
+static bool is_our_socket(const char *path, const char *file)
 {
-    prctl(PR_SET_NAME, "utrace-cleaner");
-    dup2(pipe_fd, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
-    for (char byte; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;)
-        continue;
-    _exit(unlink(path) != 0);
+    const size_t prefix = strlen(NAME_PREFIX);
+    struct stat status;
+    return strncmp(file, NAME_PREFIX, prefix) == 0 && strlen(file + prefix) == NAME_DIGITS &&
+           strspn(file + prefix, "0123456789abcdef") == NAME_DIGITS && lstat(path, &status) == 0 &&
+           S_ISSOCK(status.st_mode) && status.st_uid == geteuid();
 }
 
-/* A recorder that gets SIGKILL cannot remove its socket's file, so another process does. That one
- * has a session of its own, to outlive the process group, and is no child of ours, since recording
- * lasts until those have ended. Returns the end of the pipe that it watches, or -1. */
-static int start_cleaner(const char *path)
+/* The probe is a socket of the wrong type, so a live recorder does not see it and take it for a
+ * process. The kernel answers EPROTOTYPE in that case, in whichever namespace the recorder runs. */
+static bool is_stale(const char *path)
 {
-    int pipe_fds[2];
-    /* Process 1 would adopt the cleaner, and so would a subreaper. */
-    if (getpid() == 1 || prctl(PR_SET_CHILD_SUBREAPER, 0) != 0 || pipe2(pipe_fds, O_CLOEXEC) != 0)
-        return -1;
-    const pid_t child = fork();
-    if (child == 0) {
-        if (setsid() > 0 && fork() == 0)
-            remove_when_pipe_ends(path, pipe_fds[0]);
-        _exit(0);
+    struct sockaddr_un address;
+    const socklen_t length = ut_recorder_address(&address, path, UT_SOCKET_FILE);
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    const bool is_refused =
+        connect(fd, (struct sockaddr *)&address, length) != 0 && errno == ECONNREFUSED;
+    close(fd);
+    return is_refused;
+}
+
+/* A recorder that gets SIGKILL cannot remove its socket's file, so the next one does. */
+static void remove_stale_sockets(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        char path[UT_LISTENER_NAME_SIZE];
+        if (join_path(path, folder, entry->d_name) && is_our_socket(path, entry->d_name) &&
+            is_stale(path))
+            unlink(path);
     }
-    close(pipe_fds[0]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    return pipe_fds[1];
+    closedir(entries);
+}
+
+/* The file gets its real name only when the socket is ready, so that another recorder never takes
+ * it for a stale one. Returns the socket and sets `path`, or returns -1. */
+static int listen_on_file(char *path, const char *file)
+{
+    char folder[UT_LISTENER_NAME_SIZE], early_path[UT_LISTENER_NAME_SIZE];
+    if (!choose_folder(folder) || !join_path(path, folder, file))
+        return -1;
+    remove_stale_sockets(folder);
+
+    memcpy(early_path, path, strlen(path) + 1);
+    early_path[strlen(path) - NAME_DIGITS - 1] = '.';
+    const int fd = listen_on(early_path, UT_SOCKET_FILE);
+    if (fd < 0 || rename(early_path, path) == 0)
+        return fd;
+    unlink(early_path);
+    close(fd);
+    return -1;
 }
 
 bool ut_listener_open(struct ut_listener *listener)
@@ -77,12 +109,10 @@ bool ut_listener_open(struct ut_listener *listener)
     uint64_t random = 0;
     getentropy(&random, sizeof(random));
     char file[32];
-    snprintf(file, sizeof(file), "utrace-%016" PRIx64, random ^ (uint64_t)getpid());
+    snprintf(file, sizeof(file), NAME_PREFIX "%0*" PRIx64, NAME_DIGITS,
+             random ^ (uint64_t)getpid());
 
-    listener->fds[1] = choose_path(listener->name, sizeof(listener->name), file)
-                           ? listen_on(listener->name, UT_SOCKET_FILE)
-                           : -1;
-    listener->cleaner_fd = listener->fds[1] >= 0 ? start_cleaner(listener->name) : -1;
+    listener->fds[1] = listen_on_file(listener->name, file);
     if (listener->fds[1] < 0)
         snprintf(listener->name, sizeof(listener->name), "%s", file);
     listener->fds[0] = listen_on(listener->name, UT_SOCKET_ABSTRACT);
@@ -109,6 +139,4 @@ void ut_listener_close(struct ut_listener *listener)
         close(listener->fds[1]);
         unlink(listener->name);
     }
-    if (listener->cleaner_fd >= 0)
-        close(listener->cleaner_fd);
 }

@@ -2,13 +2,14 @@
 import json
 import os
 import signal
+import socket
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from support import build, need_programs, run, vulkan_env
-from support.scopes import Running, counts, traced, wait_until
+from support.scopes import Running, counts, traced
 
 FRAMES = 3
 
@@ -93,11 +94,53 @@ def test_a_network_namespace_of_its_own(tmp_path, runtime):
     assert counts(tmp_path / "t") == {"work": 5}
 
 
-@pytest.mark.parametrize("kill", [os.kill, os.killpg])
-def test_a_killed_recorder_leaves_no_socket(tmp_path, runtime, kill):
+def record_five(trace, env):
+    argv = [build().compile("tests/survival/victim.c"), "results", 5]
+    run(*traced("recorder", trace, argv, env))
+    assert counts(trace) == {"work": 5}
+
+
+@pytest.mark.parametrize("variable, subfolder", [("TMPDIR", ""), ("XDG_RUNTIME_DIR", "utrace")])
+def test_the_next_recorder_removes_a_killed_ones_socket(tmp_path, runtime, variable, subfolder):
     argv = ["sh", "-c", "echo started; read line"]
+    with Running(*traced("recorder", tmp_path / "t", argv, {variable: runtime})) as recorder:
+        recorder.expect("started")
+        os.killpg(recorder.pid, signal.SIGKILL)
+    assert len(os.listdir(runtime / subfolder)) == 1
+    record_five(tmp_path / "next", {variable: runtime})
+    assert os.listdir(runtime / subfolder) == []
+
+
+def test_a_live_recorder_keeps_its_socket_and_notices_nothing(tmp_path, runtime):
+    victim = build().compile("tests/survival/victim.c")
+    argv = ["sh", "-c", 'echo started; read line <"$1"; "$0" results 5', victim, tmp_path / "go"]
+    os.mkfifo(tmp_path / "go")
     with Running(*traced("recorder", tmp_path / "t", argv, {"TMPDIR": runtime})) as recorder:
         recorder.expect("started")
-        assert len(os.listdir(runtime)) == 1
-        kill(recorder.pid, signal.SIGKILL)
-        wait_until(lambda: os.listdir(runtime) == [])
+        sockets = os.listdir(runtime)
+        record_five(tmp_path / "other", {"TMPDIR": runtime})
+        assert len(sockets) == 1 and os.listdir(runtime) == sockets
+        (tmp_path / "go").write_text("\n")
+        recorder.finish()
+    result = json.loads(run([build().utrace, "report", "--json", tmp_path / "t"]).stdout)
+    assert (counts(tmp_path / "t"), result["missing_processes"]) == ({"work": 5}, 0)
+
+
+def test_only_dead_sockets_with_a_recorders_name_are_removed(tmp_path, runtime):
+    def bound(name):
+        made = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        made.bind(str(runtime / name))
+        return made
+
+    for name in ("other", "utrace-1", "utrace-" + "1" * 17, "utrace-" + "x" * 16):
+        bound(name).close()
+    (runtime / ("utrace-" + "2" * 16)).touch()
+    (runtime / ("utrace-" + "3" * 16)).symlink_to("other")
+    if os.geteuid() == 0:
+        bound("utrace-" + "4" * 16).close()
+        os.chown(runtime / ("utrace-" + "4" * 16), 1, 1)
+    with bound("utrace-" + "5" * 16):  # alive, though it does not listen
+        kept = set(os.listdir(runtime))
+        bound("utrace-" + "6" * 16).close()
+        record_five(tmp_path / "t", {"TMPDIR": runtime})
+        assert set(os.listdir(runtime)) == kept
