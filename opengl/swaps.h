@@ -11,16 +11,16 @@ struct ut_gl_swap {
     int interval;
 };
 
-struct ut_gl_swap ut_gl_begin_swap(uintptr_t surface);
+struct ut_gl_swap ut_gl_begin_swap(uintptr_t handle);
 void ut_gl_end_swap(const struct ut_gl_swap *swap, bool succeeded);
 
 /* 0 is the current surface. */
-void ut_gl_set_swap_interval(uintptr_t surface, int interval);
+void ut_gl_set_swap_interval(uintptr_t handle, int interval);
 
 /* Call when the context has just been made current with it. */
-void ut_gl_use_surface(struct ut_gl_context *self, uintptr_t surface);
+void ut_gl_use_surface(struct ut_gl_context *self, uintptr_t handle);
 
-void ut_gl_surface_remove(uintptr_t surface);
+void ut_gl_surface_remove(uintptr_t handle);
 
 /* Call when a context that has drawn to it ends. Nothing says when an X window does. */
-void ut_gl_surface_leave(uintptr_t surface);
+void ut_gl_surface_leave(uintptr_t handle);

@@ -105,7 +105,7 @@ def api_header(registry: Registry, commands: list[Command]) -> list[str]:
     declared = [*commands, *(registry.commands[name] for name in CALLED)]
     return [
         "#pragma once", "", '#include "gl_types.h"', "",
-        *(f"#define {name} {value}" for name, value in registry.constants.items()), "",
+        *(f"#define {name} ({value})" for name, value in registry.constants.items()), "",
         *(f"typedef {each.returns} (*PFN_{each.name})({each.declarations});" for each in declared),
         "", "/* The hooked commands, in the order of their names. */", "enum ut_gl_command {",
         *(f"    UT_GL_{each.name}," for each in commands), "    UT_GL_COMMAND_COUNT", "};", "",

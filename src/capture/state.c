@@ -33,7 +33,8 @@ static atomic_uint gap_count;
 __asm__(".globl u_trace_capture_start, u_trace_end, u_trace_scope_begin_format, u_trace_next_id\n"
         ".globl u_trace_gpuvis_init, u_trace_print_field, u_trace_toggles_set, u_trace_state_init\n"
         ".globl u_trace_context_init, u_trace_init, u_trace_clone_append, u_trace_frame_end\n"
-        ".globl u_trace_scope_open_args, u_trace_context_init_any, u_trace_set_log_callback");
+        ".globl u_trace_scope_open_args, u_trace_context_init_any, u_trace_set_log_callback\n"
+        ".globl u_trace_gl_scope_end");
 #if UT_HAVE_VULKAN
 __asm__(".globl u_trace_vk_device_create, u_trace_vk_queue_create, u_trace_vk_attach\n"
         ".globl u_trace_vk_scope_end, u_trace_vk_end, u_trace_vk_submit");

@@ -42,6 +42,7 @@ int main(void)
 #else
 int main(void)
 {
+    /* NOLINTNEXTLINE(cert-msc30-c,cert-msc50-cpp): it is only here to be wrapped. */
     printf("a64l %ld, rand %d, wrapper %d\n", a64l("d"), rand(),
            dlsym(RTLD_DEFAULT, "only_in_the_wrapper") != NULL);
     void *const handles[] = {RTLD_DEFAULT, RTLD_NEXT, dlopen(NULL, RTLD_NOW)};
