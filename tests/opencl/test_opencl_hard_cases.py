@@ -119,7 +119,8 @@ def test_commands_past_the_memory_limit_are_counted(tmp_path):
     trace = play(tmp_path, "deep_queue", {"UTRACE_BUFFER_MB": "1"}, name="fake_driver")
     assert trace.report["dropped"] > 0 and len(trace.ranges) > 0
     lost_scopes = 20000 + 2 + 1 - len(trace.scopes)
-    assert len(trace.ranges) + trace.report["dropped"] - lost_scopes == 20000
+    # Each of the two waits may also take a sample of the thread's times, which may be dropped.
+    assert 20000 <= len(trace.ranges) + trace.report["dropped"] - lost_scopes <= 20002
 
 
 def test_a_hang_names_its_command(tmp_path):
