@@ -83,24 +83,32 @@ static void glx_query_size(void *display, uintptr_t surface, uint32_t *width, ui
     query(display, surface, GLX_HEIGHT, height);
 }
 
-/* Returns NULL if the context's configuration has no pbuffers. */
+/* Returns NULL if the context's configuration has no pbuffers. A context that was made from a
+ * visual may know only that. */
 static GLXFBConfig find_pbuffer_config(void *display, void *context)
 {
-    int id = 0, screen = 0, count = 0, types = 0;
-    SYSTEM(glXQueryContext)(display, context, GLX_FBCONFIG_ID, &id);
+    int attribute = GLX_FBCONFIG_ID, wanted = 0, screen = 0, count = 0;
     SYSTEM(glXQueryContext)(display, context, GLX_SCREEN, &screen);
+    SYSTEM(glXQueryContext)(display, context, attribute, &wanted);
+    if (wanted <= 0) {
+        attribute = GLX_VISUAL_ID;
+        SYSTEM(glXQueryContext)(display, context, attribute, &wanted);
+    }
     int (*const free_list)(void *) = (int (*)(void *))find_in_system("XFree");
-    if (id <= 0 || !free_list)
-        return NULL;
     GLXFBConfig *configs =
-        SYSTEM(glXChooseFBConfig)(display, screen, (int[]){GLX_FBCONFIG_ID, id, 0}, &count);
+        wanted > 0 && free_list ? SYSTEM(glXGetFBConfigs)(display, screen, &count) : NULL;
     if (!configs)
         return NULL;
-    GLXFBConfig config = count ? configs[0] : NULL;
+    const PFN_glXGetFBConfigAttrib get = SYSTEM(glXGetFBConfigAttrib);
+    GLXFBConfig found = NULL;
+    for (int i = 0; i < count && !found; i++) {
+        int id = 0, types = 0;
+        get(display, configs[i], attribute, &id);
+        get(display, configs[i], GLX_DRAWABLE_TYPE, &types);
+        found = id == wanted && (types & GLX_PBUFFER_BIT) ? configs[i] : NULL;
+    }
     free_list((void *)configs);
-    if (config)
-        SYSTEM(glXGetFBConfigAttrib)(display, config, GLX_DRAWABLE_TYPE, &types);
-    return types & GLX_PBUFFER_BIT ? config : NULL;
+    return found;
 }
 
 /* It stays on this thread, which may hold the display's lock. The context's window may be gone, and

@@ -329,5 +329,5 @@ CALLED = """glGetRenderbufferParameteriv glGetNamedFramebufferAttachmentParamete
     glIsFramebuffer
     glGetString glGetStringi glBindBuffer glGetFramebufferAttachmentParameteriv
     eglGetCurrentContext eglQuerySurface
-    glXQueryDrawable glXQueryContext glXChooseFBConfig glXGetFBConfigAttrib
+    glXQueryDrawable glXQueryContext glXGetFBConfigs glXGetFBConfigAttrib
     glXCreatePbuffer glXGetCurrentContext""".split()

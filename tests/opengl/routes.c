@@ -83,6 +83,9 @@ int main(void)
     }
     FIND(glClear)(GL_COLOR_BUFFER_BIT);
 #if !defined(WITH_GET_PROC_ADDRESS)
+    for (int i = 0; i < 2000; i++) {
+        FIND(glRectf)(-1, -1, 1, 1);
+    }
     FIND(glXMakeCurrent)(display, None, NULL);
     XDestroyWindow(display, window);
     FIND(glXDestroyContext)(display, context);
