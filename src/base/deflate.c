@@ -5,20 +5,17 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/packet_deflate.h"
-
-/* The writer of a small block is nearly idle, and has time for zlib's better compression. */
+/* A small block gets the higher level: its writer is nearly idle, and it gains most from it. */
 #define MAX_SMALL_BLOCK (64u << 10)
 
 struct ut_deflate {
     z_stream stream;
-    struct ut_packet_deflate *for_large_blocks; /* made for the first of them */
 };
 
 struct ut_deflate *ut_deflate_create(void)
 {
     struct ut_deflate *compressor = calloc(1, sizeof(*compressor));
-    if (compressor && deflateInit(&compressor->stream, Z_DEFAULT_COMPRESSION) == Z_OK)
+    if (compressor && deflateInit(&compressor->stream, Z_BEST_SPEED) == Z_OK)
         return compressor;
     free(compressor);
     return NULL;
@@ -26,19 +23,17 @@ struct ut_deflate *ut_deflate_create(void)
 
 bool ut_deflate_block(struct ut_deflate *compressor, struct ut_text block, struct ut_bytes *out)
 {
-    if (block.size > MAX_SMALL_BLOCK) {
-        if (!compressor->for_large_blocks)
-            compressor->for_large_blocks = ut_packet_deflate_create();
-        return compressor->for_large_blocks &&
-               ut_packet_deflate_block(compressor->for_large_blocks, block, out);
-    }
     z_stream *stream = &compressor->stream;
     deflateReset(stream);
     stream->next_out = (Bytef *)ut_bytes_room(out, block.size);
     stream->avail_out = (uInt)block.size;
+    stream->avail_in = 0;
+    const int level = block.size <= MAX_SMALL_BLOCK ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
+    if (!stream->next_out || deflateParams(stream, level, Z_DEFAULT_STRATEGY) != Z_OK)
+        return false;
     stream->next_in = (const Bytef *)block.data;
     stream->avail_in = (uInt)block.size;
-    if (!stream->next_out || deflate(stream, Z_FINISH) != Z_STREAM_END)
+    if (deflate(stream, Z_FINISH) != Z_STREAM_END)
         return false;
     out->size += stream->total_out;
     return true;
@@ -46,10 +41,8 @@ bool ut_deflate_block(struct ut_deflate *compressor, struct ut_text block, struc
 
 void ut_deflate_destroy(struct ut_deflate *compressor)
 {
-    if (!compressor)
-        return;
-    deflateEnd(&compressor->stream);
-    free(compressor->for_large_blocks);
+    if (compressor)
+        deflateEnd(&compressor->stream);
     free(compressor);
 }
 #else
