@@ -90,11 +90,16 @@ static void hold_overdue_frame(struct ut_live *live)
                    is_overdue ? start_ns - UT_MIN(start_ns, length_ns / 2) : UT_WINDOW_NO_HOLD);
 }
 
+void ut_live_forget_old_events(struct ut_live *live)
+{
+    struct ut_sink *window = ut_window_sink(live->window);
+    window->flush(window);
+}
+
 bool ut_live_update(struct ut_live *live)
 {
     hold_overdue_frame(live);
-    struct ut_sink *window = ut_window_sink(live->window);
-    window->flush(window);
+    ut_live_forget_old_events(live);
     if (!live->has_ended && ut_time_limit_has_passed(&live->limit)) {
         live->limit.next = NULL;
         live->has_ended = true;

@@ -25,7 +25,9 @@ struct ut_live {
 /* Borrows `arguments`. */
 void ut_live_init(struct ut_live *live, const struct ut_top_arguments *arguments);
 
-/* Lets go of old events, and refreshes if that is due. Returns whether it was, even if there is
+void ut_live_forget_old_events(struct ut_live *live);
+
+/* Forgets old events, and refreshes if that is due. Returns whether it was, even if there is
  * nothing to analyse. */
 bool ut_live_update(struct ut_live *live);
 

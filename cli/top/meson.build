@@ -11,6 +11,7 @@ cli_sources += files(
   'program_output.c',
   'rescuer.c',
   'screen.c',
+  'standby.c',
   'switches.c',
   'table.c',
   'top.c',

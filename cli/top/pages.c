@@ -353,5 +353,4 @@ void ut_draw_screen(struct ut_view *view)
         clrtobot();
     draw_status_line(&(struct ut_pen){.y = end_y}, view);
     draw_key_bar(&(struct ut_pen){.y = end_y + 1}, view);
-    refresh();
 }

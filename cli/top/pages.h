@@ -3,5 +3,5 @@
 
 #include "top/view.h"
 
-/* Also brings the view's `position` back inside its page. */
+/* refresh() then shows it. Also brings the view's `position` back inside its page. */
 void ut_draw_screen(struct ut_view *view);

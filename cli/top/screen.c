@@ -111,13 +111,22 @@ int ut_screen_fd(const struct ut_screen *screen)
     return screen->curses ? fileno(screen->keyboard) : -1;
 }
 
-enum ut_screen_event ut_screen_update(struct ut_screen *screen)
+/* ncurses may write here too, after a change of size or Ctrl-Z. */
+static int read_key(struct ut_standby *standby)
+{
+    ut_standby_begin_write(standby);
+    const int key = getch();
+    ut_standby_end_write(standby);
+    return key;
+}
+
+enum ut_screen_event ut_screen_update(struct ut_screen *screen, struct ut_standby *standby)
 {
     struct pollfd terminal = {.fd = STDOUT_FILENO, .events = POLLOUT};
     poll(&terminal, 1, 0);
     if (terminal.revents & (POLLHUP | POLLERR))
         return UT_SCREEN_LOST;
-    for (int key; (key = getch()) != ERR; screen->is_stale = true) {
+    for (int key; (key = read_key(standby)) != ERR; screen->is_stale = true) {
         if (!ut_top_press(&screen->view, key))
             return UT_SCREEN_QUIT;
     }
@@ -127,6 +136,9 @@ enum ut_screen_event ut_screen_update(struct ut_screen *screen)
         screen->is_stale = screen->has_new_output = false;
         screen->drawn_ns = ut_boot_ns();
         ut_draw_screen(&screen->view);
+        ut_standby_begin_write(standby);
+        refresh();
+        ut_standby_end_write(standby);
     }
     return UT_SCREEN_GOES_ON;
 }

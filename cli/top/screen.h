@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "top/rescuer.h"
+#include "top/standby.h"
 #include "top/view.h"
 
 struct ut_screen {
@@ -31,8 +32,8 @@ bool ut_screen_open(struct ut_screen *screen);
 int ut_screen_fd(const struct ut_screen *screen);
 
 /* Acts on the keys that have been pressed, and draws if anything has changed. Does not wait for
- * keys, nor for a terminal that has stopped taking output. */
-enum ut_screen_event ut_screen_update(struct ut_screen *screen);
+ * keys. `standby` works while it waits for a terminal that has stopped taking output. */
+enum ut_screen_event ut_screen_update(struct ut_screen *screen, struct ut_standby *standby);
 
 /* Restores the terminal, and prints the program's output so far. May be repeated. */
 void ut_screen_close(struct ut_screen *screen);

@@ -27,6 +27,7 @@ struct top {
     struct ut_top_switches switches;
     struct ut_program_output output; /* these two are unused with --json */
     struct ut_screen screen;
+    struct ut_standby standby;
     uint64_t drawn_second; /* of the clock in the title bar */
     uint64_t reminder_ns;  /* when to say that the program has not ended yet, or 0 */
     bool has_quit;         /* the user has left, and the program has been told to end */
@@ -53,16 +54,26 @@ static void print_json(struct top *top)
     const struct ut_live *live = &top->live;
     if (!live->figures || top->has_quit)
         return;
-    struct ut_json json = {.out = stdout, .text_limit = SIZE_MAX, .compact = true};
+    struct ut_bytes line = {0};
+    struct ut_json json = {.out = ut_must(open_memstream(&line.data, &line.size)),
+                           .text_limit = SIZE_MAX,
+                           .compact = true};
     ut_json_open(&json, NULL, '{');
     ut_json_integer(&json, "elapsed_ns", live->refreshed_ns - live->start_ns);
     ut_json_integer(&json, "silent_ns", ut_live_silence_ns(live));
     ut_json_report_members(&json, live->figures->analysis, SIZE_MAX);
     ut_json_close(&json, '}');
-    if (fflush(stdout) == 0)
+    fclose(json.out);
+
+    ut_standby_begin_write(&top->standby);
+    fwrite(line.data, 1, line.size, stdout);
+    const int error = fflush(stdout) != 0 || ferror(stdout) ? errno : 0;
+    ut_standby_end_write(&top->standby);
+    ut_bytes_fini(&line);
+    if (!error)
         return;
     /* A reader that has had enough, such as `head`, is no failure. */
-    if (errno == EPIPE)
+    if (error == EPIPE)
         clearerr(stdout);
     quit(top);
 }
@@ -79,7 +90,7 @@ static void update_screen(struct top *top, bool has_refreshed)
     screen->has_new_output |= has_printed;
     top->drawn_second = second;
 
-    const enum ut_screen_event event = ut_screen_update(screen);
+    const enum ut_screen_event event = ut_screen_update(screen, &top->standby);
     /* A program may be slow to end, and may have something to say meanwhile. */
     if (event != UT_SCREEN_GOES_ON || top->program.stop_signal)
         ut_screen_close(screen);
@@ -89,11 +100,11 @@ static void update_screen(struct top *top, bool has_refreshed)
         raise(SIGHUP);
 }
 
-static void wait_for_work(const struct top *top, size_t drained)
+static void wait_for_work(const struct top *top, size_t drained, int keyboard_fd)
 {
     struct pollfd descriptors[] = {
         {.fd = top->program.signal_fd, .events = POLLIN},
-        {.fd = ut_screen_fd(&top->screen), .events = POLLIN},
+        {.fd = keyboard_fd, .events = POLLIN},
         {.fd = top->arguments.json ? -1 : top->output.reader_fd, .events = POLLIN},
     };
     uint64_t timeout_ns = drained >= UT_BUSY_BYTES ? UT_BUSY_POLL_PERIOD_NS : POLL_PERIOD_NS;
@@ -103,19 +114,38 @@ static void wait_for_work(const struct top *top, size_t drained)
     poll(descriptors, UT_COUNT(descriptors), (int)(timeout_ns / UT_NS_PER_MS));
 }
 
+/* Passes signals on, and takes the program's events. Returns how many bytes those were. */
+static size_t serve_program(struct top *top)
+{
+    ut_program_update(&top->program);
+    const size_t drained = ut_collector_drain(&top->collector);
+    if (drained && !top->live.has_ended)
+        top->live.last_event_ns = ut_boot_ns();
+    return drained;
+}
+
+static void serve_during_write(struct ut_standby *standby)
+{
+    struct top *top = UT_CONTAINER_OF(standby, struct top, standby);
+    const size_t drained = serve_program(top);
+    ut_live_forget_old_events(&top->live);
+    if (!top->arguments.json)
+        top->screen.has_new_output |= ut_program_output_read(&top->output);
+    wait_for_work(top, drained, -1);
+}
+
 static void follow_program(struct top *top)
 {
+    top->standby.work = serve_during_write;
+    ut_standby_start(&top->standby);
     for (;;) {
-        ut_program_update(&top->program);
-        const size_t drained = ut_collector_drain(&top->collector);
-        if (drained && !top->live.has_ended)
-            top->live.last_event_ns = ut_boot_ns();
+        const size_t drained = serve_program(top);
         if (top->program.got_usr1 || top->collector.snapshot_requested)
             ut_live_save(&top->live);
         top->program.got_usr1 = top->collector.snapshot_requested = false;
         if (ut_program_wait_has_timed_out(&top->program) ||
             (!top->program.has_children && !top->collector.client_count))
-            return;
+            break;
 
         const bool has_refreshed = ut_live_update(&top->live);
         if (!top->arguments.json)
@@ -123,8 +153,9 @@ static void follow_program(struct top *top)
         else if (has_refreshed)
             print_json(top);
         explain_wait(top);
-        wait_for_work(top, drained);
+        wait_for_work(top, drained, ut_screen_fd(&top->screen));
     }
+    ut_standby_stop(&top->standby);
 }
 
 /* The keyboard is top's, and so is standard output. What the user has redirected stays so. */

@@ -1,13 +1,17 @@
 """However `utrace top` ends, the terminal is as it was, and the program's output is all there."""
+import fcntl
 import os
 import re
+import select
 import signal
+import struct
+import termios
 from pathlib import Path
 
 import pytest
 
 from support import build
-from support.scopes import wait_until
+from support.scopes import Running, wait_until
 
 
 def start(terminal, game, then=""):
@@ -145,3 +149,25 @@ def test_a_program_that_will_not_end_gets_the_terminal_and_a_word(open_terminal,
     terminal.wait("100% done")
     (tmp_path / "exit").touch()
     assert terminal.exit_status() == 7
+
+
+def test_a_terminal_that_stalls_does_not_hold_the_program_up(game, tmp_path):
+    """Nobody reads this terminal, so a drawing stops in its middle."""
+    reader, terminal = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 50, 500, 0, 0))
+    argv = ["bash", "-c", f'exec "$@" <&{terminal} >&{terminal} 2>&1', "bash",
+            build().utrace, "top", "--interval", 0.05, "--", game]
+
+    def has_stalled():
+        os.write(reader, b"\f")
+        return not select.select([], [terminal], [], 0)[1]
+
+    with Running(argv, {"TERM": "xterm", "TMPDIR": tmp_path}, cwd=tmp_path,
+                 pass_fds=[terminal]):
+        wait_until(has_stalled, timeout=60)
+        kept, = kept_output(tmp_path)
+        for count in range(1, 4):
+            (tmp_path / "print").touch()
+            wait_until(lambda: kept.read_text().count("100% done") == count)
+    os.close(reader)
+    os.close(terminal)

@@ -1,11 +1,14 @@
 """`utrace top --json`, and the command line."""
 import json
+import select
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
 from support import build, run
-from support.scopes import Running, report
+from support.scopes import Running, report, wait_until
 
 
 def test_each_line_is_the_report_of_the_last_seconds(game, tmp_path):
@@ -49,6 +52,19 @@ def test_it_ends_the_program_when_its_reader_has_had_enough(game, tmp_path):
     done = run(["bash", "-c", script, build().utrace, game], cwd=tmp_path)
     assert "frame_time" in json.loads(done.stdout)
     assert "utrace:" not in done.stderr
+
+
+def test_a_reader_that_stalls_does_not_keep_signals_from_the_program(game, tmp_path):
+    argv = [build().utrace, "top", "--json", "--interval", 0.05, game]
+    with Running(argv, cwd=tmp_path) as top:
+        program = Path("/proc", top.stderr.readline().split()[1])
+        with open(f"/proc/{top.pid}/fd/1", "w") as pipe:
+            wait_until(lambda: not select.select([], [pipe], [], 0)[1], timeout=60)
+        time.sleep(0.5)  # for the next line, which has no room
+        top.terminate()
+        wait_until(lambda: not program.exists())
+        assert all("frame_time" in json.loads(line) for line in top.stdout)
+        assert top.wait() == 128 + signal.SIGTERM
 
 
 def test_the_program_inherits_nothing_of_ours():
