@@ -46,6 +46,16 @@ static uint64_t extend(struct ut_period *latest, const struct ut_interval *inter
     return latest->until_ns - latest->from_ns - before_ns;
 }
 
+/* A recording that began late has no start-up, so a wait that reaches into it counts from there. */
+static void add_rest_of_wait(struct ut_analysis *analysis, enum ut_activity activity,
+                             const struct ut_interval *interval, uint64_t time_ns)
+{
+    const struct ut_profile *startup = &analysis->frameless_startup;
+    if (startup->end_ns && startup->start_ns == startup->end_ns &&
+        interval->end_ns > startup->end_ns)
+        analysis->steady_ns[activity] += UT_MIN(time_ns, interval->end_ns - startup->end_ns);
+}
+
 void ut_intervals_unite(struct ut_intervals *intervals, enum ut_activity activity,
                         struct ut_analysis *analysis)
 {
@@ -55,8 +65,10 @@ void ut_intervals_unite(struct ut_intervals *intervals, enum ut_activity activit
     for (size_t i = 0; i < intervals->list.count; i++) {
         const struct ut_interval *interval = &intervals->list.items[i];
         struct ut_frame *frame = interval->frame;
-        ut_activity_add(analysis, frame, interval->steady, activity,
-                        extend(&interval->process->latest[activity], interval));
+        const uint64_t added_ns = extend(&interval->process->latest[activity], interval);
+        ut_activity_add(analysis, frame, interval->steady, activity, added_ns);
+        if (UT_UNLIKELY(!interval->steady))
+            add_rest_of_wait(analysis, activity, interval, added_ns);
         if (activity == UT_GPU_BUSY)
             ut_idle_add_busy(&analysis->idle,
                              (struct ut_busy_period){.from_ns = interval->start_ns,

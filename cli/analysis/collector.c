@@ -268,6 +268,7 @@ static void end_scope(struct collector *collector, struct track *track, uint64_t
         ut_scope_log_add(track->log, UT_STEP_ABANDON, 0, time_ns);
         return;
     }
+    collector->rounds.first_scope_end_ns = UT_MIN(collector->rounds.first_scope_end_ns, time_ns);
     bool for_display =
         scope->role == U_TRACE_ROLE_PRESENT || scope->role == U_TRACE_ROLE_WAIT_DISPLAY;
     ut_scope_log_add(track->log, UT_STEP_END,

@@ -1,5 +1,7 @@
 #include "analysis/rounds.h"
 
+#include "base/copy_number.h"
+
 #define MAX_COMPILES 65536
 
 static void tally_scope(struct ut_threads *threads, struct ut_span *span, uint32_t detail)
@@ -25,6 +27,7 @@ void ut_rounds_init(struct ut_rounds *rounds, struct ut_analysis *analysis)
 {
     *rounds = (struct ut_rounds){
         .analysis = analysis,
+        .first_scope_end_ns = UINT64_MAX,
         .threads = {.tree = &analysis->tree, .finished = tally_scope},
     };
     ut_tally_init(&rounds->tally, analysis);
@@ -76,6 +79,48 @@ static uint64_t end_of_running_work_ns(const struct ut_rounds *rounds, uint64_t 
     return end_ns;
 }
 
+static bool is_first_submission(uint32_t submission)
+{
+    return submission % UT_SUBMISSION_IDS_PER_COPY <= 1;
+}
+
+/* A recording that lacks a program's first submit began in the middle of its run. Scopes from
+ * before it may reach into it, so it is complete only from its first submit, range or end of a
+ * scope. Returns that time, or 0 for any other recording. */
+static uint64_t late_beginning_ns(const struct ut_rounds *rounds)
+{
+    const struct ut_submits *submits = &rounds->tally.submits;
+    uint64_t first_ns = UINT64_MAX;
+    for (size_t i = 0; i < submits->list.count; i++) {
+        if (is_first_submission((uint32_t)submits->list.items[i].key))
+            return 0;
+        first_ns = UT_MIN(first_ns, submits->list.items[i].time_ns);
+    }
+    for (size_t list = 0; list < UT_COUNT(rounds->ranges); list++) {
+        for (size_t i = 0; i < rounds->ranges[list].spans.count; i++) {
+            const struct ut_span *span = &rounds->ranges[list].spans.items[i];
+            if (!submits->list.count && is_first_submission(span->submission))
+                return 0;
+            first_ns = UT_MIN(first_ns, span->start_ns);
+        }
+    }
+    return first_ns == UINT64_MAX ? 0 : UT_MIN(first_ns, rounds->first_scope_end_ns);
+}
+
+static void find_frameless_startup(struct ut_rounds *rounds, struct ut_profile *startup)
+{
+    startup->start_ns = startup->end_ns = late_beginning_ns(rounds);
+    if (startup->end_ns || !rounds->tally.submits.list.count)
+        return;
+    const uint64_t origin_ns = rounds->analysis->origin_ns;
+    struct ut_submit first = ut_submits_first_steady(
+        &rounds->tally.submits, origin_ns, rounds->compiles.items, rounds->compiles.count);
+    startup->start_ns = UT_MIN(origin_ns, first.time_ns);
+    startup->end_ns = end_of_running_work_ns(rounds, first.time_ns);
+    startup->track = first.track;
+    ut_tally_move_to_startup(&rounds->tally, startup);
+}
+
 /* Start-up ends with the first frames. As long as there are none, it ends by the submits. */
 static void admit_frames(struct ut_rounds *rounds)
 {
@@ -90,14 +135,8 @@ static void admit_frames(struct ut_rounds *rounds)
         frameless->end_ns = 0;
         if (analysis->frames.busiest->figures)
             ut_tally_move_to_startup(&rounds->tally, &analysis->frames.busiest->figures->startup);
-    } else if (!frameless->end_ns && rounds->tally.submits.list.count) {
-        struct ut_submit first =
-            ut_submits_first_steady(&rounds->tally.submits, analysis->origin_ns,
-                                    rounds->compiles.items, rounds->compiles.count);
-        frameless->start_ns = UT_MIN(analysis->origin_ns, first.time_ns);
-        frameless->end_ns = end_of_running_work_ns(rounds, first.time_ns);
-        frameless->track = first.track;
-        ut_tally_move_to_startup(&rounds->tally, frameless);
+    } else if (!frameless->end_ns) {
+        find_frameless_startup(rounds, frameless);
     }
 }
 

@@ -12,6 +12,7 @@ struct ut_rounds {
     struct ut_threads threads;            /* holds the CPU's events of two rounds */
     struct ut_span_list ranges[2];        /* the GPU's spans of this round and the last */
     UT_VECTOR(struct ut_period) compiles; /* until start-up is known */
+    uint64_t first_scope_end_ns;          /* the collector keeps it */
     unsigned number;
 };
 

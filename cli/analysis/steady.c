@@ -37,7 +37,8 @@ struct ut_steady ut_find_steady(const struct ut_analysis *analysis)
         steady.apart = true;
         if (startup->end_ns > analysis->first_ns && startup->end_ns < analysis->last_ns) {
             steady.length_ns = analysis->last_ns - startup->end_ns;
-            steady.startup = startup;
+            /* A recording that began late has an empty one, which only says where it begins. */
+            steady.startup = startup->start_ns < startup->end_ns ? startup : NULL;
         }
     }
     return steady;

@@ -240,6 +240,10 @@ void ut_registry_add(struct ut_queue *queue)
     queues = queue;
     unlock();
     ut_lifecycle_schedule_exit();
+    /* A report knows that it has missed the program's start by the lack of the first id. Submits
+     * that are not traced may take none. */
+    if (ut_capture_is_delayed())
+        u_trace_next_submission_id();
 }
 
 void ut_registry_remove(struct ut_queue *queue)

@@ -185,6 +185,32 @@ def test_a_recording_that_begins_late_has_no_start_up(tmp_path):
     assert "20 frames; after the first, 19 frames in 140 ms" in program.text()
 
 
+def test_a_late_recording_without_frames_has_no_start_up_either(tmp_path):
+    program = Program()
+    program.submits = 500
+    for job in range(20):
+        if job == 5:
+            program.run(30 * MS, "Compile", role="compile")
+        program.submit(compute(MS))
+        program.wait()
+    result = program.report(tmp_path)
+    assert (result["startup"]["time_ns"], result["steady"]["time_ns"]) == (0, 50 * MS)
+    assert (result["bound"], result["gpu_idle"]["total_ns"]) == ("cpu", 30 * MS)
+    assert "no frames in 50.0 ms" in program.text() and "start-up" not in program.text().lower()
+
+
+def test_a_wait_from_before_a_late_recording_does_not_stretch_it(tmp_path):
+    """The window has the last 4 of many kernels, and the call that waited for them all."""
+    program = Program(sampled=False)
+    for job in range(96, 100):
+        program.stream.range(program.queue, (1 + job) * MS, (2 + job) * MS, "compute", depth=0,
+                             role="dispatch", submission=job)
+    program.sleep(100 * MS, "Wait", role="wait_gpu")
+    result = program.report(tmp_path)
+    assert (result["startup"]["time_ns"], result["steady"]["time_ns"]) == (0, 4 * MS)
+    assert "busy for 100% of the run; a helper thread waited 100%" in " ".join(program.text().split())
+
+
 def test_start_up_is_no_part_of_a_frame_when_the_gpu_has_no_timestamps(tmp_path):
     program = Program()
     program.run(400 * MS, "load")
