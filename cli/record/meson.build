@@ -1,6 +1,7 @@
 cli_sources += files(
-  'arguments.c', 'collector.c', 'environment.c', 'fifo.c', 'flight.c', 'interposers.c', 'listener.c', 'program.c', 'record.c',
-  'prologue.c', 'repack.c', 'trace_file.c', 'time_limit.c', 'tracepoints.c', 'window.c',
+  'arguments.c', 'collector.c', 'environment.c', 'fifo.c', 'flight.c', 'gpu_objects.c',
+  'interposers.c', 'listener.c', 'program.c', 'record.c', 'prologue.c', 'repack.c',
+  'trace_file.c', 'time_limit.c', 'tracepoints.c', 'window.c',
 )
 
 cli_sources += get_variable('layer_toggles_header', [])

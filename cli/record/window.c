@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "capture/event_record.h"
 #include "record/fifo.h"
+#include "record/gpu_objects.h"
 #include "record/prologue.h"
 
 enum {
@@ -28,6 +29,12 @@ struct kept_track {
     uint64_t end_ns;
 };
 
+/* A process's objects outlive its threads. They are replayed on a copy of the first one's track. */
+struct object_owner {
+    struct kept_track thread;
+    struct ut_gpu_objects objects;
+};
+
 struct track_slot {
     struct kept_track *oldest, *newest;
     struct kept_track *replayed;
@@ -44,7 +51,8 @@ struct ut_window {
     /* By uuid. The stream ends the tracks of counters when there are many, but their values hold
      * until the process ends. */
     struct ut_map ended_counters;
-    struct ut_bytes *names; /* by id */
+    struct ut_map object_owners; /* by the uuid of the process */
+    struct ut_bytes *names;      /* by id */
     size_t name_capacity;
     struct ut_loaded_event loaded;
 };
@@ -92,6 +100,30 @@ static void free_track(struct kept_track *track)
     free(track);
 }
 
+static void free_owner(struct object_owner *owner)
+{
+    if (!owner)
+        return;
+    ut_gpu_objects_fini(&owner->objects);
+    ut_bytes_fini(&owner->thread.names);
+    free(owner);
+}
+
+/* NULL when memory runs out. */
+static struct object_owner *owner_of(struct ut_window *window, const struct ut_track *thread)
+{
+    struct object_owner *owner = ut_map_get(&window->object_owners, thread->process_uuid);
+    if (owner)
+        return owner;
+    owner = calloc(1, sizeof(*owner));
+    if (!owner || !ut_map_put(&window->object_owners, thread->process_uuid, owner)) {
+        free(owner);
+        return NULL;
+    }
+    copy_track(&owner->thread, thread);
+    return owner;
+}
+
 static struct kept_track *take_oldest_track(struct track_slot *slot)
 {
     struct kept_track *track = slot->oldest;
@@ -122,6 +154,7 @@ static void forget_track(struct ut_window *window, struct kept_track *track)
 {
     if (track->track.kind == UT_TRACK_PROCESS) {
         forget_counters_of(window, track->track.process_uuid);
+        free_owner(ut_map_remove(&window->object_owners, track->track.process_uuid));
     } else if (track->track.kind == UT_TRACK_COUNTER) {
         free_track(ut_map_remove(&window->ended_counters, track->track.uuid));
         if (window->ended_counters.count < MAX_ENDED_COUNTERS &&
@@ -177,11 +210,24 @@ static void add_to_prologue(struct ut_window *window, const struct ut_kept_event
         count_dropped(window, 1);
 }
 
+static void keep_if_gpu_object(struct ut_window *window, const struct ut_kept_event *kept,
+                               const struct kept_track *track)
+{
+    const struct ut_event *instant = load_event(window, kept, track);
+    if (!instant || !ut_describes_gpu_object(instant))
+        return;
+    struct object_owner *owner = owner_of(window, &track->track);
+    if (!owner || !ut_gpu_objects_add(&owner->objects, instant, kept))
+        count_dropped(window, 1);
+}
+
 static void forget_event(struct ut_window *window, const struct ut_kept_event *kept)
 {
     struct track_slot *slot = &window->slots[kept->track];
     if (kept->type == UT_EVENT_TRACK_END)
         forget_track(window, take_oldest_track(slot));
+    else if (kept->type == UT_EVENT_INSTANT && slot->oldest->track.kind == UT_TRACK_THREAD)
+        keep_if_gpu_object(window, kept, slot->oldest);
     else
         add_to_prologue(window, kept, slot->oldest);
     ut_fifo_pop(&window->events, ut_kept_event_size(kept));
@@ -367,6 +413,40 @@ static void replay_ended_counters(struct ut_window *window, uint64_t start_ns, s
     }
 }
 
+struct object_replay {
+    struct ut_window *window;
+    const struct kept_track *thread;
+    uint64_t time_ns;
+    struct ut_sink *sink;
+};
+
+static void replay_object(const struct ut_kept_event *kept, void *context)
+{
+    const struct object_replay *replay = context;
+    struct ut_event *instant = load_event(replay->window, kept, replay->thread);
+    if (!instant)
+        return;
+    instant->time_ns = replay->time_ns;
+    replay->sink->write(replay->sink, instant);
+}
+
+/* Like counters, they are dated just before the window, and take a spare index. */
+static void replay_gpu_objects(struct ut_window *window, uint64_t start_ns, struct ut_sink *sink)
+{
+    for (size_t i = 0; i < window->object_owners.capacity; i++) {
+        struct object_owner *owner = window->object_owners.slots[i].value;
+        if (!owner)
+            continue;
+        owner->thread.track.index = (uint32_t)window->slot_capacity;
+        ut_gpu_objects_visit(
+            &owner->objects, replay_object,
+            &(struct object_replay){window, &owner->thread, start_ns - (start_ns > 0), sink});
+        sink->write(sink, &(struct ut_event){.type = UT_EVENT_TRACK_END,
+                                             .track = &owner->thread.track,
+                                             .time_ns = start_ns});
+    }
+}
+
 static void replay_event(struct ut_window *window, const struct ut_kept_event *kept,
                          struct ut_sink *sink)
 {
@@ -390,6 +470,7 @@ void ut_window_replay(struct ut_window *window, struct ut_sink *sink)
         if (slot->oldest)
             replay_prologue(window, slot->oldest, start_ns, sink);
     }
+    replay_gpu_objects(window, start_ns, sink);
     struct ut_fifo_cursor cursor = ut_fifo_begin(&window->events);
     for (const struct ut_kept_event *kept; (kept = ut_fifo_peek(&cursor));
          cursor.offset += ut_kept_event_size(kept))
@@ -415,6 +496,9 @@ static int close_window(struct ut_sink *sink, uint64_t end_ns)
     for (size_t i = 0; i < window->ended_counters.capacity; i++)
         free_track(window->ended_counters.slots[i].value);
     ut_map_fini(&window->ended_counters);
+    for (size_t i = 0; i < window->object_owners.capacity; i++)
+        free_owner(window->object_owners.slots[i].value);
+    ut_map_fini(&window->object_owners);
     for (size_t id = 0; id < window->name_capacity; id++)
         ut_bytes_fini(&window->names[id]);
     free(window->slots);

@@ -28,5 +28,5 @@ uint64_t ut_window_start_ns(const struct ut_window *window);
 void ut_window_hold(struct ut_window *window, uint64_t from_ns);
 
 /* Writes the window that ends with the newest event, after all that still held when it began: see
- * prologue.h. It can be replayed again. */
+ * prologue.h and gpu_objects.h. It can be replayed again. */
 void ut_window_replay(struct ut_window *window, struct ut_sink *sink);

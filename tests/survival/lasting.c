@@ -1,4 +1,5 @@
 /* A program in which things last longer than the flight recorder's window. */
+#include <pthread.h>
 #include <time.h>
 
 #include <utrace/cpu.h>
@@ -74,9 +75,45 @@ static void state(void)
     U_TRACE_END();
 }
 
+static void describe(uint64_t id, uint64_t bytes, const char *kind, const char *name, uint64_t in)
+{
+    U_TRACE_INSTANT_WITH((U_TRACE_ROLE(ALLOCATE), U_TRACE_ID("id", id),
+                          U_TRACE_BYTES("bytes", bytes), U_TRACE_TEXT("kind", kind),
+                          U_TRACE_TEXT("debug_name", name), U_TRACE_ID("in", in)),
+                         "gpu_allocation");
+}
+
+static void *load(void *unused)
+{
+    for (uint64_t id = 100; id < 120; id++) {
+        describe(id, 1000, "memory", "", 0);
+        describe(id + 100, 900, "image", "", id);
+        describe(id + 100, 900, "image", "texture", id);
+    }
+    describe(1, 500, "memory", "staging", 0);
+    describe(2, 700, "memory", "menu", 0);
+    U_TRACE_INSTANT_WITH((U_TRACE_ROLE(COMPILE), U_TRACE_ID("shader", 1),
+                          U_TRACE_TEXT("stage", "fragment"), U_TRACE_UINT("registers", 48)),
+                         "shader_statistics");
+    return unused;
+}
+
+/* The thread that made them has ended long before the window. */
+static void objects(void)
+{
+    U_TRACE_SCOPE("level");
+    pthread_t loader;
+    pthread_create(&loader, NULL, load, NULL);
+    pthread_join(loader, NULL);
+    describe(1, 0, "memory", "staging", 0);
+    sleep(1);
+    describe(2, 0, "memory", "menu", 0);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {{"hitch", hitch}, {"state", state}, {0}};
+    static const struct scenario scenarios[] = {
+        {"hitch", hitch}, {"state", state}, {"objects", objects}, {0}};
     (void)argc;
     return run_scenario(scenarios, argv);
 }

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import build, run, sql
+from support import assert_healthy, build, run, sql
 from support.scopes import Running, column, report, slices, unfinished, wait_until
 
 
@@ -118,8 +118,20 @@ def test_the_window_begins_with_all_that_still_held(lasting, trace):
     assert report(trace)["unmatched"] == 1
 
 
+def test_the_window_begins_with_the_allocations_and_shaders_that_still_existed(lasting, trace):
+    run([build().utrace, "record", "--last", "0.2", "-o", trace, "--", lasting, "objects"])
+    result = report(trace)
+    assert [(row["name"], row["peak_bytes"], row["count"])
+            for row in result["gpu_memory"]["allocations"]] == [
+        ("texture", 18000, 20), ("menu", 700, 1)]
+    assert [row["registers"] for row in result["shader_statistics"]] == [48]
+    assert (result["dropped"], result["unmatched"]) == (0, 0)
+    assert_healthy(trace)
+
+
 def replayed(trace, scenario):
-    sources = [f"cli/record/{name}.c" for name in ("window", "prologue", "fifo")]
+    sources = [f"cli/record/{name}.c" for name in ("window", "prologue", "gpu_objects", "fifo")]
+    sources += ["cli/analysis/thread_times.c", "cli/analysis/memory.c"]
     run([build().compile(["tests/survival/window_replay.c", *sources], internal=True),
          scenario, trace])
     return report(trace)
