@@ -52,6 +52,8 @@ static bool convert_to_file(const char *trace, const char *path)
     struct ut_read_result result;
     if (!temporary || !write_trace(trace, temporary, &result)) {
         ut_replacement_discard();
+        if (temporary)
+            ut_log("nothing was written to %s", path);
         return false;
     }
     if (!ut_replacement_commit())

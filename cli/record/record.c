@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -144,16 +145,17 @@ static void say_why_nothing_was_recorded(const struct recording *recording)
     }
 }
 
-static void say_what_was_recorded(const struct recording *recording, bool whole)
+/* Returns whether the file reads back whole. */
+static bool say_what_was_recorded(const char *path)
 {
-    const char *path = recording->file.path;
-    if (!has_events(recording)) {
-        say_why_nothing_was_recorded(recording);
-    } else if (whole) {
-        if (is_file(path))
-            ut_print_summary(path, stderr);
-        ut_log("wrote %s; open it at https://ui.perfetto.dev, or with `utrace report`", path);
+    if (is_file(path) && access(path, R_OK) == 0 && !ut_print_summary(path, stderr)) {
+        ut_log("%s does not hold the whole trace; did another program write to it during the "
+               "recording?",
+               path);
+        return false;
     }
+    ut_log("wrote %s; open it at https://ui.perfetto.dev, or with `utrace report`", path);
+    return true;
 }
 
 /* After the sink is closed. Returns whether the trace is still whole. */
@@ -162,9 +164,12 @@ static bool present_trace(struct recording *recording, bool whole)
     if (has_events(recording))
         whole &= ut_trace_file_recover(&recording->file);
     ut_trace_file_close(&recording->file);
-    if (whole && has_events(recording))
+    if (!has_events(recording)) {
+        say_why_nothing_was_recorded(recording);
+    } else if (whole) {
         ut_repack_trace(recording->file.path);
-    say_what_was_recorded(recording, whole);
+        whole = say_what_was_recorded(recording->file.path);
+    }
     return whole;
 }
 

@@ -304,6 +304,7 @@ bool ut_print_summary(const char *path, FILE *out)
     if (!analysis)
         return false;
     ut_print_report(analysis, 0, out);
+    const bool is_whole = !analysis->truncated && !analysis->damaged;
     ut_analysis_destroy(analysis);
-    return true;
+    return is_whole;
 }

@@ -10,5 +10,5 @@ struct ut_analysis;
 void ut_print_report(const struct ut_analysis *analysis, size_t top, FILE *out);
 
 /* Reads the trace at `path` and prints its report to `out`, in colour where that is a terminal.
- * False, after a message, where the trace cannot be read. */
+ * False, after a message, where the trace cannot be read, or is cut or damaged. */
 bool ut_print_summary(const char *path, FILE *out);

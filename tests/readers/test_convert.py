@@ -67,6 +67,7 @@ def test_a_failure_leaves_the_earlier_file(data, options, message, tmp_path):
     output.write_text("earlier")
     done = convert("-", "-o", output, input=data.decode(), **options)
     assert done.returncode == 1 and message in done.stderr
+    assert done.stderr.endswith(f"nothing was written to {output}\n")
     assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
 
 

@@ -65,3 +65,10 @@ def test_a_trace_that_cannot_be_brought_back(tmp_path, command, cause):
     assert done.returncode == 1 and f"cannot be written again: {cause}" in done.stderr
     assert "wrote" not in done.stderr
     assert [file.read_text() for file in tmp_path.glob("out/*")] == ["theirs\n"] * (">" in command)
+
+
+@pytest.mark.parametrize("command", [": >out/t", "echo theirs >out/t"])
+def test_a_trace_that_another_program_overwrites(tmp_path, command):
+    done = record_around(tmp_path, f"until test -s out/t; do sleep 0.1; done; {command}")
+    assert done.returncode == 1 and "out/t does not hold the whole trace" in done.stderr
+    assert "wrote" not in done.stderr
