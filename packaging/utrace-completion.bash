@@ -53,9 +53,9 @@ _utrace() {
         _command_offset "$program"
     elif [[ $prev == @(-o|--output|--html) ]]; then
         _filedir
-    elif [[ $prev == --keep ]]; then
+    elif [[ $prev == --@(keep|shaders) ]]; then
         _filedir -d
-    elif [[ $prev == --@(tracepoints|last|slow-frame|delay|duration|interval|frames|by|top|fail-above|runs|warmup) ]]; then
+    elif [[ $prev == --@(tracepoints|last|slow-frame|delay|duration|interval|frames|time|frame-on|by|top|fail-above|runs|warmup) ]]; then
         COMPREPLY=()
     elif [[ $cur == -* ]]; then
         _utrace_offer --help "$(_utrace_options "$command")"

@@ -93,7 +93,7 @@ def test_the_layer_exports_only_the_loaders_entry_points():
 def test_each_public_header_stands_alone(compiler, tmp_path):
     need_programs(compiler.split()[0])
     include = build().prefix / "include"
-    for name in ("gpu", "cpu", "capture", "vulkan"):
+    for name in ("gpu", "cpu", "capture", "vulkan", "gl"):
         (tmp_path / name).write_text(f"#include <utrace/{name}.h>\n" * 2)
     done = run([*compiler.split(), "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow",
                 "-Wconversion", f"-I{include}", *tmp_path.iterdir()])

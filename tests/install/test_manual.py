@@ -68,7 +68,8 @@ def test_all_know_the_same_options(command):
 
 
 def test_the_manual_has_every_variable():
-    sources = [file for folder in ("src", "layer") for file in (ROOT / folder).rglob("*.[ch]")]
+    sources = [file for folder in ("src", "interpose", "layer", "opengl", "opencl", "cli")
+               for file in (ROOT / folder).rglob("*.[ch]")]
     read = {name for file in sources
             for name in re.findall(r'"((?:UTRACE|MESA_GPU)[A-Z_]*)"', file.read_text())}
     assert "UTRACE_PFTRACE" in read
@@ -81,6 +82,9 @@ def test_the_manual_has_every_variable():
     ("utrace record -o a", {"a trace.csv"}),
     ("utrace record --output=a", {"a trace.csv"}),
     ("utrace report --top ", set()),
+    ("utrace report --time ", set()),
+    ("utrace top --frame-on ", set()),
+    ("utrace record --shaders a", set()),
     ("utrace record --last 5 --ind", {"--indirects"}),
     ("utrace record -o x -- sha256su", {"sha256sum"}),
     ("utrace record --output=x sha256su", {"sha256sum"}),
