@@ -86,7 +86,7 @@ static void print_title(const struct ut_text_report *report, const struct row *r
     ut_hotspot_subtree_title(&report->analysis->hotspots, row->hotspot, &title);
     ut_print_text(&report->terminal, ut_inner_parts(ut_bytes_text(&title)), MAX_TITLE_SIZE);
     ut_bytes_fini(&title);
-    fputs(row->is_steady || !report->steady.apart ? "\n" : " (in start-up)\n",
+    fputs(row->is_steady || !report->steady.apart ? "\n" : " (only at the start or end)\n",
           report->terminal.out);
 }
 

@@ -22,6 +22,14 @@ def trace(tmp_path_factory):
     return save(explained(), tmp_path_factory.mktemp("explained"))
 
 
+def test_a_read_back_after_the_last_frame_is_not_called_start_up(tmp_path):
+    stream = transferring()
+    stream.scope(stream.thread, 202 * MS, 203 * MS, "screenshot", role="transfer",
+                 **{"size:uint:bytes": MB})
+    rows = rows_of(utrace("report", save(stream, tmp_path)).stdout, "Transfers")
+    assert rows[-1] == ["0.977 GB/s", "1 MB", "1", "CPU screenshot (only at the start or end)"]
+
+
 def test_figures_that_follow_from_statistics(trace):
     scene, blur, split = report(trace)["statistics"]
     assert scene == {

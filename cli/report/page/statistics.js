@@ -75,7 +75,7 @@ function addTable(section, columns, items) {
 }
 
 const titleOfAmounts = row =>
-  row.steady || !data.steady.time_ns ? row.title : `${row.title} (in start-up)`;
+  row.steady || !data.steady.time_ns ? row.title : `${row.title} (only at the start or end)`;
 
 function showStatistics() {
   const rows = data.statistics,
