@@ -95,3 +95,21 @@ def test_names_and_pipelines_from_before_the_delay_are_known(tmp_path):
     steady = {each["title"]: each["steady_count"] for each in figures["hotspots"]}
     assert steady["particles > compute move particles"] == figures["steady"]["frames"] > 0
     assert steady["scene > render_pass 400x300"] == figures["steady"]["frames"]
+
+
+def test_a_program_without_frames_has_no_start_up_after_the_delay(tmp_path):
+    need_programs("ffmpeg")
+    argv = [build().utrace, "record", "--delay", 5, "--", "ffmpeg", "-v", "error",
+            "-init_hw_device", "vulkan", "-f", "rawvideo", "-pix_fmt", "rgba", "-s", "64x64",
+            "-i", "-", "-vf", "hwupload,hwdownload,format=rgba", "-f", "null", "-"]
+    pictures = "x" * 64 * 64 * 4 * 20
+    start = time.monotonic()
+    with Running(argv, {**vulkan_env(), "LP_NUM_THREADS": 1}, cwd=tmp_path) as recorder:
+        # They are more than the pipe holds, and ffmpeg reads them once it has made its device.
+        print(pictures, end="", file=recorder.stdin, flush=True)
+        was_starved = time.monotonic() - start >= 5
+        time.sleep(6)
+        recorder.communicate(pictures)
+    figures = report(tmp_path / "trace.pftrace")
+    assert {each["name"]: each["count"] for each in figures["ranges"]}["copy_buffer_to_image"] >= 20
+    assert figures["startup"]["time_ns"] == 0 or was_starved
