@@ -7,7 +7,7 @@
 
 #define AXIS_WIDTH 10
 
-/* The scale ends at this many typical frames, or one long hitch would flatten all the others. */
+/* The scale ends at this many typical columns, or one long hitch would flatten all the others. */
 #define MAX_SCALE 4
 
 struct graph {
@@ -48,6 +48,28 @@ static void draw_graph(struct ut_pen *pen, const struct graph *graph)
     }
 }
 
+static int compare_values(const void *left, const void *right)
+{
+    const double *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+/* At a high frame rate a column holds many frames, and most columns are far above the median.
+ * This is their lower quartile, since one long hitch may fill half of them. */
+static double typical_column(const struct graph *graph)
+{
+    double *sorted = ut_must(calloc(graph->count, sizeof(*sorted)));
+    size_t count = 0;
+    for (size_t i = 0; i < graph->count; i++) {
+        if (graph->values[i] > 0)
+            sorted[count++] = graph->values[i];
+    }
+    qsort(sorted, count, sizeof(*sorted), compare_values);
+    const double typical = sorted[count / 4];
+    free(sorted);
+    return typical;
+}
+
 void ut_draw_frame_graph(struct ut_pen *pen, const struct ut_figures *figures, uint64_t length_ns,
                          int height)
 {
@@ -56,7 +78,6 @@ void ut_draw_frame_graph(struct ut_pen *pen, const struct ut_figures *figures, u
     const struct ut_percentiles *times = &figures->frame_time;
     struct graph graph = {
         .count = columns_of_graph(),
-        .top = (double)UT_MAX(UT_MIN(times->max, MAX_SCALE * times->median), 2 * times->median),
         .typical_ns = times->median,
         .height = height,
     };
@@ -74,6 +95,9 @@ void ut_draw_frame_graph(struct ut_pen *pen, const struct ut_figures *figures, u
             *value = fmax(*value, (double)frame->time_ns);
         }
     }
+    const double median = (double)times->median;
+    const double highest = MAX_SCALE * fmax(median, typical_column(&graph));
+    graph.top = fmax(fmin((double)times->max, highest), 2 * median);
     draw_graph(pen, &graph);
     free(graph.values);
 }

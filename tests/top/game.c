@@ -3,6 +3,7 @@
  *     slow    physics takes ten times as long while this exists
  *     names   each frame has scopes with awkward names
  *     churn   each frame has a new name and a new thread
+ *     uneven  twenty empty frames follow each ordinary one
  *     hitch   one frame loads a level, for as many milliseconds as the file says
  *     print   it prints, with escape sequences and more than a terminal's buffer holds
  *     crash, exit
@@ -102,6 +103,8 @@ static void run_frame(unsigned frame)
     if (is_asked_once("print"))
         print_much();
     U_TRACE_FRAME();
+    for (int i = 0; i < 20 && is_asked("uneven"); i++)
+        U_TRACE_FRAME();
 }
 
 int main(void)

@@ -113,6 +113,15 @@ def test_the_figures_are_those_of_a_trace_saved_at_that_moment(open_terminal, tm
     assert terminal.exit_status() == 0
 
 
+def test_the_graph_has_room_for_slow_frames_that_are_in_every_column(open_terminal, game, tmp_path):
+    (tmp_path / "uneven").touch()
+    terminal = open_terminal()
+    start(terminal, game)
+    screen = terminal.wait(rf"frames a second.*\n *{TIME} ")
+    number, unit = screen.splitlines()[2].split()[:2]
+    assert float(number) * UNITS[unit] >= 8e6, "an ordinary frame sleeps for longer"
+
+
 def test_sorting_selecting_and_opening(open_terminal, game):
     terminal = open_terminal()
     start(terminal, game)
