@@ -14,8 +14,9 @@ typedef void *(*ut_gl_system_lookup)(const char *name);
 
 /* Each function is thread safe. */
 struct ut_gl_entry {
-    /* Comes before the others, and may be repeated. */
-    void (*start)(ut_gl_system_lookup lookup);
+    /* Comes before the others, and may be repeated. `before_storing` must be called whenever the
+     * program is given a command's address, which it may store in a variable. */
+    void (*start)(ut_gl_system_lookup lookup, void (*before_storing)(void));
 
     /* Returns the hook to call in place of `real`, which must stay loaded. */
     ut_gl_function (*wrap)(enum ut_gl_command command, ut_gl_function real);

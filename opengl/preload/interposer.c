@@ -9,6 +9,7 @@
 
 #include "base/keep_errno.h"
 #include "preload/symbols.h"
+#include "preload/variables.h"
 
 static const struct ut_gl_entry *_Atomic entry;
 static atomic_bool has_failed;
@@ -38,7 +39,7 @@ static const struct ut_gl_entry *load(void)
     const struct ut_gl_entry *found =
         library ? ut_gl_next_dlsym()(library, UT_GL_ENTRY_NAME) : NULL;
     if (found) {
-        found->start(find_in_system);
+        found->start(find_in_system, ut_gl_rebind_variables);
         entry = found;
     } else {
         const char *error = dlerror();
@@ -52,6 +53,7 @@ static const struct ut_gl_entry *load(void)
 ut_gl_function ut_gl_interpose(enum ut_gl_command command, ut_gl_function real)
 {
     UT_KEEP_ERRNO;
+    ut_gl_rebind_variables();
     if (!ut_gl_find_in_system(ut_gl_command_names[command], (const void *)real) || !load())
         return real;
     return entry->wrap(command, real);

@@ -44,6 +44,22 @@ def test_plug_ins_keep_their_own_implementations(tmp_path):
     assert trace.stdout == "the other glClear got 7\n".join(["", PIXELS, ""])
 
 
+@pytest.mark.parametrize("is_plug_in", [False, True])
+def test_a_library_may_name_its_variables_after_commands(tmp_path, is_plug_in):
+    first, second = (plain_program(tmp_path, "own_variables.c", *SHARED, "-lEGL", "-Wl,-z,now",
+                                   name=name) for name in ("first.so", "second.so"))
+    if is_plug_in:
+        command = [plain_program(tmp_path, "host.c"), first, second]
+    else:
+        command = [tmp_path / "linked"]
+        run(["cc", first, "-o", *command])
+    trace = record(tmp_path, command)
+    trace.assert_complete()
+    runs = 1 + is_plug_in
+    assert trace.stdout == "0000ff\n" * runs
+    assert trace.values("render_pass", "width height clears") == ["80 60 2"] * runs
+
+
 @pytest.mark.parametrize("flags", [[], ["-fsanitize=address"], ["-fsanitize=thread"]])
 def test_a_program_without_opengl_sees_no_difference(tmp_path, flags):
     wraps_a64l = plain_program(tmp_path, "bystander.c", "-DAS_NEXT", *SHARED, name="next.so")
