@@ -14,6 +14,7 @@
 #include "base/macros.h"
 #include "collector.h"
 #include "hooks.h"
+#include "layer_list.h"
 
 #define ENTRY_COUNT (sizeof(cl_icd_dispatch) / sizeof(void *))
 
@@ -60,6 +61,7 @@ CL_API_ENTRY cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
     const size_t count = UT_MIN(num_entries, ENTRY_COUNT);
     memcpy(&ut_cl_next, target_dispatch, count * sizeof(void *));
     keep_loaded((const void *)ut_cl_next.clGetEventInfo);
+    ut_cl_restore_layer_list();
     ut_cl_toggles_init();
     ut_cl_collector_init();
     *num_entries_ret = (cl_uint)count;

@@ -1,5 +1,8 @@
 """Programs that others wrote, on PoCL."""
 import re
+import sys
+
+import pytest
 
 from opencl_runs import HERE, record
 from support import build, need_programs, opencl_env, run
@@ -26,6 +29,18 @@ def test_ffmpegs_kernels_have_the_times_that_a_layer_of_the_users_reads(tmp_path
     trace = record(tmp_path, FFMPEG, env={"OPENCL_LAYERS": witness})
     kernels = [f"{row['name']} {row['dur']}" for row in trace.ranges if "blur" in row["name"]]
     assert len(kernels) == 10 and kernels == re.findall(r"witness: (.*)", trace.stderr)
+
+
+@pytest.mark.parametrize("users", ["", ":/one.so", ":/one.so:/two.so"])
+@pytest.mark.parametrize("after", [[], ["NEXT=1"]])
+def test_a_programs_children_inherit_every_layer(users, after):
+    """The loader cuts the variable at each colon as it reads it."""
+    layers = f"{build().make('opencl')}/libutrace-opencl.so{users}"
+    starts_a_child = ("import ctypes, os; ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, 0, 0); "
+                      "os.system('echo $OPENCL_LAYERS')")
+    done = run(["env", f"OPENCL_LAYERS={layers}", *after, sys.executable, "-c", starts_a_child],
+               opencl_env(), 300)
+    assert done.stdout == layers + "\n"
 
 
 def test_clpeak(tmp_path):
