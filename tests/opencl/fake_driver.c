@@ -217,6 +217,8 @@ int main(int argc, char **argv)
 
     for (size_t i = strcmp(scene, "deep_queue") == 0 ? 19999 : 1; i; i--)
         enqueue(NULL);
+    /* A wait takes no sample of the thread's times within 2 ms of the last one. */
+    usleep(3000);
     if (strcmp(scene, "hang") == 0)
         getchar();
     if (strcmp(scene, "failure") == 0)

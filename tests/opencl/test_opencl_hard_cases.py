@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from opencl_runs import Trace, play, program, record, sanitized_env, untraced_output
-from support import build, environment, run
+from support import build, environment, run, sql
 
 EXITS_EARLY = "the program exits with OpenCL commands that have not finished; they get no range"
 
@@ -118,9 +118,10 @@ def test_a_deep_queue_is_whole_on_a_clock_of_its_own(tmp_path):
 def test_commands_past_the_memory_limit_are_counted(tmp_path):
     trace = play(tmp_path, "deep_queue", {"UTRACE_BUFFER_MB": "1"}, name="fake_driver")
     assert trace.report["dropped"] > 0 and len(trace.ranges) > 0
-    lost_scopes = 20000 + 2 + 1 - len(trace.scopes)
-    # Each of the two waits may also take a sample of the thread's times, which may be dropped.
-    assert 20000 <= len(trace.ranges) + trace.report["dropped"] - lost_scopes <= 20002
+    # Creating the queue and the two waits each have a scope and a sample of the thread's times.
+    samples = len(sql(trace.path, "select ts from slice where name = 'thread_times'")[0])
+    kept = len(trace.ranges) + len(trace.scopes) + samples
+    assert kept + trace.report["dropped"] == 20000 + (20000 + 3) + 3
 
 
 def test_a_hang_names_its_command(tmp_path):
