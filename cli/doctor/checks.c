@@ -85,16 +85,30 @@ static struct times self_times(const struct ut_doctor_evidence *evidence, enum u
     return times;
 }
 
-static void check_scaling(const struct ut_doctor_evidence *evidence, struct ut_checks *checks)
+static double scaling_of(const struct ut_doctor_evidence *evidence)
 {
     struct times singles = self_times(evidence, UT_STEP_SINGLE, 0, UT_STEP_QUADRUPLE);
     struct times quadruple = self_times(evidence, UT_STEP_QUADRUPLE, 0, 1);
-    double ratio = 4 * ratio_of(&quadruple, &singles, LEAST_RATIO / 4, MOST_RATIO / 4);
+    return 4 * ratio_of(&quadruple, &singles, LEAST_RATIO / 4, MOST_RATIO / 4);
+}
+
+bool ut_doctor_doubts_scaling(const struct ut_doctor_evidence *evidence)
+{
+    if (!ut_doctor_is_complete(evidence))
+        return false;
+    double ratio = scaling_of(evidence);
+    return ratio < LEAST_RATIO || ratio > MOST_RATIO;
+}
+
+static void check_scaling(const struct ut_doctor_evidence *evidence, struct ut_checks *checks)
+{
+    double ratio = scaling_of(evidence->longer ? evidence->longer : evidence);
     if (!isfinite(ratio))
         add(checks, "scaling", UT_CHECK_FAILED, NAN, "Work measures no time at all.");
     else
         add(checks, "scaling", passed_if(ratio >= LEAST_RATIO && ratio <= MOST_RATIO), ratio,
-            "Four times the work measures %.2f times as long.", ratio);
+            "Four times the work measures %.2f times as long%s.", ratio,
+            evidence->longer ? ", in a second run with longer dispatches" : "");
 }
 
 static void check_separation(const struct ut_doctor_evidence *evidence, struct ut_checks *checks)
@@ -232,7 +246,7 @@ void ut_doctor_judge(const struct ut_doctor_evidence *evidence, struct ut_checks
             evidence->problem.data);
         return;
     }
-    if (evidence->range_count == evidence->expected_range_count) {
+    if (ut_doctor_is_complete(evidence)) {
         check_scaling(evidence, checks);
         check_separation(evidence, checks);
         check_placement(evidence, checks);

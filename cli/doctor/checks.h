@@ -26,4 +26,7 @@ struct ut_checks {
     bool trusted; /* none failed */
 };
 
+/* Whether `scaling` is out of its limits, so that ut_doctor_collect_longer() should decide it. */
+bool ut_doctor_doubts_scaling(const struct ut_doctor_evidence *evidence);
+
 void ut_doctor_judge(const struct ut_doctor_evidence *evidence, struct ut_checks *checks);

@@ -44,6 +44,8 @@ static void check_devices(const struct ut_doctor_api *api, struct ut_doctor_outp
         if (index == 0)
             count = evidence.untraced.device_count;
         if (count) {
+            if (ut_doctor_doubts_scaling(&evidence))
+                ut_doctor_collect_longer(index, &evidence);
             struct ut_checks checks;
             ut_doctor_judge(&evidence, &checks);
             ut_doctor_show_device(output, &evidence, &checks);

@@ -12,9 +12,14 @@
 
 #include "analysis/analysis.h"
 #include "analysis/memory.h"
+#include "base/clock.h"
 
 /* The workload raises SIGALRM after this long, in case the driver hangs. */
 #define TIME_LIMIT_S 60
+
+/* About ten of the scheduler's time slices. */
+#define LONGER_UNIT_NS (30 * UT_NS_PER_MS)
+#define LONGER_ROUNDS 5
 
 /* Files that exist only in memory, so that an interrupted run leaves nothing behind. */
 struct files {
@@ -161,6 +166,7 @@ static void read_ranges(const struct files *files, struct ut_doctor_evidence *ev
         ut_analysis_destroy(ut_analyse(files->trace_path, &options));
 }
 
+/* The untraced run chooses the sizes, and is left out where they are given. */
 static void run_both(uint32_t index, const struct files *files, struct ut_doctor_evidence *evidence)
 {
     char self[PATH_MAX] = "", option[64];
@@ -170,12 +176,13 @@ static void run_both(uint32_t index, const struct files *files, struct ut_doctor
     }
     snprintf(option, sizeof(option), "--" UT_DOCTOR_WORKLOAD_OPTION "=%s:%u", evidence->api->name,
              index);
-    if (!run_workload((char *[]){self, "doctor", option, NULL}, files, evidence,
-                      &evidence->untraced))
-        return;
-
-    evidence->traced.unit_size = evidence->untraced.unit_size;
-    evidence->traced.round_count = evidence->untraced.round_count;
+    if (!evidence->traced.unit_size) {
+        if (!run_workload((char *[]){self, "doctor", option, NULL}, files, evidence,
+                          &evidence->untraced))
+            return;
+        evidence->traced.unit_size = evidence->untraced.unit_size;
+        evidence->traced.round_count = evidence->untraced.round_count;
+    }
     char *recorded[] = {self,     "record", "-o", (char *)files->trace_path, "--", self,
                         "doctor", option,   NULL};
     if (run_workload(recorded, files, evidence, &evidence->traced))
@@ -183,10 +190,8 @@ static void run_both(uint32_t index, const struct files *files, struct ut_doctor
     read_messages(files, &evidence->messages);
 }
 
-void ut_doctor_collect(const struct ut_doctor_api *api, uint32_t index,
-                       struct ut_doctor_evidence *evidence)
+static void collect(uint32_t index, struct ut_doctor_evidence *evidence)
 {
-    *evidence = (struct ut_doctor_evidence){.api = api};
     struct files files = {.run = memfd_create("run", MFD_CLOEXEC),
                           .log = memfd_create("log", MFD_CLOEXEC),
                           .trace = memfd_create("trace", 0)};
@@ -202,9 +207,59 @@ void ut_doctor_collect(const struct ut_doctor_api *api, uint32_t index,
     }
 }
 
-void ut_doctor_evidence_fini(struct ut_doctor_evidence *evidence)
+void ut_doctor_collect(const struct ut_doctor_api *api, uint32_t index,
+                       struct ut_doctor_evidence *evidence)
+{
+    *evidence = (struct ut_doctor_evidence){.api = api};
+    collect(index, evidence);
+}
+
+bool ut_doctor_is_complete(const struct ut_doctor_evidence *evidence)
+{
+    return !evidence->problem.size && evidence->range_count == evidence->expected_range_count;
+}
+
+static uint32_t longer_unit_size(const struct ut_doctor_run *run)
+{
+    uint64_t unit_ns = UINT64_MAX;
+    for (uint32_t round = 0; round < run->round_count; round++) {
+        for (enum ut_doctor_step step = UT_STEP_SINGLE; step < UT_STEP_QUADRUPLE; step++) {
+            const struct ut_doctor_submit *submit = &run->submits[round][step];
+            unit_ns = UT_MIN(unit_ns, submit->until_ns - submit->from_ns);
+        }
+    }
+    uint32_t size = run->unit_size;
+    for (; 3 * unit_ns / 2 < LONGER_UNIT_NS && size < UT_DOCTOR_MAX_SIZE / 4; unit_ns *= 2)
+        size *= 2;
+    return size;
+}
+
+static void free_evidence(struct ut_doctor_evidence *evidence)
 {
     ut_bytes_fini(&evidence->problem);
     ut_bytes_fini(&evidence->messages);
     free(evidence->ranges);
+}
+
+void ut_doctor_collect_longer(uint32_t index, struct ut_doctor_evidence *evidence)
+{
+    struct ut_doctor_evidence *longer = UT_NEW(struct ut_doctor_evidence);
+    longer->api = evidence->api;
+    longer->traced.unit_size = longer_unit_size(&evidence->traced);
+    longer->traced.round_count = LONGER_ROUNDS;
+    collect(index, longer);
+    if (ut_doctor_is_complete(longer)) {
+        evidence->longer = longer;
+    } else {
+        free_evidence(longer);
+        free(longer);
+    }
+}
+
+void ut_doctor_evidence_fini(struct ut_doctor_evidence *evidence)
+{
+    if (evidence->longer)
+        free_evidence(evidence->longer);
+    free(evidence->longer);
+    free_evidence(evidence);
 }

@@ -19,12 +19,21 @@ struct ut_doctor_evidence {
     struct ut_bytes messages; /* the lines that utrace wrote while it traced */
     bool clock_estimated;
     size_t range_count, expected_range_count;
-    struct ut_doctor_range *ranges; /* in the order of the dispatches */
+    struct ut_doctor_range *ranges;    /* in the order of the dispatches */
+    struct ut_doctor_evidence *longer; /* a traced run with longer dispatches; may be NULL */
 };
 
 /* Never fails: what went wrong is in `problem`. */
 void ut_doctor_collect(const struct ut_doctor_api *api, uint32_t index,
                        struct ut_doctor_evidence *evidence);
+
+/* A busy machine lets a software driver's short dispatch run in one go and interrupts its long one,
+ * which then really takes more than its share. This sets `longer` to a run in which all are too
+ * long for that, unless that run is incomplete. `evidence` must be complete. */
+void ut_doctor_collect_longer(uint32_t index, struct ut_doctor_evidence *evidence);
+
+/* Whether both runs have finished, and the trace has a range for each dispatch. */
+bool ut_doctor_is_complete(const struct ut_doctor_evidence *evidence);
 
 void ut_doctor_evidence_fini(struct ut_doctor_evidence *evidence);
 

@@ -40,25 +40,18 @@ def test_software_drivers_pass(stack, name, estimated):
     assert name in device["name"] and device["clock_estimated"] == estimated
 
 
-def assert_passes_on_any_load(device, checks):
-    """A starved machine preempts a software driver's long dispatches more often than its short
-    ones, so that four times the work rightly measures more than five times as long."""
-    assert (list(checks), device["messages"]) == (CHECKS, [])
-    assert set(failures(checks)) <= {"scaling"} and checks["scaling"]["value"] > 2
-
-
 @pytest.mark.parametrize("version, named", [(None, "OpenGL 4.5"), ("3.3", "OpenGL ES 3.2")])
 def test_llvmpipes_opengl_passes(version, named):
     """Where OpenGL is too old for compute shaders, OpenGL ES may have them."""
     device, checks = examine({**opengl_env(), "__EGL_VENDOR_LIBRARY_FILENAMES": None,
                               "MESA_GL_VERSION_OVERRIDE": version})
-    assert_passes_on_any_load(device, checks)
+    assert (list(checks), failures(checks), device["messages"]) == (CHECKS, {}, [])
     assert device["api"] == "OpenGL" and named in device["driver"]
 
 
 def test_pocl_passes():
     device, checks = examine({**opencl_env(), "UTRACE_CL_TRACEPOINT": "-all"})
-    assert_passes_on_any_load(device, checks)
+    assert (list(checks), failures(checks), device["messages"]) == (CHECKS, {}, [])
     assert device["api"] == "OpenCL" and "PoCL" in device["driver"]
 
 
@@ -76,6 +69,12 @@ def test_a_pipelined_gpu_passes_with_the_models_own_figures(tmp_path):
     assert failures(checks) == {}
     assert checks["scaling"]["value"] == 4
     assert checks["separation"]["value"] == round(heavy / (heavy + 3 * (heavy // 50)), 2)
+
+
+def test_times_that_do_not_follow_the_work_fail_in_a_second_run_too():
+    _, checks = examine(model_env(model="pipelined", groups=10))
+    assert failures(checks)["scaling"] == ("Four times the work measures 1.00 times as long, in a "
+                                           "second run with longer dispatches.")
 
 
 @pytest.mark.parametrize("true_period_ns", [2, 0.5])

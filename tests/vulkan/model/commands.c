@@ -87,7 +87,7 @@ static void VKAPI_CALL CmdExecuteCommands(VkCommandBuffer handle, uint32_t n,
 
 static void VKAPI_CALL CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z)
 {
-    add_work(handle, (uint64_t)x * y * z * GROUP_NS);
+    add_work(handle, (uint64_t)setting("FAKE_GROUPS", (double)x * y * z) * GROUP_NS);
     next.CmdDispatch(handle, x, y, z);
 }
 
