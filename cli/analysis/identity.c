@@ -160,7 +160,7 @@ static struct ut_text keep_joined(struct ut_identities *identities, const struct
     for (enum field field = first; field <= last; field++) {
         struct ut_text text = text_of(identities, fields, field);
         if (!text.size || ut_text_equal(text, UT_TEXT("UNDEFINED")) ||
-            ut_text_equal(text, UT_TEXT("0")))
+            ut_text_equal(text, UT_TEXT("NONE")) || ut_text_equal(text, UT_TEXT("0")))
             continue;
         ut_bytes_append(joined, separator, joined->size ? strlen(separator) : 0);
         ut_bytes_append(joined, text.data, text.size);

@@ -29,6 +29,8 @@ def titles(tmp_path, *work):
      "render_pass 3fa2c1d0 64x32 R8_UNORM+D16_UNORM", True),
     (render_pass(5, shader="0" * 16, color_formats="R8_UNORM", depth_format="UNDEFINED"),
      "render_pass 64x32 R8_UNORM", True),
+    (render_pass(5, shader="0" * 16, color_formats="RGBA8", depth_format="NONE"),
+     "render_pass 64x32 RGBA8", True),
     (compute(5, shader=A, pipeline="blur"), "compute blur", False),
     (compute(5, shader=A, local_size_x=8, local_size_y=4, local_size_z=1),
      "compute 3fa2c1d0 8x4x1", True),
