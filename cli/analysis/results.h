@@ -53,7 +53,9 @@ struct ut_track_info {
     bool gpu, clock_estimated;
     bool is_tracers; /* utrace or Mesa waits for timestamps on it, or it only holds totals */
     bool is_async;
-    bool feeds_gpu; /* it submits or presents, so its waits hold frames up */
+    bool is_compared;  /* with the process's other queues; see analysis/levels.h */
+    bool is_described; /* the program has ranges of its own for this queue's work */
+    bool feeds_gpu;    /* it submits or presents, so its waits hold frames up */
 };
 
 /* The ranges of one level that repeat the work of another; see analysis/levels.h. */

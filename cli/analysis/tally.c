@@ -1,5 +1,7 @@
 #include "analysis/tally.h"
 
+#include "analysis/levels.h"
+
 #define SERIES_MEMORY (24u << 20)
 #define VALUE_MEMORY (24u << 20)
 
@@ -192,7 +194,7 @@ void ut_tally_add_range(struct ut_tally *tally, struct ut_span *span)
     const struct ut_track_info *track = &analysis->tracks.items[span->track];
     const struct ut_amounts *amounts =
         span->tag & UT_HOLDS_AMOUNTS ? ut_amounts_take(&tally->held_amounts, span) : NULL;
-    span->counted = !(track->process->repeating_levels >> track->level & 1);
+    span->counted = !ut_is_repeated(track);
     unsigned tree = span->counted ? UT_COUNTED_TREE : track->level;
     const struct ut_work_place *work = ut_place_of_work(&tally->paths, span->node, tree);
     span->node = work->nodes[tree];

@@ -233,6 +233,28 @@ def test_an_engines_ranges_are_counted_where_they_cover_most_work(tmp_path, cove
     assert sums(result, "count")["tiles"] == sums(result, "count")["cmd_buffer"] == (10,)
 
 
+@pytest.mark.parametrize("start, length, busy, options", [
+    (5 * MS, 1 * MS, 50, {}),  # after the engine's work
+    (0, 9 * MS, 90, {}),  # all through it, and for longer
+    (MS, 2 * MS, 40, {}),  # within it
+    (5 * MS, 1 * MS, 50, {"shift": 6 * MS, "estimated": 1})])
+def test_an_engines_ranges_hide_no_other_apis_work(tmp_path, start, length, busy, options):
+    program = Program()
+    engine = program.track(QUEUE, "engine", level=PROGRAM, estimated=options.get("estimated", 0))
+    opencl = program.track(QUEUE, "OpenCL queue 0.0", level=INTERPOSER)
+    for frame in range(10):
+        now, shift = program.now, options.get("shift", 0)
+        program.submit(render_pass(4 * MS))
+        program.stream.range(engine, now + shift, now + shift + 4 * MS, "tiles", depth=0)
+        program.stream.range(opencl, now + start, now + start + length, "kernel", depth=0)
+        program.sleep(12 * MS)
+        program.present()
+    result = program.report(tmp_path)
+    assert sorted(row[:2] for row in hotspots(result)) == [("kernel", 10), ("tiles", 10)]
+    assert sums(result)["kernel"] == (10, 10 * length, 10 * length)
+    assert result["gpu_busy"]["total_ns"] == busy * MS
+
+
 @pytest.mark.parametrize("level, shift, busy", [(DRIVER, 5 * MS, 80), (INTERPOSER, MS, 50)])
 def test_other_work_on_another_track_is_counted(tmp_path, level, shift, busy):
     result = traced_twice(level, 4 * MS, shift).report(tmp_path)
