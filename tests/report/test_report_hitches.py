@@ -208,7 +208,7 @@ def test_a_wait_from_before_a_late_recording_does_not_stretch_it(tmp_path):
     program.sleep(100 * MS, "Wait", role="wait_gpu")
     result = program.report(tmp_path)
     assert (result["startup"]["time_ns"], result["steady"]["time_ns"]) == (0, 4 * MS)
-    assert "busy for 100% of the run; a helper thread waited 100%" in " ".join(program.text().split())
+    assert "busy for 100% of the run; a helper thread waited 100%" in result["evidence"]
 
 
 def test_start_up_is_no_part_of_a_frame_when_the_gpu_has_no_timestamps(tmp_path):
