@@ -32,15 +32,26 @@ static double percent(uint64_t part_ns, uint64_t whole_ns)
     return whole_ns ? 100.0 * (double)UT_MIN(part_ns, whole_ns) / (double)whole_ns : 0;
 }
 
+/* No frame is typical where many are far longer than the median, or where they differ in what they
+ * wait for: a program with two frames in flight may wait in its present and at its fence by turns.
+ */
+static bool has_typical_frame(const struct ut_frame_summary *frames, uint64_t median_ns)
+{
+    const struct ut_distribution *waits = &frames->activity[UT_WAIT_FOR_GPU];
+    uint64_t spread_ns =
+        ut_distribution_percentile(waits, 75) - ut_distribution_percentile(waits, 25);
+    return percent(spread_ns, median_ns) < MOSTLY &&
+           (double)ut_distribution_percentile(&frames->time, 75) <=
+               UNEVEN_FRAMES * (double)median_ns;
+}
+
 struct ut_shares ut_find_shares(const struct ut_analysis *analysis)
 {
     struct ut_steady steady = ut_find_steady(analysis);
     const struct ut_frame_summary *frames = steady.frames;
     struct ut_shares shares = {0};
     uint64_t frame_ns = frames ? ut_distribution_percentile(&frames->time, 50) : 0;
-    /* Where many frames are far longer than the median, no frame is typical. */
-    if (frames &&
-        (double)ut_distribution_percentile(&frames->time, 75) <= UNEVEN_FRAMES * (double)frame_ns) {
+    if (frames && has_typical_frame(frames, frame_ns)) {
         shares.of_a_frame = true;
         for (size_t i = 0; i < UT_ACTIVITY_COUNT; i++)
             shares.of[i] = percent(ut_distribution_percentile(&frames->activity[i], 50), frame_ns);

@@ -1,5 +1,6 @@
 """What limits a program, by the evidence of its threads' times."""
 import random
+import re
 
 import pytest
 
@@ -193,6 +194,20 @@ def test_says_what_limits_the_program(tmp_path, frame, bound, words):
     result = program.report(tmp_path)
     assert (result["bound"], result["instants"]) == (bound, 0)
     assert words in program.text()
+
+
+def test_waits_that_take_turns_are_added_up(tmp_path):
+    """mpv waits in its present in one frame, and at its fence in the next."""
+    def two_frames(program):
+        program.submit(compute(10 * MS))
+        program.wait()
+        program.present()
+        program.submit(compute(10 * MS))
+        program.present(10 * MS, vsync=0)
+    result = played(two_frames).report(tmp_path)
+    shares = re.search(r"waited (\d+)% for it and (\d+)% to present", result["evidence"])
+    assert result["bound"] == "gpu"
+    assert [int(share) for share in shares.groups()] == pytest.approx([50, 50], abs=2)
 
 
 def test_without_thread_times_it_says_what_it_cannot_know(tmp_path):
