@@ -236,8 +236,8 @@ void ut_tally_end_ranges(struct ut_tally *tally, bool is_last)
  * as a wait already. A scope is tallied right after those inside it. */
 static bool contains_wait(const struct ut_tally *tally, const struct ut_span *span)
 {
-    return tally->last_wait.track == span->track && tally->last_wait.from_ns >= span->start_ns &&
-           tally->last_wait.from_ns < span->end_ns;
+    return tally->last_wait.track == span->track && tally->last_wait.until_ns > span->start_ns &&
+           tally->last_wait.until_ns <= span->end_ns;
 }
 
 static void add_waiting(struct ut_tally *tally, const struct ut_track_info *track,
@@ -250,7 +250,7 @@ static void add_waiting(struct ut_tally *tally, const struct ut_track_info *trac
         enum ut_activity wait = feeds_gpu ? UT_WAIT_FOR_GPU : UT_HELPER_WAIT;
         ut_intervals_add(&tally->intervals[for_display ? UT_WAIT_FOR_DISPLAY : wait],
                          track->process, span, placement);
-        tally->last_wait = (struct ut_wait_start){span->start_ns, span->track};
+        tally->last_wait = (struct ut_wait_end){span->end_ns, span->track};
     } else if (hotspot->role == U_TRACE_ROLE_SUBMIT && !contains_wait(tally, span)) {
         ut_intervals_add(&tally->intervals[UT_IN_SUBMITS], track->process, span, placement);
     }

@@ -16,8 +16,8 @@ struct ut_recent_placement {
     struct ut_period valid;
 };
 
-struct ut_wait_start {
-    uint64_t from_ns;
+struct ut_wait_end {
+    uint64_t until_ns;
     uint32_t track;
 };
 
@@ -25,7 +25,7 @@ struct ut_tally {
     struct ut_analysis *analysis;
     struct ut_paths paths;
     struct ut_submits submits;
-    struct ut_wait_start last_wait;
+    struct ut_wait_end last_wait;
     struct ut_rhythms rhythms;
     struct ut_intervals intervals[UT_UNION_ACTIVITIES];
     struct ut_recent_placement recent;
