@@ -25,17 +25,12 @@ def table(monkeypatch):
 def installation(stack):
     """The include folder and the registry. Mesa's source has the newest pair there is."""
     if stack == "mesa":
-        found = sorted(CACHE.glob("mesa/*/include/vulkan/vulkan_core.h"), key=header_version)
-        if not found:
-            pytest.skip("needs Mesa's source in the cache: run scripts/setup")
-        include = found[-1].parent.parent
+        include = CACHE / "mesa/trixie-backports/include"
+        if not include.exists():
+            pytest.skip("needs a recent Mesa's source: run scripts/get-mesa trixie-backports")
         return include, include.parent / "src/vulkan/registry/vk.xml"
     prefix = Path("/usr") if stack == "debian" else new_stack_dir()
     return prefix / "include", prefix / REGISTRY
-
-
-def header_version(header):
-    return int(re.search(r"define VK_HEADER_VERSION (\d+)", header.read_text())[1])
 
 
 def names_in(rows):
@@ -58,10 +53,7 @@ def test_every_action_command_is_timed_or_listed_as_left_out(table, stack):
 
 
 def test_the_tables_name_only_real_commands(table):
-    include, path = installation("mesa")
-    if header_version(include / "vulkan/vulkan_core.h") < 354:
-        pytest.skip("needs Mesa 26.1's registry or a later one")
-    commands = table("registry").Registry(path).commands
+    commands = table("registry").Registry(installation("mesa")[1]).commands
     assert names_in(table("hooks").HOOKS + table("left_out").LEFT_OUT) - set(commands) == set()
     for ours in table("newer").NEWER_COMMANDS:
         real = commands[ours.name]
