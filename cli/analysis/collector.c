@@ -116,6 +116,9 @@ static struct track *add_track(struct collector *collector, const struct ut_even
     } else {
         uint32_t *index;
         track->log = ut_threads_join(&collector->rounds.threads, source, &index);
+        /* A program may make a track for each request, which then holds one scope. */
+        UT_START_SMALL(track->open, 1);
+        UT_START_SMALL(track->log->steps, 2);
         if (*index == UT_NO_TRACK)
             *index = add_info(collector, source);
         track->index = *index;

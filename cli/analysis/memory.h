@@ -27,6 +27,10 @@ static inline void *ut_must(void *allocated)
 #define UT_RESERVE(vector, wanted) \
     (UT_ARRAY_RESERVE((vector).items, (vector).capacity, wanted) ? (void)0 : ut_out_of_memory())
 
+/* Gives an empty vector exactly this much room, for a kind of which there may be very many. */
+#define UT_START_SMALL(vector, room) \
+    ((vector).capacity = (room), (vector).items = ut_must(calloc(room, sizeof((vector).items[0]))))
+
 /* Adds an item and gives its address. */
 #define UT_PUSH(vector) (UT_RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++])
 

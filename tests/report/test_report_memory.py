@@ -8,7 +8,8 @@ from support import ROOT, build, run
 
 SOURCES = ["tests/report/flood.c", *sorted(ROOT.glob("cli/analysis/*.c")),
            *(f"cli/report/{name}.c"
-             for name in ("json", "json_writer", "sentences", "shorten", "terminal"))]
+             for name in ("counters", "json", "json_writer", "sentences", "shorten", "statistics",
+                          "tables", "terminal"))]
 COUNT = 3_000_000
 
 

@@ -8,6 +8,9 @@
 /* Handing over less than this takes longer than unpacking it. */
 #define MIN_PACKED_SIZE (UT_MIB / 512)
 
+/* The default of 8 MiB would count against a limit on the process's memory. */
+#define STACK_SIZE (UT_MIB / 2)
+
 static void wait_for(sem_t *semaphore)
 {
     while (sem_wait(semaphore) != 0)
@@ -33,8 +36,12 @@ static bool start_thread(struct ut_read_ahead *ahead)
         sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) == 1;
     sem_init(&ahead->started, 0, 0);
     sem_init(&ahead->finished, 0, 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     ahead->has_thread =
-        !has_one_cpu && pthread_create(&ahead->thread, NULL, unpack_on_request, ahead) == 0;
+        !has_one_cpu && pthread_create(&ahead->thread, &attributes, unpack_on_request, ahead) == 0;
+    pthread_attr_destroy(&attributes);
     ahead->lacks_thread = !ahead->has_thread;
     return ahead->has_thread;
 }
