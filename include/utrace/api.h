@@ -1,6 +1,8 @@
-/* Linkage of the public declarations. Programs include the other headers, not this one. */
+/* What the public headers share. Programs include the others, not this one. */
 #ifndef UTRACE_API_H
 #define UTRACE_API_H
+
+#include <stdint.h>
 
 #define U_TRACE_API __attribute__((visibility("default")))
 
@@ -27,5 +29,16 @@
 /* Not static, because a C99 inline function may not call a static one. It never gets a symbol. */
 #define U_TRACE_INLINE_ extern inline __attribute__((always_inline, gnu_inline))
 #endif
+
+/* Starts to move a cache line to this core. Any address is allowed. */
+U_TRACE_INLINE_ void u_trace_prefetch_to_write_(uintptr_t address)
+{
+#ifdef __x86_64__
+    /* Unless the compiler is given -mprfchw, the builtin only prefetches for reading. */
+    __asm__("{prefetchw (%0)|prefetchw [%0]}" : : "r"(address));
+#else
+    __builtin_prefetch(U_TRACE_REINTERPRET_(const void *, address), 1);
+#endif
+}
 
 #endif

@@ -201,8 +201,7 @@ U_TRACE_INLINE_ void u_trace_put_word_(struct u_trace_chunk *chunk, uint32_t off
 
 /* Writes the record that opens a scope, and returns the scope's token. Its words are
  *
- *     ticks and type | site id, and the distance from the stack pointer to `variable` | stack
- * pointer
+ *     ticks and type | site id, and `variable` less the stack pointer | stack pointer
  *
  * From these the reader learns which stack the scope is on, and which earlier scopes a longjmp()
  * has skipped. It computes the same token, whose lowest byte is the record's type. */
@@ -212,6 +211,8 @@ U_TRACE_INLINE_ uint64_t u_trace_put_open_(struct u_trace_chunk *chunk, uint32_t
 {
     uint64_t distance = variable > 1 ? variable - stack_pointer : variable;
     distance |= distance >> 32 ? 0x80000000u : 0u; /* a far one must still be far in 32 bits */
+    /* The reader's core had these cache lines last. */
+    u_trace_prefetch_to_write_(U_TRACE_REINTERPRET_(uintptr_t, chunk) + offset + 1024);
     u_trace_put_word_(chunk, offset, stamp);
     u_trace_put_word_(chunk, offset + 8, distance << 32 | site);
     u_trace_put_word_(chunk, offset + 16, stack_pointer);

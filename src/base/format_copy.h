@@ -13,6 +13,15 @@ enum {
     UT_FORMAT_MAX_COPY = 2 * 8 * UT_FORMAT_MAX_ARGS + UT_FORMAT_MAX_STRINGS + 1,
 };
 
+/* Marked cold so that the callers keep their variables in registers. */
+static __attribute__((noinline, cold, unused)) size_t
+ut_format_copy_long_string(char *to, const char *from, size_t limit)
+{
+    size_t size = strnlen(from, limit);
+    memcpy(to, from, size);
+    return size;
+}
+
 /* Most strings are short, and for them a loop beats two calls. */
 static inline size_t ut_format_copy_string(char *to, const char *from, size_t limit)
 {
@@ -27,9 +36,7 @@ static inline size_t ut_format_copy_string(char *to, const char *from, size_t li
                 return size;
         }
     }
-    size_t rest = strnlen(from + size, limit - size);
-    memcpy(to + size, from + size, rest);
-    return size + rest;
+    return size + ut_format_copy_long_string(to + size, from + size, limit - size);
 }
 
 /* `copy` has room for UT_FORMAT_MAX_COPY bytes. Returns how many it used, a multiple of 8. */
@@ -40,7 +47,9 @@ ut_format_copy_args(uint64_t *copy, const struct ut_format *format, va_list *arg
     size_t room = UT_FORMAT_MAX_STRINGS;
     for (const struct ut_format_arg *arg = format->args, *end = arg + format->arg_count; arg < end;
          arg++) {
-        if (arg->type == UT_FORMAT_STRING) {
+        if (arg->type == UT_FORMAT_INT) {
+            *at++ = ut_format_fetch_integer(UT_FORMAT_INT, args);
+        } else if (arg->type == UT_FORMAT_STRING) {
             const char *string = va_arg(*args, const char *);
             /* A negative precision means none, and becomes huge here. */
             /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a `*` was just copied */

@@ -80,17 +80,6 @@ struct ut_batch {
     const void *first_buffer; /* a copy for the pool, whose prefetching must not wait for a load */
 };
 
-/* Starts to move a cache line to this core. Any address is allowed. */
-static inline void ut_prefetch_to_write(uintptr_t address)
-{
-#ifdef __x86_64__
-    /* Unless the compiler is given -mprfchw, the builtin only prefetches for reading. */
-    __asm__("prefetchw (%0)" : : "r"(address));
-#else
-    __builtin_prefetch((const void *)address, 1); /* NOLINT(performance-no-int-to-ptr) */
-#endif
-}
-
 static inline void *ut_slot_buffer(const struct ut_slots *slots, uint32_t slot)
 {
     return slots->buffers[slot / U_TRACE_SLOTS_PER_BUFFER];

@@ -35,7 +35,7 @@ static struct ut_batch *create_batch(const struct ut_queue_config *config)
 static inline void prefetch_to_write(const void *memory, size_t size)
 {
     for (size_t offset = 0; memory && offset < size + UT_CACHE_LINE; offset += UT_CACHE_LINE)
-        ut_prefetch_to_write((uintptr_t)memory + offset);
+        u_trace_prefetch_to_write_((uintptr_t)memory + offset);
 }
 
 /* A free batch is in the cache of the worker's core, and for a small batch those cache misses cost

@@ -173,8 +173,9 @@ static inline struct ut_gpu_event add_event(struct ut_batch *batch, const struct
     struct ut_gpu_event *stored = &batch->events[batch->count++];
     /* The worker had these arrays last. Near their end, the lines ahead belong to others. */
     if (batch->count + PREFETCH_EVENTS < batch->capacity) {
-        ut_prefetch_to_write((uintptr_t)(stored + PREFETCH_EVENTS));
-        ut_prefetch_to_write((uintptr_t)batch->payloads.data + event.data + PREFETCH_PAYLOAD_BYTES);
+        u_trace_prefetch_to_write_((uintptr_t)(stored + PREFETCH_EVENTS));
+        u_trace_prefetch_to_write_((uintptr_t)batch->payloads.data + event.data +
+                                   PREFETCH_PAYLOAD_BYTES);
     }
     stored->tp = tp;
     stored->data = event.data;
