@@ -2,25 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/hash.h"
-
 enum {
     FIRST_CAPACITY = 16
 };
-
-static size_t home_of(const struct ut_map *map, uint64_t key)
-{
-    return (size_t)ut_hash_number(key) & (map->capacity - 1);
-}
-
-/* The key's slot, or the empty one where it belongs. The table is never more than half full. */
-static struct ut_map_slot *probe(const struct ut_map *map, uint64_t key)
-{
-    size_t at = home_of(map, key);
-    while (map->slots[at].value && map->slots[at].key != key)
-        at = (at + 1) & (map->capacity - 1);
-    return &map->slots[at];
-}
 
 static bool grow(struct ut_map *map)
 {
@@ -31,16 +15,11 @@ static bool grow(struct ut_map *map)
         return false;
     for (size_t i = 0; i < map->capacity; i++) {
         if (map->slots[i].value)
-            *probe(&grown, map->slots[i].key) = map->slots[i];
+            *ut_map_probe(&grown, map->slots[i].key) = map->slots[i];
     }
     free(map->slots);
     *map = grown;
     return true;
-}
-
-void *ut_map_get(const struct ut_map *map, uint64_t key)
-{
-    return map->count ? probe(map, key)->value : NULL;
 }
 
 bool ut_map_put(struct ut_map *map, uint64_t key, void *value)
@@ -50,7 +29,7 @@ bool ut_map_put(struct ut_map *map, uint64_t key, void *value)
             return false;
         map->count++;
     }
-    *probe(map, key) = (struct ut_map_slot){key, value};
+    *ut_map_probe(map, key) = (struct ut_map_slot){key, value};
     return true;
 }
 
@@ -62,9 +41,9 @@ void *ut_map_remove(struct ut_map *map, uint64_t key)
 
     /* Moves later entries of the run back over the hole, so that no tombstone is needed. */
     size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(probe(map, key) - map->slots);
+    size_t hole = (size_t)(ut_map_probe(map, key) - map->slots);
     for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
-        if (((at - home_of(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
+        if (((at - ut_map_home_of(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
             map->slots[hole] = map->slots[at];
             hole = at;
         }
