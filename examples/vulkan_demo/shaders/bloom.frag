@@ -6,6 +6,10 @@ layout(location = 0) out vec4 color;
 
 void main()
 {
+    /* Never true. Without it llvmpipe sees that the last draw hides the extra ones of --slow, and
+     * skips them. */
+    if (uv.x < 0)
+        discard;
     vec3 glow = vec3(0);
     for (int y = -2; y <= 2; y++)
         for (int x = -2; x <= 2; x++)
