@@ -56,7 +56,8 @@ class Registry:
         self._required = [
             (block, owner.get("number", "0"))
             for owner in (*_for_vulkan(self._root.iterfind("feature")), *extensions)
-            if not owner.get("platform") for block in _for_vulkan(owner.iterfind("require"))]
+            if not owner.get("platform") and owner.get("provisional") != "true"
+            for block in _for_vulkan(owner.iterfind("require"))]
         self.commands = self._read_commands()
         self._structs = self._read_structs()
 

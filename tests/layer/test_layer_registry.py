@@ -79,6 +79,16 @@ def test_what_is_read_from_the_registry_is_what_the_headers_declare(table, stack
     assert registry.structs_by_type()["VK_STRUCTURE_TYPE_SUBMIT_INFO_2"] == "VkSubmitInfo2"
 
 
+def test_a_provisional_extension_without_a_platform_is_left_out(table, tmp_path):
+    """Vulkan 1.4.309 has one, VK_NV_present_metering, whose constants need a macro to be seen."""
+    original = installation("debian")[1]
+    edited = tmp_path / "vk.xml"
+    edited.write_text(original.read_text().replace(' platform="provisional"', ""))
+    structs = table("registry").Registry(edited).structs_by_type()
+    assert "VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR" not in structs
+    assert structs == table("registry").Registry(original).structs_by_type()
+
+
 def find_registry(given, *compiler_flags, **options):
     return run([sys.executable, "-B", TABLES / "find_registry.py", given, "cc", *compiler_flags],
                **options)
