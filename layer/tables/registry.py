@@ -47,7 +47,7 @@ def _value(constant: Element, extension_number: str) -> int | None:
 
 
 class Registry:
-    """What vulkan_core.h declares: that leaves out platforms' and provisional extensions."""
+    """What vulkan_core.h declares: not platforms' extensions, nor constants behind a macro."""
 
     def __init__(self, path: Path) -> None:
         self._root = ElementTree.parse(path).getroot()
@@ -56,8 +56,7 @@ class Registry:
         self._required = [
             (block, owner.get("number", "0"))
             for owner in (*_for_vulkan(self._root.iterfind("feature")), *extensions)
-            if not owner.get("platform") and owner.get("provisional") != "true"
-            for block in _for_vulkan(owner.iterfind("require"))]
+            if not owner.get("platform") for block in _for_vulkan(owner.iterfind("require"))]
         self.commands = self._read_commands()
         self._structs = self._read_structs()
 
@@ -110,7 +109,8 @@ class Registry:
         """The first name of each value of an enumeration, or of each bit of a mask."""
         own = [(each, "0") for each in self._root.iterfind(f"enums[@name='{type_name}']/enum")]
         added = [(each, number) for block, number in self._required
-                 for each in block.iterfind(f"enum[@extends='{type_name}']")]
+                 for each in block.iterfind(f"enum[@extends='{type_name}']")
+                 if "protect" not in each.attrib]
         names: dict[int, str] = {}
         for constant, number in own + added:
             value = _value(constant, number)
@@ -133,5 +133,6 @@ class Registry:
 
     def structs_by_type(self) -> dict[str, str]:
         """The structure that each VK_STRUCTURE_TYPE_ constant stands for."""
+        declared = set(self.constants("VkStructureType").values())
         return {members[0].attrib["values"]: name for name, members in self._structs.items()
-                if members and "values" in members[0].attrib}
+                if members and members[0].get("values") in declared}

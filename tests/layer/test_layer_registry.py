@@ -79,8 +79,8 @@ def test_what_is_read_from_the_registry_is_what_the_headers_declare(table, stack
     assert registry.structs_by_type()["VK_STRUCTURE_TYPE_SUBMIT_INFO_2"] == "VkSubmitInfo2"
 
 
-def test_a_provisional_extension_without_a_platform_is_left_out(table, tmp_path):
-    """Vulkan 1.4.309 has one, VK_NV_present_metering, whose constants need a macro to be seen."""
+def test_constants_that_need_a_macro_are_left_out(table, tmp_path):
+    """In Vulkan 1.4.309, the provisional VK_NV_present_metering names no platform."""
     original = installation("debian")[1]
     edited = tmp_path / "vk.xml"
     edited.write_text(original.read_text().replace(' platform="provisional"', ""))
