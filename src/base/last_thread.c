@@ -43,13 +43,15 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* The name alone would not do, since the threads of a program called utrace-demo inherit that. */
-static bool is_ours(const char *status)
+/* The threads of a program called utrace-demo inherit a name like ours, so one that has the main
+ * thread's name is the program's. The name is the first line of a status. */
+static bool is_ours(const char *status, const char *main_status)
 {
     const uint32_t unblockable = 1u << (SIGKILL - 1) | 1u << (SIGSTOP - 1);
     const uint32_t standard_signals = INT32_MAX;
     uint64_t blocked = number_after(status, "\nSigBlk:", 16) | unblockable;
     return starts_with(status, "Name:\tutrace-") &&
+           strncmp(status, main_status, strcspn(status, "\n") + 1) != 0 &&
            (blocked & standard_signals) == standard_signals;
 }
 
@@ -59,6 +61,8 @@ static bool list_our_threads(struct thread_list *list)
     DIR *folder = opendir("/proc/self/task");
     if (!folder)
         return false;
+    char main_status[STATUS_SIZE];
+    read_status(getpid(), main_status);
     bool only_ours = true;
     *list = (struct thread_list){0};
     for (const struct dirent *entry; only_ours && (entry = readdir(folder));) {
@@ -67,7 +71,7 @@ static bool list_our_threads(struct thread_list *list)
             continue;
         char status[STATUS_SIZE];
         read_status(tid, status);
-        only_ours = is_ours(status) &&
+        only_ours = is_ours(status, main_status) &&
                     !(tid < gettid() && starts_with(status, "Name:\t" UT_EXIT_WATCHER_NAME "\n"));
         list->count++;
         list->fingerprint += ut_hash_number((uint64_t)tid);

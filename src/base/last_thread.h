@@ -2,7 +2,7 @@
  *
  * A process may hold several copies of the library, of any release, which know nothing of each
  * other. So their threads are recognised in /proc, by what ut_thread_start() gives each one: a name
- * that starts with "utrace-", and a mask that blocks every signal. */
+ * that starts with "utrace-" and is not the main thread's, and a mask that blocks every signal. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,7 @@
 /* main() leaves through pthread_exit(), and a thread loads a plug-in with a copy of the library and
  * outlives main(). With TRACED, the program has a copy too. */
 #include <dlfcn.h>
+#include <signal.h>
 
 #include "../cpu/scenario.h"
 
@@ -18,6 +19,10 @@ static void say_goodbye(void)
 
 static void *use_plugin(void *unused)
 {
+    /* As utrace's own threads do, and as any thread does while it creates another. */
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
     void *plugin = dlopen(argument, RTLD_NOW);
     CHECK(plugin);
     void (*work)(int) = (void (*)(int))dlsym(plugin, "plugin_work");
