@@ -42,7 +42,7 @@ LEFT_OUT = [
             "CmdCopyMemoryToMicromapEXT CmdBuildClusterAccelerationStructureIndirectNV "
             "CmdBuildPartitionedAccelerationStructuresNV CmdDecompressMemoryEXT "
             "CmdDecompressMemoryNV CmdDecompressMemoryIndirectCountEXT "
-            "CmdDecompressMemoryIndirectCountNV CmdCuLaunchKernelNVX "
+            "CmdDecompressMemoryIndirectCountNV CmdCuLaunchKernelNVX CmdCudaLaunchKernelNV "
             "CmdConvertCooperativeVectorMatrixNV CmdCopyTensorARM CmdDispatchDataGraphARM"),
     LeftOut("they only prepare generated commands",
             "CmdPreprocessGeneratedCommandsEXT CmdPreprocessGeneratedCommandsNV "

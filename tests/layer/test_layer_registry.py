@@ -54,7 +54,9 @@ def test_every_action_command_is_timed_or_listed_as_left_out(table, stack):
 
 def test_the_tables_name_only_real_commands(table):
     commands = table("registry").Registry(installation("mesa")[1]).commands
-    assert names_in(table("hooks").HOOKS + table("left_out").LEFT_OUT) - set(commands) == set()
+    # This one is provisional. Only some versions, such as 1.4.309, have it in vulkan_core.h.
+    assert names_in(table("hooks").HOOKS + table("left_out").LEFT_OUT) - set(commands) == {
+        "CmdCudaLaunchKernelNV"}
     for ours in table("newer").NEWER_COMMANDS:
         real = commands[ours.name]
         assert ours.returns == real.returns
