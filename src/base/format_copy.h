@@ -47,6 +47,7 @@ ut_format_copy_args(uint64_t *copy, const struct ut_format *format, va_list *arg
     size_t room = UT_FORMAT_MAX_STRINGS;
     for (const struct ut_format_arg *arg = format->args, *end = arg + format->arg_count; arg < end;
          arg++) {
+        /* The last branch could take an int too, but it compiles to a slower jump table. */
         if (arg->type == UT_FORMAT_INT) {
             *at++ = ut_format_fetch_integer(UT_FORMAT_INT, args);
         } else if (arg->type == UT_FORMAT_STRING) {
