@@ -101,10 +101,16 @@ class Page:
 
     def wait_until_ready(self):
         self.wait_for("'ready' in document.body.dataset")
-        self.browser.execute_async_script("""
+        self.browser.execute_script("""
             window.errors = [];
-            addEventListener("error", event => errors.push(event.message));
-            requestAnimationFrame(() => requestAnimationFrame(arguments[0]));""")
+            addEventListener("error", event => errors.push(event.message));""")
+        self.wait_until_drawn()
+
+    def wait_until_drawn(self):
+        """A browser reports scrolls and new sizes in its next frame, and the page draws in the
+        one after."""
+        self.browser.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def assert_clean(self):
         """There was no error, and nothing was fetched."""
@@ -153,8 +159,10 @@ class Page:
 
     def _points(self, selector, places):
         node = self.find(selector)
-        box = self.evaluate("""(arguments[0].scrollIntoView({block: "center"}),
-            arguments[0].getBoundingClientRect())""", node)
+        self.evaluate("arguments[0].scrollIntoView({block: 'center'})", node)
+        # A scroll hides the tip, so it must be reported before the pointer moves.
+        self.wait_until_drawn()
+        box = self.evaluate("arguments[0].getBoundingClientRect()", node)
         return [(round(box["x"] + part * box["width"]), round(box["y"] + y)) for part, y in places]
 
     def stroke(self, kind, selector, *paths):
