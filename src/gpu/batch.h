@@ -97,6 +97,11 @@ static inline void ut_slots_next_buffer(struct ut_slots *slots)
     slots->end += U_TRACE_SLOTS_PER_BUFFER;
 }
 
+static inline bool ut_event_has_timestamp(const struct ut_gpu_event *event)
+{
+    return event->tp && event->timestamp != UT_NO_SLOT;
+}
+
 static inline char *ut_event_data(const struct ut_batch *batch, const struct ut_gpu_event *event)
 {
     return batch->payloads.data + (event->data & ~UT_EVENT_FLAGS);

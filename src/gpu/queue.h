@@ -5,8 +5,10 @@
  *     pool.c      gives an empty batch to a u_trace
  *     record.c    appends events to it, as does clone.c, and flushes it        } the program's
  *     backlog.c   holds it until u_trace_context_process() hands it over       } threads
- *     retire.c    waits for the GPU and reads the results from the driver      } the worker
- *     timeline.c  places them in time (gpu_clock.c) and writes the outputs     } thread
+ *     retire.c    takes it through the next four steps                         }
+ *     progress.c  waits for the GPU to finish it                               } the worker
+ *     readback.c  reads its results, and calibration.c the GPU's clock         } thread
+ *     timeline.c  places them in time (gpu_clock.c) and writes the outputs     }
  *     pool.c      takes it back
  *
  * worker.c owns the threads, hang.c describes a batch that never finishes, and pass_labels.c

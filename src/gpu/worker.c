@@ -7,6 +7,7 @@
 #include "base/keep_errno.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "gpu/progress.h"
 
 /* An idle worker polls, with waits that grow from the shortest to the longest, and blocks only
  * after longer than a slow frame. So a program that keeps drawing never pays for waking it. */
@@ -95,7 +96,7 @@ static void check_for_stuck_worker(struct ut_retirer *retirer, struct stall_time
     /* For the same reason, a call of get_progress counts as progress here. */
     uint64_t stalled_ns = measure_stall(timer, retirer, retirer->step + retirer->poll_count);
     if (stalled_ns >= limit_ns && !retirer->abandoned)
-        ut_retirer_report_stuck(retirer, stalled_ns);
+        ut_report_stuck_retirer(retirer, stalled_ns);
 }
 
 static void *run_watchdog(void *argument)
@@ -333,7 +334,7 @@ static void give_up_if_stalled(struct ut_worker *worker, struct stall_timer *tim
             retirer->drop_pending = true;
             *timer = (struct stall_timer){0};
         } else {
-            ut_retirer_report_stuck(retirer, stalled_ns);
+            ut_report_stuck_retirer(retirer, stalled_ns);
             ut_retirer_abandon(retirer);
         }
     }
