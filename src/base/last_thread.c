@@ -56,13 +56,11 @@ static bool is_ours(const char *status, const char *main_status)
 }
 
 /* Lists all threads but the main one. False at one of the program's, or at an earlier watcher. */
-static bool list_our_threads(struct thread_list *list)
+static bool list_our_threads(const char *main_status, struct thread_list *list)
 {
     DIR *folder = opendir("/proc/self/task");
     if (!folder)
         return false;
-    char main_status[STATUS_SIZE];
-    read_status(getpid(), main_status);
     bool only_ours = true;
     *list = (struct thread_list){0};
     for (const struct dirent *entry; only_ours && (entry = readdir(folder));) {
@@ -80,11 +78,16 @@ static bool list_our_threads(struct thread_list *list)
     return only_ours;
 }
 
+static bool has_ended(const char *status)
+{
+    return strstr(status, "\nState:\tZ") != NULL;
+}
+
 bool ut_main_thread_has_ended(void)
 {
     char status[STATUS_SIZE];
     read_status(getpid(), status);
-    return strstr(status, "\nState:\tZ") != NULL;
+    return has_ended(status);
 }
 
 /* A listing can miss a thread that starts meanwhile, whereas the kernel's count is exact. If the
@@ -93,10 +96,11 @@ bool ut_main_thread_has_ended(void)
 bool ut_should_end_process(void)
 {
     struct thread_list before, after;
-    if (!ut_main_thread_has_ended() || !list_our_threads(&before))
+    char main_status[STATUS_SIZE];
+    read_status(getpid(), main_status);
+    if (!has_ended(main_status) || !list_our_threads(main_status, &before))
         return false;
-    char status[STATUS_SIZE];
-    read_status(getpid(), status);
-    return list_our_threads(&after) && after.fingerprint == before.fingerprint &&
-           number_after(status, "\nThreads:", 10) == before.count + 1;
+    read_status(getpid(), main_status);
+    return list_our_threads(main_status, &after) && after.fingerprint == before.fingerprint &&
+           number_after(main_status, "\nThreads:", 10) == before.count + 1;
 }
