@@ -1,16 +1,20 @@
-"""Plays the scenes of scenes.c, and reads their traces with Perfetto's trace processor."""
+"""Plays the scenes of *_scenes.c, and reads their traces with Perfetto's trace processor."""
 import functools
+from pathlib import Path
 
 from support import assert_healthy, build, run, sql
 
+HERE = Path(__file__).parent
 TRACE = "trace.pftrace"
 
 
 @functools.cache
 def program(variant="asan"):
     return build(variant).compile(
-        ["tests/gpu/scenes.c", "tests/gpu/fake_gpu.c"], static=True,
-        flags=["-Wl,--wrap=pthread_create"], definitions=["tests/gpu/gpu_tracepoints.py"])
+        [*sorted(HERE.glob("*_scenes.c")), HERE / "stage.c", HERE / "fake_gpu.c",
+         "tests/support/scene.c"],
+        static=True, flags=["-Wl,--wrap=pthread_create"],
+        definitions=["tests/gpu/gpu_tracepoints.py"])
 
 
 def play(folder, scene, options="", variant="asan", **env):

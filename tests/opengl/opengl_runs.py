@@ -19,8 +19,9 @@ SCOPES = """select slice.name from slice join thread_track on track_id = thread_
 
 @functools.cache
 def scenes(variant="asan"):
-    return build(variant).compile([*sorted(HERE.glob("*_scenes.c")), HERE / "stage.c"],
-                                  libs=["EGL", "GL"])
+    return build(variant).compile(
+        [*sorted(HERE.glob("*_scenes.c")), HERE / "stage.c", "tests/support/scene.c"],
+        libs=["EGL", "GL"])
 
 
 def plain_program(folder, source, *flags, name=None, cc="cc"):

@@ -8,13 +8,6 @@
 EGLDisplay display;
 EGLSurface surface;
 static EGLConfig config;
-static struct scene *scenes;
-
-void add_scene(struct scene *scene)
-{
-    scene->next = scenes;
-    scenes = scene;
-}
 
 void require(bool holds, const char *what)
 {
@@ -146,9 +139,7 @@ void print_pixels(void)
 
 int main(int argc, char **argv)
 {
-    const struct scene *scene = scenes;
-    while (scene && (argc != 2 || strcmp(scene->name, argv[1]) != 0))
-        scene = scene->next;
+    const struct scene *scene = argc == 2 ? find_scene(argv[1]) : NULL;
     require(scene, "the argument is a scene");
 
     display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);

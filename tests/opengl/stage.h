@@ -6,6 +6,8 @@
 #include <GL/gl.h>
 #include <stdbool.h>
 
+#include "../support/scene.h"
+
 enum {
     WIDTH = 96,
     HEIGHT = 64
@@ -16,23 +18,6 @@ enum profile {
     COMPATIBILITY,
     ES
 };
-
-struct scene {
-    const char *name;
-    void (*play)(void);
-    struct scene *next;
-};
-
-void add_scene(struct scene *scene);
-
-#define SCENE(name)                                           \
-    static void name(void);                                   \
-    __attribute__((constructor)) static void add_##name(void) \
-    {                                                         \
-        static struct scene scene = {#name, name, NULL};      \
-        add_scene(&scene);                                    \
-    }                                                         \
-    static void name(void)
 
 extern EGLDisplay display;
 extern EGLSurface surface;
