@@ -107,8 +107,9 @@ class Page:
         self.wait_until_drawn()
 
     def wait_until_drawn(self):
-        """A browser reports scrolls and new sizes in its next frame, and the page draws in the
-        one after."""
+        """Until then, what a pointer aims at may move. A browser reports scrolls and new sizes in
+        its next frame, and the page draws in the one after."""
+        self.wait_for("!document.querySelector('[aria-busy]')")
         self.browser.execute_async_script(
             "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
@@ -140,8 +141,13 @@ class Page:
 
     def press(self, label, inside="main"):
         """Clicks the button that has this text or this name."""
+        self.wait_until_drawn()
         self.evaluate("""[...document.querySelectorAll(arguments[0] + " button")].find(button =>
             [button.textContent, button.title].includes(arguments[1]))""", inside, label).click()
+
+    def click(self, selector):
+        self.wait_until_drawn()
+        self.find(selector).click()
 
     def type(self, *keys, holding=None):
         actions = webdriver.ActionChains(self.browser)

@@ -187,7 +187,7 @@ def test_small_children_and_many_rows_are_reached(page, tmp_path):
     page.type(Keys.DOWN * 40, Keys.RIGHT, Keys.DOWN * 40)
     assert page.text(".range h3") == "CPUlevel 29"
     assert page.find(".timeline").get_property("scrollTop") > 1000
-    page.find(".box.group").click()
+    page.click(".box.group")
     assert [text[:6] for text in page.texts(".box")] == ["5 smal", *(f"tiny {n}" for n in range(5))]
 
 
@@ -281,7 +281,7 @@ def test_a_long_run_stays_small_and_says_what_it_left_out(page, tmp_path):
     page.stroke("mouse", ".timeline", [(0.5, SECOND_ROW)])
     assert page.facts(".arguments") == {"count": "326"}
     assert re.match(r"To stay small, the page leaves out \d+ ranges? here", page.text(".left-out"))
-    page.find(".left-out button").click()
+    page.click(".left-out button")
     assert page.text(".left-out") == "" and "The timeline leaves out" in page.text("#footer")
 
 

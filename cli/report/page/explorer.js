@@ -73,6 +73,8 @@ class Explorer {
       detail,
       range => this.showRange(range),
       () => {
+        // The sums wait until the view has stopped moving.
+        this.workPanel.setAttribute("aria-busy", true);
         clearTimeout(this.workTimer);
         this.workTimer = setTimeout(() => this.showWork(), 100);
       },
@@ -346,6 +348,7 @@ class Explorer {
         : [view.from, view.to];
     const length = to - from;
     const work = workBetween(this.detail, from, to).slice(0, WORK_IN_SIGHT);
+    this.workPanel.removeAttribute("aria-busy");
     this.workPanel.replaceChildren(
       element("h3", "", `Most self time in these ${duration(length)}`),
       barList(
