@@ -5,6 +5,8 @@
 #define CALIBRATION_INTERVAL_NS (10 * UT_NS_PER_MS)
 #define RATE_SAMPLES 4
 #define FIRST_RATE_PAUSE_NS (5 * UT_NS_PER_MS)
+#define BRIEF_INTERVAL_NS (UT_NS_PER_MS / 2)
+#define BRIEF_ATTEMPTS 8
 
 /* Call unlocked. */
 static bool take_sample(struct ut_retirer *retirer, struct ut_clock_sample *sample)
@@ -21,8 +23,33 @@ static bool take_sample(struct ut_retirer *retirer, struct ut_clock_sample *samp
     return true;
 }
 
-/* Call unlocked, once for each queue. Measures the clock's rate as ut_rate_of_samples() gives it.
- * The pauses differ, so a clock that stops while the GPU is idle cannot pass for a slow one. */
+/* Call unlocked. Beside a program with a steady pace, a clock that stops while the GPU is idle
+ * loses the same part of every long interval, as a slow clock does. But in a brief interval it
+ * either runs or stands still. The thread spins through that interval, because a sleep may last far
+ * longer than was asked, and of several attempts it believes the one that was delayed least. */
+static bool rate_holds_briefly(struct ut_retirer *retirer, double rate)
+{
+    bool holds = false;
+    uint64_t quickest_ns = UINT64_MAX;
+    for (int i = 0; i < BRIEF_ATTEMPTS && quickest_ns > 2 * BRIEF_INTERVAL_NS; i++) {
+        struct ut_clock_sample from, to;
+        const uint64_t start_ns = ut_boot_ns();
+        if (!take_sample(retirer, &from))
+            break;
+        for (const uint64_t end_ns = ut_boot_ns() + BRIEF_INTERVAL_NS; ut_boot_ns() < end_ns;)
+            continue;
+        if (!take_sample(retirer, &to))
+            break;
+        const uint64_t took_ns = ut_boot_ns() - start_ns;
+        if (took_ns < quickest_ns) {
+            quickest_ns = took_ns;
+            holds = ut_samples_allow_rate(&from, &to, rate);
+        }
+    }
+    return holds;
+}
+
+/* Call unlocked, once for each queue. Returns the clock's rate, or 0 if it does not run evenly. */
 static double measure_rate(struct ut_retirer *retirer, const struct ut_clock_sample *first)
 {
     struct ut_clock_sample samples[RATE_SAMPLES] = {*first};
@@ -35,9 +62,11 @@ static double measure_rate(struct ut_retirer *retirer, const struct ut_clock_sam
             return 1;
         precise &= samples[i].error_ns < FIRST_RATE_PAUSE_NS / 10;
     }
+    const double rate = ut_rate_of_samples(samples, RATE_SAMPLES);
+    if (rate != 0)
+        return rate_holds_briefly(retirer, rate) ? rate : 0;
     /* Imprecise samples may disagree though the clock is even. */
-    double rate = ut_rate_of_samples(samples, RATE_SAMPLES);
-    return rate == 0 && !precise ? 1 : rate;
+    return precise ? 0 : 1;
 }
 
 bool ut_calibrate_if_due(struct ut_retirer *retirer, const struct ut_batch_times *times)

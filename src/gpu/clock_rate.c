@@ -26,6 +26,15 @@ double ut_rate_of_samples(const struct ut_clock_sample *samples, size_t count)
     return UT_MAX(overall, 0);
 }
 
+bool ut_samples_allow_rate(const struct ut_clock_sample *from, const struct ut_clock_sample *to,
+                           double rate)
+{
+    const double boot_ns = (double)ut_ns_between(from->boot_ns, to->boot_ns);
+    const double miss_ns = (double)ut_ns_between(from->gpu_ns, to->gpu_ns) * rate - boot_ns;
+    return UT_MAX(miss_ns, -miss_ns) <=
+           2 * UT_RATE_TOLERANCE * boot_ns + (double)(from->error_ns + to->error_ns) + SLACK_NS;
+}
+
 struct interval {
     double low, high;
 };

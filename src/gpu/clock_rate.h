@@ -40,6 +40,10 @@ static inline bool ut_rates_agree(double a, double b, double tolerance)
  * sample and the next. */
 double ut_rate_of_samples(const struct ut_clock_sample *samples, size_t count);
 
+/* Whether the clock can have run at `rate` between two samples, given their errors. */
+bool ut_samples_allow_rate(const struct ut_clock_sample *from, const struct ut_clock_sample *to,
+                           double rate);
+
 /* Without calibration, any two batches still limit the rate, since each ran between its submit and
  * its retire. A jump of the clock contradicts the assumed rate once. A wrong period does so
  * repeatedly, and one other rate fits all those batches. Zero this to start. */

@@ -50,7 +50,7 @@ void ut_gpu_clock_init(struct ut_gpu_clock *clock, uint64_t now_ns);
 
 void ut_gpu_clock_calibrate(struct ut_gpu_clock *clock, const struct ut_clock_sample *sample);
 
-/* Takes the outcome of ut_rate_of_samples(), for samples that end at the boot time `now_ns`. */
+/* Takes the rate of samples that end at the boot time `now_ns`, or 0 if they were uneven. */
 void ut_gpu_clock_set_calibrated_rate(struct ut_gpu_clock *clock, double rate, uint64_t now_ns);
 
 /* Whether the last calibration misplaces the batch. A fresh one should then be taken before it is

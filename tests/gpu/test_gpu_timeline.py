@@ -46,6 +46,15 @@ def test_work_lies_between_flush_and_retire(tmp_path, options, estimated):
     assert bool(marks(tmp_path / TRACE, "estimated_clock")) == estimated
 
 
+@pytest.mark.parametrize("options, duration, message", [
+    ("stops", 1300, "has jumped, restarted or stopped"),
+    ("slow", pytest.approx(2600, abs=1), "has a wrong period")])
+def test_only_a_clock_that_is_slow_at_all_times_is_rescaled(tmp_path, options, duration, message):
+    done = play(tmp_path, "half_speed_clock", options)
+    assert [row["dur"] for row in slices(tmp_path / TRACE) if row["name"] == "pass"] == [duration]
+    assert message in done.stderr and done.stderr.count("\n") == 1
+
+
 @pytest.mark.parametrize("options", ["", "polled"])
 def test_recording_gets_batches_from_before_its_start(tmp_path, options):
     play(tmp_path, "late_recording", options, UTRACE_PFTRACE=None, UTRACE="perfetto",

@@ -108,6 +108,30 @@ SCENE(clocks)
     stop();
 }
 
+/* Beside a program with a steady pace, a clock that stops while the GPU is idle loses the same part
+ * of every long interval, here a half. Reading it wakes the GPU, so it loses nothing of a short
+ * one. With "slow" it loses half of every interval, as a clock with a wrong period does. */
+static bool calibrate_at_half_speed(struct u_trace_context *context,
+                                    struct u_trace_calibration *sample)
+{
+    static uint64_t last_ns, counted_ns;
+    (void)context;
+    const uint64_t now = now_ns(CLOCK_BOOTTIME), interval = last_ns ? now - last_ns : 0;
+    last_ns = now;
+    counted_ns += interval > 2000000 || has("slow") ? interval / 2 : interval;
+    *sample = (struct u_trace_calibration){gpu.clock_ns + counted_ns, now, CLOCK_BOOTTIME};
+    return true;
+}
+
+SCENE(half_speed_clock)
+{
+    params.calibrate = calibrate_at_half_speed;
+    start();
+    pass(&stream, 1, 1);
+    fake_submit(&stream, true);
+    stop();
+}
+
 /* Pass 0 retires before the recording, 1 is in flight and 2 is only recorded when it starts. */
 SCENE(late_recording)
 {
