@@ -174,7 +174,8 @@ SCENE(groups)
     swap();
 }
 
-/* Each frame has work of one and of four units, and a long pause in the middle of a light pass. */
+/* Each frame has work of one and of four units. Every fifth has a long pause in the middle of a
+ * light pass. */
 SCENE(four_times)
 {
     start(CORE);
@@ -187,7 +188,7 @@ SCENE(four_times)
                               create_target(WIDTH, HEIGHT, GL_RGBA8, "pause")};
     glEnable(GL_BLEND);
     glBlendFunc(GL_ONE, GL_ONE);
-    for (int frame = 0; frame < 20; frame++) {
+    for (int frame = 0; frame < 100; frame++) {
         push("frame");
         for (int i = 0; i < 2; i++) {
             glBindFramebuffer(GL_FRAMEBUFFER, targets[i]);
@@ -197,11 +198,13 @@ SCENE(four_times)
             glDispatchCompute(i ? 400 : 100, 1, 1);
         }
         glFinish();
-        glBindFramebuffer(GL_FRAMEBUFFER, targets[2]);
-        glUseProgram(light);
-        draw();
-        nanosleep(&(struct timespec){.tv_nsec = 50 * 1000 * 1000}, NULL);
-        draw();
+        if (frame % 5 == 0) {
+            glBindFramebuffer(GL_FRAMEBUFFER, targets[2]);
+            glUseProgram(light);
+            draw();
+            nanosleep(&(struct timespec){.tv_nsec = 50 * 1000 * 1000}, NULL);
+            draw();
+        }
         glPopDebugGroup();
         swap();
     }

@@ -91,16 +91,18 @@ def test_serialized_ranges_are_marked(tmp_path):
 
 @pytest.mark.parametrize("driver", ["llvmpipe", "zink"])
 def test_four_times_the_work(tmp_path, driver):
-    """The two take turns, so a busy machine slows both alike. The first frame compiles."""
+    """The two take turns, so over many frames a busy machine slows both alike. Only sums show
+    that, since short work often escapes preemption and long work seldom does. The first frame
+    compiles."""
     trace = record(tmp_path, [scenes("default"), "four_times"], driver=driver)
     trace.assert_complete()
-    assert trace.frames == 20
+    assert trace.frames == 100
     for name, key, one, four in (("render_pass", "attachments", "1", "4"),
                                  ("compute", "groups_x", "100", "400")):
         times = {value: [] for value in trace.values(name, key)}
         for row, value in zip(trace.named(name), trace.values(name, key)):
             times[value].append(row["dur"])
-        assert len(times[one]) == len(times[four]) == 20
+        assert len(times[one]) == len(times[four]) == 100
         assert 2.5 < sum(times[four][1:]) / sum(times[one][1:]) < 6.5
         if name == "render_pass":
             assert min(times["pause"]) < 50e6  # the program sleeps this long in the pass
