@@ -1,4 +1,5 @@
 """`utrace compare`, on programs whose times are made up and so do not depend on the machine."""
+import contextlib
 import json
 import os
 import pty
@@ -89,7 +90,11 @@ def test_a_progress_bar_on_a_terminal(folder):
     controller, terminal = pty.openpty()
     compare(folder, "--runs=2", "./timed 1000", "./timed 1000", stderr=terminal)
     os.close(terminal)
-    text = os.read(controller, 4096).decode()
+    text = ""
+    # A read gives only what has arrived, and fails once all has.
+    with contextlib.suppress(OSError):
+        while chunk := os.read(controller, 4096):
+            text += chunk.decode()
     os.close(controller)
     assert "] warming up, run 1 of 6" in text and "#     ] run 6 of 6, about " in text
 

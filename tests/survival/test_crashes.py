@@ -54,14 +54,18 @@ def test_a_killed_child_leaves_the_others_whole(victim, trace):
     assert slices(trace) == {("work", 1): 5000, ("work", 0): 30_000}
 
 
+def count_on_disk(trace):
+    """The ranges in a file that is still being written."""
+    return trace.stat().st_size and sum(entry["count"] for entry in report(trace)["ranges"])
+
+
 @pytest.mark.parametrize("name", ["t.pftrace", "t.pftrace.gz"])
 @pytest.mark.parametrize("mode", MODES)
 def test_events_reach_the_disk_unasked_before_the_writer_is_killed(victim, tmp_path, mode, name):
     trace = tmp_path / name
     with Running(*traced(mode, trace, [victim, "in_two_halves", 1000])) as writer:
         writer.expect("halfway")
-        wait_until(lambda: trace.stat().st_size > 0 and sum(
-            entry["count"] for entry in report(trace)["ranges"]) == 1000)
+        wait_until(lambda: count_on_disk(trace) == 1000)
         writer.kill()
     assert slices(trace) == {("work", 0): 1000}
     assert list(tmp_path.iterdir()) == [trace] and report(trace)["truncated"]
@@ -84,7 +88,7 @@ def test_the_recorder_trusts_nothing_in_shared_memory(victim, trace):
         argv = [utrace, "record", "-o", trace, "--", victim, "scribbles", seed]
         with Running(argv, {"UTRACE_BUFFER_MB": 1, "UTRACE_COMPRESS": 0}) as recorder:
             recorder.expect("sound")
-            wait_until(lambda: b"work" in trace.read_bytes())
+            wait_until(lambda: count_on_disk(trace) == 1000)
             recorder.send_signal(signal.SIGSTOP)
             recorder.resume()
             recorder.expect("scribbled")

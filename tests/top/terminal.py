@@ -50,10 +50,11 @@ class Terminal:
         while True:
             screen = self.screen()
             # A screen that is read twice alike was not caught while it was being drawn.
-            if screen == earlier and meets(screen):
+            is_whole = screen == earlier
+            if is_whole and meets(screen):
                 return screen
             assert time.monotonic() < deadline, f"the screen never showed {condition}:\n{screen}"
-            if not meets(screen):
+            if is_whole:
                 time.sleep(0.1)
             earlier = screen
 
