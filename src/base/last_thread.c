@@ -100,7 +100,7 @@ bool ut_should_end_process(void)
     read_status(getpid(), main_status);
     if (!has_ended(main_status) || !list_our_threads(main_status, &before))
         return false;
-    read_status(getpid(), main_status);
+    read_status(getpid(), main_status); /* again, for a count from between the listings */
     return list_our_threads(main_status, &after) && after.fingerprint == before.fingerprint &&
            number_after(main_status, "\nThreads:", 10) == before.count + 1;
 }

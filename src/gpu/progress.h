@@ -4,9 +4,10 @@
 
 #include "gpu/retirer.h"
 
-/* Polls the driver's get_progress, which must exist, with the lock released. Returns
- * U_TRACE_PROGRESS_PENDING if it may not wait any longer, or the queue was abandoned. For the
- * retiring thread. */
+/* Polls the driver's get_progress, which must exist, until `batch`, the oldest, is no longer
+ * pending. It releases the lock meanwhile, and reports a hang after the timeout. Returns
+ * U_TRACE_PROGRESS_PENDING after one poll without `may_wait`, or if the queue was abandoned, and
+ * U_TRACE_PROGRESS_DISCARD for a pending batch under `drop_pending`. For the retiring thread. */
 enum u_trace_progress ut_wait_for_batch(struct ut_retirer *retirer, const struct ut_batch *batch,
                                         bool may_wait);
 

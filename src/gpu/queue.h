@@ -5,7 +5,7 @@
  *     pool.c      gives an empty batch to a u_trace
  *     record.c    appends events to it, as does clone.c, and flushes it        } the program's
  *     backlog.c   holds it until u_trace_context_process() hands it over       } threads
- *     retire.c    takes it through the next four steps                         }
+ *     retire.c    takes it through the steps below                             }
  *     progress.c  waits for the GPU to finish it                               } the worker
  *     readback.c  reads its results, and calibration.c the GPU's clock         } thread
  *     timeline.c  places them in time (gpu_clock.c) and writes the outputs     }

@@ -4,8 +4,9 @@
 
 #include "gpu/retirer.h"
 
-/* With a driver that has no get_progress, this is also where the thread waits for the GPU. If
- * memory runs out, the batch's events are counted as dropped. For the retiring thread, with the
- * lock held, which it releases around each callback. Returns false if the queue was abandoned
- * meanwhile. */
+/* Reads the results, calibrates the clock if that is due, and writes the events to the timeline and
+ * the driver's Perfetto callbacks. With a driver that has no get_progress, this is also where the
+ * thread waits for the GPU. If memory runs out, the events are counted as dropped. For the retiring
+ * thread, with the lock held, which it releases while it calls the driver. Returns false if the
+ * queue was abandoned meanwhile. */
 bool ut_read_batch(struct ut_retirer *retirer, const struct ut_batch *batch);

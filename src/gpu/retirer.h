@@ -47,7 +47,7 @@ struct ut_retirer {
     uint64_t calibrated_ns;        /* when the driver's calibrate was last called */
     struct ut_batch *still_on_gpu; /* dropped during exit, while the GPU may write to them */
     struct ut_batch_group retired; /* not yet back in the pool; empty while the thread is idle */
-    uint64_t rate_checked_ns;      /* these four are for should_defer_deletion() */
+    uint64_t rate_checked_ns;      /* these four tell retire.c when to defer deleting buffers */
     unsigned retired_since_check;
     bool is_flooded, has_deferred;
 
@@ -76,7 +76,8 @@ void ut_retirer_take_backlog(struct ut_retirer *retirer);
  * For other threads, which must hold the lock. */
 void ut_retirer_abandon(struct ut_retirer *retirer);
 
-/* The functions below are for the retiring thread. */
+/* The functions below are for the retiring thread alone. Other threads use `lock` directly, since
+ * they must leave `phase` as it is. */
 
 /* Only this thread writes the two counters, so it needs no atomic addition. */
 static inline void ut_retirer_count_step(struct ut_retirer *retirer)
@@ -91,14 +92,15 @@ static inline void ut_retirer_count_poll(struct ut_retirer *retirer)
     atomic_store_explicit(&retirer->poll_count, polls + 1, memory_order_relaxed);
 }
 
-/* Releases the lock around a callback, and tells other threads what kind of call it is. */
+/* Releases the lock, and tells other threads what this one does until it takes it again. */
 static inline void ut_retirer_unlock(struct ut_retirer *retirer, enum ut_phase phase)
 {
     retirer->phase = phase;
     pthread_mutex_unlock(&retirer->lock);
 }
 
-/* Returns false if the queue was abandoned meanwhile. The timeline may then be closed. */
+/* Takes the lock in any case. Returns false if the queue was abandoned meanwhile, and the timeline
+ * may then be closed. */
 static inline bool ut_retirer_lock(struct ut_retirer *retirer)
 {
     pthread_mutex_lock(&retirer->lock);
