@@ -8,6 +8,7 @@
 static uint64_t epoch_ns, last_active_ns;
 static double value_at_epoch_ns;
 static double calibration_error_ns;
+static bool was_calibrated;
 static double jump_after_query_ns; /* waits for the submit's first timestamp */
 
 static double value_ns(uint64_t ns)
@@ -36,13 +37,16 @@ void counter_init(uint64_t now_ns)
     calibration_error_ns = setting("FAKE_CALIBRATION_OFFSET_MS", 0) * 1e6;
 }
 
-/* The kernel powers an idle GPU down, and up again for a submit or to read a register. */
+/* The kernel powers an idle GPU down, and up again for a submit or to read a register. Here that
+ * begins with the first calibration: nothing can show a stop before it, and whether there was one
+ * would depend on when the tracer's thread got a core. */
 static void power_up(uint64_t now_ns)
 {
     const uint64_t down_ns = last_active_ns + IDLE_TIMEOUT_NS;
-    if (now_ns > down_ns && setting_is("FAKE_SUSPEND", "stops"))
+    const bool was_down = was_calibrated && now_ns > down_ns;
+    if (was_down && setting_is("FAKE_SUSPEND", "stops"))
         set_value(now_ns, value_ns(down_ns));
-    if (now_ns > down_ns && setting_is("FAKE_SUSPEND", "resets"))
+    if (was_down && setting_is("FAKE_SUSPEND", "resets"))
         set_value(now_ns, 1000);
     if (now_ns > last_active_ns)
         last_active_ns = now_ns;
@@ -82,5 +86,6 @@ uint64_t counter_for_query(uint64_t ns)
 uint64_t counter_for_calibration(uint64_t ns)
 {
     power_up(ns);
+    was_calibrated = true;
     return ticks(value_ns(ns) * setting("FAKE_CALIBRATION_SCALE", 1) + calibration_error_ns);
 }
