@@ -47,7 +47,7 @@ static enum u_trace_progress get_progress(struct ut_retirer *retirer, const stru
                                           void *timestamps, uint64_t offset_B)
 {
     const struct ut_queue_config *config = retirer->config;
-    ut_retirer_count_poll(retirer);
+    ut_retirer_increment(&retirer->poll_count);
     if (retirer->abandoned)
         return U_TRACE_PROGRESS_PENDING;
     return config->driver.get_progress(config->utctx, timestamps, offset_B, batch->flush_data);

@@ -75,7 +75,7 @@ static bool copy_indirects(struct ut_retirer *retirer, const struct ut_batch *ba
         uint32_t slot = ut_event_indirect(batch, &batch->events[i]);
         if (!batch->events[i].tp || slot == UT_NO_SLOT)
             continue;
-        ut_retirer_count_step(retirer);
+        ut_retirer_increment(&retirer->step);
         const void *data = config->driver.get_data(config->utctx, ut_slot_buffer(slots, slot),
                                                    ut_slot_offset(slots, slot), size);
         char *copy = copies + (size_t)slot * slots->size_B;
@@ -106,7 +106,7 @@ static bool call_perfetto_callbacks(struct ut_retirer *retirer, const struct ut_
             }
             indirect = memset(zeros, 0, tp->indirect_sz);
         }
-        ut_retirer_count_step(retirer);
+        ut_retirer_increment(&retirer->step);
         tp->perfetto(retirer->config->driver.pctx, results->times[i], tp->tp_idx, batch->flush_data,
                      ut_event_payload(batch, event), indirect);
     }

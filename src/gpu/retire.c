@@ -58,7 +58,7 @@ void ut_retirer_delete_deferred(struct ut_retirer *retirer)
         return;
     retirer->is_flooded = retirer->has_deferred = false;
     if (ut_retirer_lock(retirer)) {
-        ut_retirer_count_step(retirer);
+        ut_retirer_increment(&retirer->step);
         ut_retirer_unlock(retirer, UT_PHASE_DELETING);
         ut_pool_clear(retirer->pool, &retirer->abandoned);
         ut_retirer_lock(retirer);
@@ -108,7 +108,7 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     if (on_gpu && mode == UT_RETIRE_EMPTY)
         return false;
     ut_timeline_apply_eof(timeline, batch->eof_count);
-    ut_retirer_count_step(retirer);
+    ut_retirer_increment(&retirer->step);
     atomic_store_explicit(&retirer->reading_event, 0, memory_order_relaxed);
 
     enum u_trace_progress progress = U_TRACE_PROGRESS_DONE;
@@ -140,7 +140,7 @@ static bool retire_oldest(struct ut_retirer *retirer, enum ut_retire_mode mode)
     retirer->hang_reported = shares_report;
     retirer->pending_since_ns = 0;
     retirer->batches = batch->next;
-    ut_retirer_count_step(retirer);
+    ut_retirer_increment(&retirer->step);
 
     batch->has_stale_buffers = mode == UT_RETIRE_ALL && finished && should_defer_deletion(retirer);
     ut_retirer_unlock(retirer, UT_PHASE_DELETING);

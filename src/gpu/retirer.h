@@ -79,17 +79,11 @@ void ut_retirer_abandon(struct ut_retirer *retirer);
 /* The functions below are for the retiring thread alone. Other threads use `lock` directly, since
  * they must leave `phase` as it is. */
 
-/* Only this thread writes the two counters, so it needs no atomic addition. */
-static inline void ut_retirer_count_step(struct ut_retirer *retirer)
+/* For `step` and `poll_count`. Only this thread writes them, so it needs no atomic addition. */
+static inline void ut_retirer_increment(atomic_uint *counter)
 {
-    const unsigned steps = atomic_load_explicit(&retirer->step, memory_order_relaxed);
-    atomic_store_explicit(&retirer->step, steps + 1, memory_order_relaxed);
-}
-
-static inline void ut_retirer_count_poll(struct ut_retirer *retirer)
-{
-    const unsigned polls = atomic_load_explicit(&retirer->poll_count, memory_order_relaxed);
-    atomic_store_explicit(&retirer->poll_count, polls + 1, memory_order_relaxed);
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
 }
 
 /* Releases the lock, and tells other threads what this one does until it takes it again. */
@@ -112,6 +106,6 @@ static inline bool ut_retirer_lock(struct ut_retirer *retirer)
 static inline void ut_retirer_unlock_to_call(struct ut_retirer *retirer, const char *callback)
 {
     retirer->callback = callback;
-    ut_retirer_count_step(retirer);
+    ut_retirer_increment(&retirer->step);
     ut_retirer_unlock(retirer, UT_PHASE_CALLING);
 }
