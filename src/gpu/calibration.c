@@ -43,7 +43,8 @@ static bool rate_holds_briefly(struct ut_retirer *retirer, double rate)
         const uint64_t took_ns = ut_boot_ns() - start_ns;
         if (took_ns < quickest_ns) {
             quickest_ns = took_ns;
-            holds = ut_samples_allow_rate(&from, &to, rate);
+            holds =
+                ut_samples_allow_rate(&from, &to, rate, 2 * UT_RATE_TOLERANCE, UT_TICK_SLACK_NS);
         }
     }
     return holds;

@@ -6,9 +6,6 @@
 
 #define CONTRADICTIONS_NEEDED 3
 
-/* Allows for the size of a tick. */
-#define SLACK_NS 20000.0
-
 static double rate_between(const struct ut_clock_sample *from, const struct ut_clock_sample *to)
 {
     double gpu_ns = (double)ut_ns_between(from->gpu_ns, to->gpu_ns);
@@ -27,12 +24,12 @@ double ut_rate_of_samples(const struct ut_clock_sample *samples, size_t count)
 }
 
 bool ut_samples_allow_rate(const struct ut_clock_sample *from, const struct ut_clock_sample *to,
-                           double rate)
+                           double rate, double tolerance, double slack_ns)
 {
     const double boot_ns = (double)ut_ns_between(from->boot_ns, to->boot_ns);
     const double miss_ns = (double)ut_ns_between(from->gpu_ns, to->gpu_ns) * rate - boot_ns;
     return UT_MAX(miss_ns, -miss_ns) <=
-           2 * UT_RATE_TOLERANCE * boot_ns + (double)(from->error_ns + to->error_ns) + SLACK_NS;
+           tolerance * boot_ns + (double)(from->error_ns + to->error_ns) + slack_ns;
 }
 
 struct interval {
@@ -51,9 +48,9 @@ static struct interval rates_that_fit(const struct ut_batch_times *early,
                                       const struct ut_batch_times *late)
 {
     double gpu_whole = (double)ut_ns_between(early->first_gpu_ns, late->last_gpu_ns);
-    double cpu_whole = (double)ut_ns_between(early->submit_ns, late->retire_ns) + SLACK_NS;
+    double cpu_whole = (double)ut_ns_between(early->submit_ns, late->retire_ns) + UT_TICK_SLACK_NS;
     double gpu_gap = (double)ut_ns_between(early->last_gpu_ns, late->first_gpu_ns);
-    double cpu_gap = (double)ut_ns_between(early->retire_ns, late->submit_ns) - SLACK_NS;
+    double cpu_gap = (double)ut_ns_between(early->retire_ns, late->submit_ns) - UT_TICK_SLACK_NS;
     return (struct interval){gpu_gap > 0 && cpu_gap > 0 ? cpu_gap / gpu_gap : 0,
                              gpu_whole > 0 ? cpu_whole / gpu_whole : DBL_MAX};
 }

@@ -10,6 +10,9 @@
 /* Crystals differ by far less than this, so a larger difference is no drift. */
 #define UT_RATE_TOLERANCE 0.01
 
+/* Allows for the size of a tick. */
+#define UT_TICK_SLACK_NS 20000.0
+
 /* One instant on both clocks. */
 struct ut_clock_sample {
     uint64_t gpu_ns, boot_ns;
@@ -40,9 +43,10 @@ static inline bool ut_rates_agree(double a, double b, double tolerance)
  * sample and the next. */
 double ut_rate_of_samples(const struct ut_clock_sample *samples, size_t count);
 
-/* Whether the clock can have run at `rate` between two samples, given their errors. */
+/* Whether the clock can have run at `rate` between two samples. It may be off by their errors, by
+ * the fraction `tolerance` of the interval, and by `slack_ns`. */
 bool ut_samples_allow_rate(const struct ut_clock_sample *from, const struct ut_clock_sample *to,
-                           double rate);
+                           double rate, double tolerance, double slack_ns);
 
 /* Without calibration, any two batches still limit the rate, since each ran between its submit and
  * its retire. A jump of the clock contradicts the assumed rate once. A wrong period does so

@@ -47,10 +47,8 @@ void ut_gpu_clock_calibrate(struct ut_gpu_clock *clock, const struct ut_clock_sa
     clock->latest = *sample;
     clock->calibrated = true;
 
-    double drift = drift_ns(clock, &clock->earlier, sample);
-    double interval = (double)ut_ns_between(clock->earlier.boot_ns, sample->boot_ns);
-    double errors = (double)(TOLERANCE_NS + clock->earlier.error_ns + sample->error_ns);
-    if (UT_MAX(drift, -drift) > interval * UT_RATE_TOLERANCE + errors) {
+    if (!ut_samples_allow_rate(&clock->earlier, sample, clock->calibrated_rate, UT_RATE_TOLERANCE,
+                               TOLERANCE_NS)) {
         note_jump(clock, sample->boot_ns);
         clock->earlier = *sample;
     }
